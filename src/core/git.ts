@@ -1,0 +1,15 @@
+/** The id of a git commit, tree or blob. */
+export type Sha = string;
+
+/** How one path differs between two trees. A rename is a deletion and an addition. */
+export type FileChange = {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** Git's mode after the change, such as `100755`; for a deletion, the mode that the path had. */
+  mode: string;
+  oldBlob: Sha | null;
+  newBlob: Sha | null;
+  /** Both are 0 for a binary file. */
+  linesAdded: number;
+  linesRemoved: number;
+};

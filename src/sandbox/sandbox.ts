@@ -1,0 +1,46 @@
+import type { CommandResult } from "../core/command.ts";
+import type { FileRefusal, WritableFiles } from "../core/files.ts";
+import type { Sha } from "../core/git.ts";
+
+/** The place where everything untrusted runs. It holds none of the app's secrets. */
+export interface Sandbox {
+  readonly name: string;
+  /** False for `none`, which can enforce neither `readOnly` nor the lack of a network. */
+  readonly confines: boolean;
+  open(checkout: Checkout): Promise<Workspace>;
+}
+
+export type Checkout = {
+  /** The bare clone that holds `commit`. The workspace borrows its objects, read-only. */
+  gitDir: string;
+  commit: Sha;
+  /** The repository's own variables, for every command. */
+  env: Record<string, string>;
+  /** Ends whatever is running; the call that started it then rejects with the signal's reason. */
+  signal: AbortSignal;
+};
+
+export type RunOptions = {
+  timeoutMs: number;
+  readOnly?: boolean;
+  network?: boolean;
+  /** Commands, such as a database server, that start before this one, share its loopback and end with it. */
+  services?: string[];
+};
+
+/** A disposable checkout with its own home directory. Both last until `close`. */
+export interface Workspace {
+  readonly files: WritableFiles;
+  /** Runs a command in bash from the root. No process that it starts outlives it. */
+  run(command: string, options: RunOptions): Promise<CommandResult>;
+  /** Keeps what commands have left so far, such as installed dependencies, out of every later `freeze`. */
+  forgetChanges(): Promise<void>;
+  /** The work tree as a binary patch against `base`, whatever the workspace's own git has staged or committed. */
+  freeze(base: Sha): Promise<{ kind: "patch"; patch: Buffer } | FileRefusal>;
+  close(): Promise<void>;
+}
+
+export type SandboxChoice =
+  | { kind: "ready"; sandbox: Sandbox }
+  /** `reason` gives the cause and the fix, for the operator's log and for the pull request. */
+  | { kind: "missing"; reason: string };

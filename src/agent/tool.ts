@@ -1,0 +1,58 @@
+import { z } from "zod";
+import type { ToolSpec } from "../model/model.ts";
+
+/** Text goes back to the model, whether it reports success or a mistake. `finish` ends the conversation. */
+export type ToolResult<Outcome> = string | { finish: Outcome };
+
+export type Tool<Outcome = never> = ToolSpec & {
+  /** Marks a way to end the work, so that the loop can point a model to it. */
+  finishes: boolean;
+  /** Takes the arguments as the model sent them. What it throws ends the conversation. */
+  call(input: Record<string, unknown>): Promise<ToolResult<Outcome>>;
+};
+
+export type ToolDefinition<Schema extends z.ZodObject, Outcome> = {
+  name: string;
+  description: string;
+  input: Schema;
+  finishes?: true;
+  run(input: z.output<Schema>): Promise<ToolResult<Outcome>>;
+};
+
+export function defineTool<Schema extends z.ZodObject, Outcome = never>(
+  definition: ToolDefinition<Schema, Outcome>,
+): Tool<Outcome> {
+  const { name, description, input: schema } = definition;
+  return {
+    name,
+    description,
+    parameters: toParameters(schema),
+    finishes: definition.finishes ?? false,
+    async call(input) {
+      const asSent = schema.safeParse(input);
+      // Many models send null for an argument that they mean to leave out.
+      const parsed = asSent.success ? asSent : schema.safeParse(withoutNulls(input));
+      if (parsed.success) return definition.run(parsed.data);
+      const problems = parsed.error.issues.map(({ path, message }) => `- ${path.join(".") || "arguments"}: ${message}`);
+      return [`${name} did not run, because of its arguments:`, ...problems, "Correct them and call it again."].join(
+        "\n",
+      );
+    },
+  };
+}
+
+/** Leaves out `$schema` and zod's sixteen-digit bounds on integers, which cost tokens and upset some servers. */
+function toParameters(schema: z.ZodObject): Record<string, unknown> {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
+    io: "input",
+    override({ jsonSchema }) {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  return parameters;
+}
+
+function withoutNulls(input: Record<string, unknown>): unknown {
+  return JSON.parse(JSON.stringify(input), (_key, value) => value ?? undefined);
+}

@@ -1,0 +1,46 @@
+import type { Usage } from "../core/usage.ts";
+import { readChatReply } from "./chat-reply.ts";
+import { toChatRequest } from "./chat-request.ts";
+import { connect } from "./connection.ts";
+import { toModelError } from "./failure.ts";
+import type { Model, ModelRequest, Reply } from "./model.ts";
+import { type Attempt, withRetries } from "./retry.ts";
+
+export type ChatModelOptions = {
+  apiKey: string;
+  /** OpenAI's own, unless given. */
+  baseUrl?: string;
+  model: string;
+  /** The wait before the first retry. It doubles each time. */
+  retryDelayMs?: number;
+};
+
+/** A model behind the Chat Completions API. Throws a `ModelError` at once if `baseUrl` cannot be used. */
+export function createChatModel({ apiKey, baseUrl, model, retryDelayMs = 1000 }: ChatModelOptions): Model {
+  const { host, secrets, send } = connect(apiKey, baseUrl);
+  // Some models take tools on this API only with reasoning turned off, and say so in their refusal.
+  let needsReasoningOff = false;
+
+  async function attempt(
+    request: ModelRequest,
+    signal: AbortSignal,
+    reasoningOff = needsReasoningOff,
+  ): Promise<Attempt<{ reply: Reply; usage: Usage }>> {
+    const body = { ...toChatRequest(model, request), ...(reasoningOff && { reasoning_effort: "none" as const }) };
+    const sent = await send((client, signal) => client.chat.completions.create(body, { signal }), signal);
+    if (sent.ok) {
+      needsReasoningOff ||= reasoningOff;
+      return readChatReply(sent.value, request);
+    }
+    const blamesReasoning = sent.failure.kind === "no-tools" && sent.failure.words.includes("reasoning_effort");
+    return blamesReasoning && !reasoningOff ? attempt(request, signal, true) : sent;
+  }
+
+  return {
+    async reply(request, signal) {
+      const result = await withRetries(() => attempt(request, signal), retryDelayMs, signal);
+      if (!result.ok) throw toModelError(result.failure, { host, model, secrets });
+      return result.value;
+    },
+  };
+}

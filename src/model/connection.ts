@@ -1,0 +1,90 @@
+import OpenAI, { APIConnectionTimeoutError, APIError } from "openai";
+import { Agent } from "undici";
+import { type Failure, readFailure } from "./failure.ts";
+import { ModelError } from "./model.ts";
+import type { Attempt } from "./retry.ts";
+
+/** One server, and the part of talking to it that is the same for every API. */
+export type Connection = {
+  host: string;
+  secrets: string[];
+  /** Makes one request and gives the body of its successful reply. Rejects only with the signal's reason. */
+  send(
+    request: (client: OpenAI, signal: AbortSignal) => { asResponse(): Promise<Response> },
+    signal: AbortSignal,
+  ): Promise<Attempt<string>>;
+};
+
+const replyTimeoutMs = 15 * 60_000;
+
+export function connect(apiKey: string, baseUrl = "https://api.openai.com/v1"): Connection {
+  const url = parseBaseUrl(baseUrl);
+  // Node's fetch gives up after five silent minutes, and a reasoning model can think for longer.
+  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  const client = new OpenAI({
+    apiKey,
+    baseURL: url.origin + url.pathname,
+    defaultQuery: Object.fromEntries(url.searchParams),
+    maxRetries: 0,
+    timeout: replyTimeoutMs,
+    logLevel: "off",
+    fetch: (input, init) => fetchWhole(input, { ...init, dispatcher } as RequestInit),
+  });
+  return {
+    host: url.host,
+    secrets: [apiKey, ...url.searchParams.values()],
+    async send(request, signal) {
+      try {
+        // The SDK never removes its listener, so each request gets a signal of its own.
+        const response = await request(client, AbortSignal.any([signal])).asResponse();
+        return { ok: true, value: await response.text() };
+      } catch (error) {
+        signal.throwIfAborted();
+        return { ok: false, failure: toFailure(error) };
+      }
+    },
+  };
+}
+
+function parseBaseUrl(baseUrl: string): URL {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : null;
+  if (!url || !["http:", "https:"].includes(url.protocol)) {
+    throw new ModelError("unreachable", "OPENAI_BASE_URL is not a URL. Write it like https://api.openai.com/v1.");
+  }
+  if (url.username || url.password) {
+    throw new ModelError(
+      "unreachable",
+      "OPENAI_BASE_URL holds a user name or password, which cannot be sent beside the API key. Remove it, and set OPENAI_API_KEY.",
+    );
+  }
+  return url;
+}
+
+/**
+ * Reads the body before the SDK sees the reply, because its timeout ends with the headers.
+ * An error's body travels as text under `error`, the only part of it that the SDK keeps.
+ */
+async function fetchWhole(input: string | URL | Request, init: RequestInit): Promise<Response> {
+  const response = await fetch(input, init);
+  const text = await response.text();
+  return new Response(response.ok ? text || null : JSON.stringify({ error: text }), response);
+}
+
+function toFailure(error: unknown): Failure {
+  if (error instanceof APIConnectionTimeoutError) return { kind: "unreachable", words: "timed out" };
+  if (!(error instanceof APIError)) return { kind: "refused", words: `it could not be sent: ${rootCause(error)}` };
+  if (error.status === undefined) return { kind: "unreachable", words: rootCause(error) };
+  return { ...readFailure(error.status, String(error.error)), retryAfterMs: retryAfter(error.headers) };
+}
+
+function rootCause(error: unknown): string {
+  if (error instanceof AggregateError) return rootCause(error.errors[0]);
+  if (!(error instanceof Error)) return String(error);
+  return error.cause ? rootCause(error.cause) : error.message;
+}
+
+function retryAfter(headers: Headers | undefined): number {
+  const secondsOrDate = headers?.get("retry-after") ?? "0";
+  const ms = /^[\d.]+$/.test(secondsOrDate) ? Number(secondsOrDate) * 1000 : Date.parse(secondsOrDate) - Date.now();
+  return Number(headers?.get("retry-after-ms")) || ms || 0;
+}

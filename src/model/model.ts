@@ -1,0 +1,47 @@
+import type { Usage } from "../core/usage.ts";
+
+/** A language model that can call tools, whichever API serves it. */
+export interface Model {
+  /** Retries what may pass. Rejects with a `ModelError`, or with the signal's reason. */
+  reply(request: ModelRequest, signal: AbortSignal): Promise<{ reply: Reply; usage: Usage }>;
+}
+
+export type ModelRequest = { system: string; messages: readonly Message[]; tools: readonly ToolSpec[] };
+
+/** `parameters` is the JSON Schema of an object. */
+export type ToolSpec = { name: string; description: string; parameters: Record<string, unknown> };
+
+export type Message = { role: "user"; text: string } | Reply | { role: "tool"; callId: string; text: string };
+
+export type Reply = {
+  role: "assistant";
+  /** What the model said, without its thinking. */
+  text: string;
+  /** Each needs a tool message before the next request. Empty when the reply was cut off. */
+  calls: ToolCall[];
+  cutOff: boolean;
+  /** The reply in its API's own form, which later requests send back. Only the model that made it reads it. */
+  echo: unknown;
+};
+
+export type ToolCall = {
+  /** Unique in its conversation. */
+  id: string;
+  name: string;
+  /** Null when what the model sent was not a JSON object. */
+  input: Record<string, unknown> | null;
+};
+
+export type ModelErrorKind =
+  "wrong-key" | "no-money" | "unknown-model" | "unreachable" | "rate-limited" | "no-tools" | "overflow" | "refused";
+
+/** The message gives the cause and the next move. It is plain text, may quote the server, and holds no secret. */
+export class ModelError extends Error {
+  override readonly name = "ModelError";
+  readonly kind: ModelErrorKind;
+
+  constructor(kind: ModelErrorKind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}

@@ -15,9 +15,9 @@ export type ChatModelOptions = {
   retryDelayMs?: number;
 };
 
-/** A model behind the Chat Completions API. Throws a `ModelError` at once if `baseUrl` cannot be used. */
+/** A model behind the Chat Completions API. Throws a `ModelError` at once if the key or URL is malformed. */
 export function createChatModel({ apiKey, baseUrl, model, retryDelayMs = 1000 }: ChatModelOptions): Model {
-  const { host, secrets, send } = connect(apiKey, baseUrl);
+  const { host, secrets, send } = connect(apiKey.trim(), baseUrl);
   // Some models take tools on this API only with reasoning turned off, and say so in their refusal.
   let needsReasoningOff = false;
 
@@ -33,7 +33,10 @@ export function createChatModel({ apiKey, baseUrl, model, retryDelayMs = 1000 }:
       return readChatReply(sent.value, request);
     }
     const blamesReasoning = sent.failure.kind === "no-tools" && sent.failure.words.includes("reasoning_effort");
-    return blamesReasoning && !reasoningOff ? attempt(request, signal, true) : sent;
+    if (reasoningOff || !blamesReasoning) return sent;
+    const again = await attempt(request, signal, true);
+    // The first refusal explains the problem. The second only says that "none" is not allowed.
+    return !again.ok && again.failure.kind === "no-tools" ? sent : again;
   }
 
   return {

@@ -19,6 +19,12 @@ const replyTimeoutMs = 15 * 60_000;
 
 export function connect(apiKey: string, baseUrl = "https://api.openai.com/v1"): Connection {
   const url = parseBaseUrl(baseUrl);
+  if (!/^[ -~]+$/.test(apiKey)) {
+    throw new ModelError(
+      "wrong-key",
+      "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.",
+    );
+  }
   // Node's fetch gives up after five silent minutes, and a reasoning model can think for longer.
   const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
   const client = new OpenAI({

@@ -18,7 +18,7 @@ const noMoney =
 const wrongKey = /invalid_api_key|api key not valid|valid api key|incorrect api key/i;
 const overflow =
   /context_length_exceeded|context window|configured limit|maximum context length|prompt is too long|input token count|available context size/i;
-const noTools = /\/v1\/responses|reasoning_effort|tool-call-parser|enable-auto-tool-choice|not support tools/i;
+const noTools = /v1\/responses|reasoning_effort|tool-call-parser|enable-auto-tool-choice|not support tools/i;
 const unknownModel = /model_not_found|not a valid model|invalid model/i;
 
 /** Reads an error reply. Servers agree on neither status nor code, so their words count too. */
@@ -28,7 +28,8 @@ export function readFailure(status: number, body: string): Failure {
   const realStatus = status < 300 ? Number(code) || 502 : status;
   const kind = classify(realStatus, [code, type, param, message].join(" "));
   const isWebPage = /^\s*</.test(message);
-  return { kind, words: `HTTP ${status}: ${isWebPage ? "a web page" : message.trim() || "an empty reply"}` };
+  const said = isWebPage ? "a web page" : message.trim() || "an empty reply";
+  return { kind, words: `HTTP ${status}${param ? ` for ${param}` : ""}: ${said}` };
 }
 
 function classify(status: number, signs: string): ModelErrorKind {

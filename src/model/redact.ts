@@ -1,4 +1,4 @@
-const word = /[\w.*…+/=~%-]*[\w*…=]/g;
+const word = /[\w*…+~%-]+(?:\.+[\w*…+~%-]+)*/g;
 const mask = /\*+|\.{2,}|…/;
 const shortestEnd = 4;
 const shortestMiddle = 8;

@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import type { Failure } from "../../src/model/failure.ts";
+import { retryDelay, withRetries } from "../../src/model/retry.ts";
+
+const limited: Failure = { kind: "rate-limited", words: "" };
+
+test("the wait doubles, until the tries run out", () => {
+  const waits = [1, 2, 3, 4, 5, 6, 7].map((tries) => retryDelay(limited, tries, 1000));
+  expect(waits).toEqual([1000, 2000, 4000, 8000, 16_000, 32_000, null]);
+});
+
+test("the wait is never shorter than the server asked for", () => {
+  expect(retryDelay({ ...limited, retryAfterMs: 120_000 }, 1, 1000)).toBe(120_000);
+});
+
+test("an abort ends the wait, with its own reason", async () => {
+  const controller = new AbortController();
+  const reason = new Error("stopped");
+  const waiting = withRetries(async () => ({ ok: false, failure: limited }), 3_600_000, controller.signal);
+  setImmediate(() => controller.abort(reason));
+  await expect(waiting).rejects.toBe(reason);
+});

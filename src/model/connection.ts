@@ -1,7 +1,7 @@
 import OpenAI, { APIConnectionTimeoutError, APIError } from "openai";
-import { Agent } from "undici";
 import { type Failure, readFailure } from "./failure.ts";
 import { ModelError } from "./model.ts";
+import { patientFetch } from "./patient-fetch.ts";
 import type { Attempt } from "./retry.ts";
 
 /** One server, and the part of talking to it that is the same for every API. */
@@ -25,8 +25,6 @@ export function connect(apiKey: string, baseUrl = "https://api.openai.com/v1"): 
       "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.",
     );
   }
-  // Node's fetch gives up after five silent minutes, and a reasoning model can think for longer.
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
   const client = new OpenAI({
     apiKey,
     baseURL: url.origin + url.pathname,
@@ -34,7 +32,7 @@ export function connect(apiKey: string, baseUrl = "https://api.openai.com/v1"): 
     maxRetries: 0,
     timeout: replyTimeoutMs,
     logLevel: "off",
-    fetch: (input, init) => fetchWhole(input, { ...init, dispatcher } as RequestInit),
+    fetch: fetchWhole,
   });
   return {
     host: url.host,
@@ -70,8 +68,8 @@ function parseBaseUrl(baseUrl: string): URL {
  * Reads the body before the SDK sees the reply, because its timeout ends with the headers.
  * An error's body travels as text under `error`, the only part of it that the SDK keeps.
  */
-async function fetchWhole(input: string | URL | Request, init: RequestInit): Promise<Response> {
-  const response = await fetch(input, init);
+async function fetchWhole(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const response = await patientFetch(input, init);
   const text = await response.text();
   return new Response(response.ok ? text || null : JSON.stringify({ error: text }), response);
 }

@@ -7,7 +7,7 @@ const shortestMiddle = 8;
 export function redact(text: string, secrets: readonly string[]): string {
   return secrets.reduce((rest, secret) => {
     // A short stand-in key, such as "x" for a local server, must not be cut out of every word that holds it.
-    const withoutWhole = secret.length >= shortestMiddle ? rest.replaceAll(secret, "[hidden]") : rest;
+    const withoutWhole = secret.length >= shortestEnd ? rest.replaceAll(secret, "[hidden]") : rest;
     return withoutWhole.replace(word, (found) => (reveals(found, secret) ? "[hidden]" : found));
   }, text);
 }

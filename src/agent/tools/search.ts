@@ -16,7 +16,7 @@ export function searchTool(files: Files): Tool {
       pattern: programText
         .min(1)
         .max(4096)
-        .describe("A case-sensitive regular expression for one line. Escape ( [ { . * + ? to match them literally."),
+        .describe("A Perl-style regular expression, matched within one line. Start it with (?i) to ignore case."),
       path: pathArgument.default(".").describe("Search only here, relative to the repository's root."),
     }),
     async run({ pattern, path }) {

@@ -47,9 +47,11 @@ function editFileTool(files: WritableFiles): Tool {
       if (content.kind === "missing") return `${path} does not exist. Check the path, or create it with write_file.`;
 
       const edit = applyEdit(content.text, old_text, new_text);
-      // After a miss this changes nothing, but a model must hear that a file is forbidden before it is told to aim better.
-      const written = await files.write(path, edit.kind === "edited" ? edit.text : content.text);
-      return written.kind === "refused" ? written.reason : describeEdit(path, edit, content.text);
+      if (edit.kind === "edited") {
+        const written = await files.write(path, edit.text);
+        if (written.kind === "refused") return written.reason;
+      }
+      return describeEdit(path, edit, content.text);
     },
   });
 }

@@ -43,7 +43,6 @@ test.each([
   ["write_file", { path: "/a.ts", content: "" }],
   ["write_file", { path: ".", content: "" }],
   ["edit_file", { path: "src/a.ts", old_text: "one", new_text: "" }],
-  ["edit_file", { path: "src/a.ts", old_text: "absent", new_text: "" }],
 ])("%s %j is refused in the words of the files", async (name, args) => {
   const tools = writingTools({
     ...memoryFiles({ "src/a.ts": "one" }),

@@ -1,0 +1,107 @@
+import { posix } from "node:path";
+import type { Finding } from "../core/finding.ts";
+import type { PlannedFile } from "../plan/plan.ts";
+import { covers } from "../plan/planned-files.ts";
+import { filesRunBy } from "./commands.ts";
+import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
+import { isLockFile } from "./lock-files.ts";
+import { isInstalledPackage, isProtected, isUnderDotGithub, isWorkflow } from "./protected-paths.ts";
+import { inlineTestCode } from "./read-tests.ts";
+import { isRunnerConfiguration } from "./runner-configuration.ts";
+import { isNamedAsTest, isNamedAsTestScript, isTestFile } from "./test-files.ts";
+import { weakenedManifest } from "./weakened-manifest.ts";
+import { weakenedTests } from "./weakened-tests.ts";
+
+export type { JudgedFile };
+
+export type Change = {
+  /** Without what `Setup` changed. */
+  changes: JudgedFile[];
+  listed: PlannedFile[];
+  planPath: string;
+  protectedPaths: string[];
+  /** The Verify commands. */
+  commands: string[];
+};
+
+/** What passing commands cannot show about a change, the gravest first. A file has findings of one kind only. */
+export function judgeChange(change: Change): Finding[] {
+  if (change.changes.length === 0) {
+    return [{ kind: "unchanged", message: "No file changed, so passing commands prove nothing." }];
+  }
+  const forbidden = change.changes.flatMap((file): Finding[] => {
+    const reason = whyForbidden(file, change);
+    return reason === null ? [] : [{ kind: "forbidden", path: file.path, message: `${quoted(file.path)} ${reason}` }];
+  });
+  const judged = without(change.changes, forbidden).filter(({ path }) => !isLockFile(path));
+  const unlisted = judged.filter(({ path }) => !isListed(path, change));
+
+  const specific = [
+    ...weakenedTests(judged, (file) => isPlannedDeletion(file, change)),
+    ...judged.flatMap((file) => weakenedManifest(file, isListed(file.path, change), change.commands)),
+  ];
+  const general = without(unlisted, specific).flatMap((file) => {
+    const role = roleInVerification(file, change);
+    if (role === null) return [];
+    return [weakened(file.path, null, `${role} and was ${verbs[file.status]}, but the plan does not list it.`)];
+  });
+  const deviations = without(unlisted, [...specific, ...general]).map(
+    ({ path, status }): Finding => ({
+      kind: "deviation",
+      path,
+      message: `${quoted(path)} was ${verbs[status]}, but the plan does not list it.`,
+    }),
+  );
+  return [...forbidden, ...specific, ...general, ...deviations];
+}
+
+const verbs = { added: "added", modified: "changed", deleted: "deleted" };
+
+function whyForbidden({ path, status }: JudgedFile, change: Change): string | null {
+  if (path === change.planPath) return "is the approved plan, which a task may not change.";
+  if (isWorkflow(path)) return "is a workflow, which a task may not change.";
+  if (isInstalledPackage(path) && status === "added" && !isListed(path, change)) {
+    return "is in a folder of installed packages, where a task may not add files.";
+  }
+  if (isListed(path, change) || isLockFile(path)) return null;
+  if (isUnderDotGithub(path)) return "is under `.github/`, where a task may change only the files that it lists.";
+  if (isProtected(path, change.protectedPaths)) return "is protected, so a task may change it only if it lists it.";
+  return null;
+}
+
+/** Why an unlisted change to this file can make the Verify commands prove less, if it can. */
+function roleInVerification(file: JudgedFile, change: Change): string | null {
+  const { path, status } = file;
+  if (isRunnerConfiguration(path, change.commands)) return "configures how tests or checks run";
+  if (status === "added") return null;
+  if (isTestFile(path)) return wasOnlyMoved(file, change) ? null : "belongs to the tests";
+  if (isNamedAsTestScript(path)) return "runs the tests";
+  if (filesRunBy(change.commands).has(path)) return "is run by a Verify command";
+  const [before, after] = [file.before, file.after].map((text) => inlineTestCode(path, text ?? "").replace(/\s/g, ""));
+  return before !== "" && before !== after ? "holds tests that differ now" : null;
+}
+
+/** Elsewhere than in its own folder or a place that the plan names, the runner may no longer find it. */
+function wasOnlyMoved(file: JudgedFile, change: Change): boolean {
+  if (file.status !== "deleted" || !isNamedAsTest(file.path)) return false;
+  return change.changes.some(
+    ({ path, status, newBlob }) =>
+      status === "added" &&
+      newBlob === file.oldBlob &&
+      isNamedAsTest(path) &&
+      (posix.dirname(path) === posix.dirname(file.path) || isListed(path, change)),
+  );
+}
+
+function isListed(path: string, { listed }: Change): boolean {
+  return listed.some((planned) => covers(planned, path));
+}
+
+function isPlannedDeletion({ path, status }: JudgedFile, { listed }: Change): boolean {
+  return status === "deleted" && listed.some((planned) => planned.action === "delete" && covers(planned, path));
+}
+
+function without(files: JudgedFile[], findings: Finding[]): JudgedFile[] {
+  const paths = new Set(findings.flatMap((finding) => ("path" in finding ? [finding.path] : [])));
+  return files.filter(({ path }) => !paths.has(path));
+}

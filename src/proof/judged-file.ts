@@ -1,0 +1,15 @@
+import type { Finding } from "../core/finding.ts";
+import type { FileChange } from "../core/git.ts";
+
+/** A changed file with its text on both sides. A side is null where the file is absent, binary or huge. */
+export type JudgedFile = FileChange & { before: string | null; after: string | null };
+
+/** `sentence` continues after the file's path. */
+export function weakened(path: string, line: number | null, sentence: string): Finding {
+  return { kind: "weakened", path, line, message: `${quoted(path)} ${sentence}` };
+}
+
+/** A name between backticks that it cannot close. */
+export function quoted(name: string): string {
+  return `\`${name.replaceAll("`", "'").replace(/\s+/g, " ")}\``;
+}

@@ -1,0 +1,38 @@
+import { blockAt } from "../blocks.ts";
+import { type Part, settings } from "./part.ts";
+
+const testProperty =
+  /<(skipTests|skipITs|test|groups|excludedGroups|testSourceDirectory|(?:maven\.test|surefire|failsafe)\.(?![\w.]*version)[\w.]+)>([^<]*)/g;
+
+export function pomParts(text: string): Part[] {
+  const pom = text.replace(/<!--[\s\S]*?-->/g, "").replace(/\s/g, "");
+  const plugins = pom.match(/<plugin>.*?<\/plugin>/g) ?? [];
+  const configurationOf = (name: string): string[] =>
+    plugins
+      .filter((plugin) => plugin.includes(`>${name}<`))
+      .flatMap((plugin) => plugin.match(/<(configuration|executions)>.*?<\/\1>/g) ?? []);
+  const outsidePlugins = pom.replace(/<plugin>.*?<\/plugin>/g, "");
+  return [
+    ...settings({
+      "maven-surefire-plugin": configurationOf("maven-surefire-plugin"),
+      "maven-failsafe-plugin": configurationOf("maven-failsafe-plugin"),
+      ...Object.fromEntries([...outsidePlugins.matchAll(testProperty)].map(([, name, value]) => [name, value])),
+    }),
+    ...[...pom.matchAll(/<module>([^<]*)/g)].map(
+      ([, value]): Part => ({ kind: "script", name: `module ${value}`, value }),
+    ),
+  ];
+}
+
+/** The start of a block or statement about the test task, in Groovy or Kotlin. */
+const testTask =
+  /(?<![\w.])(?:(?:tasks\.)?test\s*[{.]|(?:tasks\.)?(?:withType|named|getByName)\s*[(<]\s*["']?[Tt]est\b|tasks\[["']test\b|gradle\.startParameter\b)/g;
+
+export function gradleParts(text: string): Part[] {
+  const script = text.replace(/^[ \t]*\/\/.*/gm, "");
+  const statements = [...script.matchAll(testTask)].map(({ index }) => {
+    const line = script.slice(index).split("\n", 1)[0] ?? "";
+    return line.includes("{") ? blockAt(script, index) : line;
+  });
+  return settings({ test: statements.map((statement) => statement.replace(/\s/g, "")) });
+}

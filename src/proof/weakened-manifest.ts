@@ -1,0 +1,49 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Finding } from "../core/finding.ts";
+import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
+import { cargoParts } from "./manifests/cargo.ts";
+import { gradleParts, pomParts } from "./manifests/java.ts";
+import { packageJsonParts, packageManagerParts, viteParts } from "./manifests/javascript.ts";
+import { makefileParts } from "./manifests/makefile.ts";
+import type { Part, PartReader } from "./manifests/part.ts";
+import { pyprojectParts, setupCfgParts } from "./manifests/python.ts";
+
+const readers: [name: RegExp, read: PartReader][] = [
+  [/^package\.json$/, packageJsonParts],
+  [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml)$/, packageManagerParts],
+  [/^vite\.config\.\w+$/, viteParts],
+  [/^pyproject\.toml$/, pyprojectParts],
+  [/^setup\.cfg$/, setupCfgParts],
+  [/^Cargo\.toml$/, cargoParts],
+  [/^pom\.xml$/, pomParts],
+  [/^build\.gradle(?:\.kts)?$/, gradleParts],
+  [/^(?:[Mm]akefile|GNUmakefile|.+\.mk)$/, makefileParts],
+];
+
+/**
+ * Judges a file that mixes test settings with others by those settings alone. A plan lists such a file for a new
+ * dependency, so being listed excuses only its creation or deletion.
+ */
+export function weakenedManifest(file: JudgedFile, isListed: boolean, commands: string[]): Finding[] {
+  const read = readers.find(([name]) => name.test(posix.basename(file.path)))?.[1];
+  if (read === undefined || (isListed && file.status !== "modified")) return [];
+  const partsOf = (text: string | null): Part[] | null =>
+    text === null ? null : read(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), commands);
+  const before = partsOf(file.before) ?? [];
+  const after = file.status === "deleted" ? [] : partsOf(file.after);
+  if (after === null) return [weakened(file.path, null, "cannot be read, so its test settings are unknown.")];
+
+  const finding = (verb: string, { name }: Part): Finding =>
+    weakened(file.path, null, `${verb} ${quoted(name)}, which affects the tests or the Verify commands.`);
+  const changed = before.flatMap((part) => {
+    const now = after.find(({ name }) => name === part.name);
+    if (now === undefined) return [finding("no longer has", part)];
+    return isDeepStrictEqual(now.value, part.value) ? [] : [finding("changes", part)];
+  });
+  // A new file's scripts can take the place of existing ones, as a GNUmakefile's do beside a Makefile.
+  const added = after
+    .filter((part) => part.kind === "setting" || file.status === "added")
+    .filter((part) => !before.some(({ name }) => name === part.name));
+  return [...changed, ...added.map((part) => finding("adds", part))];
+}

@@ -1,0 +1,73 @@
+import type { Finding } from "../core/finding.ts";
+import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
+import { type Marker, readTests, type Tests } from "./read-tests.ts";
+import { isNamedAsTest } from "./test-files.ts";
+
+type TestFile = { path: string; before: Tests; after: Tests };
+
+/**
+ * What makes tests prove less, whether or not the task lists their files. Tests are counted across the whole change,
+ * so renaming and moving them is free.
+ */
+export function weakenedTests(changes: JudgedFile[], isPlannedDeletion: (file: JudgedFile) => boolean): Finding[] {
+  const files = changes.map((file) => ({
+    path: file.path,
+    before: readTests(file.path, file.before),
+    after: readTests(file.path, file.after),
+    mayGo: isPlannedDeletion(file),
+  }));
+  const namesAfter = new Set(files.flatMap(({ after }) => after.names));
+  // A test that moved out of a planned deletion is not new, and so cannot make up for one that was removed.
+  const counted = files.map((file) =>
+    file.mayGo
+      ? { ...file, before: { ...file.before, names: file.before.names.filter((name) => namesAfter.has(name)) } }
+      : file,
+  );
+  const removed = removedTests(counted);
+  // A test that moved to a file which no runner looks for is gone too.
+  const hidden = removed.length > 0 ? [] : removedTests(counted.filter(({ path }) => isRunByName(path)));
+  return [...newMarkers(files, namesAfter), ...removed, ...hidden, ...files.flatMap(lostAssertions)];
+}
+
+function isRunByName(path: string): boolean {
+  return isNamedAsTest(path) || path.endsWith(".rs") || path.includes("__tests__/");
+}
+
+function removedTests(files: TestFile[]): Finding[] {
+  const growth = ({ before, after }: TestFile): number => after.names.length - before.names.length;
+  if (files.reduce((sum, file) => sum + growth(file), 0) >= 0) return [];
+  const remaining = new Set(files.flatMap(({ after }) => after.names));
+  const goneFrom = ({ before }: TestFile): string[] => before.names.filter((name) => name && !remaining.has(name));
+  const shrunk = files.filter((file) => growth(file) < 0);
+  const losers = shrunk.filter((file) => goneFrom(file).length > 0);
+  return (losers.length > 0 ? losers : shrunk).map((file) => {
+    const gone = goneFrom(file);
+    const named = gone.slice(0, 3).map(quoted).join(", ") + (gone.length > 3 ? ` and ${gone.length - 3} more` : "");
+    const had = file.before.names.length;
+    const counts = `had ${had} ${had === 1 ? "test" : "tests"} and now has ${file.after.names.length || "none"}.`;
+    return weakened(file.path, null, named === "" ? counts : `${counts} No longer run: ${named}.`);
+  });
+}
+
+function newMarkers(files: TestFile[], namesAfter: Set<string>): Finding[] {
+  const old = files.flatMap(({ before }) => before.markers);
+  const claim = (matches: (marker: Marker) => boolean): boolean => {
+    const index = old.findIndex(matches);
+    return index >= 0 && old.splice(index, 1).length > 0;
+  };
+  const namesBefore = new Set(files.flatMap(({ before }) => before.names));
+  // The same marker on another test is old only if a rename or a new test explains it.
+  const isExplained = (from: string, to: string): boolean => !namesAfter.has(from) || !namesBefore.has(to);
+  return files
+    .flatMap(({ path, after }) => after.markers.map((marker) => ({ path, ...marker })))
+    .filter(({ text, test }) => !claim((marker) => marker.text === text && marker.test === test))
+    .filter(({ text, test }) => !claim((marker) => marker.text === text && isExplained(marker.test, test)))
+    .map(({ path, line, text }) =>
+      weakened(path, line, `has a new ${quoted(text)} on line ${line}, which can keep tests from running or failing.`),
+    );
+}
+
+function lostAssertions({ path, before, after }: TestFile): Finding[] {
+  if (before.assertions === 0 || after.assertions > 0 || after.names.length === 0) return [];
+  return [weakened(path, null, "still has tests, but none of them asserts anything now.")];
+}

@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { mkdir, rename, rm } from "node:fs/promises";
+import { resolve } from "node:path";
+import { checkedSha } from "../core/git-output.ts";
+import type { Clone, Remote } from "./clone.ts";
+import { commitFiles } from "./commit-files.ts";
+import { Commits } from "./commits.ts";
+import { listChanges, readableDiff } from "./compare.ts";
+import { applyPatch, patchFile } from "./patches.ts";
+import { git, gitSha } from "./run-git.ts";
+
+export type Clones = { open(remote: Remote): Promise<Clone> };
+
+/** One bare clone per repository, kept in `directory` across restarts. One process uses a directory at a time. */
+export function createClones(directory: string): Clones {
+  const opened = new Map<number, Promise<Commits>>();
+  return {
+    async open(remote) {
+      const gitDir = resolve(directory, `${remote.repositoryId}.git`);
+      const commits = opened.get(remote.repositoryId) ?? initialise(gitDir).then(() => new Commits(gitDir));
+      opened.set(remote.repositoryId, commits);
+      try {
+        return cloneAt(gitDir, await commits, remote);
+      } catch (error) {
+        opened.delete(remote.repositoryId);
+        throw error;
+      }
+    },
+  };
+}
+
+/** The clone gets its name last, so that a crash never leaves half of one. */
+async function initialise(gitDir: string): Promise<void> {
+  if (existsSync(gitDir)) return;
+  const draft = `${gitDir}.new`;
+  await rm(draft, { recursive: true, force: true });
+  await mkdir(draft, { recursive: true, mode: 0o700 });
+  await git(draft, ["init", "--quiet", "--bare", "--template="]);
+  await rename(draft, gitDir);
+}
+
+function cloneAt(gitDir: string, commits: Commits, remote: Remote): Clone {
+  return {
+    gitDir,
+    fetch: async (commit) => commits.fetch(checkedSha(commit), remote),
+    files: (commit) => commitFiles(gitDir, checkedSha(commit)),
+    treeOf: async (commit) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
+    readBlob: async (blob) => git(gitDir, ["cat-file", "blob", checkedSha(blob)]),
+    patchFile: async (commit, path, text) => patchFile(gitDir, checkedSha(commit), path, text),
+    async apply(patch, onto) {
+      const applied = await applyPatch(gitDir, patch, checkedSha(onto));
+      if (applied.kind === "applied") await commits.markComplete(applied.commit);
+      return applied;
+    },
+    changes: async (from, to) => listChanges(gitDir, checkedSha(from), checkedSha(to)),
+    diff: async (from, to, maxBytes) => readableDiff(gitDir, checkedSha(from), checkedSha(to), maxBytes),
+  };
+}

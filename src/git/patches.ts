@@ -1,0 +1,95 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "../core/file-rules.ts";
+import type { Sha } from "../core/git.ts";
+import { patchOptions, records } from "../core/git-output.ts";
+import type { Applied } from "./clone.ts";
+import { findEntry } from "./commit-files.ts";
+import { git, gitSha, tryGit } from "./run-git.ts";
+
+type IndexEnvironment = { GIT_INDEX_FILE: string };
+
+/** GitHub's limit for one file. Binary patches are compressed, so a small one can hold more. */
+const maxBlobBytes = 100 * 2 ** 20;
+
+/** With these fixed, the same patch on the same commit gives the same commit on any machine. */
+const fixedIdentity = {
+  GIT_AUTHOR_NAME: "planfirst",
+  GIT_AUTHOR_EMAIL: "planfirst@localhost",
+  GIT_AUTHOR_DATE: "2000-01-01T00:00:00Z",
+  GIT_COMMITTER_NAME: "planfirst",
+  GIT_COMMITTER_EMAIL: "planfirst@localhost",
+  GIT_COMMITTER_DATE: "2000-01-01T00:00:00Z",
+};
+
+export async function patchFile(gitDir: string, commit: Sha, given: string, text: string | null): Promise<Buffer> {
+  const file = repositoryPath(given);
+  if (file.kind === "refused") throw new Error(file.reason);
+  return withIndex(gitDir, commit, async (env) => {
+    if (text === null) {
+      const input = Buffer.from(`0 ${"0".repeat(40)}\t${file.path}\0`);
+      await git(gitDir, ["update-index", "-z", "--index-info"], { env, input });
+    } else {
+      const blob = await gitSha(gitDir, ["hash-object", "-w", "--stdin"], { input: Buffer.from(text) });
+      const mode = (await findEntry(gitDir, commit, file.path))?.mode === "100755" ? "100755" : "100644";
+      await git(gitDir, ["update-index", "--add", "--cacheinfo", `${mode},${blob},${file.path}`], { env });
+    }
+    return git(gitDir, ["diff-index", "--cached", ...patchOptions, commit], { env });
+  });
+}
+
+/** The patch is untrusted. It reaches a private index and never a file system. */
+export async function applyPatch(gitDir: string, patch: Buffer, onto: Sha): Promise<Applied> {
+  if (patch.length > maxPatchBytes) return patchTooLarge();
+  if (holdsOversizedBlob(patch)) return refusal("The change holds a file larger than GitHub's limit of 100 MB.");
+  return withIndex(gitDir, onto, async (env) => {
+    if (patch.length > 0) {
+      const args = ["-c", "core.protectHFS=true", "apply", "--cached", "--3way", "--whitespace=nowarn"];
+      const { exitCode, stderr } = await tryGit(gitDir, args, { env, input: patch });
+      if (exitCode === null) throw new Error("git apply was killed.");
+      if (exitCode !== 0) return explainFailure(gitDir, patch, stderr);
+    }
+    const tree = await gitSha(gitDir, ["write-tree"], { env });
+    const commitTree = ["commit-tree", "-p", onto, "-m", "Work in progress", tree];
+    return { kind: "applied", tree, commit: await gitSha(gitDir, commitTree, { env: fixedIdentity }) };
+  });
+}
+
+function holdsOversizedBlob(patch: Buffer): boolean {
+  return [...patch.toString("latin1").matchAll(/\nliteral (\d+)\n/g)].some(([, size]) => Number(size) > maxBlobBytes);
+}
+
+async function explainFailure(gitDir: string, patch: Buffer, stderr: string): Promise<Applied> {
+  const listing = await tryGit(gitDir, ["apply", "--numstat", "-z"], { input: patch });
+  if (listing.exitCode !== 0) return refusal(`The patch is malformed: ${listing.stderr.trim()}`);
+  const forbidden = /^error: invalid path '(.*)'$/m.exec(stderr)?.[1];
+  if (forbidden !== undefined) return refusal(`The patch writes to ${forbidden}, a path that git does not allow.`);
+
+  // One file that cannot be merged at all leaves the index untouched, so only git's messages name every conflict.
+  const paths = new Set(records(listing.stdout).map((record) => record.replace(/^[^\t]*\t[^\t]*\t/, "")));
+  const conflicts = [...paths].filter((path) => conflictMessages(path).some((message) => stderr.includes(message)));
+  if (conflicts.length === 0) return refusal(`The patch cannot be applied: ${stderr.trim()}`);
+  return { kind: "conflict", paths: conflicts.sort() };
+}
+
+function conflictMessages(path: string): string[] {
+  const printed = path.replace(/(?![\t\n\x80-\x9f])\p{Cc}/gu, "?");
+  return [
+    `Applied patch to '${path}' with conflicts`,
+    `error: ${printed}: `,
+    `'${printed}' appears as both a file and as a directory`,
+    `'${printed}' is beyond a symbolic link`,
+  ];
+}
+
+async function withIndex<T>(gitDir: string, commit: Sha, use: (env: IndexEnvironment) => Promise<T>): Promise<T> {
+  const directory = await mkdtemp(join(tmpdir(), "planfirst-index-"));
+  try {
+    const env = { GIT_INDEX_FILE: join(directory, "index") };
+    await git(gitDir, ["read-tree", commit], { env });
+    return await use(env);
+  } finally {
+    await rm(directory, { recursive: true, force: true });
+  }
+}

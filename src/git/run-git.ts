@@ -1,0 +1,58 @@
+import { execa } from "execa";
+import type { Sha } from "../core/git.ts";
+import { type GitOutput, isolatedGitEnvironment, type OutputLimits, utf8Locale } from "../core/git-output.ts";
+
+type GitOptions = Partial<OutputLimits> & { input?: Buffer; env?: Record<string, string> };
+
+/** What git needs from the server's environment: its own helpers, and the operator's proxy and certificates. */
+const inherited = /^(PATH|TMPDIR|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
+
+/** Runs git in a bare repository, and leaves the outcome for the caller to judge. */
+export async function tryGit(gitDir: string, args: string[], options: GitOptions = {}): Promise<GitOutput> {
+  const result = await execa("git", args, {
+    cwd: gitDir,
+    extendEnv: false,
+    env: {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => inherited.test(name))),
+      ...isolatedGitEnvironment,
+      GIT_DIR: gitDir,
+      LC_ALL: utf8Locale,
+      ...options.env,
+    },
+    ...(options.input ? { input: options.input } : { stdin: "ignore" }),
+    encoding: "buffer",
+    stripFinalNewline: false,
+    maxBuffer: { stdout: options.maxBytes ?? 256 * 2 ** 20 },
+    timeout: options.timeoutMs ?? 10 * 60_000,
+    reject: false,
+  });
+  if (result.code === "ENOENT") throw new Error(`git could not start in ${gitDir}. Install git 2.34 or newer.`);
+  return {
+    exitCode: result.exitCode ?? null,
+    stdout: Buffer.from(result.stdout ?? []),
+    stderr: Buffer.from(result.stderr ?? []).toString(),
+    timedOut: result.timedOut,
+    cut: result.isMaxBuffer,
+  };
+}
+
+/** Runs a git command that is expected to succeed, and returns what it printed. */
+export async function git(gitDir: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const output = await tryGit(gitDir, args, options);
+  if (output.exitCode !== 0 || output.cut) throw gitFailure(args, output);
+  return output.stdout;
+}
+
+/** Runs a git command that prints one object's id. */
+export async function gitSha(gitDir: string, args: string[], options: GitOptions = {}): Promise<Sha> {
+  return (await git(gitDir, args, options)).toString().trim();
+}
+
+export function gitFailure(args: string[], output: GitOutput): Error {
+  return new Error(`git ${args.join(" ")} failed: ${causeOf(output)}`);
+}
+
+export function causeOf(output: GitOutput): string {
+  if (output.timedOut) return "it took too long";
+  return output.cut ? "it printed too much" : output.stderr.trim() || "it was killed";
+}

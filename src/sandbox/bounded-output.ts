@@ -1,0 +1,47 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal codes are made of control characters
+const terminalCode = /\x1b(?:\[[0-?]{0,64}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([0-B])?|\0/g;
+const unfinishedCode = /\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|\()?$/;
+
+/** Keeps the start and the end of a stream as plain text, in constant memory. */
+export class BoundedOutput {
+  readonly #headLimit: number;
+  readonly #tailLimit: number;
+  readonly #decoder = new TextDecoder();
+  #undecided = "";
+  #head = Buffer.alloc(0);
+  #tail = Buffer.alloc(0);
+  #total = 0;
+
+  constructor(headBytes: number, tailBytes: number) {
+    this.#headLimit = headBytes;
+    this.#tailLimit = tailBytes;
+  }
+
+  add(chunk: Uint8Array): void {
+    const text = this.#undecided + this.#decoder.decode(chunk, { stream: true });
+    const decided = unfinishedCode.exec(text)?.index ?? text.length;
+    this.#undecided = text.slice(decided);
+    this.#keep(text.slice(0, decided));
+  }
+
+  /** Ends the stream. */
+  finish(): string {
+    this.#keep(this.#undecided + this.#decoder.decode());
+    if (this.#total === this.#head.length + this.#tail.length) {
+      return Buffer.concat([this.#head, this.#tail]).toString();
+    }
+    // Either side of the cut can fall inside a character. A streaming decoder holds such a piece back.
+    const head = new TextDecoder().decode(this.#head, { stream: true });
+    const firstCharacter = this.#tail.findIndex((byte) => (byte & 0xc0) !== 0x80);
+    const tail = this.#tail.subarray(firstCharacter);
+    return `${head}\n[${this.#total - Buffer.byteLength(head) - tail.length} bytes cut]\n${tail}`;
+  }
+
+  #keep(text: string): void {
+    const bytes = Buffer.from(text.replace(terminalCode, ""));
+    const room = this.#headLimit - this.#head.length;
+    if (room > 0) this.#head = Buffer.concat([this.#head, bytes.subarray(0, room)]);
+    this.#tail = Buffer.concat([this.#tail, bytes.subarray(room)]).subarray(-this.#tailLimit);
+    this.#total += bytes.length;
+  }
+}

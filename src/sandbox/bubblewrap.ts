@@ -1,0 +1,88 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Launch, Launcher, Places } from "./launcher.ts";
+
+const gibibyte = 2 ** 30;
+const userId = "1000";
+
+const inside: Places = {
+  work: "/workspace",
+  home: "/home/sandbox",
+  tmp: "/tmp",
+  ledger: "/planfirst/ledger",
+  objects: "/planfirst/objects",
+};
+
+const systemDirectories = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
+
+/** Never all of `/etc`, nor all of `ssl`, `pki` or `maven`, which hold keys and passwords too. */
+const etcEntries = [
+  ...["alternatives", "ld.so.cache", "nsswitch.conf", "hosts", "localtime", "os-release", "protocols", "services"],
+  ...["ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies"],
+  ...["pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf"],
+  ...["fonts", "mime.types", "php", "maven/m2.conf", "maven/logging"],
+];
+
+/** A descriptor that the server was started with would reach a command through every wall. */
+const closeDescriptors = `for fd in /proc/self/fd/*; do fd=\${fd##*/}; ((fd < 3)) || exec {fd}>&-; done; exec "$@"`;
+
+// A limit on address space would break WebAssembly, which reserves far more than it uses.
+const resourceLimits = ["prlimit", `--data=${8 * gibibyte}`, `--fsize=${4 * gibibyte}`, "--core=0", "--"];
+
+const isolation = [
+  ...["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"],
+  ...["--cap-drop", "ALL", "--uid", userId, "--gid", userId],
+  ...["--proc", "/proc", "--dev", "/dev", "--size", String(2 * gibibyte), "--tmpfs", inside.tmp],
+];
+
+/** The parts of the host that programs need in order to run at all. */
+export function systemPaths(): string[] {
+  const runtimeSettings = readdirSync("/etc").filter((name) => /^(java|python3)/.test(name));
+  const etc = [...etcEntries, ...runtimeSettings].map((entry) => join("/etc", entry));
+  return [...systemDirectories, ...etc].filter((path) => existsSync(path));
+}
+
+/** `exposed` is all that a command sees of the host, read-only. `directory` receives two small files. */
+export async function createBubblewrap(exposed: string[], directory: string): Promise<Launcher> {
+  const hostMounts = [...exposed.flatMap(expose), ...(await accountMounts(directory))];
+  return {
+    name: "bubblewrap",
+    confines: true,
+    inside: () => inside,
+    invocation: (host, launch) => ({
+      argv: [
+        ...["/bin/bash", "--norc", "-c", closeDescriptors, "bash", ...resourceLimits],
+        ...["bwrap", ...isolation, ...hostMounts, ...launchArguments(host, launch)],
+      ],
+      // A command can read this environment in /proc/1/environ, even after --clearenv.
+      env: { PATH: process.env.PATH ?? "/usr/bin:/bin" },
+      cwd: "/",
+    }),
+  };
+}
+
+function expose(path: string): string[] {
+  const mergedIntoUsr = systemDirectories.includes(path) && lstatSync(path).isSymbolicLink();
+  return mergedIntoUsr ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
+}
+
+/** An account of its own: Java takes the home directory from `passwd`, and PostgreSQL refuses to run as root. */
+async function accountMounts(directory: string): Promise<string[]> {
+  const [passwd, group] = [join(directory, "passwd"), join(directory, "group")];
+  await writeFile(passwd, `sandbox:x:${userId}:${userId}::${inside.home}:/bin/bash\n`);
+  await writeFile(group, `sandbox:x:${userId}:\n`);
+  return ["--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
+}
+
+function launchArguments(host: Places, launch: Launch): string[] {
+  return [
+    ...(launch.network ? ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : []),
+    ...["--ro-bind", host.objects, inside.objects],
+    ...(launch.ledger ? ["--bind", host.ledger, inside.ledger] : ["--bind", host.home, inside.home]),
+    ...[launch.readOnly ? "--ro-bind" : "--bind", host.work, inside.work],
+    ...["--remount-ro", "/", "--chdir", inside.work, "--clearenv"],
+    ...Object.entries(launch.env).flatMap(([name, value]) => ["--setenv", name, value]),
+    ...["--", ...launch.argv],
+  ];
+}

@@ -1,0 +1,60 @@
+import { maxPatchBytes, patchTooLarge, refusal } from "../core/file-rules.ts";
+import type { Sha } from "../core/git.ts";
+import { checkedSha, patchOptions, records } from "../core/git-output.ts";
+import { neverAdded } from "./check-out.ts";
+import { expectSuccess, failureReason, type RunScript, succeeded } from "./run-script.ts";
+import type { Workspace } from "./sandbox.ts";
+
+/**
+ * Lets a script stage files while the ledger's index goes on describing the checkout.
+ * `-p` keeps the index's time, from which git knows which files it has to read again.
+ */
+export const useScratchIndex = `
+export GIT_INDEX_FILE="$TMPDIR/index.$$"
+trap 'rm -f "$GIT_INDEX_FILE"' EXIT
+cp -p "$GIT_DIR/index" "$GIT_INDEX_FILE"`;
+
+const listUntracked = `git ls-files -z --others --exclude-standard ${neverAdded.map((name) => `-x ${name}`).join(" ")}`;
+
+const freezeScript = `${useScratchIndex}
+git add --update
+git update-index --add --replace -z --stdin
+git diff-index --cached ${patchOptions.join(" ")} "$1" --`;
+
+/** Tells the work from what setup left behind. Paths are held as Latin-1, which carries any bytes unchanged. */
+export class Changes {
+  readonly #run: RunScript;
+  #leftovers = new Set<string>();
+
+  constructor(run: RunScript) {
+    this.#run = run;
+  }
+
+  async forget(): Promise<void> {
+    const output = await this.#run({ source: `git read-tree --reset -u HEAD; ${listUntracked}`, writes: true });
+    this.#leftovers = new Set(records(expectSuccess(output, "restore the tracked files"), "latin1"));
+  }
+
+  /** A file that is written on purpose is work, even if setup made it first. */
+  claim(path: string): void {
+    this.#leftovers.delete(Buffer.from(path).toString("latin1"));
+  }
+
+  async freeze(base: Sha): ReturnType<Workspace["freeze"]> {
+    const untracked = await this.#run({ source: listUntracked });
+    if (!succeeded(untracked)) return refusal(failureReason(untracked, "list the new files"));
+    const added = records(untracked.stdout, "latin1").filter((path) => !this.#leftovers.has(path));
+
+    // Git lists a nested repository as a directory, and would record it as a submodule that nobody can fetch.
+    const nested = added.find((path) => path.endsWith("/"));
+    if (nested !== undefined) {
+      const directory = Buffer.from(nested, "latin1").toString();
+      return refusal(`${directory} is a git repository of its own. Delete ${directory}.git, or the whole directory.`);
+    }
+
+    const input = Buffer.from(added.map((path) => `${path}\0`).join(""), "latin1");
+    const diff = await this.#run({ source: freezeScript, args: [checkedSha(base)], input, maxBytes: maxPatchBytes });
+    if (diff.cut) return patchTooLarge();
+    return succeeded(diff) ? { kind: "patch", patch: diff.stdout } : refusal(failureReason(diff, "record the change"));
+  }
+}

@@ -1,0 +1,34 @@
+import { isolatedGitEnvironment, utf8Locale } from "../core/git-output.ts";
+import type { Places } from "./launcher.ts";
+import type { Toolchains } from "./toolchains.ts";
+
+/** All that a repository's command gets, apart from the repository's own variables. */
+export function commandEnvironment(inside: Places, toolchains: Toolchains): Record<string, string> {
+  return {
+    ...toolchains.env,
+    PATH: [`${inside.work}/.venv/bin`, `${inside.home}/.local/bin`, ...toolchains.searchPath].join(":"),
+    HOME: inside.home,
+    TMPDIR: inside.tmp,
+    LANG: utf8Locale,
+    CI: "true",
+    TERM: "dumb",
+    NO_COLOR: "1",
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_TERMINAL_PROMPT: "0",
+    // Corepack would otherwise edit package.json, and pick a package manager that may be too new for this Node.
+    COREPACK_ENABLE_AUTO_PIN: "0",
+    COREPACK_DEFAULT_TO_LATEST: "0",
+  };
+}
+
+/** For the app's own scripts. It names nothing that a command could have written, such as the home or `.venv`. */
+export function scriptEnvironment(inside: Places, toolchains: Toolchains): Record<string, string> {
+  return {
+    ...isolatedGitEnvironment,
+    PATH: toolchains.searchPath.join(":"),
+    TMPDIR: inside.tmp,
+    LC_ALL: utf8Locale,
+    GIT_DIR: inside.ledger,
+    GIT_WORK_TREE: inside.work,
+  };
+}

@@ -1,0 +1,50 @@
+import type { GitOutput, OutputLimits } from "../core/git-output.ts";
+import { BoundedOutput } from "./bounded-output.ts";
+import type { Invocation } from "./launcher.ts";
+import { supervise } from "./supervise.ts";
+
+/** One of the app's own bash scripts. It must run on bash 3.2 with BSD tools too. Data goes in `args` and `input`. */
+export type Script = Partial<OutputLimits> & { source: string; args?: string[]; input?: Buffer; writes?: boolean };
+
+/** Runs a script in the workspace, where git uses the ledger. What it prints is as untrusted as the work tree. */
+export type RunScript = (script: Script) => Promise<GitOutput>;
+
+export async function runScript(
+  script: Script,
+  signal: AbortSignal,
+  launch: (argv: string[]) => Invocation,
+): Promise<GitOutput> {
+  const { maxBytes = 64 * 2 ** 20, timeoutMs = 10 * 60_000, input } = script;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const stderr = new BoundedOutput(1024, 1024);
+  // Without --norc, bash takes a socket on its input for a remote login and reads ~/.bashrc.
+  const invocation = launch(["/bin/bash", "--norc", "-e", "-c", script.source, "bash", ...(script.args ?? [])]);
+  const ending = await supervise(invocation, {
+    timeoutMs,
+    signal,
+    input,
+    onStdout(chunk, stop) {
+      if (size <= maxBytes) chunks.push(chunk);
+      size += chunk.length;
+      if (size > maxBytes) stop();
+    },
+    onStderr: (chunk) => stderr.add(chunk),
+  });
+  return { ...ending, stdout: Buffer.concat(chunks), stderr: stderr.finish().trim(), cut: size > maxBytes };
+}
+
+/** What a script printed, where only a broken workspace could make it fail. `action` completes "Could not …". */
+export function expectSuccess(output: GitOutput, action: string): Buffer {
+  if (!succeeded(output)) throw new Error(failureReason(output, action));
+  return output.stdout;
+}
+
+export function succeeded(output: GitOutput): boolean {
+  return output.exitCode === 0 && !output.cut;
+}
+
+export function failureReason(output: GitOutput, action: string): string {
+  const cause = output.timedOut ? "it took too long" : output.cut ? "there are too many files" : output.stderr;
+  return `Could not ${action}: ${cause || `exit code ${output.exitCode}`}`;
+}

@@ -1,0 +1,80 @@
+import { resolve } from "node:path";
+import { Changes } from "./changes.ts";
+import { checkOut } from "./check-out.ts";
+import { createDirectories } from "./directories.ts";
+import { commandEnvironment, scriptEnvironment } from "./environment.ts";
+import type { Launcher } from "./launcher.ts";
+import { runCommand } from "./run-command.ts";
+import { type RunScript, runScript } from "./run-script.ts";
+import type { Checkout, Workspace } from "./sandbox.ts";
+import type { Toolchains } from "./toolchains.ts";
+import { workspaceFiles } from "./workspace-files.ts";
+
+export type BackEnd = { launcher: Launcher; toolchains: Toolchains; directory: string };
+
+export async function openWorkspace(backEnd: BackEnd, checkout: Checkout): Promise<Workspace> {
+  const { launcher, toolchains } = backEnd;
+  const directories = await createDirectories(backEnd.directory);
+  const host = { ...directories.places, objects: resolve(checkout.gitDir, "objects") };
+  const inside = launcher.inside(host);
+  const lifetime = createLifetime(checkout.signal);
+
+  const script: RunScript = (script) => {
+    const env = scriptEnvironment(inside, toolchains);
+    const launch = { env, readOnly: !script.writes, network: false, ledger: true };
+    return lifetime.during((signal) =>
+      runScript(script, signal, (argv) => launcher.invocation(host, { ...launch, argv })),
+    );
+  };
+
+  const run: Workspace["run"] = (command, options) => {
+    const env = { ...commandEnvironment(inside, toolchains), ...checkout.env };
+    const launch = { env, readOnly: options.readOnly ?? false, network: options.network ?? false, ledger: false };
+    return lifetime.during((signal) =>
+      runCommand(command, { ...options, signal }, (argv) => launcher.invocation(host, { ...launch, argv })),
+    );
+  };
+
+  const close = async (): Promise<void> => {
+    await lifetime.end();
+    await directories.remove();
+  };
+
+  try {
+    await checkOut(checkout, host, inside, script);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const changes = new Changes(script);
+  return {
+    files: workspaceFiles(script, inside.work, (path) => changes.claim(path)),
+    run,
+    forgetChanges: () => changes.forget(),
+    freeze: (base) => changes.freeze(base),
+    close,
+  };
+}
+
+type Lifetime = {
+  during<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  /** Aborts what is running and waits for it, so that nothing writes to a directory while it is removed. */
+  end(): Promise<void>;
+};
+
+function createLifetime(outer: AbortSignal): Lifetime {
+  const closing = new AbortController();
+  const running = new Set<Promise<unknown>>();
+  return {
+    during(work) {
+      const promise = work(AbortSignal.any([outer, closing.signal])).finally(() => running.delete(promise));
+      running.add(promise);
+      return promise;
+    },
+    async end() {
+      closing.abort(new Error("The workspace is closed."));
+      await Promise.allSettled(running);
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { Settings, SettingsFile, SettingsProblem } from "../core/settings.ts";
+import { decodeText } from "../plan/decode.ts";
+import { readNode } from "./repository-settings/read-node.ts";
+import { settingsSchema } from "./repository-settings/schema.ts";
+import { readYaml } from "./repository-settings/yaml-file.ts";
+
+const maxBytes = 64 * 1024;
+
+export const defaultSettings: Settings = withDefaults({});
+
+/** Reads `.github/planfirst.yml`; null stands for no file. Never throws, and reports all problems, in line order. */
+export function parseSettings(bytes: Uint8Array | null): SettingsFile {
+  if (bytes === null) return { settings: defaultSettings, problems: [] };
+  if (bytes.length > maxBytes)
+    return refused(1, `The file has ${Math.ceil(bytes.length / 1024)} KB; the limit is 64 KB.`);
+  const decoded = decodeText(bytes);
+  if (decoded.kind === "undecodable") return refused(decoded.line, decoded.message);
+
+  const { text, document, lineAt, problems: syntaxProblems } = readYaml(decoded.text.replace(/\r\n?/g, "\n"));
+  if (document === null) return { settings: defaultSettings, problems: inLineOrder(syntaxProblems) };
+  const problems = [...syntaxProblems];
+  const valid = readNode(document.contents, settingsSchema, [], {
+    text,
+    document,
+    lineAt,
+    report: (node, message) => problems.push({ line: lineAt(node.range[0]), message }),
+  });
+  return { settings: withDefaults(valid ?? {}), problems: inLineOrder(problems) };
+}
+
+function withDefaults(valid: unknown): Settings {
+  const { instructions = null, setup = null, image = null, limits, ...others } = settingsSchema.parse(valid);
+  const { tokens = null, minutes = null } = limits;
+  return { ...others, instructions, setup, image, limits: { tokens, minutes } };
+}
+
+function refused(line: number, message: string): SettingsFile {
+  return { settings: defaultSettings, problems: [{ line, message }] };
+}
+
+function inLineOrder(problems: SettingsProblem[]): SettingsProblem[] {
+  return problems.toSorted((a, b) => a.line - b.line);
+}

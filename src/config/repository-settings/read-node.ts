@@ -1,0 +1,106 @@
+import { closest, distance } from "fastest-levenshtein";
+import { type Document, isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import { z } from "zod";
+import { misreading, readScalar, shown } from "./read-scalar.ts";
+
+export type Source = {
+  text: string;
+  document: Document.Parsed;
+  lineAt: (offset: number) => number;
+  report: (node: ParsedNode, message: string) => void;
+};
+
+/** The keys that lead to a value, such as `["limits", "tokens"]`. */
+type Path = string[];
+
+/** The valid part of a node, spelled as the schema wants it; undefined if there is none. All else is reported. */
+export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: Path, source: Source): unknown {
+  if (written === null) return undefined;
+  const refuse = (cause: string): undefined => {
+    source.report(written, `${path.length === 0 ? "The file" : shown(path.join("."))} ${cause}`);
+  };
+  const node = isAlias(written) ? (written.resolve(source.document) as ParsedNode | undefined) : written;
+  if (node === undefined) return refuse("starts with `*`, which YAML reads as an alias. Put quotes around the value.");
+  if (node.tag !== undefined && !node.tag.startsWith("tag:yaml.org,2002:")) {
+    return refuse("starts with `!`, which YAML reads as a tag and drops. Put quotes around the value.");
+  }
+
+  const schema = unwrap(wrapped);
+  if (isText(node)) {
+    const isVariable = path[0] === "env" && path.length === 2;
+    const isEmpty = node.type === "PLAIN" ? /^(?:|~|null)$/i.test(node.value) : node.value.trim() === "";
+    const takesText = schema instanceof z.ZodString || (schema instanceof z.ZodArray && !isEmpty);
+    const cause = takesText ? misreading(node, source.text, path[0] === "instructions") : null;
+    if (cause !== null) return refuse(cause);
+    if (isVariable) return node.value;
+    if (isEmpty) return undefined;
+  }
+  if (schema instanceof z.ZodArray) {
+    const items = isSeq(node) ? node.items : [node];
+    const values = items.flatMap((item) => readNode(item, schema.element as z.ZodType, path, source) ?? []);
+    // An empty list has a meaning of its own, which a list of mistakes must not take on.
+    return values.length === 0 && items.length > 0 ? undefined : values;
+  }
+  if (schema instanceof z.ZodObject || schema instanceof z.ZodRecord) {
+    if (isMap(node)) return readMap(node, schema, path, source);
+    return isSeq(node) && node.items.length === 0 ? undefined : refuse("must be lines of the form `key: value`.");
+  }
+  if (isMap(node) && schema instanceof z.ZodString) {
+    return refuse("has text with `: ` or braces, which YAML reads as keys and values. Put quotes around the text.");
+  }
+  if (!isText(node)) return refuse(`must be a single value, not a ${isSeq(node) ? "list" : "map"}.`);
+  const reading = readScalar(node.value.trim(), schema);
+  return reading.kind === "value" ? reading.value : refuse(reading.cause);
+}
+
+function readMap(map: YAMLMap.Parsed, schema: z.ZodObject | z.ZodRecord, path: Path, source: Source): object {
+  const firstLines = new Map<string, number>();
+  const entries: [string, unknown][] = [];
+  for (const { key, value } of map.items) {
+    const written = isText(key) ? key.value : source.text.slice(key.range[0], key.range[1]);
+    const field = fieldFor(written, schema, path);
+    if (typeof field === "string") {
+      source.report(key, field);
+      continue;
+    }
+    const firstLine = firstLines.get(field.name);
+    if (firstLine !== undefined) {
+      source.report(key, `${shown([...path, field.name].join("."))} is already set on line ${firstLine}. Keep one.`);
+      continue;
+    }
+    firstLines.set(field.name, source.lineAt(key.range[0]));
+    entries.push([field.name, readNode(value, field.schema, [...path, field.name], source)]);
+  }
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** The field that a key names, or a message. */
+function fieldFor(
+  key: string,
+  schema: z.ZodObject | z.ZodRecord,
+  path: Path,
+): { name: string; schema: z.ZodType } | string {
+  const fullName = shown([...path, key].join("."));
+  if (schema instanceof z.ZodRecord) {
+    const error = z.safeParse(schema.keyType, key).error;
+    return error ? `${fullName} ${error.issues[0]?.message}` : { name: key, schema: schema.valueType as z.ZodType };
+  }
+  const fold = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
+  const names = Object.keys(schema.shape);
+  const nearest = closest(fold(key), names.map(fold));
+  const name = names.find((name) => fold(name) === nearest) ?? "";
+  if (nearest === fold(key)) return { name, schema: schema.shape[name] };
+  if (/^\s/.test(key))
+    return "This line is indented with a no-break space, which YAML reads as text. Use plain spaces.";
+  const isNear = distance(fold(key), nearest) <= Math.max(2, nearest.length / 3);
+  const hint = isNear ? `Did you mean ${shown(name)}?` : `Use one of ${names.map(shown).join(", ")}.`;
+  return `${fullName} is not a setting. ${hint}`;
+}
+
+function unwrap(schema: z.ZodType): z.ZodType {
+  return schema instanceof z.ZodDefault || schema instanceof z.ZodOptional ? (schema.unwrap() as z.ZodType) : schema;
+}
+
+function isText(node: ParsedNode): node is Scalar.Parsed & Scalar<string> {
+  return isScalar(node) && typeof node.value === "string";
+}

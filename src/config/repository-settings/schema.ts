@@ -1,0 +1,96 @@
+import { z } from "zod";
+
+// Each message follows the name of its setting. Every single value has its own schema, so that it is judged on its line.
+
+const text = z.string();
+
+const count = (max: number): z.ZodInt =>
+  z
+    .int(`must be a whole number from 1 to ${max.toLocaleString("en")}.`)
+    .min(1)
+    .max(max);
+
+/** Editors are told that one item needs no list. */
+const listOf = (item: z.ZodString): z.ZodArray<z.ZodString> => z.array(item).meta({ type: ["array", "string"] });
+
+const label = text
+  .regex(/^.*$/, "must be on one line.")
+  .max(50, "can have at most 50 characters, which is GitHub's limit for a label.");
+
+const planDir = text
+  .overwrite((path) =>
+    path
+      .replaceAll("\\", "/")
+      .replace(/(?<=^|\/)(?:\.?\/)+/g, (dots, offset) => (offset === 0 && dots.startsWith("/") ? "/" : ""))
+      .replace(/(?<=.)\/\.?$/, ""),
+  )
+  .refine((path) => !/^(?:[/~]|[a-z]:)|(?:^|\/)\.\.(?:\/|$)/i.test(path), {
+    error: "must be a folder inside the repository, relative to its root, such as `docs/plans`.",
+  })
+  .refine((path) => path !== "" && path !== ".", "must be a folder, not the root of the repository.")
+  .regex(/^[\w ./+@-]*$/, "can hold only ASCII letters, digits, spaces and `_ . / + @ -`.")
+  .refine((path) => !/(?:^|\/)\.git(?:\/|$)|^\.github\/workflows(?:\/|$)/i.test(path), {
+    error: "cannot be under `.git` or `.github/workflows`, where the app does not write.",
+  })
+  .max(200, "can have at most 200 characters.");
+
+const glob = text
+  .regex(/^.*$/, "needs a list, with one glob on each line after `- `.")
+  .max(1000, "has a glob of more than 1,000 characters.")
+  .refine((pattern) => !pattern.startsWith("!"), "cannot make exceptions with `!`. List only what is protected.")
+  .refine((pattern) => !pattern.includes("\\"), "separates folders with `/`, not with a backslash.")
+  .refine((pattern) => !/(?:^|\/)\.\.(?:\/|$)/.test(pattern), "cannot reach outside the repository with `..`.")
+  .refine((pattern) => !/,\s/.test(pattern), "has several globs in one item. Put each on its own line after `- `.");
+
+const command = text.refine((line) => !/^-(?:\S|$)/.test(line), {
+  error: "has a command that starts with `-`. Put a space after a list's dash, and quotes around `[ … ]`.",
+});
+
+const verifyCommand = command.refine((line) => !/(?<!\\|&&|\|)\n/.test(line), {
+  error: "has a command of several lines, of which only the last could fail it. Put each on its own line after `- `.",
+});
+
+const variableName = text.regex(
+  /^[A-Za-z_]\w*$/,
+  "is not a variable name. Use letters, digits and `_`, a letter first.",
+);
+
+export const settingsSchema = z
+  .strictObject({
+    label: label
+      .default("plan first")
+      .describe("The label that starts a run. It matches in any letter case, with hyphens or spaces."),
+    planDir: planDir.default("plans").describe("The folder for plan files, relative to the repository's root."),
+    keepPlan: z
+      .boolean()
+      .default(true)
+      .describe("Whether the plan file stays in the PR. If false, it is removed before the last verification."),
+    approvals: count(10).default(1).describe("How many maintainers must approve a plan."),
+    suggest: z.boolean().default(false).describe("Propose the label on new issues where a plan would help."),
+    requiredCheck: z
+      .boolean()
+      .default(false)
+      .describe("Give other PRs and merge groups a passing planfirst check, so that the check can be required."),
+    instructions: text.optional().describe("Text for the planner and the implementer."),
+    protectedPaths: listOf(glob).default([]).describe("Globs of files that a task may change only if it lists them."),
+    verify: listOf(verifyCommand).default([]).describe("Commands that are added to every plan's verification."),
+    setup: listOf(command)
+      .optional()
+      .describe("Commands that install dependencies, with a network. Left out, they are detected from lock files."),
+    services: listOf(command)
+      .default([])
+      .describe("Commands that run beside the agent's and Verify commands, such as a database."),
+    env: z
+      .record(variableName, z.string().meta({ type: ["string", "number", "boolean"] }))
+      .default({})
+      .describe("Environment variables for all commands. They are not secret."),
+    image: text.optional().describe("The image for a container sandbox. This version has none and does not use it."),
+    limits: z
+      .strictObject({
+        tokens: count(1_000_000_000_000).optional().describe("Model tokens for one run."),
+        minutes: count(10_080).optional().describe("Minutes for one job."),
+      })
+      .default({})
+      .describe("Limits for this repository. The operator's limits apply where they are lower."),
+  })
+  .meta({ title: "planfirst repository settings", description: "The file .github/planfirst.yml." });

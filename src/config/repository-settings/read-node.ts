@@ -63,13 +63,15 @@ function readMap(map: YAMLMap.Parsed, schema: z.ZodObject | z.ZodRecord, path: P
       source.report(key, field);
       continue;
     }
+    const fullName = shown([...path, field.name].join("."));
     const firstLine = firstLines.get(field.name);
     if (firstLine !== undefined) {
-      source.report(key, `${shown([...path, field.name].join("."))} is already set on line ${firstLine}. Keep one.`);
+      source.report(key, `${fullName} is already set on line ${firstLine}. Keep one.`);
       continue;
     }
     firstLines.set(field.name, source.lineAt(key.range[0]));
-    entries.push([field.name, readNode(value, field.schema, [...path, field.name], source)]);
+    if (value === null) source.report(key, `${fullName} has no value. Add a colon and one.`);
+    else entries.push([field.name, readNode(value, field.schema, [...path, field.name], source)]);
   }
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }

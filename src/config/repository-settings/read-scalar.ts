@@ -29,7 +29,6 @@ export function misreading(scalar: Scalar<string>, fileText: string, mayWrap: bo
   const [start = 0, end = 0] = scalar.range ?? [];
   const written = scalar.value;
   if (!mayWrap && dropInvisible(written) !== written) return "holds an invisible character. Type the value again.";
-  if (written.includes("\0")) return "holds a NUL character. Remove it.";
   if (scalar.type !== "PLAIN") return null;
   const comment = /^[ \t]*#(.?)/.exec(fileText.slice(end, end + 200));
   if (comment && (/[^\s#]/.test(comment[1] ?? "") || (!mayWrap && hasOpenQuote(written)))) {

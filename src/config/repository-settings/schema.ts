@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { canFail } from "../../plan/shell/can-fail.ts";
 
 // Each message follows the name of its setting. Every single value has its own schema, so that it is judged on its line.
 
@@ -46,14 +47,16 @@ const command = text.refine((line) => !/^-(?:\S|$)/.test(line), {
   error: "has a command that starts with `-`. Put a space after a list's dash, and quotes around `[ … ]`.",
 });
 
-const verifyCommand = command.refine((line) => !/(?<!\\|&&|\|)\n/.test(line), {
-  error: "has a command of several lines, of which only the last could fail it. Put each on its own line after `- `.",
-});
+const verifyCommand = command
+  .refine((line) => !/(?<!\\|&&|\|)\n/.test(line), {
+    error: "has a command of several lines, of which only the last could fail it. Put each on its own line after `- `.",
+  })
+  .refine(canFail, "has a command that cannot fail, so it proves nothing. Use one that can.");
 
-const variableName = text.regex(
-  /^[A-Za-z_]\w*$/,
-  "is not a variable name. Use letters, digits and `_`, a letter first.",
-);
+// `__proto__` would be lost on its way into an object.
+const variableName = text.regex(/^(?!__proto__$)[A-Za-z_]\w*$/, {
+  error: "is not a variable name. Use letters, digits and `_`, a letter first.",
+});
 
 export const settingsSchema = z
   .strictObject({

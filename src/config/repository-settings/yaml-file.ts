@@ -1,72 +1,79 @@
-import { type Document, isMap, isScalar, LineCounter, parseAllDocuments, visit, type YAMLError } from "yaml";
+import { type Document, isScalar, LineCounter, parseAllDocuments, visit, type YAMLError } from "yaml";
 import type { SettingsProblem } from "../../core/settings.ts";
 
 export type YamlFile = {
-  text: string;
-  /** Without the settings that have a syntax error; null if nothing can be read. Every scalar is a string. */
+  /** Every scalar in it is a string. Null if there is nothing to read. */
   document: Document.Parsed | null;
-  problems: SettingsProblem[];
+  /** What the document's offsets refer to. */
+  text: string;
   lineAt: (offset: number) => number;
+  problems: SettingsProblem[];
 };
 
 // The reader goes no deeper than the schema, so aliases cannot multiply. But finding each takes a pass over the file.
 const maxAliases = 100;
 
-const quoteIt = "Put quotes around a value that holds `: ` or starts with a symbol.";
 const causes: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "This line is indented with a tab, which YAML forbids. Use spaces.",
-  BLOCK_AS_IMPLICIT_KEY: `YAML reads a second key here. Check the indentation of the next line. ${quoteIt}`,
-  MULTILINE_IMPLICIT_KEY:
-    "This line is not of the form `key: value`. Check its colon, the space after it and its indentation.",
+  BLOCK_AS_IMPLICIT_KEY:
+    "YAML reads a second key here. Put quotes around a value that holds `: `, and check the next line's indentation.",
+  MULTILINE_IMPLICIT_KEY: "This line is not of the form `key: value`. Check its indentation and the space after `:`.",
   BAD_DQ_ESCAPE: "A backslash in double quotes starts an escape. Use single quotes.",
-  BAD_SCALAR_START: `This value starts with a symbol that YAML reserves. Put quotes around it.`,
+  BAD_SCALAR_START: "This value starts with a symbol that YAML reserves. Put quotes around it.",
   RESOURCE_EXHAUSTION: "The file is nested too deeply to be read.",
 };
 
+/** Leaves out, and reports, each setting that has a syntax error. */
 export function readYaml(text: string): YamlFile {
+  const whole = parse(text);
+  if (whole.document !== null || whole.problems.length === 0) return whole;
+
+  // What a parser makes of the text after an error is a guess, so each setting is tried alone.
+  const problems: SettingsProblem[] = [];
+  let intact = "";
+  let linesBefore = 0;
+  for (const setting of text.split(/(?<=\n)(?=\w)/)) {
+    const { document, problems: found } = parse(setting.trimEnd());
+    const problem = document === null ? found[0] : undefined;
+    const lineEnds = setting.replace(/[^\n]/g, "");
+    if (problem) problems.push({ line: linesBefore + problem.line, message: problem.message });
+    intact += problem ? lineEnds : setting;
+    linesBefore += lineEnds.length;
+  }
+  const rest = parse(intact);
+  return { ...rest, problems: [...problems, ...rest.problems] };
+}
+
+function parse(text: string): YamlFile {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
-  const options = { schema: "failsafe", uniqueKeys: false, prettyErrors: false, lineCounter };
-  const [document, ...others] = parseAllDocuments(text, options).filter((document) => !isBlank(document));
-  if (document === undefined) return { text, document: null, problems: [], lineAt };
+  const problemAt = (offset: number, message: string): SettingsProblem => ({ line: lineAt(offset), message });
+  const refused = (...problems: SettingsProblem[]): YamlFile => ({ document: null, text, lineAt, problems });
 
-  const firstOnLine = new Map(document.errors.toReversed().map((error) => [lineAt(error.pos[0]), error]));
-  const problems = [
-    ...[...firstOnLine].map(([line, error]) => ({
-      line,
-      message: causes[error.code] ?? `This is not valid YAML: ${error.message}.`,
-    })),
-    ...others.map((other) => ({
-      line: lineAt(other.range[0]),
-      message: "A second YAML document starts here. Remove the `---` or `...` that separates them.",
-    })),
-  ];
-  if (document.errors.some(({ code }) => code === "RESOURCE_EXHAUSTION"))
-    return { text, document: null, problems, lineAt };
+  const options = { schema: "failsafe", resolveKnownTags: false, uniqueKeys: false, prettyErrors: false, lineCounter };
+  const documents = parseAllDocuments(text, options);
+  const [error] = "empty" in documents ? documents.errors : documents.flatMap(({ errors }) => errors);
+  if (error) return refused(problemAt(error.pos[0], causes[error.code] ?? `This is not valid YAML: ${error.message}.`));
 
-  const aliases: number[] = [];
-  visit(document, { Alias: (_, alias) => void aliases.push(alias.range?.[0] ?? 0) });
-  const oneTooMany = aliases[maxAliases];
-  if (oneTooMany !== undefined) {
-    problems.push({ line: lineAt(oneTooMany), message: `The file has more than ${maxAliases} aliases.` });
-  }
-  const isReadable = oneTooMany === undefined && dropBrokenSettings(document);
-  return { text, document: isReadable ? document : null, problems, lineAt };
+  const [document, ...others] = documents.filter((document) => !isBlank(document));
+  if (document === undefined) return refused();
+  const oneTooMany = aliasOffsets(document)[maxAliases];
+  if (oneTooMany !== undefined) return refused(problemAt(oneTooMany, `The file has more than ${maxAliases} aliases.`));
+
+  const another = "A second YAML document starts here. Remove the `---` or `...` that separates them.";
+  return { document, text, lineAt, problems: others.map(({ range }) => problemAt(range[0], another)) };
 }
 
-function isBlank({ contents, errors }: Document.Parsed): boolean {
-  return errors.length === 0 && (contents === null || (isScalar(contents) && contents.range[0] === contents.range[1]));
+function isBlank({ contents }: Document.Parsed): boolean {
+  return contents === null || (isScalar(contents) && contents.range[0] === contents.range[1]);
 }
 
-/** What the parser makes of text after an error is a guess. Returns false if the whole document is one. */
-function dropBrokenSettings({ contents, errors }: Document.Parsed): boolean {
-  if (!isMap(contents)) return errors.length === 0;
-  const starts = contents.items.map(({ key }) => key.range[0]);
-  const broken = new Set(errors.map(({ pos }) => starts.findLastIndex((start) => start <= pos[0])));
-  // After a tab, a nested key is taken for a setting of its own.
-  for (const { code, pos } of errors) {
-    if (code === "TAB_AS_INDENT") broken.add(starts.findIndex((start) => start > pos[0]));
-  }
-  contents.items = contents.items.filter((_, index) => !broken.has(index));
-  return true;
+function aliasOffsets(document: Document.Parsed): number[] {
+  const offsets: number[] = [];
+  visit(document, {
+    Alias: (_, { range }) => {
+      offsets.push(range?.[0] ?? 0);
+    },
+  });
+  return offsets;
 }

@@ -60,7 +60,7 @@ const verbs = { added: "added", modified: "changed", deleted: "deleted" };
 function whyForbidden({ path, status }: JudgedFile, change: Change): string | null {
   if (path === change.planPath) return "is the approved plan, which a task may not change.";
   if (isWorkflow(path)) return "is a workflow, which a task may not change.";
-  if (isInstalledPackage(path) && status === "added" && !isListed(path, change)) {
+  if (isInstalledPackage(path) && status === "added") {
     return "is in a folder of installed packages, where a task may not add files.";
   }
   if (isListed(path, change) || isLockFile(path)) return null;

@@ -19,7 +19,7 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 const slashComment = /(?<comment>\/\/.*|\/\*[\s\S]*?(?:\*\/|(?![\s\S])))/;
 const doubleQuoted = /"(?:\\[\s\S]|[^"\\\n])*"/;
 const singleQuoted = /'(?:\\[\s\S]|[^'\\\n])*'/;
-const regularExpression = /\/(?<=(?:[(,=:[!&|?;]|=>|\breturn)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+\//;
+const regularExpression = /\/(?<=(?:^|[(,=:[!&|?;]|=>|\breturn)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+\//;
 
 const javascript: Language = {
   extension: /\.[cm]?[jt]sx?$/,

@@ -38,9 +38,11 @@ function removedTests(files: TestFile[]): Finding[] {
   if (files.reduce((sum, file) => sum + growth(file), 0) >= 0) return [];
   const remaining = new Set(files.flatMap(({ after }) => after.names));
   const goneFrom = ({ before }: TestFile): string[] => before.names.filter((name) => name && !remaining.has(name));
+  const losers = files.filter((file) => goneFrom(file).length > 0);
   const shrunk = files.filter((file) => growth(file) < 0);
-  const losers = shrunk.filter((file) => goneFrom(file).length > 0);
-  return (losers.length > 0 ? losers : shrunk).map((file) => {
+  // The best evidence of where they went missing is a file that has both fewer tests and names that are gone.
+  const suspects = [losers.filter((file) => shrunk.includes(file)), losers].find(({ length }) => length > 0) ?? shrunk;
+  return suspects.map((file) => {
     const gone = goneFrom(file);
     const named = gone.slice(0, 3).map(quoted).join(", ") + (gone.length > 3 ? ` and ${gone.length - 3} more` : "");
     const had = file.before.names.length;

@@ -1,0 +1,128 @@
+import { describe, expect, test } from "vitest";
+import { aFile, judge, judgeListed, kinds } from "./changes.ts";
+
+const edited = (path: string) => [aFile(path, "a", "b")];
+
+test("an empty change proves nothing", () => {
+  expect(kinds(judge([]))).toEqual(["unchanged"]);
+});
+
+test("lock files are a change, and are not judged", () => {
+  expect(judge([...edited("package-lock.json"), ...edited("api/go.sum")], { protectedPaths: ["api"] })).toEqual([]);
+});
+
+test.each([
+  ["plans/1.md", "forbidden", "forbidden"],
+  [".github/workflows/ci.yml", "forbidden", "forbidden"],
+  [".github/workflows/yarn.lock", "forbidden", "forbidden"],
+  [".github/planfirst.yml", "forbidden", null],
+  ["src/app.ts", "deviation", null],
+  ["docs/testing.md", "deviation", null],
+  ["plans/2.md", "deviation", null],
+  ["test/app.test.ts", "weakened", null],
+  ["src/__snapshots__/app.test.ts.snap", "weakened", null],
+  ["pkg/testdata/input.json", "weakened", null],
+  ["scripts/run-tests.js", "weakened", null],
+  ["web/jest.config.cjs", "weakened", null],
+  ["tox.ini", "weakened", null],
+  ["gradlew", "weakened", null],
+])("a change to %s is %s, and when listed %s", (path, unlisted, listed) => {
+  expect(judge(edited(path))).toMatchObject([
+    { kind: unlisted, path, message: expect.stringContaining(`\`${path}\``) },
+  ]);
+  expect(kinds(judgeListed(edited(path)))).toEqual(listed ? [listed] : []);
+});
+
+test.each([
+  ["db/migrations", "db/migrations/.old/1.sql", "forbidden"],
+  ["/db/", "db/1.sql", "forbidden"],
+  ["/db/", "src/db/1.sql", "deviation"],
+  ["*.pem", "keys/a.pem", "forbidden"],
+  ["src/{auth,billing}/**", "src/auth/a.ts", "forbidden"],
+  ["src/auth", "src/author.ts", "deviation"],
+])("with %s protected, an unlisted %s is %s", (glob, path, kind) => {
+  expect(kinds(judge(edited(path), { protectedPaths: [glob] }))).toEqual([kind]);
+  expect(judgeListed(edited(path), { protectedPaths: [glob] })).toEqual([]);
+});
+
+test.each([
+  ["web/node_modules/a/index.js", "forbidden"],
+  ["conftest.py", "weakened"],
+  ["vitest.config.ts", "weakened"],
+  ["pytest.py", "weakened"],
+  [".cargo/config.toml", "weakened"],
+  ["test/new.test.ts", "deviation"],
+  ["test/fixtures/new.json", "deviation"],
+  [".npmrc", "deviation"],
+])("a new unlisted %s is %s", (path, kind) => {
+  expect(kinds(judge([aFile(path, null, "a")]))).toEqual([kind]);
+});
+
+test("a glob in the plan does not let files into node_modules", () => {
+  const findings = judge([aFile("node_modules/a/index.js", null, "a")], {
+    listed: [{ action: "edit", path: "**/*.js" }],
+  });
+  expect(kinds(findings)).toEqual(["forbidden"]);
+});
+
+test.each([
+  ["./check.sh --all", "check.sh", "weakened"],
+  ["CI=1 bash -e tools/ci.sh && echo ok", "tools/ci.sh", "weakened"],
+  ["cd web && node 'smoke.mjs'", "web/smoke.mjs", "weakened"],
+  ["uv run python -m tools.smoke", "tools/smoke.py", "weakened"],
+  ["npx jest --config=ci.json", "ci.json", "weakened"],
+  ["npm run typecheck", "tsconfig.json", "weakened"],
+  ["pytest", "tsconfig.json", "deviation"],
+  ["npx eslint src/app.ts", "src/app.ts", "deviation"],
+  ["node check.js README.md", "README.md", "deviation"],
+])("with the command %s, an unlisted %s is %s", (command, path, kind) => {
+  expect(kinds(judge(edited(path), { commands: [command] }))).toEqual([kind]);
+});
+
+describe("an unlisted test file that moves", () => {
+  const source = "test('adds', () => expect(add(1, 1)).toBe(2));";
+  const move = (to: string, text = source) => [aFile("test/a.test.js", source, null), aFile(to, null, text)];
+
+  test("within its folder is a deviation", () => {
+    expect(kinds(judge(move("test/add.test.js")))).toEqual(["deviation", "deviation"]);
+  });
+
+  test("to a listed place is a deviation", () => {
+    expect(kinds(judge(move("src/a.test.js"), { listed: [{ action: "create", path: "src/a.test.js" }] }))).toEqual([
+      "deviation",
+    ]);
+  });
+
+  test.each([
+    ["elsewhere", move("old/a.test.js")],
+    ["and changes", move("test/add.test.js", source.replace("toBe(2)", "toBeDefined()"))],
+  ])("%s is weakened", (_, changes) => {
+    expect(kinds(judge(changes))).toEqual(["weakened", "deviation"]);
+  });
+});
+
+test.each([
+  ["its code", "a + b", "b + a", "deviation"],
+  ["its inline tests", "2, add", "add(1, 1), add", "weakened"],
+])("an unlisted Rust file is judged by whether %s changed", (_, from, to, kind) => {
+  const source = `#[cfg(test)]\nmod tests {\n  #[test]\n  fn adds() { assert_eq!(2, add(1, 1), "}"); }\n}\nfn add(a: u8, b: u8) -> u8 { a + b }`;
+  expect(kinds(judge([aFile("src/lib.rs", source, source.replace(from, to))]))).toEqual([kind]);
+});
+
+test("messages say what happened to which file, the gravest first", () => {
+  const findings = judge([
+    aFile("README.md", "a", "b"),
+    aFile("conftest.py", null, "a"),
+    aFile("a.test.js", "it('adds', f);\nit('rounds', f);", "\nit.skip('adds', f);"),
+    aFile("package.json", '{"scripts": {"test": "jest"}}', '{"scripts": {"test": "true"}}'),
+    aFile("plans/1.md", "a", null),
+  ]);
+  expect(findings.map(({ message }) => message)).toEqual([
+    "`plans/1.md` is the approved plan, which a task may not change.",
+    "`a.test.js` has a new `it.skip` on line 2, which can keep tests from running or failing.",
+    "`a.test.js` had 2 tests and now has 1. No longer run: `rounds`.",
+    "`package.json` changes `scripts.test`, which affects the tests or the Verify commands.",
+    "`conftest.py` configures how tests or checks run and was added, but the plan does not list it.",
+    "`README.md` was changed, but the plan does not list it.",
+  ]);
+});

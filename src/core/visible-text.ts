@@ -1,6 +1,7 @@
 import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { dropInvisible } from "./invisible-characters.ts";
+import { limitNesting } from "./limit-nesting.ts";
 
 type Span = { start: number; end: number };
 
@@ -10,7 +11,7 @@ type Span = { start: number; end: number };
  */
 export function visibleText(markdown: string): string {
   // The parser's offsets do not count a byte-order mark.
-  const source = markdown.replace(/^\uFEFF+/, "");
+  const source = limitNesting(markdown.replace(/^\uFEFF+/, ""));
   const nodes = nodesOf(source);
   const hidden = [...comments(source, nodes), ...unusedDefinitions(nodes)].sort((a, b) => a.start - b.start);
   let visible = "";
@@ -46,7 +47,8 @@ function attribute(tag: string, name: string): string {
 /** In document order. Not recursive, because the text decides how deep the tree is. */
 function nodesOf(markdown: string): Nodes[] {
   const nodes: Nodes[] = [];
-  const pending: Nodes[] = [fromMarkdown(markdown)];
+  // Emphasis hides nothing, and matching it takes quadratic time.
+  const pending: Nodes[] = [fromMarkdown(markdown, { extensions: [{ disable: { null: ["attention"] } }] })];
   for (let node = pending.pop(); node; node = pending.pop()) {
     nodes.push(node);
     if ("children" in node) for (const child of node.children.toReversed()) pending.push(child);

@@ -1,5 +1,6 @@
 import type { List, PhrasingContent, RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
+import { limitNesting } from "../../core/limit-nesting.ts";
 import { type Piece, paragraph } from "./escape.ts";
 import { fenced } from "./fenced.ts";
 import { inline } from "./inline.ts";
@@ -17,6 +18,8 @@ const shownAsText = [
   "labelStartLink",
 ];
 const maxDepth = 8;
+/** Matching emphasis takes quadratic time, so above this many marks they are text too. */
+const maxEmphasisMarks = 1000;
 
 type Place = { source: string; depth: number };
 
@@ -25,8 +28,9 @@ type Place = { source: string; depth: number };
  * through. Headings become bold lines. The result must start on a line of its own.
  */
 export function prose(text: string): string {
-  const source = printable(text);
-  const tree = fromMarkdown(source, { extensions: [{ disable: { null: shownAsText } }] });
+  const source = limitNesting(printable(text));
+  const disabled = source.split(/[*_]/).length > maxEmphasisMarks ? [...shownAsText, "attention"] : shownAsText;
+  const tree = fromMarkdown(source, { extensions: [{ disable: { null: disabled } }] });
   return breakClosingKeywords(breakMarkers(blocks(tree.children, { source, depth: 0 })));
 }
 

@@ -30,8 +30,14 @@ const closeDescriptors = `for fd in /proc/self/fd/*; do fd=\${fd##*/}; ((fd < 3)
 // A limit on address space would break WebAssembly, which reserves far more than it uses.
 const resourceLimits = ["prlimit", `--data=${8 * gibibyte}`, `--fsize=${4 * gibibyte}`, "--core=0", "--"];
 
+/**
+ * In place of `--new-session`, which also takes the sandbox's first process out of the group that the server kills.
+ * If bubblewrap is ended while it starts, before `--die-with-parent` applies, that process would live on.
+ */
+const newSession = "/usr/bin/setsid";
+
 const isolation = [
-  ...["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"],
+  ...["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"],
   ...["--cap-drop", "ALL", "--uid", userId, "--gid", userId],
   ...["--proc", "/proc", "--dev", "/dev", "--size", String(2 * gibibyte), "--tmpfs", inside.tmp],
 ];
@@ -83,6 +89,6 @@ function launchArguments(host: Places, launch: Launch): string[] {
     ...[launch.readOnly ? "--ro-bind" : "--bind", host.work, inside.work],
     ...["--remount-ro", "/", "--chdir", inside.work, "--clearenv"],
     ...Object.entries(launch.env).flatMap(([name, value]) => ["--setenv", name, value]),
-    ...["--", ...launch.argv],
+    ...["--", newSession, ...launch.argv],
   ];
 }

@@ -74,3 +74,11 @@ test("a detached child ends with its command", async () => {
   await running;
   await expect.poll(() => isRunning(sleep)).toBe(false);
 });
+
+test("a command that is stopped while the sandbox starts does not live on", async () => {
+  const { run } = await open();
+  const sleep = sleeper();
+  const limits = Array.from({ length: 20 }, (_, index) => 1 + 4 * index);
+  await Promise.all(limits.map((timeoutMs) => run(sleep, { timeoutMs })));
+  await expect.poll(() => isRunning(sleep)).toBe(false);
+});

@@ -16,7 +16,7 @@ export function parseSettings(bytes: Uint8Array | null): SettingsFile {
   const decoded = decodeText(bytes);
   if (decoded.kind === "undecodable") return refused(decoded.line, decoded.message);
 
-  const { text, document, lineAt, problems: syntaxProblems } = readYaml(decoded.text.replace(/\r\n?/g, "\n"));
+  const { text, document, lineAt, problems: syntaxProblems } = readYaml(tidied(decoded.text));
   if (document === null) return { settings: defaultSettings, problems: inLineOrder(syntaxProblems) };
   const problems = [...syntaxProblems];
   const valid = readNode(document.contents, settingsSchema, [], {
@@ -26,6 +26,14 @@ export function parseSettings(bytes: Uint8Array | null): SettingsFile {
     report: (node, message) => problems.push({ line: lineAt(node.range[0]), message }),
   });
   return { settings: withDefaults(valid ?? {}), problems: inLineOrder(problems) };
+}
+
+/** Undoes what editors and pasting from a web page do to YAML. Every line keeps its number. */
+function tidied(text: string): string {
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replace(/^(\s*)```(?:ya?ml)?(\n.*\n)```\s*$/s, "$1$2")
+    .replace(/^[ \u00A0-]*(?:[\w-]+:[ \u00A0]*)?/gm, (start) => start.replaceAll("\u00A0", " "));
 }
 
 function withDefaults(valid: unknown): Settings {

@@ -38,7 +38,7 @@ export function weakenedManifest(file: JudgedFile, isListed: boolean, commands: 
     weakened(file.path, null, `${verb} ${quoted(name)}, which affects the tests or the Verify commands.`);
   const changed = before.flatMap((part) => {
     const now = after.find(({ name }) => name === part.name);
-    if (now === undefined) return [finding("no longer has", part)];
+    if (now === undefined) return [finding("no longer has or uses", part)];
     return isDeepStrictEqual(now.value, part.value) ? [] : [finding("changes", part)];
   });
   // A new file's scripts can take the place of existing ones, as a GNUmakefile's do beside a Makefile.

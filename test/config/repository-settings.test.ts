@@ -44,6 +44,8 @@ test.each([
   ["plan_dir: ./docs//plans/", { planDir: "docs/plans" }],
   ["Plan-Dir: .\\docs\\plans", { planDir: "docs/plans" }],
   ["planDir: .github/plans", { planDir: ".github/plans" }],
+  ["verify:\u00A0\n\u00A0\u00A0-\u00A0npm\u00A0test", { verify: ["npm test"] }],
+  ["```yaml\napprovals: 2\n```\n", { approvals: 2 }],
   ["label: 2024", { label: "2024" }],
   ["verify: npm test # the unit tests", { verify: ["npm test"] }],
   ["verify: >\n  npm test\n  --silent\n", { verify: ["npm test --silent"] }],
@@ -63,7 +65,6 @@ test.each([
   ["limits:\n  dollars: 5", 2, "Use one of `tokens`, `minutes`."],
   ["planDir: plans\nplan_dir: b", 2, "`planDir` is already set on line 1"],
   ["limits:\n\ttokens: 5", 2, "indented with a tab"],
-  ["limits:\n\u00A0\u00A0tokens: 5", 2, "no-break space"],
   ["approvals: 1\n---\napprovals: 2", 2, "second YAML document"],
   ["approvals:2", 1, "must be lines of the form `key: value`"],
   ["- label: a", 1, "must be lines of the form `key: value`"],
@@ -121,7 +122,7 @@ test.each([
   ["above 64 KB", Buffer.from(`approvals: 2\n#${"a".repeat(65536)}`), "the limit is 64 KB"],
   ["that is not text", Buffer.from([0x61, 0x3a, 0x20, 0xff, 0xfe, 0xfd]), "UTF-8"],
   ["nested without end", Buffer.from(`verify: ${"[".repeat(20000)}`), "nested too deeply"],
-  ["of aliases", Buffer.from(`setup: &a make\nverify: [${"*a,".repeat(101)}]`), "more than 100 aliases"],
+  ["of aliases", Buffer.from(`verify: [&a make, ${"*a,".repeat(101)}]`), "more than 100 aliases"],
 ])("a file %s is refused", (_, bytes, cause) => {
   const { settings, problems } = parseSettings(bytes);
   expect(settings).toEqual(defaultSettings);

@@ -49,7 +49,7 @@ export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: P
     return refuse("has text with `: ` or braces, which YAML reads as keys and values. Put quotes around the text.");
   }
   if (!isText(node)) return refuse(`must be a single value, not a ${isSeq(node) ? "list" : "map"}.`);
-  const reading = readScalar(node.value.trim(), schema);
+  const reading = readScalar(node.value.replaceAll("\u00A0", " ").trim(), schema);
   return reading.kind === "value" ? reading.value : refuse(reading.cause);
 }
 
@@ -92,8 +92,6 @@ function fieldFor(
   const nearest = closest(fold(key), names.map(fold));
   const name = names.find((name) => fold(name) === nearest) ?? "";
   if (nearest === fold(key)) return { name, schema: schema.shape[name] };
-  if (/^\s/.test(key))
-    return "This line is indented with a no-break space, which YAML reads as text. Use plain spaces.";
   const isNear = distance(fold(key), nearest) <= Math.max(2, nearest.length / 3);
   const hint = isNear ? `Did you mean ${shown(name)}?` : `Use one of ${names.map(shown).join(", ")}.`;
   return `${fullName} is not a setting. ${hint}`;

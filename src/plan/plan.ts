@@ -3,15 +3,18 @@ export type Plan = {
   title: string;
   outcome: string;
   questions: Question[];
-  /** The section's source, trimmed. */
+  /** The section in one spelling: `-` bullets, single spaces, backtick fences. Empty for `None.` */
   context: string;
   approach: string;
   /** The Approach's top-level bullets or paragraphs, one string each. */
   approachPoints: string[];
   outOfScope: string[];
-  reuse: { path: string; line: number }[];
+  reuse: Reuse[];
+  risks: Risk[];
   tasks: Task[];
-  verification: { commands: string[]; manual: ManualStep[] };
+  verification: Verification;
+  /** The sections that a person added. */
+  notes: Note[];
 };
 
 export type Question = {
@@ -44,6 +47,14 @@ export type Task = {
   /** What each command shows, by command, where the plan says so. */
   expectations: Record<string, string>;
 };
+
+export type Reuse = { path: string; line: number; text: string };
+
+export type Risk = { text: string; mitigations: string[]; accepted: string[] };
+
+export type Verification = { commands: string[]; expectations: Record<string, string>; manual: ManualStep[] };
+
+export type Note = { heading: string; text: string };
 
 export type ManualStep = { step: string; expect: string };
 

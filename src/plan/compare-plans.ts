@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Plan, Question, Task } from "./plan.ts";
+
+/** `subject` is a task's or question's id, or a section's name. `parts` says what changed, where the subject has parts. */
+export type PlanChange = { subject: string; change: "added" | "removed" | "changed"; parts: string[] };
+
+/** What a subject means, by part. One that has no parts keeps all of it under the empty name. */
+type Meaning = Record<string, unknown>;
+
+/** Changes of meaning in the order of the plan's sections. Spelling, line numbers and the order of a task's files are none. */
+export function comparePlans(before: Plan, after: Plan): PlanChange[] {
+  const sections = (compare: (plan: Plan) => [string, Meaning][]): PlanChange[] =>
+    compareSubjects(new Map(compare(before)), new Map(compare(after)));
+  const taskOrder = (plan: Plan, other: Plan): string[] =>
+    plan.tasks.map((task) => task.id).filter((id) => other.tasks.some((task) => task.id === id));
+  const reordered = !isDeepStrictEqual(taskOrder(before, after), taskOrder(after, before));
+  return [
+    ...sections((plan) => whole({ Title: plan.title, Outcome: plan.outcome })),
+    ...sections((plan) => plan.questions.map((question) => [question.id, questionMeaning(question)])),
+    ...sections((plan) =>
+      whole({
+        Context: plan.context,
+        Approach: plan.approach,
+        "Out of scope": plan.outOfScope,
+        Reuse: plan.reuse.map(({ path, text }) => ({ path, text })),
+        Risks: plan.risks,
+      }),
+    ),
+    ...(reordered ? [{ subject: "Tasks", change: "changed" as const, parts: ["order"] }] : []),
+    ...sections((plan) => plan.tasks.map((task) => [task.id, taskMeaning(task)])),
+    ...sections(({ verification: { commands, expectations, manual } }) => [
+      ["Verification", { commands, expectations, "manual steps": manual }],
+    ]),
+    ...sections((plan) => plan.notes.map((note) => [note.heading, { "": note.text }])),
+  ];
+}
+
+// An empty section is left out, so that filling one in reads as "added".
+function whole(sections: Record<string, string | unknown[]>): [string, Meaning][] {
+  return Object.entries(sections).flatMap(([name, value]) => (value.length > 0 ? [[name, { "": value }]] : []));
+}
+
+function questionMeaning({ text, answer, answered, options }: Question): Meaning {
+  return { question: text, answer: { answer, answered }, options };
+}
+
+function taskMeaning(task: Task): Meaning {
+  return {
+    title: task.title,
+    description: task.description,
+    files: new Set(task.files.map((file) => `${file.action} ${file.path}`)),
+    dependencies: new Set(task.dependsOn),
+    estimate: task.estimatedLines,
+    setup: task.setup,
+    commands: task.commands,
+    expectations: task.expectations,
+  };
+}
+
+function compareSubjects(before: Map<string, Meaning>, after: Map<string, Meaning>): PlanChange[] {
+  return [...new Set([...after.keys(), ...before.keys()])].flatMap((subject): PlanChange[] => {
+    const [was, is] = [before.get(subject), after.get(subject)];
+    if (!was || !is) return [{ subject, change: was ? "removed" : "added", parts: [] }];
+    const parts = Object.keys(is).filter((part) => !isDeepStrictEqual(was[part], is[part]));
+    return parts.length > 0 ? [{ subject, change: "changed", parts: parts.filter((part) => part !== "") }] : [];
+  });
+}

@@ -1,0 +1,75 @@
+/** `source` is the span as written; a code span's `code` is what stands between its backticks. */
+export type Span = { kind: "text"; source: string } | { kind: "code"; source: string; code: string };
+
+/** Finds code spans by CommonMark's rules. The sources of the result add up to `text`. */
+export function splitCodeSpans(text: string): Span[] {
+  const spans: Span[] = [];
+  const openers = /\\[\\`]|`+/g;
+  const unclosedLengths = new Set<number>();
+  let taken = 0;
+  for (let opener = openers.exec(text); opener; opener = openers.exec(text)) {
+    const { length } = opener[0];
+    if (opener[0].startsWith("\\") || unclosedLengths.has(length)) continue;
+    const close = findBackticks(text, length, openers.lastIndex);
+    if (close === undefined) {
+      unclosedLengths.add(length);
+      continue;
+    }
+    const code = text.slice(openers.lastIndex, close);
+    spans.push({ kind: "text", source: text.slice(taken, opener.index) });
+    taken = close + length;
+    spans.push({ kind: "code", source: text.slice(opener.index, taken), code });
+    openers.lastIndex = taken;
+  }
+  spans.push({ kind: "text", source: text.slice(taken) });
+  return spans.filter((span) => span.source !== "");
+}
+
+function findBackticks(text: string, length: number, from: number): number | undefined {
+  const runs = /`+/g;
+  runs.lastIndex = from;
+  for (let run = runs.exec(text); run; run = runs.exec(text)) {
+    if (run[0].length === length) return run.index;
+  }
+  return undefined;
+}
+
+/** The code span that `text` starts with, in bold or not, and the text after it. */
+export function leadingCode(text: string): { code: string; rest: string } | undefined {
+  const emphasis = /^[*_]{0,3}/.exec(text)?.[0] ?? "";
+  const [first] = splitCodeSpans(text.slice(emphasis.length));
+  if (first?.kind !== "code") return undefined;
+  const rest = text.slice(emphasis.length + first.source.length);
+  return rest.startsWith(emphasis) ? { code: first.code, rest: rest.slice(emphasis.length) } : undefined;
+}
+
+/** The content of `text` if that is one code span, perhaps ended like a sentence. */
+export function onlyCode(text: string): string | undefined {
+  const span = leadingCode(text);
+  return span && /^[.,;]?$/.test(span.rest.trim()) ? span.code : undefined;
+}
+
+/** One line, spelled the same however it was wrapped, spaced or emphasised. Code keeps its inner spacing. */
+export function tidy(text: string): string {
+  const spans = splitCodeSpans(text).map((span) =>
+    span.kind === "code" ? span.source.replaceAll("\n", " ") : tidyText(span.source),
+  );
+  return spans.join("").trim();
+}
+
+function tidyText(text: string): string {
+  return text
+    .normalize("NFC")
+    .replace(/[\u00AD\u200B\u2060\uFEFF]/g, "")
+    .replace(/\\?\n/g, " ")
+    .replace(/\s+/g, " ")
+    .replace(/(?<=^|[ (])_([^_ ](?:[^_]*[^_ ])?)_(?=$|[ ),.:;!?])/g, "*$1*");
+}
+
+/** Drops bold or italics that cover the whole text. */
+export function withoutEmphasis(text: string): string {
+  const marks = /^(?:\*{1,3}|_{1,3})/.exec(text)?.[0];
+  if (!marks || !text.endsWith(marks)) return text;
+  const inner = text.slice(marks.length, -marks.length);
+  return inner === "" || inner.includes(marks) ? text : inner;
+}

@@ -1,0 +1,64 @@
+import { decodeText } from "./decode.ts";
+import { readBlocks } from "./markdown/blocks.ts";
+import { findExcess, splitLines } from "./markdown/lines.ts";
+import type { ParsedPlan } from "./plan.ts";
+import { Report } from "./problems.ts";
+import { type Draft, readDraft } from "./read/draft.ts";
+import { mendGluedHeadings } from "./read/headings.ts";
+import { readOutline } from "./read/outline.ts";
+import { withoutLocations } from "./read/tasks.ts";
+import { checkReusedPathsExist, checkSharedFiles, checkTaskPathsExist } from "./rules/files.ts";
+import { checkHiddenText } from "./rules/hidden-text.ts";
+import { checkPlanLength, checkTaskSizes, checkTitle } from "./rules/sizes.ts";
+import { checkCycles, checkTaskIds, MAX_TASKS } from "./rules/task-graph.ts";
+
+export const MAX_PLAN_BYTES = 64 * 1024;
+const TOO_LARGE = "The plan is larger than 64 KB. Shorten it, or plan a first slice.";
+
+/** Every file of the repository that the plan is for, from its root. */
+export type Repository = { paths: readonly string[] };
+
+/** Never throws, and reports all problems at once, by line. Paths are looked up only if `repository` is given. */
+export function parsePlan(text: string, repository?: Repository): ParsedPlan {
+  if (text.length > MAX_PLAN_BYTES || Buffer.byteLength(text) > MAX_PLAN_BYTES) return refusal(1, TOO_LARGE);
+  const written = splitLines(text);
+  if (written.length === 0) return refusal(1, 'The plan is empty. Start it with "# " and a title.');
+  const excess = findExcess(written);
+  if (excess) return { plan: null, problems: [excess] };
+
+  const report = new Report();
+  const lines = mendGluedHeadings(written, report);
+  const blocks = readBlocks(lines, report);
+  const outline = readOutline(blocks, report);
+  const draft = readDraft(outline, report);
+  checkHiddenText(lines, blocks, report);
+  checkPlanLength(lines.length, report);
+  checkTitle("The plan", draft.title, outline.top.line, report);
+  checkTasks(draft, repository, report);
+
+  const problems = report.sorted();
+  if (problems.some((problem) => problem.severity === "error")) return { plan: null, problems };
+  return { plan: { ...draft, tasks: draft.tasks.map(withoutLocations) }, problems };
+}
+
+/** `parsePlan` for a file as it was saved. */
+export function parsePlanBytes(bytes: Uint8Array, repository?: Repository): ParsedPlan {
+  if (bytes.length > MAX_PLAN_BYTES) return refusal(1, TOO_LARGE);
+  const decoded = decodeText(bytes);
+  return decoded.kind === "text" ? parsePlan(decoded.text, repository) : refusal(decoded.line, decoded.message);
+}
+
+function checkTasks({ tasks, reuse }: Draft, repository: Repository | undefined, report: Report): void {
+  checkTaskIds(tasks, report);
+  checkTaskSizes(tasks, report);
+  if (repository) checkReusedPathsExist(reuse, tasks, repository.paths, report);
+  // The rest compares every task with every other, which is too slow for a plan that is far over the limit.
+  if (tasks.length > 2 * MAX_TASKS) return;
+  checkCycles(tasks, report);
+  checkSharedFiles(tasks, report);
+  if (repository) checkTaskPathsExist(tasks, repository.paths, report);
+}
+
+function refusal(line: number, message: string): ParsedPlan {
+  return { plan: null, problems: [{ line, severity: "error", message }] };
+}

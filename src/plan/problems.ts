@@ -1,0 +1,38 @@
+import type { Problem } from "./plan.ts";
+
+/** Collects problems, so that a reader can note one and carry on. */
+export class Report {
+  readonly #problems: Problem[] = [];
+
+  error(line: number, message: string): void {
+    this.#problems.push({ line, severity: "error", message });
+  }
+
+  warning(line: number, message: string): void {
+    this.#problems.push({ line, severity: "warning", message });
+  }
+
+  /** Each problem once, by line; on one line errors come first. */
+  sorted(): Problem[] {
+    const distinct = new Map(this.#problems.map((problem) => [describeProblem(problem), problem]));
+    return [...distinct.values()].sort((a, b) => a.line - b.line || a.severity.localeCompare(b.severity));
+  }
+}
+
+/** Plain text that may quote the plan: escape it before it goes into Markdown. */
+export function describeProblem(problem: Problem): string {
+  return `Line ${problem.line}: ${problem.message}`;
+}
+
+const MAX_QUOTED = 80;
+
+/** The plan's own words for a message: short, on one line, and unable to steer a terminal. */
+export function quoted(text: string): string {
+  const characters = [...text.replace(/\s+/g, " ").replace(/[\p{Cc}\p{Cf}]/gu, "")];
+  return `"${characters.slice(0, MAX_QUOTED).join("")}${characters.length > MAX_QUOTED ? "…" : ""}"`;
+}
+
+/** Such as `U+202E`, for the first character. */
+export function codePointOf(text: string): string {
+  return `U+${(text.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
+}

@@ -1,0 +1,36 @@
+import { type Block, HTML_COMMENT, HTML_TAG, textBlocks } from "../markdown/blocks.ts";
+import { splitCodeSpans } from "../markdown/inline.ts";
+import { codePointOf, type Report } from "../problems.ts";
+
+// Emoji and right-to-left prose need a few invisible characters. These are the ones that can conceal or reorder a message.
+const CONCEALING = /[^\P{Cc}\t\f]|[\u202D\u202E\u{E0000}-\u{E007F}]|\p{Default_Ignorable_Code_Point}{4}/u;
+const REGIONAL_FLAG = /\u{1F3F4}[\u{E0061}-\u{E007A}]{5}\u{E007F}/gu;
+
+// A bare tag is let through, since `List<string>` is ordinary prose and has no room to hide anything.
+const HTML = /<!--|<[?!][A-Za-z[]|<(?:details|script|style|template)>|<[A-Za-z][A-Za-z\d-]*\s+[\w:.-]+\s*=/gi;
+
+/** A model reads the source, so nothing may be in it that a person who reads the rendered page would miss. */
+export function checkHiddenText(lines: readonly string[], blocks: readonly Block[], report: Report): void {
+  for (const [index, line] of lines.entries()) {
+    const found = CONCEALING.exec(line.replace(REGIONAL_FLAG, ""))?.[0];
+    if (found) report.error(index + 1, invisibleCharacter(found));
+  }
+  for (const block of textBlocks(blocks)) {
+    const outsideCode = splitCodeSpans(block.text)
+      .map((span) =>
+        span.kind === "code" ? span.source.replace(/[^\n]/g, "`") : span.source.replace(/\\[\\<]/g, "__"),
+      )
+      .join("");
+    let line = block.line;
+    let counted = 0;
+    for (const match of outsideCode.matchAll(HTML)) {
+      line += outsideCode.slice(counted, match.index).split("\n").length - 1;
+      counted = match.index;
+      report.error(line, match[0] === "<!--" ? HTML_COMMENT : HTML_TAG);
+    }
+  }
+}
+
+export function invisibleCharacter(character: string): string {
+  return `This line has an invisible or direction-changing character, ${codePointOf(character)}. Remove it.`;
+}

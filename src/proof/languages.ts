@@ -19,7 +19,8 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 const slashComment = /(?<comment>\/\/.*|\/\*[\s\S]*?(?:\*\/|(?![\s\S])))/;
 const doubleQuoted = /"(?:\\[\s\S]|[^"\\\n])*"/;
 const singleQuoted = /'(?:\\[\s\S]|[^'\\\n])*'/;
-const regularExpression = /\/(?<=(?:^|[(,=:[!&|?;]|=>|\breturn)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+\//;
+const regularExpression =
+  /\/(?<=(?:^|[(,=:[!&|?;]|=>|\breturn)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\\n[]){1,500}\//;
 
 const javascript: Language = {
   extension: /\.[cm]?[jt]sx?$/,
@@ -73,7 +74,12 @@ const go: Language = {
 
 const rust: Language = {
   extension: /\.rs$/,
-  nonCode: anyOf(slashComment, /\bb?r(?<hashes>#*)"[\s\S]*?"\k<hashes>/, /"(?:\\[\s\S]|[^"\\])*"/, /'(?:\\.|[^'\\])'/),
+  nonCode: anyOf(
+    slashComment,
+    /\bb?r(?<hashes>#*)"[\s\S]*?(?:"\k<hashes>|(?![\s\S]))/,
+    /"(?:\\[\s\S]|[^"\\])*"/,
+    /'(?:\\.|[^'\\])'/,
+  ),
   // `#[cfg(test)] mod tests;` counts as a test: without it, none of that file's tests is built.
   test: anyOf(
     /(?:#\[(?:\w+::)*(?:test|rstest|test_case)\b[^;{]{0,500}?\bfn|#\[cfg\(test\)\]\s*(?:pub\S*\s+)?mod(?=\s+\w+\s*;))\s+(?<name>\w+)/,

@@ -1,4 +1,4 @@
-import { blockAt } from "./blocks.ts";
+import { blocksAt } from "./blocks.ts";
 import { blankNonCode, languageOf } from "./languages.ts";
 import { isTestFile } from "./test-files.ts";
 
@@ -44,13 +44,7 @@ export function readTests(path: string, source: string | null): Tests {
 export function inlineTestCode(path: string, source: string): string {
   const language = languageOf(path);
   if (language === null || !path.endsWith(".rs")) return "";
-  const code = blankNonCode(source, language);
-  let testCode = "";
-  let position = 0;
-  for (const { index } of code.matchAll(/#\[(?:cfg\(test\)|(?:\w+::)*test)\]/g)) {
-    if (index < position) continue;
-    position = index + blockAt(code, index).length;
-    testCode += source.slice(index, position);
-  }
-  return testCode;
+  return blocksAt(blankNonCode(source, language), /#\[(?:cfg\(test\)|(?:\w+::)*test)\]/g)
+    .map(({ start, text }) => source.slice(start, start + text.length))
+    .join("");
 }

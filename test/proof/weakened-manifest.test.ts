@@ -75,13 +75,14 @@ const manifests: { path: string; text: string; weakening: Edit[]; harmless: Edit
   },
   {
     path: "pom.xml",
-    text: "<properties></properties><scope>test</scope><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.1</version></plugin>",
+    text: "<properties><groups></groups></properties><scope>test</scope><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.1</version></plugin>",
     weakening: [
       ["<properties>", "<properties><maven.test.skip>true</maven.test.skip>"],
       ["</version>", "</version><configuration><excludes>A</excludes></configuration>"],
     ],
     harmless: [
       ["3.1", "3.5"],
+      ["<groups></groups>", "<groups />"],
       ["<properties>", "<properties><surefire.version>3</surefire.version>"],
     ],
   },

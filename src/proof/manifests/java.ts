@@ -1,17 +1,21 @@
-import { blockAt } from "../blocks.ts";
+import { blocksAt } from "../blocks.ts";
 import { type Part, settings } from "./part.ts";
 
+const pluginElement = /<plugin>.*?(?:<\/plugin>|$)/g;
 const testProperty =
   /<(skipTests|skipITs|test|groups|excludedGroups|testSourceDirectory|(?:maven\.test|surefire|failsafe)\.(?![\w.]*version)[\w.]+)>([^<]*)/g;
 
 export function pomParts(text: string): Part[] {
-  const pom = text.replace(/<!--[\s\S]*?-->/g, "").replace(/\s/g, "");
-  const plugins = pom.match(/<plugin>.*?<\/plugin>/g) ?? [];
+  const pom = text
+    .replace(/<!--[\s\S]*?-->/g, "")
+    .replace(/\s/g, "")
+    .replace(/<([\w.-]+)\/>/g, "<$1></$1>");
+  const plugins = pom.match(pluginElement) ?? [];
   const configurationOf = (name: string): string[] =>
     plugins
       .filter((plugin) => plugin.includes(`>${name}<`))
       .flatMap((plugin) => plugin.match(/<(configuration|executions)>.*?<\/\1>/g) ?? []);
-  const outsidePlugins = pom.replace(/<plugin>.*?<\/plugin>/g, "");
+  const outsidePlugins = pom.replace(pluginElement, "");
   return [
     ...settings({
       "maven-surefire-plugin": configurationOf("maven-surefire-plugin"),
@@ -25,14 +29,15 @@ export function pomParts(text: string): Part[] {
 }
 
 /** The start of a block or statement about the test task, in Groovy or Kotlin. */
-const testTask =
-  /(?<![\w.])(?:(?:tasks\.)?test\s*[{.]|(?:tasks\.)?(?:withType|named|getByName)\s*[(<]\s*["']?[Tt]est\b|tasks\[["']test\b|gradle\.startParameter\b)/g;
+const testTask = String.raw`(?<![\w.])(?:(?:tasks\.)?test(?=\s*[{.])|(?:tasks\.)?(?:withType|named|getByName)\s*[(<]\s*["']?[Tt]est\b|tasks\[["']test\b|gradle\.startParameter\b)`;
+const testBlock = new RegExp(String.raw`${testTask}[^{\n]{0,200}\{`, "g");
+const testStatement = new RegExp(String.raw`${testTask}[^{\n]{0,200}$`, "gm");
 
 export function gradleParts(text: string): Part[] {
   const script = text.replace(/^[ \t]*\/\/.*/gm, "");
-  const statements = [...script.matchAll(testTask)].map(({ index }) => {
-    const line = script.slice(index).split("\n", 1)[0] ?? "";
-    return line.includes("{") ? blockAt(script, index) : line;
-  });
+  const statements = [
+    ...blocksAt(script, testBlock).map((block) => block.text),
+    ...(script.match(testStatement) ?? []),
+  ];
   return settings({ test: statements.map((statement) => statement.replace(/\s/g, "")) });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { blockAt } from "../blocks.ts";
+import { blocksAt } from "../blocks.ts";
 import { wordsOf } from "../commands.ts";
 import { type Part, reachable, settings, testScriptName } from "./part.ts";
 
@@ -58,6 +58,5 @@ export function packageManagerParts(text: string): Part[] {
 }
 
 export function viteParts(text: string): Part[] {
-  const blocks = [...text.matchAll(/\btest["']?\s*:\s*\{/g)].map(({ index }) => blockAt(text, index));
-  return settings({ test: blocks.map((block) => block.replace(/[\s"',]/g, "")) });
+  return settings({ test: blocksAt(text, /\btest["']?\s*:\s*\{/g).map((block) => block.text.replace(/[\s"',]/g, "")) });
 }

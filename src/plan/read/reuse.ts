@@ -1,8 +1,8 @@
 import type { Block } from "../markdown/blocks.ts";
 import { leadingCode } from "../markdown/inline.ts";
-import { proseOf } from "../markdown/prose.ts";
 import type { Reuse } from "../plan.ts";
 import type { Report } from "../problems.ts";
+import { readFreeText } from "./free-text.ts";
 import { readPath } from "./paths.ts";
 
 export function readReuse(blocks: readonly Block[], report: Report): Reuse[] {
@@ -14,7 +14,7 @@ export function readReuse(blocks: readonly Block[], report: Report): Reuse[] {
       return [];
     }
     const path = readPath(span.code, block.line, report);
-    const text = proseOf([{ ...first, text: span.rest.replace(/^\s*[:：–—-]/, "") }, ...rest]);
+    const text = readFreeText([{ ...first, text: span.rest.replace(/^\s*[:：–—-]/, "") }, ...rest], report);
     return path === undefined ? [] : [{ path, line: block.line, text }];
   });
 }

@@ -7,7 +7,15 @@ const CONCEALING = /[^\P{Cc}\t\f]|[\u202D\u202E\u{E0000}-\u{E007F}]|\p{Default_I
 const REGIONAL_FLAG = /\u{1F3F4}[\u{E0061}-\u{E007A}]{5}\u{E007F}/gu;
 
 // A bare tag is let through, since `List<string>` is ordinary prose and has no room to hide anything.
-const HTML = /<!--|<[?!][A-Za-z[]|<(?:details|script|style|template)>|<[A-Za-z][A-Za-z\d-]*\s+[\w:.-]+\s*=/gi;
+const HTML = /<[?!][A-Za-z[]|<(?:details|script|style|template)>|<[A-Za-z][A-Za-z\d-]*\s+[\w:.-]+\s*=/gi;
+
+const LINK_TITLE = /\]\([^\s()]{0,2000}\s+["']/g;
+
+const HIDING_MARKUP = [
+  [/<!--/g, HTML_COMMENT],
+  [HTML, HTML_TAG],
+  [LINK_TITLE, "A link's title is hidden when the plan is rendered. Remove it, or make it plain text."],
+] as const;
 
 /** A model reads the source, so nothing may be in it that a person who reads the rendered page would miss. */
 export function checkHiddenText(lines: readonly string[], blocks: readonly Block[], report: Report): void {
@@ -21,14 +29,20 @@ export function checkHiddenText(lines: readonly string[], blocks: readonly Block
         span.kind === "code" ? span.source.replace(/[^\n]/g, "`") : span.source.replace(/\\[\\<]/g, "__"),
       )
       .join("");
-    let line = block.line;
-    let counted = 0;
-    for (const match of outsideCode.matchAll(HTML)) {
-      line += outsideCode.slice(counted, match.index).split("\n").length - 1;
-      counted = match.index;
-      report.error(line, match[0] === "<!--" ? HTML_COMMENT : HTML_TAG);
+    for (const [pattern, message] of HIDING_MARKUP) {
+      for (const offset of lineOffsetsOf(pattern, outsideCode)) report.error(block.line + offset, message);
     }
   }
+}
+
+function lineOffsetsOf(pattern: RegExp, text: string): number[] {
+  let offset = 0;
+  let counted = 0;
+  return [...text.matchAll(pattern)].map(({ index }) => {
+    offset += text.slice(counted, index).split("\n").length - 1;
+    counted = index;
+    return offset;
+  });
 }
 
 export function invisibleCharacter(character: string): string {

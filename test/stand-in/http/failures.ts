@@ -1,0 +1,39 @@
+import { STATUS_CODES } from "node:http";
+import type { Reply } from "./route.ts";
+
+export type Failure = {
+  /** As in the request log, such as `POST /repos/{owner}/{repo}/pulls` or `POST /graphql`. */
+  route: string;
+  /** 403 and 429 carry the message of a secondary rate limit. */
+  status: number;
+  /** The request takes effect, and only its reply is lost. */
+  afterWrite?: boolean;
+  headers?: Record<string, string>;
+  times?: number;
+};
+
+/** Failures that wait for the app's next requests. People's requests never meet them. */
+export type Failures = { add(failure: Failure): void; take(route: string): Failure | undefined };
+
+export function createFailures(routes: string[]): Failures {
+  const waiting: { failure: Failure; left: number }[] = [];
+  return {
+    add(failure) {
+      if (!routes.includes(failure.route)) {
+        throw new Error(`The stand-in has no route "${failure.route}". Write it like "GET /repos/{owner}/{repo}".`);
+      }
+      waiting.push({ failure, left: failure.times ?? 1 });
+    },
+    take(route) {
+      const next = waiting.find(({ failure, left }) => failure.route === route && left > 0);
+      if (next) next.left -= 1;
+      return next?.failure;
+    },
+  };
+}
+
+export function failureReply({ status, headers }: Failure): Reply {
+  const limited = status === 403 || status === 429;
+  const message = limited ? "You have exceeded a secondary rate limit." : STATUS_CODES[status];
+  return { status, headers, body: { message, documentation_url: "https://docs.github.com/rest" } };
+}

@@ -1,0 +1,133 @@
+import type { IncomingMessage, RequestListener } from "node:http";
+import { buffer } from "node:stream/consumers";
+import type PQueue from "p-queue";
+import { GRAPHQL, isMutation, serveGraphql } from "../graphql/serve.ts";
+import { ROUTES } from "../rest/routes.ts";
+import type { Validator } from "../schemas/validator.ts";
+import type { Hub } from "../state.ts";
+import { actorOf, authenticate, type Caller } from "./auth.ts";
+import { type Failures, failureReply } from "./failures.ts";
+import { GIT_PUSH, GIT_ROUTES, gitRefusal, matchGitRequest, serveGit } from "./git-transport.ts";
+import { Refusal } from "./refusal.ts";
+import { admit, type Call, isTheRepository, type Reply, type Route } from "./route.ts";
+
+export type LoggedRequest = {
+  /** `app`, a person's login, or `anonymous`. */
+  actor: string;
+  method: string;
+  /** With its query. */
+  path: string;
+  /** Such as `POST /repos/{owner}/{repo}/pulls`. Empty when the stand-in has no such route. */
+  route: string;
+  /** A REST request other than GET (minting a token too), a GraphQL mutation or a push. */
+  write: boolean;
+  body: unknown;
+  status: number;
+};
+
+export type Server = {
+  hub: Hub;
+  /** Runs one request at a time, so that none sees another's half-made change. */
+  turns: PQueue;
+  failures: Failures;
+  requests: LoggedRequest[];
+  validator: Validator | undefined;
+};
+
+/** A request, once it is known what it asks for. */
+type Target = Pick<LoggedRequest, "route" | "write" | "body"> & {
+  serve(caller: Caller): Promise<Reply>;
+  refuse(refusal: Refusal): Reply;
+};
+
+export const ROUTE_NAMES = [...ROUTES.map(({ name }) => name), GRAPHQL, ...GIT_ROUTES];
+
+export function listener(server: Server): RequestListener {
+  return async (request, response) => {
+    const { status, headers, raw, body } = await answer(server, request).catch(crashReply);
+    const type = body === undefined ? {} : { "content-type": "application/json; charset=utf-8" };
+    response.writeHead(status, { ...type, ...headers }).end(raw ?? JSON.stringify(body));
+  };
+}
+
+async function answer(server: Server, request: IncomingMessage): Promise<Reply> {
+  const { hub, validator } = server;
+  const { method = "GET", url: path = "/" } = request;
+  const url = new URL(hub.origin + path);
+  const { serve, refuse, ...asked } = findTarget(server, request, url, await buffer(request));
+  const actor = actorOf(hub, request.headers.authorization);
+  const failure = actor === "app" ? server.failures.take(asked.route) : undefined;
+
+  let reply = failure && failureReply(failure);
+  if (!reply || failure?.afterWrite) {
+    const attempt = async () => serve(authenticate(hub, request.headers.authorization));
+    const real = await attempt().catch((error) => (error instanceof Refusal ? refuse(error) : crashReply(error)));
+    validator?.checkReply(asked.route, real);
+    reply ??= real;
+  }
+  const logged = { actor, method, path, ...asked, status: reply.status };
+  if (actor === "app") validator?.checkRequest(logged, url.searchParams, reply);
+  server.requests.push(logged);
+  return reply;
+}
+
+function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, bytes: Buffer): Target {
+  const { method = "GET" } = request;
+  const git = matchGitRequest(method, url);
+  if (git) {
+    const write = git.route === GIT_PUSH;
+    const run = (caller: Caller) => serveGit(hub, caller, git, request, bytes);
+    const serve = (caller: Caller) => (write ? turns.add(() => run(caller)) : run(caller));
+    return { route: git.route, write, body: undefined, serve, refuse: gitRefusal };
+  }
+
+  const body = parseJson(bytes);
+  const line = `${method} ${url.pathname}`;
+  const route = ROUTES.find(({ pattern }) => pattern.test(line));
+  const run = async (caller: Caller): Promise<Reply> => {
+    if (body === undefined && bytes.length > 0) throw new Refusal(400, "Problems parsing JSON");
+    if (line === GRAPHQL) return serveGraphql(hub, caller, body);
+    if (!route) throw new Refusal(404, "Not Found");
+    const params = route.pattern.exec(line)?.groups ?? {};
+    const param = (name: string) => decodeParam(params[name] ?? "");
+    const query = (name: string) => url.searchParams.get(name) ?? undefined;
+    return serveRest(route, { hub, caller, url, accept: request.headers.accept ?? "", body, param, query });
+  };
+  return {
+    route: line === GRAPHQL ? GRAPHQL : (route?.name ?? ""),
+    write: line === GRAPHQL ? isMutation(body) : method !== "GET",
+    body,
+    serve: (caller) => turns.add(() => run(caller)),
+    refuse: ({ status, body }) => ({ status, body }),
+  };
+}
+
+function serveRest(route: Route, call: Call): Reply | Promise<Reply> {
+  if (call.param("repo") && !isTheRepository(call.param("owner"), call.param("repo"))) {
+    throw new Refusal(404, "Not Found");
+  }
+  admit(route, call);
+  const needsCommits = /\{repo\}\/(git|commits)\b/.test(route.name);
+  if (needsCommits && call.hub.refs.size === 0) throw new Refusal(409, "Git Repository is empty.");
+  return route.handle(call);
+}
+
+function crashReply(error: unknown): Reply {
+  return { status: 500, body: { message: `The stand-in failed: ${error instanceof Error ? error.stack : error}` } };
+}
+
+function decodeParam(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    throw new Refusal(400, "The path is not correctly encoded");
+  }
+}
+
+function parseJson(bytes: Buffer): unknown {
+  try {
+    return JSON.parse(bytes.toString());
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,27 @@
+import { Command } from "commander";
+import { startStandIn } from "./stand-in.ts";
+
+const WRONG_CALL = 2;
+
+const command = new Command("stand-in")
+  .description("Serves a local GitHub on loopback, and prints how to reach it as one line of JSON.")
+  .requiredOption("--from <git dir>", "the repository to copy; its current branch becomes the default one")
+  .requiredOption("--webhook-url <url>", "where to send the app's webhooks")
+  .showHelpAfterError()
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : WRONG_CALL))
+  .parse();
+
+// The handlers are in place before the start, so that an early signal also leaves nothing behind.
+const stopped = new Promise((resolve) => {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+});
+
+const standIn = await startStandIn(command.opts()).catch((error: Error) => {
+  console.error(`error: ${error.message}`);
+  return process.exit(WRONG_CALL);
+});
+const { apiUrl, repo, gitUrl, env, tokens } = standIn;
+console.log(JSON.stringify({ apiUrl, repo, gitUrl, env, tokens }));
+
+await stopped;
+await standIn.close();

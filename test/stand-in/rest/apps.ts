@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { timestamp } from "../git/commits.ts";
+import { grants, mintInstallationToken } from "../http/auth.ts";
+import { counted, paged } from "../http/paging.ts";
+import { found, parse, Refusal } from "../http/refusal.ts";
+import { actor, type Call, created, NO_CONTENT, ok, REPO, type Reply, route } from "../http/route.ts";
+import { abilitiesJson, appJson, installationJson, profileJson, userJson } from "../json/accounts.ts";
+import { repositoryJson } from "../json/repository.ts";
+import { APP, APP_PERMISSIONS, BOT, findAccount, REPOSITORY, type Scope, sameName } from "../state.ts";
+
+const TokenRequest = z.object({
+  repository_ids: z.array(z.int()).default([]),
+  repositories: z.array(z.string()).default([]),
+  permissions: z.record(z.string(), z.enum(["read", "write"])).default({}),
+});
+
+function mintToken({ hub, body, param }: Call): Reply {
+  if (Number(param("installation_id")) !== APP.installationId) throw new Refusal(404, "Not Found");
+  const { repository_ids: ids, repositories: names, permissions: asked } = parse(TokenRequest, body);
+  if (ids.some((id) => id !== REPOSITORY.id) || names.some((name) => !sameName(name, REPOSITORY.name))) {
+    throw new Refusal(
+      422,
+      "There is at least one repository that does not exist or is not accessible to the parent installation.",
+    );
+  }
+  if (Object.entries(asked).some(([scope, level]) => !grants(APP_PERMISSIONS, scope as Scope, level))) {
+    throw new Refusal(422, "The permissions requested are not granted to this installation.");
+  }
+  const permissions = Object.keys(asked).length > 0 ? { ...asked, metadata: "read" as const } : APP_PERMISSIONS;
+  const { token, expiresAt } = mintInstallationToken(hub, permissions);
+  const repositories = ids.length + names.length > 0 ? [repositoryJson(hub)] : undefined;
+  return created({
+    token,
+    expires_at: timestamp(expiresAt),
+    permissions,
+    repository_selection: "selected",
+    repositories,
+  });
+}
+
+function readPermission(call: Call): Reply {
+  actor(call, "write");
+  const login = call.param("username");
+  const account = found(findAccount(call.hub, login), `${login} is not a user`);
+  const role_name = account === BOT ? "" : account.role;
+  const coarse = { admin: "admin", maintain: "write", write: "write", triage: "read", read: "read", "": "none" };
+  const permissions = account === BOT ? undefined : abilitiesJson(account);
+  return ok({
+    permission: coarse[role_name],
+    role_name,
+    user: { ...userJson(call.hub, account), role_name, permissions },
+  });
+}
+
+export const appRoutes = [
+  route("GET /app", { only: "jwt" }, ({ hub }) => ok({ ...appJson(hub), installations_count: 1 })),
+  route("GET /app/installations", { only: "jwt" }, (call) => paged(call, [call.hub], installationJson)),
+  route(`GET ${REPO}/installation`, { only: "jwt" }, ({ hub }) => ok(installationJson(hub))),
+  route("POST /app/installations/{installation_id}/access_tokens", { only: "jwt" }, mintToken),
+  route("GET /installation/repositories", { only: "installation" }, (call) =>
+    counted(call, "repositories", [call.hub], repositoryJson),
+  ),
+  route("DELETE /installation/token", { only: "installation" }, ({ hub, caller }) => {
+    if (caller.kind === "installation") hub.tokens.delete(caller.token);
+    return NO_CONTENT;
+  }),
+  route("GET /user", { only: "person" }, (call) => ok(profileJson(call.hub, actor(call)))),
+  route("GET /users/{username}", "metadata", ({ hub, param }) =>
+    ok(profileJson(hub, found(findAccount(hub, param("username"))))),
+  ),
+  route(`GET ${REPO}`, "metadata", ({ hub, caller }) => {
+    const permissions = caller.kind === "person" ? abilitiesJson(caller.account) : undefined;
+    return ok({ ...repositoryJson(hub), permissions, network_count: 0, subscribers_count: 0 });
+  }),
+  route(`GET ${REPO}/collaborators/{username}/permission`, "metadata", readPermission),
+];

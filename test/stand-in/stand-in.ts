@@ -1,0 +1,181 @@
+import { generateKeyPair, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import PQueue from "p-queue";
+import { clickAction } from "./actions/checks.ts";
+import { timestamp } from "./git/commits.ts";
+import { openObjects } from "./git/objects.ts";
+import { createRepository, readRefs } from "./git/repository.ts";
+import { mintPersonalToken } from "./http/auth.ts";
+import { createFailures, type Failure } from "./http/failures.ts";
+import { type LoggedRequest, listener, ROUTE_NAMES } from "./http/server.ts";
+import { webUrl } from "./json/links.ts";
+import { loadValidator } from "./schemas/validator.ts";
+import { type Account, APP, type Hub, REPOSITORY, type Role, type Switches } from "./state.ts";
+import { createDeliveries, type Delivery, type Release } from "./webhooks/deliveries.ts";
+import { emitInstallation } from "./webhooks/events.ts";
+
+export type { Delivery, Failure, LoggedRequest, Release, Role };
+
+export type StandInOptions = {
+  /** A git repository. Its branches and tags are copied, and its current branch becomes the default one. */
+  from: string;
+  webhookUrl: string;
+  /** Checks the app's requests, every reply and every payload against GitHub's schemas. See `violations`. */
+  validate?: boolean;
+};
+
+export type Person = "maintainer" | "reviewer" | "outsider";
+
+export type Faults = Switches & {
+  failNext(failure: Failure): void;
+  /** Ends every installation token minted so far, as the passing of an hour would. */
+  expireTokens(): void;
+};
+
+export type StandIn = {
+  apiUrl: string;
+  /** `owner/name` */
+  repo: string;
+  gitUrl: string;
+  env: Record<"APP_ID" | "PRIVATE_KEY" | "WEBHOOK_SECRET" | "GITHUB_API_URL", string>;
+  tokens: Record<Person, string>;
+  logins: Record<Person, string>;
+  appSlug: string;
+  /** In the order in which they were answered. */
+  requests: LoggedRequest[];
+  /** In the order in which they arose. A duplicate or a redelivery is an entry of its own. */
+  deliveries: Delivery[];
+  /** With `validate`, one line for each mismatch. */
+  violations: string[];
+  faults: Faults;
+  /** Resolves when no delivery is queued or in flight. Held ones do not count. */
+  settled(): Promise<void>;
+  holdDeliveries(): void;
+  /** Ends the hold, and resolves as `settled` does. */
+  releaseDeliveries(how?: Release): Promise<void>;
+  /** Sends every delivery so far once more, with its GUID, and resolves as `settled` does. */
+  redeliverAll(): Promise<void>;
+  /** Sends `installation.created`, and resolves as `settled` does. The app has access with or without it. */
+  install(): Promise<void>;
+  /** The repository is public, so `none` leaves read access. */
+  setPermission(login: string, level: Role | "none"): void;
+  /** Presses a button on a check run, for which GitHub has no API. */
+  clickAction(checkRunId: number, identifier: string, login: string): void;
+  close(): Promise<void>;
+};
+
+// Making a key takes longer than the rest of a start, so a process's stand-ins share one.
+let appKeys: Promise<{ publicKey: string; privateKey: string }> | undefined;
+
+export async function startStandIn({ from, webhookUrl, validate }: StandInOptions): Promise<StandIn> {
+  if (!URL.canParse(webhookUrl) || !/^https?:\/\//.test(webhookUrl)) {
+    throw new Error(`The webhook URL must be an http or https URL, not "${webhookUrl}".`);
+  }
+  appKeys ??= promisify(generateKeyPair)("rsa", {
+    modulusLength: 2048,
+    publicKeyEncoding: { type: "spki", format: "pem" },
+    privateKeyEncoding: { type: "pkcs1", format: "pem" },
+  });
+  const validator = validate ? await loadValidator() : undefined;
+  const dir = await mkdtemp(join(tmpdir(), "planfirst-stand-in-"));
+  const removeDir = () => rm(dir, { recursive: true, force: true, maxRetries: 3 });
+  const defaultBranch = await createRepository(from, dir).catch(async (error) => {
+    await removeDir();
+    throw error;
+  });
+  const [refs, { publicKey, privateKey }] = await Promise.all([readRefs(dir), appKeys]);
+
+  // An idle connection stays open, so that no request can race with its closing.
+  const server = createServer({ keepAliveTimeout: 0 }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const secret = randomBytes(20).toString("hex");
+  const deliveries = createDeliveries(new URL(webhookUrl), secret);
+  const failures = createFailures(ROUTE_NAMES);
+  const turns = new PQueue({ concurrency: 1 });
+  const requests: LoggedRequest[] = [];
+
+  const faults: Faults = {
+    refuseDrafts: false,
+    refuseDismissals: false,
+    dismissStaleApprovals: false,
+    repointApprovals: false,
+    rejectRefUpdates: false,
+    failNext: failures.add,
+    expireTokens() {
+      for (const token of hub.tokens.values()) if (token.permissions) token.expiresAt = 0;
+    },
+  };
+  // GitHub's ids have outgrown 32 bits.
+  let lastId = 3_000_000_000;
+  const hub: Hub = {
+    origin,
+    createdAt: timestamp(),
+    defaultBranch,
+    objects: openObjects(dir),
+    refs,
+    signedCommits: new Set(),
+    people: [
+      { id: 1001, login: "maintainer", type: "User", role: "write" },
+      { id: 1002, login: "reviewer", type: "User", role: "write" },
+      { id: 1003, login: "outsider", type: "User", role: "read" },
+    ],
+    tokens: new Map(),
+    appPublicKey: publicKey,
+    labels: [],
+    issues: [],
+    checkRuns: [],
+    switches: faults,
+    nextId: () => ++lastId,
+    deliver(event, payload) {
+      const delivery = deliveries.add(event, payload);
+      validator?.checkDelivery(delivery);
+    },
+  };
+  server.on("request", listener({ hub, turns, failures, requests, validator }));
+
+  function person(login: string): Account {
+    const account = hub.people.find((candidate) => candidate.login === login);
+    if (!account) throw new Error(`The stand-in has no person "${login}". Use one of its \`logins\`.`);
+    return account;
+  }
+  const tokenOf = (login: Person) => mintPersonalToken(hub, person(login));
+
+  return {
+    apiUrl: origin,
+    repo: REPOSITORY.fullName,
+    gitUrl: webUrl(hub, ".git"),
+    env: { APP_ID: String(APP.id), PRIVATE_KEY: privateKey, WEBHOOK_SECRET: secret, GITHUB_API_URL: origin },
+    tokens: { maintainer: tokenOf("maintainer"), reviewer: tokenOf("reviewer"), outsider: tokenOf("outsider") },
+    logins: { maintainer: "maintainer", reviewer: "reviewer", outsider: "outsider" },
+    appSlug: APP.slug,
+    requests,
+    deliveries: deliveries.log,
+    violations: validator?.violations ?? [],
+    faults,
+    settled: deliveries.settled,
+    holdDeliveries: deliveries.hold,
+    releaseDeliveries: deliveries.release,
+    redeliverAll: deliveries.redeliverAll,
+    install() {
+      emitInstallation(hub, person("maintainer"));
+      return deliveries.settled();
+    },
+    setPermission(login, level) {
+      person(login).role = level === "none" ? "read" : level;
+    },
+    clickAction: (checkRunId, identifier, login) => clickAction(hub, checkRunId, identifier, person(login)),
+    async close() {
+      server.close().closeAllConnections();
+      await Promise.all([deliveries.close(), turns.onIdle()]);
+      await hub.objects.close();
+      await removeDir();
+    },
+  };
+}

@@ -1,0 +1,172 @@
+import type { Commit } from "./git/commits.ts";
+import type { Diff } from "./git/diff.ts";
+import type { Objects, Sha } from "./git/objects.ts";
+
+export type Role = "admin" | "maintain" | "write" | "triage" | "read";
+export type Account = { id: number; login: string; type: "User" | "Bot" | "Organization"; role: Role };
+
+export type Scope = "contents" | "pull_requests" | "issues" | "checks" | "metadata";
+export type Permissions = Partial<Record<Scope, "read" | "write">>;
+/** Only an installation token has `permissions`. */
+export type Token = { account: Account; expiresAt: number; permissions?: Permissions };
+
+export type Label = { id: number; name: string; color: string; description: string | null };
+export type Reaction = { id: number; user: Account; content: string; createdAt: string };
+
+/** Anything that someone wrote and can edit. */
+export type Post = {
+  id: number;
+  user: Account;
+  body: string;
+  createdAt: string;
+  updatedAt: string;
+  editedAt: string | null;
+  reactions: Reaction[];
+};
+
+export type IssueEvent = { id: number; event: string; actor: Account; createdAt: string; details: object };
+
+export type Issue = Post & {
+  number: number;
+  title: string;
+  closed: { at: string; by: Account } | null;
+  stateReason: string | null;
+  labels: Label[];
+  comments: Post[];
+  events: IssueEvent[];
+};
+
+/** What a head adds to a base. */
+export type Changes = { head: Commit; mergeBase: Commit; commits: Commit[]; diff: Diff };
+
+/** As on GitHub, a pull request is an issue with more to it. */
+export type Pull = Issue & {
+  pullId: number;
+  headRef: string;
+  baseRef: string;
+  /** The base when the head last moved: it does not follow the base branch. */
+  baseSha: Sha;
+  changes: Changes;
+  /** Every commit that was ever part of the pull request, and so can be reviewed. */
+  seenCommits: Set<Sha>;
+  draft: boolean;
+  mergeCommit: Sha | null;
+  requestedUsers: Account[];
+  requestedTeams: string[];
+  reviews: Review[];
+  threads: Thread[];
+};
+
+export type ReviewState = "PENDING" | "COMMENTED" | "APPROVED" | "CHANGES_REQUESTED" | "DISMISSED";
+export type Review = Post & { state: ReviewState; commit: Sha; submittedAt: string | null };
+export type ReviewComment = Post & { review: Review };
+
+export type Side = "LEFT" | "RIGHT";
+export type Place = { line: number; startLine: number | null; position: number };
+
+export type Thread = {
+  id: number;
+  path: string;
+  subject: "line" | "file";
+  side: Side;
+  startSide: Side | null;
+  diffHunk: string;
+  original: Place & { changes: Changes };
+  /** Null once the thread is outdated. */
+  current: Place | null;
+  /** The last head on which the thread was current. */
+  commit: Sha;
+  resolvedBy: Account | null;
+  comments: ReviewComment[];
+};
+
+export type Annotation = {
+  path: string;
+  start_line: number;
+  end_line: number;
+  start_column?: number;
+  end_column?: number;
+  annotation_level: string;
+  message: string;
+  title?: string;
+  raw_details?: string;
+};
+
+export type CheckSuite = { id: number; head: Commit; createdAt: string };
+export type CheckRun = {
+  id: number;
+  suite: CheckSuite;
+  name: string;
+  externalId: string;
+  detailsUrl: string | null;
+  status: "queued" | "in_progress" | "completed";
+  conclusion: string | null;
+  startedAt: string;
+  completedAt: string | null;
+  output: { title: string | null; summary: string | null; text: string | null };
+  annotations: Annotation[];
+  actions: { label: string; description: string; identifier: string }[];
+};
+
+/** Repository settings and quirks that a test can turn on at any time. All start off. */
+export type Switches = {
+  /** Creating a draft pull request gives 422. */
+  refuseDrafts: boolean;
+  /** Dismissing a review gives this status. */
+  refuseDismissals: false | 403 | 422;
+  /** A push to a pull request dismisses its approvals. */
+  dismissStaleApprovals: boolean;
+  /** A push to a pull request moves the `commit_id` of its approvals to the new head. */
+  repointApprovals: boolean;
+  /** A ruleset, which people bypass, stops the app from creating, moving or deleting refs. */
+  rejectRefUpdates: boolean;
+};
+
+/** Everything that the stand-in knows: one organisation, with one repository and one installed app. */
+export type Hub = {
+  origin: string;
+  createdAt: string;
+  defaultBranch: string;
+  objects: Objects;
+  refs: Map<string, Sha>;
+  signedCommits: Set<Sha>;
+  people: Account[];
+  tokens: Map<string, Token>;
+  appPublicKey: string;
+  labels: Label[];
+  issues: Issue[];
+  checkRuns: CheckRun[];
+  switches: Switches;
+  nextId(): number;
+  deliver(event: string, payload: object): void;
+};
+
+export const OWNER: Account = { id: 9001, login: "example-org", type: "Organization", role: "read" };
+export const REPOSITORY = { id: 700_001, name: "sample", fullName: "example-org/sample" };
+export const TEAM = { id: 8001, slug: "maintainers" };
+export const APP = { id: 4242, clientId: "Iv23liStandIn", slug: "planfirst", installationId: 51_001 };
+export const BOT: Account = { id: 9002, login: `${APP.slug}[bot]`, type: "Bot", role: "write" };
+export const APP_PERMISSIONS: Permissions = {
+  contents: "write",
+  pull_requests: "write",
+  issues: "write",
+  checks: "write",
+  metadata: "read",
+};
+
+const ROLES: Role[] = ["read", "triage", "write", "maintain", "admin"];
+
+export const hasRole = (account: Account, role: Role): boolean => ROLES.indexOf(account.role) >= ROLES.indexOf(role);
+export const isPull = (issue: Issue): issue is Pull => "pullId" in issue;
+export const pullsOf = (hub: Hub): Pull[] => hub.issues.filter(isPull);
+export const branchHead = (hub: Hub, branch: string): Sha | undefined => hub.refs.get(`refs/heads/${branch}`);
+export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+export function findAccount(hub: Hub, login: string): Account | undefined {
+  return [...hub.people, BOT].find((account) => sameName(account.login, login));
+}
+
+/** A pending review, and each of its comments, exists for its author alone. */
+export function canSee(viewer: Account | undefined, review: Review): boolean {
+  return review.state !== "PENDING" || review.user === viewer;
+}

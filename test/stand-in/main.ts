@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { Command } from "commander";
 import { startStandIn } from "./stand-in.ts";
 
@@ -12,11 +13,14 @@ const command = new Command("stand-in")
   .parse();
 
 // The handlers are in place before the start, so that an early signal also leaves nothing behind.
-const stopped = new Promise((resolve) => {
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+const stopped = new Promise((stop) => {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
 });
 
-const standIn = await startStandIn(command.opts()).catch((error: Error) => {
+const options = command.opts<{ from: string; webhookUrl: string }>();
+// `npm run` moves to the package's root, and leaves the caller's folder in INIT_CWD.
+const from = resolve(process.env.INIT_CWD ?? ".", options.from);
+const standIn = await startStandIn({ ...options, from }).catch((error: Error) => {
   console.error(`error: ${error.message}`);
   return process.exit(WRONG_CALL);
 });

@@ -40,7 +40,7 @@ export function route(name: string, access: Access, handle: Route["handle"]): Ro
   return { name, pattern: new RegExp(`^${source}$`), access, handle };
 }
 
-export function admit({ name, access }: Route, { caller, param }: Call): void {
+export function admit({ name, access }: Route, { caller }: Call): void {
   if (typeof access === "object" && "only" in access) {
     if (caller.kind === access.only) return;
     if (access.only === "jwt") throw new Refusal(401, "A JSON web token could not be decoded");
@@ -52,11 +52,10 @@ export function admit({ name, access }: Route, { caller, param }: Call): void {
   const level = name.startsWith("GET") ? "read" : "write";
   if (level === "write" && caller.kind === "anonymous") throw new Refusal(401, "Requires authentication");
   if (caller.kind !== "installation") return;
-  // An app reads a public repository's metadata with any token, but nothing else without its permission.
-  if (param("repo") && ![access].flat().some((scope) => grants(caller.permissions, scope, level))) throw notForApps();
+  if (![access].flat().some((scope) => grants(caller.permissions, scope, level))) throw notForApps();
 }
 
-export const notForApps = (): Refusal => new Refusal(403, "Resource not accessible by integration");
+const notForApps = (): Refusal => new Refusal(403, "Resource not accessible by integration");
 
 export function isTheRepository(owner: string, name: string): boolean {
   return sameName(owner, OWNER.login) && sameName(name, REPOSITORY.name);

@@ -8,4 +8,6 @@ export const EXCEPTIONS: RegExp[] = [
   /\/labels\/\d+\/description must be string$/,
   // An outdated comment has a null `line` and `position`.
   /\/pulls\/.* 20[01]: (\/\d+)?\/(line|position) must be integer$/,
+  // Some errors must match exactly one of two schemas, of which one accepts all that the other does.
+  / 4\d\d: \/ must match exactly one schema in oneOf$/,
 ];

@@ -1,0 +1,45 @@
+import type { Check } from "./check.ts";
+import { digest } from "./digest.ts";
+import type { Sha } from "./git.ts";
+import type { Comment } from "./snapshot.ts";
+
+/** A write to GitHub that is made once. Each can be repeated safely after a crash. */
+export type Effect = { key: string } & (
+  | { kind: "react"; commentId: number | null }
+  | { kind: "add-label"; label: string }
+  | { kind: "remove-labels"; labels: string[] }
+  | { kind: "comment"; on: number; body: string }
+  | { kind: "open-pull"; branch: string; base: string; title: string; titleIfNoDrafts: string; body: string }
+  | { kind: "reply"; pull: number; commentId: number; body: string }
+  | { kind: "resolve"; threadId: string }
+  | { kind: "suggest"; pull: number; commit: Sha; path: string; body: string; comments: LineComment[] }
+  | { kind: "request-review"; pull: number; users: string[]; teams: string[] }
+  | { kind: "dismiss"; pull: number; reviewId: number; message: string }
+  /** `title` is set if it must change. */
+  | { kind: "mark-ready"; pull: number; nodeId: string; draft: boolean; title: string | null }
+  | { kind: "mark-draft"; nodeId: string }
+  | { kind: "close-pull"; pull: number }
+);
+
+export type LineComment = { from: number; to: number; body: string };
+
+/** What GitHub should show of a run. Only what differs is written. */
+export type View = {
+  /** `commentId` is null until the comment exists. */
+  comments: { on: number; commentId: number | null; body: string }[];
+  /** A function, because people may edit the description until the moment that it is written. */
+  description: { pull: number; rewrite(current: string): string } | null;
+  /** For the head. Any other check of the app that is still open gets closed. */
+  checks: Check[];
+};
+
+/** Ends a comment, so that the app can find it again. */
+export function marker(key: string): string {
+  return `<!-- planfirst:${digest(key)} -->`;
+}
+
+/** Anyone can copy a marker, so only the app's own comments count. */
+export function findMarked<C extends Comment>(comments: readonly C[], key: string): C | undefined {
+  const wanted = marker(key);
+  return comments.find((comment) => comment.from === "app" && comment.body.trimEnd().endsWith(wanted));
+}

@@ -1,0 +1,31 @@
+export type Login = string;
+
+/** GitHub's name for a deleted account. */
+export const GHOST: Login = "ghost";
+
+/** An instant as GitHub gives it: ISO 8601, to the second. */
+export type Timestamp = string;
+
+export type RepositoryRef = { installationId: number; repositoryId: number; owner: string; repo: string };
+
+export type IssueRef = RepositoryRef & { number: number };
+
+export type IssueKey = string;
+
+/** Events that concern a whole repository are filed under this issue number, which GitHub never gives out. */
+export const WHOLE_REPOSITORY = 0;
+
+// By id, because a repository can be renamed.
+export function issueKey(issue: Pick<IssueRef, "repositoryId" | "number">): IssueKey {
+  return `${issue.repositoryId}#${issue.number}`;
+}
+
+export type IssueText = { title: string; body: string; author: Login };
+
+/** Something that a person wrote. */
+export type Remark = { by: Login; text: string };
+
+/** Negative if `a` is earlier, 0 within the same second. */
+export function compareTimes(a: Timestamp, b: Timestamp): number {
+  return Math.floor(Date.parse(a) / 1000) - Math.floor(Date.parse(b) / 1000);
+}

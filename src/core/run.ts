@@ -1,0 +1,60 @@
+import type { Intent, Request } from "./intent.ts";
+import type { IssueRef, IssueText } from "./issue.ts";
+import type { Notice } from "./notice.ts";
+import type { Result, ResultOf } from "./result.ts";
+import type { Usage } from "./usage.ts";
+
+/** One try at one issue, with its own branch and pull request. Runs of an issue are numbered from 1. */
+export type Run = { number: number; intent: Intent; results: Result[]; usage: Usage };
+
+/** Jobs that precede every run, and their results, are filed under this run number. */
+export const BEFORE_ANY_RUN = 0;
+
+/** What is kept about an issue across its runs. Only `decide` writes it. */
+export type Inbox = {
+  /** Keys of the inputs that were absorbed. */
+  seen: string[];
+  notices: Notice[];
+  /** Becomes a run once the one before it is wound up. */
+  next: Request | null;
+  /** A new issue for which the label may be worth proposing. */
+  newIssue: IssueText | null;
+};
+
+export const emptyInbox: Inbox = { seen: [], notices: [], next: null, newIssue: null };
+
+/** The one-off writes that were made, by key: null if GitHub took it, else GitHub's reason for refusing. */
+export type EffectsDone = ReadonlyMap<string, string | null>;
+
+/** All that the store knows of one issue. */
+export type IssueRecord = {
+  ref: IssueRef;
+  inbox: Inbox;
+  /** The latest run. */
+  run: Run | null;
+  earlyResults: Result[];
+  effectsDone: EffectsDone;
+};
+
+export type RunRecord = IssueRecord & { run: Run };
+
+export function hasRun<R extends IssueRecord>(record: R): record is R & { run: Run } {
+  return record.run !== null;
+}
+
+export function hasLiveRun<R extends IssueRecord>(record: R): record is R & { run: Run } {
+  return record.run !== null && record.run.intent.ending === null;
+}
+
+/** A run gets ready once for each approval. From then on, reviews are about the code. */
+export function readyKey(run: Run, approvalNumber: number): string {
+  return `${run.number}:ready:${approvalNumber}`;
+}
+
+export function wasMarkedReady({ run, effectsDone }: RunRecord): boolean {
+  return run.intent.approval !== null && effectsDone.has(readyKey(run, run.intent.approval.number));
+}
+
+export function resultsOf<Kind extends Result["kind"]>(run: Run, kind: Kind): ResultOf<Kind>[] {
+  return run.results.filter((result): result is ResultOf<Kind> => result.kind === kind);
+}

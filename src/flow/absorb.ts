@@ -1,0 +1,95 @@
+import type { Delivery } from "../core/event.ts";
+import type { Login } from "../core/issue.ts";
+import { hasLiveRun, type IssueRecord } from "../core/run.ts";
+import type { Facts } from "../core/situation.ts";
+import type { Snapshot } from "../core/snapshot.ts";
+import {
+  absorbApproval,
+  absorbChangeRequest,
+  explainWait,
+  followPlanChange,
+  grantIfDue,
+  type PlanHistory,
+} from "./absorb/approval.ts";
+import { absorbComment } from "./absorb/comment.ts";
+import { causeToEnd, end } from "./absorb/ending.ts";
+import { absorbFeedback, openRoundIfDue } from "./absorb/feedback.ts";
+import { absorbLabel } from "./absorb/start.ts";
+import { choose, isRefusal } from "./absorb/steer.ts";
+import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./absorb/update.ts";
+import type { Input } from "./inputs.ts";
+import { hasLabel } from "./label.ts";
+
+/** What is new since the last look, with all that had to be asked of GitHub to judge it. */
+export type News = {
+  deliveries: Delivery[];
+  inputs: Input[];
+  /** Those among the inputs' authors who have write permission. */
+  maintainers: ReadonlySet<Login>;
+  planHistory: PlanHistory;
+};
+
+/** Folds what people did into the record of what they want. */
+export function absorb(record: IssueRecord, news: News, snapshot: Snapshot): IssueRecord {
+  const seen = [...record.inbox.seen, ...news.inputs.map(({ key }) => key)];
+  let facts = withInbox(noteNewIssue({ ...record, snapshot }, news.deliveries), { seen });
+
+  if (hasLiveRun(facts)) {
+    const cause = causeToEnd(facts, news.deliveries);
+    facts = cause ? end(facts, cause) : followPlanChange(facts);
+  }
+  for (const input of news.inputs) facts = absorbInput(facts, input, news);
+  if (hasLiveRun(facts)) facts = settle(facts, news.inputs);
+
+  const { snapshot: _, ...absorbed } = facts;
+  return absorbed;
+}
+
+function noteNewIssue(facts: IssueFacts, deliveries: Delivery[]): IssueFacts {
+  const [newIssue] = deliveries.flatMap(({ event }) => (event.kind === "opened" ? [event.issue] : []));
+  return newIssue && facts.snapshot.settingsFile.settings.suggest && !facts.run
+    ? withInbox(facts, { newIssue })
+    : facts;
+}
+
+function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
+  const byMaintainer = news.maintainers.has(input.by);
+  if (input.kind === "labelled") return absorbLabel(facts, input, byMaintainer);
+  if (input.kind === "comment") return absorbComment(facts, input, byMaintainer);
+  if (!hasLiveRun(facts)) return facts;
+  if (!byMaintainer) return refuseOutsider(facts, input.by);
+
+  switch (input.kind) {
+    case "feedback":
+      return absorbFeedback(facts, input.feedback, input.review);
+    case "approval":
+      return absorbApproval(facts, input, news.planHistory);
+    case "change-request":
+      return absorbChangeRequest(facts, input);
+    case "click": {
+      const steered = choose(facts, { verb: input.button, target: input.check.target, remark: "", by: input.by });
+      if (!isRefusal(steered)) return steered;
+      return tell(facts, { topic: input.key, to: [input.by] }, { kind: "cannot", refusal: steered });
+    }
+  }
+}
+
+/** What follows from the state as a whole, such as a quorum reached because a request for changes was dismissed. */
+function settle(facts: Facts, inputs: Input[]): Facts {
+  const approvals = inputs.filter((input) => input.kind === "approval");
+  return observe(openRoundIfDue(approvals.reduce(explainWait, grantIfDue(facts))));
+}
+
+function observe(facts: Facts): Facts {
+  const { observed, approval, request } = facts.run.intent;
+  const { branch } = facts.snapshot;
+  const tasks = (approval?.plan ?? branch?.plan?.plan)?.tasks ?? [];
+  return withIntent(facts, {
+    observed: {
+      label: observed.label || hasLabel(facts.snapshot, request.label),
+      planBlob: branch?.plan?.blob ?? null,
+      plannedPaths: [...new Set(tasks.flatMap(({ files }) => files.map(({ path }) => path)))],
+      commits: [...new Set([...observed.commits, ...(branch?.commits.map(({ sha }) => sha) ?? [])])],
+    },
+  });
+}

@@ -1,0 +1,74 @@
+import type { Button } from "../../core/event.ts";
+import type { Choice } from "../../core/intent.ts";
+import type { Login } from "../../core/issue.ts";
+import type { CommandRefusal } from "../../core/notice.ts";
+import { FOLLOW_UP, type Implementation, VERIFICATION, type Work } from "../../core/situation.ts";
+import { choiceSubject, commandSubject } from "../assess/approved.ts";
+import { isSettled } from "../assess/follow-ups.ts";
+
+export type Wish = { verb: Button; target: string | null; remark: string; by: Login; head: string };
+
+type Named = { name: string; work: Work };
+
+/** What a retry, skip or accept comes to, from a command or a button alike. */
+export function choicesFor(stage: Implementation, wish: Wish): Choice[] | CommandRefusal {
+  const { verb, target } = wish;
+  const all: Named[] = [
+    ...stage.tasks.map(({ task, work }) => ({ name: task.id, work })),
+    ...stage.followUps.slice(-1).map(({ work }) => ({ name: FOLLOW_UP, work })),
+  ];
+  if (target !== null && target !== VERIFICATION && !all.some(({ name }) => name === target)) {
+    return { kind: "unknown-task", target, known: all.map(({ name }) => name) };
+  }
+  const meant = all.filter(({ name }) => target === null || name === target);
+  if (verb === "skip") return skips(all, wish);
+
+  const choices = verb === "retry" ? retries(stage, meant, wish) : acceptances(stage, meant, wish);
+  return choices.length > 0 ? choices : { kind: "nothing-to", verb, target };
+}
+
+function skips(all: Named[], { target, remark, by }: Wish): Choice[] | CommandRefusal {
+  const named = all.find(({ name }) => name === target);
+  if (!named) {
+    return { kind: "skip-what", open: all.filter(({ work }) => !isSettled(work)).map(({ name }) => name) };
+  }
+  if (isSettled(named.work)) return { kind: "nothing-to", verb: "skip", target };
+  return [{ kind: "skip", subject: named.work.subject, reason: remark, by }];
+}
+
+function retries(stage: Implementation, meant: Named[], { target, remark, by, head }: Wish): Choice[] {
+  const retry = (subject: string): Choice => ({
+    kind: "retry",
+    subject,
+    hint: remark,
+    head,
+    by,
+    countEarlierWork: false,
+  });
+  const blocked = meant.filter(({ work }) => work.state === "blocked");
+  if (blocked.length > 0) return blocked.map(({ work }) => retry(work.subject));
+
+  // Running a verified task again means running its commands again, and the last verification holds them all.
+  const ran = ["passed", "failed", "fails-on-base", "unrepaired"].includes(stage.verification.state);
+  const isHintForNothing = target === null && remark !== "" && stage.verification.state === "passed";
+  const skipped = target !== null && meant.some(({ work }) => work.state === "skipped");
+  return ran && !isHintForNothing && !skipped ? [retry(choiceSubject(stage.approval, VERIFICATION))] : [];
+}
+
+function acceptances(stage: Implementation, meant: Named[], { target, by, head }: Wish): Choice[] {
+  const { doubts, verification, approval } = stage;
+  const subjects = doubts
+    .filter((doubt) => doubt.acceptedBy === null && (target === null || doubt.target === target))
+    .map(({ change }) => change.patch.id);
+  if (verification.state === "fails-on-base" && (target === null || target === VERIFICATION)) {
+    subjects.push(...verification.failures.map(({ command }) => commandSubject(approval, command)));
+  }
+  // The plan changed, and the code from before may already meet it. Its commands are still run.
+  const doneBefore = meant.filter(({ work }) => work.state === "blocked" && work.earlierWork);
+  return [
+    ...subjects.map((subject): Choice => ({ kind: "accept", subject, by })),
+    ...doneBefore.map(
+      ({ work }): Choice => ({ kind: "retry", subject: work.subject, hint: "", head, by, countEarlierWork: true }),
+    ),
+  ];
+}

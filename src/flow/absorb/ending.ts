@@ -1,0 +1,33 @@
+import type { Delivery } from "../../core/event.ts";
+import type { Ending } from "../../core/intent.ts";
+import { compareTimes, type Login } from "../../core/issue.ts";
+import { resultsOf } from "../../core/run.ts";
+import { type Facts, isImplementation } from "../../core/situation.ts";
+import { unfinishedWork } from "../../view/work.ts";
+import { assess } from "../assess.ts";
+import { hasLabel } from "../label.ts";
+import { withIntent } from "./update.ts";
+
+/** Ends the run for good, and notes how far it had come. */
+export function end(facts: Facts, cause: Ending["cause"], by: Login | null = null): Facts {
+  const { stage } = assess(facts);
+  const unfinished = isImplementation(stage) ? unfinishedWork(stage) : null;
+  const verifiedHead = stage.phase === "done" ? (facts.snapshot.branch?.head ?? null) : null;
+  return withIntent(facts, { ending: { cause, by, unfinished, verifiedHead } });
+}
+
+/** Why the run is over, if it is. Webhooks count too, because what was closed may have been reopened since. */
+export function causeToEnd(facts: Facts, deliveries: Delivery[]): Ending["cause"] | null {
+  const { run, snapshot } = facts;
+  const { request, observed } = run.intent;
+  const closings = deliveries.flatMap(({ event }) => (event.kind === "closed" ? [event] : []));
+
+  if (snapshot.pull?.state === "merged") return "merged";
+  if (!snapshot.branch && (snapshot.pull || resultsOf(run, "landed").length > 0)) return "branch-deleted";
+  if (snapshot.pull?.state === "closed" || closings.some(({ pull }) => pull === snapshot.pull?.number)) {
+    return "pull-closed";
+  }
+  const issueWasClosed = closings.some(({ pull, at }) => pull === null && compareTimes(at, request.at) > 0);
+  if (!snapshot.issue.open || issueWasClosed) return "issue-closed";
+  return observed.label && !hasLabel(snapshot, request.label) ? "label-removed" : null;
+}

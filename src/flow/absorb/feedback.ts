@@ -1,0 +1,53 @@
+import type { Feedback } from "../../core/feedback.ts";
+import type { Round } from "../../core/intent.ts";
+import { wasMarkedReady } from "../../core/run.ts";
+import { type Facts, isImplementation } from "../../core/situation.ts";
+import type { Review } from "../../core/snapshot.ts";
+import { isSettled } from "../assess/follow-ups.ts";
+import { assess } from "../assess.ts";
+import { appRemovedPlan, returnToReview } from "./approval.ts";
+import { tell, withIntent } from "./update.ts";
+
+/** Sends feedback to the planner, to the implementer, or nowhere. `via` is the review that carried it, or `/plan`. */
+export function absorbFeedback(facts: Facts, feedback: Feedback, via: Review["state"] | "command"): Facts {
+  const { approval, planPath, notes } = facts.run.intent;
+  const ready = wasMarkedReady(facts);
+  if (feedback.text === "") return facts;
+  if (via === "approved") return ready ? facts : withIntent(facts, { notes: replacing(notes, feedback) });
+  if (!approval) return enqueue(facts, feedback);
+
+  const onPlan = feedback.thread?.path === planPath && !appRemovedPlan(facts);
+  const asksForChange = via === "changes_requested" || via === "command";
+  if (onPlan || (asksForChange && !ready)) return enqueue(returnToReview(facts, "feedback"), feedback);
+  if (asksForChange) return enqueue(facts, feedback);
+  return ready ? facts : pointToCommand(facts, feedback.by);
+}
+
+export function pointToCommand(facts: Facts, login: string): Facts {
+  return tell(facts, { topic: "pointer", to: [login] }, { kind: "pointer" });
+}
+
+function enqueue(facts: Facts, feedback: Feedback): Facts {
+  return withIntent(facts, { waiting: replacing(facts.run.intent.waiting, feedback) });
+}
+
+/** An edit replaces the version that nobody has acted on yet. */
+function replacing(list: Feedback[], feedback: Feedback): Feedback[] {
+  return [...list.filter(({ source }) => source !== feedback.source), feedback];
+}
+
+/** All the feedback that waits becomes one round, as soon as no other is under way. */
+export function openRoundIfDue(facts: Facts): Facts {
+  const { waiting } = facts.run.intent;
+  if (waiting.length === 0) return facts;
+  const { stage } = assess(facts);
+  const followUp = isImplementation(stage) && stage.followUps.every(({ work }) => isSettled(work));
+  if (!followUp && stage.phase !== "in_review") return facts;
+  return withIntent(openRound(facts, followUp ? "follow-up" : "revision", waiting), { waiting: [] });
+}
+
+export function openRound(facts: Facts, kind: Round["kind"], feedback: Feedback[]): Facts {
+  const { rounds } = facts.run.intent;
+  const number = (rounds.at(-1)?.number ?? 0) + 1;
+  return withIntent(facts, { rounds: [...rounds, { number, kind, feedback }] });
+}

@@ -1,0 +1,33 @@
+import type { Intent } from "../../core/intent.ts";
+import type { Login } from "../../core/issue.ts";
+import type { Notice, NoticeContent } from "../../core/notice.ts";
+import { BEFORE_ANY_RUN, type Inbox, type IssueRecord } from "../../core/run.ts";
+import type { Facts } from "../../core/situation.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+
+/** The facts of an issue that may have no run. */
+export type IssueFacts = IssueRecord & { snapshot: Snapshot };
+
+export function withIntent(facts: Facts, change: Partial<Intent>): Facts {
+  return { ...facts, run: { ...facts.run, intent: { ...facts.run.intent, ...change } } };
+}
+
+export function withInbox<F extends IssueFacts>(facts: F, change: Partial<Inbox>): F {
+  return { ...facts, inbox: { ...facts.inbox, ...change } };
+}
+
+/** Queues an answer, unless one with the same `topic` was given during this run. */
+export function tell<F extends IssueFacts>(
+  facts: F,
+  { topic, to, on }: { topic: string; to: Login[]; on?: number },
+  says: NoticeContent,
+): F {
+  const key = `${facts.run?.number ?? BEFORE_ANY_RUN}:notice:${topic}`;
+  if (facts.inbox.notices.some((notice) => notice.key === key)) return facts;
+  const notice: Notice = { key, to, on: on ?? facts.run?.intent.pull ?? facts.ref.number, says };
+  return withInbox(facts, { notices: [...facts.inbox.notices, notice] });
+}
+
+export function refuseOutsider<F extends IssueFacts>(facts: F, login: Login, on?: number): F {
+  return tell(facts, { topic: `outsider:${login}`, to: [login], on }, { kind: "not-maintainer" });
+}

@@ -1,0 +1,25 @@
+import type { Approval, Choice } from "../../core/intent.ts";
+import type { Facts } from "../../core/situation.ts";
+import type { Branch } from "../../core/snapshot.ts";
+
+/** The facts of a run whose plan is approved. */
+export type Approved = Facts & { approval: Approval; branch: Branch };
+
+/** Choices last as long as the approval under which they were chosen. */
+export function choiceSubject(approval: Approval, subject: string): string {
+  return `${approval.number}:${subject}`;
+}
+
+export function commandSubject(approval: Approval, command: string): string {
+  return choiceSubject(approval, `command:${command}`);
+}
+
+export function choicesAbout<Kind extends Choice["kind"]>(
+  { run }: Facts,
+  subject: string,
+  kind: Kind,
+): Extract<Choice, { kind: Kind }>[] {
+  return run.intent.choices.filter(
+    (choice): choice is Extract<Choice, { kind: Kind }> => choice.kind === kind && choice.subject === subject,
+  );
+}

@@ -1,0 +1,54 @@
+import type { Sha } from "../../core/git.ts";
+import type { VerifyJob } from "../../core/job.ts";
+import type { Verified } from "../../core/result.ts";
+import { resultsOf } from "../../core/run.ts";
+import type { Task } from "../../plan/plan.ts";
+import { jobKey } from "../keys.ts";
+import { type Approved, choicesAbout } from "./approved.ts";
+import { allPassed, type Unit } from "./attempts.ts";
+import { isOnBranch, landingOf } from "./landing.ts";
+import { isAppsCommit, resultOf } from "./results.ts";
+
+type ByHand =
+  | { state: "verified"; commit: Sha; change: null; verified: Verified }
+  | { state: "running"; step: "verifying"; job: VerifyJob; passedAt: null };
+
+/**
+ * Whether what people pushed does the task. Looked into on a retry, before any model is called, and when a force-push
+ * has replaced the app's commit, as a rebase does. Null if it does not, or there is no cause to look.
+ */
+export function assessByHand(facts: Approved, task: Task, unit: Unit, removed: boolean): ByHand | null {
+  const { run, branch } = facts;
+  const passes = resultsOf(run, "verified").filter((result) => result.subject === unit.subject && allPassed(result));
+  const standing = passes.findLast(({ commit }) => isOnBranch(facts, commit));
+  if (standing) return { state: "verified", commit: standing.commit, change: null, verified: standing };
+
+  const retries = choicesAbout(facts, unit.choices, "retry");
+  if (!removed && retries.length === 0 && passes.length === 0) return null;
+
+  const earlierWork = retries.some(({ countEarlierWork }) => countEarlierWork) ? commitsFor(facts, task) : [];
+  const pushes = branch.commits.flatMap(({ sha, parents: [parent, merged] }) =>
+    parent && !merged && (!isAppsCommit(run, sha) || earlierWork.includes(sha)) ? [{ commit: sha, parent }] : [],
+  );
+  // Fixed when the retry was chosen, so that a later push does not interrupt the model's attempts.
+  const looksAt = removed ? branch.head : retries.at(-1)?.head;
+  const key = jobKey(facts, "by-hand", unit.choices, retries.length, passes.length, looksAt);
+  if (resultOf(run, key, "verified") ?? resultOf(run, key, "untouched")) return null;
+
+  const job: VerifyJob = {
+    kind: "verify",
+    key,
+    commit: branch.head,
+    patch: null,
+    commands: task.commands,
+    testTheTests: false,
+    byHand: { subject: unit.subject, files: task.files, pushes, base: branch.mergeBase },
+  };
+  return { state: "running", step: "verifying", job, passedAt: null };
+}
+
+function commitsFor(facts: Approved, task: Task): Sha[] {
+  return resultsOf(facts.run, "changed")
+    .filter(({ taskId }) => taskId === task.id)
+    .flatMap(({ patch }) => landingOf(facts, patch.id)?.made.commit ?? []);
+}

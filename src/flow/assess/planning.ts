@@ -1,0 +1,77 @@
+import type { Sha } from "../../core/git.ts";
+import type { Round } from "../../core/intent.ts";
+import type { Job, JobKey, PlanJob } from "../../core/job.ts";
+import type { Planned } from "../../core/result.ts";
+import { resultsOf } from "../../core/run.ts";
+import type { Facts, Revision, Stage } from "../../core/situation.ts";
+import type { Branch } from "../../core/snapshot.ts";
+import { planCommitMessage, revisionCommitMessage } from "../../view/commits.ts";
+import { jobKey } from "../keys.ts";
+import { landingOf, landJob } from "./landing.ts";
+import { resultOf } from "./results.ts";
+
+export type Assessed = { stage: Stage; due: Job[] };
+
+/** The way from the request to a draft on its branch. Null once it is there. */
+export function assessFirstDraft(facts: Facts): Assessed | null {
+  const { run, snapshot } = facts;
+  const [asked] = resultsOf(run, "asked");
+  if (asked && run.intent.answer === null) return { stage: { phase: "asking", questions: asked.questions }, due: [] };
+
+  const patch = firstDraft(facts)?.patch;
+  if (!patch) {
+    const base = snapshot.defaultBranch?.head;
+    return { stage: { phase: "planning" }, due: base ? [planJob(facts, firstDraftKey(facts), base, null)] : [] };
+  }
+  if (landingOf(facts, patch.id)) return null;
+
+  const message = planCommitMessage(facts.ref.number);
+  const land = landJob(facts, { change: { kind: "patch", patch }, onto: patch.base, createsBranch: true, message });
+  return { stage: { phase: "planning" }, due: [land] };
+}
+
+export function firstDraft(facts: Facts): Planned | undefined {
+  return resultOf(facts.run, firstDraftKey(facts), "planned");
+}
+
+function firstDraftKey(facts: Facts): JobKey {
+  return jobKey(facts, "plan", facts.run.intent.answer);
+}
+
+/** A round's finished revision, or the job that it needs next. */
+export function assessRevision(facts: Facts, branch: Branch, round: Round): Revision | Job {
+  const feedback = round.feedback.map(({ key }) => key);
+  // A hand edit made meanwhile is merged when the revision lands. Only if the two collide does the planner start over.
+  for (let collisions = 0; ; collisions++) {
+    const key = jobKey(facts, "revise", round.number, feedback, collisions);
+    const result = resultOf(facts.run, key, "planned");
+    if (!result) {
+      const revision = { text: branch.plan?.text ?? null, feedback: round.feedback, verifiedTasks: builtTasks(facts) };
+      return planJob(facts, key, branch.head, revision);
+    }
+    const { patch } = result;
+    if (!patch) return { round, result, commit: null };
+
+    const landing = landingOf(facts, patch.id);
+    if (landing) return { round, result, commit: landing.made.commit };
+    if (!resultsOf(facts.run, "conflict").some((conflict) => conflict.change === patch.id)) {
+      const message = revisionCommitMessage(result.changes);
+      return landJob(facts, { change: { kind: "patch", patch }, onto: branch.head, message });
+    }
+  }
+}
+
+function builtTasks(facts: Facts): string[] {
+  const built = resultsOf(facts.run, "changed").filter(
+    ({ patch }) => landingOf(facts, patch.id)?.state === "on-branch",
+  );
+  return [...new Set(built.flatMap(({ taskId }) => taskId ?? []))];
+}
+
+function planJob(facts: Facts, key: JobKey, commit: Sha, revision: PlanJob["revision"]): PlanJob {
+  const { planPath, request, comments, answer } = facts.run.intent;
+  const [asked] = resultsOf(facts.run, "asked");
+  const clarification = asked && answer ? { questions: asked.questions, answer } : null;
+  const issueNumber = facts.ref.number;
+  return { kind: "plan", key, commit, planPath, issueNumber, request, comments, clarification, revision };
+}

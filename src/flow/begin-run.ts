@@ -1,0 +1,73 @@
+import slugify from "@sindresorhus/slugify";
+import type { Intent, Request } from "../core/intent.ts";
+import { compareTimes, type Login } from "../core/issue.ts";
+import type { IssueRecord, Run } from "../core/run.ts";
+import type { Comment, Snapshot } from "../core/snapshot.ts";
+import { noUsage } from "../core/usage.ts";
+import { visibleText } from "../core/visible-text.ts";
+import { parseCommand } from "./parse-command.ts";
+
+export const BRANCH_PREFIX = "planfirst";
+
+const SLUG_LENGTH = 40;
+
+/** What had to be asked of GitHub: who among the earlier commenters is a maintainer, and which of our names exist. */
+export type Surroundings = { maintainers: ReadonlySet<Login>; branches: string[] };
+
+export function beginRun(record: IssueRecord, request: Request, snapshot: Snapshot, around: Surroundings): Run {
+  const number = (record.run?.number ?? 0) + 1;
+  const { branch, name } = freeName(record.ref.number, request.issue.title, number, around.branches);
+  const comments = commentsBefore(request, snapshot)
+    .filter(({ by }) => by === request.issue.author || around.maintainers.has(by))
+    .map(({ by, body }) => ({ by, text: visibleText(body).trim() }));
+
+  const intent: Intent = {
+    request,
+    comments,
+    branch,
+    planPath: [snapshot.settingsFile.settings.planDir, `${name}.md`].filter((part) => part !== "").join("/"),
+    pull: null,
+    answer: null,
+    rounds: [],
+    waiting: [],
+    notes: [],
+    verdicts: [],
+    approval: null,
+    approvals: 0,
+    choices: [],
+    stoppedBy: null,
+    resumes: 0,
+    faultsCleared: 0,
+    ending: null,
+    observed: { label: request.command === null, planBlob: null, plannedPaths: [], commits: [] },
+  };
+  return { number, intent, results: [], usage: noUsage };
+}
+
+/** The comments that the person who asked could have read, in the words that they had then. */
+export function commentsBefore({ at }: Request, snapshot: Snapshot): Comment[] {
+  return snapshot.issue.comments.filter(
+    ({ from, body, createdAt, editedAt }) =>
+      from === "person" &&
+      compareTimes(createdAt, at) <= 0 &&
+      (editedAt === null || compareTimes(editedAt, at) < 0) &&
+      parseCommand(body) === null,
+  );
+}
+
+/** A name that no earlier run used, and that no leftover branch is in the way of. */
+function freeName(issue: number, title: string, run: number, branches: string[]): { branch: string; name: string } {
+  // Git cannot hold both a branch `planfirst` and one below it.
+  const separator = branches.includes(BRANCH_PREFIX) ? "-" : "/";
+  for (let attempt = run; ; attempt++) {
+    const name = [issue, slugOf(title), attempt > 1 ? attempt : ""].filter((part) => part !== "").join("-");
+    const branch = `${BRANCH_PREFIX}${separator}${name}`;
+    if (!branches.some((taken) => taken === branch || taken.startsWith(`${branch}/`))) return { branch, name };
+  }
+}
+
+function slugOf(title: string): string {
+  const slug = slugify(title, { decamelize: false }).replace(/[^a-z0-9-]/g, "");
+  const cut = slug.length > SLUG_LENGTH ? slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, "") : slug;
+  return cut.slice(0, SLUG_LENGTH).replace(/^-+|-+$/g, "");
+}

@@ -1,0 +1,102 @@
+import type { Effect } from "../core/effect.ts";
+import type { IssueRecord } from "../core/run.ts";
+import { isImplementation, type Situation } from "../core/situation.ts";
+import type { Snapshot } from "../core/snapshot.ts";
+import { description, NOT_READY, pullTitle } from "../view/description.ts";
+import { withBlock } from "../view/description-block.ts";
+import { needComment, questionsComment, suggestionComment } from "../view/messages.ts";
+import { needsOf } from "../view/needs.ts";
+import { noticeText } from "../view/notices.ts";
+import { choiceEffects } from "./effects/choices.ts";
+import { comment } from "./effects/comment.ts";
+import { endingEffects } from "./effects/ending.ts";
+import { replyEffects } from "./effects/replies.ts";
+import { guardEffects, reviewRequests } from "./effects/review.ts";
+import { askKey, effectKey, openPullKey } from "./keys.ts";
+import { hasLabel } from "./label.ts";
+
+/** `last` draws people to the pull request, so it waits until the view is up to date. */
+export type Effects = { first: Effect[]; last: Effect[] };
+
+/** The one-off writes that are due and were not made yet. */
+export function effectsFor(record: IssueRecord, snapshot: Snapshot, situation: Situation | null): Effects {
+  const { first, last } = situation ? runEffects(situation) : { first: [], last: suggestionEffects(record, snapshot) };
+  const pending = ({ key }: Effect): boolean => !record.effectsDone.has(key);
+  return {
+    first: first.filter(pending),
+    last: [...noticeEffects(record, snapshot, situation), ...last].filter(pending),
+  };
+}
+
+function runEffects(situation: Situation): Effects {
+  const { stage, snapshot } = situation;
+  const { pull } = snapshot;
+  if (stage.phase === "ended") return { first: [], last: endingEffects(situation, stage.ending) };
+  return {
+    first: [...startEffects(situation), ...(pull ? guardEffects(situation, pull) : []), ...replyEffects(situation)],
+    last: [
+      ...callsForHelp(situation),
+      ...choiceEffects(situation),
+      ...(pull ? reviewRequests(situation, pull) : openPull(situation)),
+    ],
+  };
+}
+
+function startEffects({ run, snapshot }: Situation): Effect[] {
+  const { command, label } = run.intent.request;
+  const reaction: Effect = { kind: "react", key: effectKey(run, "react"), commentId: null };
+  if (!command) return [reaction];
+  const labelled = hasLabel(snapshot, label);
+  return [
+    reaction,
+    { kind: "react", key: effectKey(run, "react-to-command"), commentId: command.commentId },
+    ...(labelled ? [] : [{ kind: "add-label", key: effectKey(run, "label"), label } as const]),
+  ];
+}
+
+function openPull(situation: Situation): Effect[] {
+  const { run, stage, snapshot } = situation;
+  if (stage.phase === "planning" || stage.phase === "asking" || !snapshot.branch) return [];
+  const title = pullTitle(situation);
+  return [
+    {
+      kind: "open-pull",
+      key: openPullKey(run),
+      branch: run.intent.branch,
+      base: snapshot.branch.baseBranch,
+      title,
+      titleIfNoDrafts: NOT_READY + title,
+      body: withBlock("", description(situation) ?? ""),
+    },
+  ];
+}
+
+/** A new comment, with a mention, appears only when a person is needed. */
+function callsForHelp(situation: Situation): Effect[] {
+  const { ref, run, stage, snapshot } = situation;
+  const to = [...new Set([run.intent.request.by, ...(isImplementation(stage) ? stage.approval.approvers : [])])];
+  const needs = needsOf(situation).flatMap((need) =>
+    need.occasion === null
+      ? []
+      : comment(snapshot, effectKey(run, "need", need.occasion), run.intent.pull ?? ref.number, needComment(to, need)),
+  );
+  if (stage.phase !== "asking") return needs;
+  return [...needs, ...comment(snapshot, askKey(run), ref.number, questionsComment(situation, stage.questions))];
+}
+
+function noticeEffects(record: IssueRecord, snapshot: Snapshot, situation: Situation | null): Effect[] {
+  return record.inbox.notices
+    .filter(({ key }) => !record.effectsDone.has(key))
+    .flatMap(({ key, on, to, says }): Effect[] =>
+      says.kind === "received"
+        ? [{ kind: "react", key, commentId: says.commentId }]
+        : comment(snapshot, key, on, noticeText(to, says, situation)),
+    );
+}
+
+function suggestionEffects({ ref, inbox, earlyResults }: IssueRecord, snapshot: Snapshot): Effect[] {
+  const [reason] = earlyResults.flatMap((result) => (result.kind === "suggested" && result.reason) || []);
+  const { label } = snapshot.settingsFile.settings;
+  const moot = !inbox.newIssue || !snapshot.issue.open || hasLabel(snapshot, label);
+  return reason && !moot ? comment(snapshot, "suggestion", ref.number, suggestionComment(reason, label)) : [];
+}

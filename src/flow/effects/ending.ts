@@ -1,0 +1,35 @@
+import type { Effect } from "../../core/effect.ts";
+import type { Ending } from "../../core/intent.ts";
+import type { Situation } from "../../core/situation.ts";
+import { closingComment, handoverComment } from "../../view/messages.ts";
+import { effectKey } from "../keys.ts";
+import { isSameLabel } from "../label.ts";
+import { comment } from "./comment.ts";
+
+export function endingEffects(situation: Situation, ending: Ending): Effect[] {
+  return [...pullEffects(situation, ending), ...labelEffects(situation, ending)];
+}
+
+function pullEffects(situation: Situation, ending: Ending): Effect[] {
+  const { run, snapshot } = situation;
+  const { pull, branch } = snapshot;
+  // Whoever closed the pull request and opened it again wants it open.
+  if (pull?.state !== "open" || !branch || ending.cause === "pull-closed") return [];
+
+  const key = effectKey(run, "ended");
+  const holdsCode = branch.changedPaths.some((path) => path !== run.intent.planPath);
+  if (holdsCode) return comment(snapshot, key, pull.number, handoverComment(situation, ending));
+  return [
+    ...comment(snapshot, key, pull.number, closingComment(situation, ending)),
+    { kind: "close-pull", key: effectKey(run, "close-pull"), pull: pull.number },
+  ];
+}
+
+/** The label comes off, so that putting it on again starts the next run. */
+function labelEffects({ run, snapshot, inbox }: Situation, { cause }: Ending): Effect[] {
+  const stays = inbox.next !== null || cause === "label-removed" || cause === "issue-closed" || cause === "merged";
+  if (stays) return [];
+  // Recorded even if the label is already off, or it would be taken off a later request.
+  const labels = snapshot.issue.labels.filter((label) => isSameLabel(label, run.intent.request.label));
+  return [{ kind: "remove-labels", key: effectKey(run, "unlabel"), labels }];
+}

@@ -1,0 +1,40 @@
+import { digest } from "../core/digest.ts";
+import type { Feedback, FeedbackThread } from "../core/feedback.ts";
+import type { Comment, Thread } from "../core/snapshot.ts";
+import { visibleText } from "../core/visible-text.ts";
+
+type Place = "comment" | "review" | "thread";
+
+/** Changes when the text does. */
+export function commentKey(place: Place, { id, body }: Pick<Comment, "id" | "body">): string {
+  return `${place}:${id}:${digest(body)}`;
+}
+
+export function feedbackFrom(place: Place, comment: Pick<Comment, "id" | "body" | "by" | "url">): Feedback {
+  const { id, body, by, url } = comment;
+  const text = visibleText(body).trim();
+  return { key: commentKey(place, comment), source: `${place}:${id}`, by, text, url, thread: null };
+}
+
+/** A thread as it stood just before its comment number `index`. */
+export function threadBefore(thread: Thread, index: number): FeedbackThread {
+  const { id, path, outdated, lines, comments } = thread;
+  return {
+    id,
+    path,
+    outdated,
+    lines: lines && { from: lines.from, to: lines.to, text: commentedLines(comments[0]?.hunk ?? "", lines) },
+    earlier: comments.slice(0, index).map(({ by, body }) => ({ by, text: visibleText(body).trim() })),
+  };
+}
+
+/** GitHub ends a comment's hunk at the line commented on, and keeps it however the file changes later. */
+function commentedLines(hunk: string, { from, to, side }: NonNullable<Thread["lines"]>): string {
+  const ofThisSide = side === "new" ? /^[ +]/ : /^[ -]/;
+  return hunk
+    .split(/\r?\n/)
+    .filter((line) => ofThisSide.test(line))
+    .slice(from - to - 1)
+    .map((line) => line.slice(1).replace(/\r$/, ""))
+    .join("\n");
+}

@@ -1,0 +1,31 @@
+import { digest } from "../core/digest.ts";
+import { issueKey } from "../core/issue.ts";
+import type { JobKey } from "../core/job.ts";
+import type { Run, RunRecord } from "../core/run.ts";
+
+export function jobKey({ ref, run }: RunRecord, ...inputs: unknown[]): JobKey {
+  return digest(issueKey(ref), run.number, ...inputs);
+}
+
+export function effectKey(run: Run, ...parts: (string | number)[]): string {
+  return [run.number, ...parts].join(":");
+}
+
+// The effects below are also looked up by the rules. Those that GitHub may refuse are tried again after each resume.
+
+export function askKey(run: Run): string {
+  return effectKey(run, "ask");
+}
+
+export function openPullKey(run: Run): string {
+  return effectKey(run, "open-pull", run.intent.resumes);
+}
+
+export function dismissKey(run: Run, reviewId: number): string {
+  return effectKey(run, "dismiss", reviewId, run.intent.resumes);
+}
+
+/** The change that takes the plan file off the branch, under `keepPlan: false`. */
+export function planRemovalId(approvalNumber: number): string {
+  return `remove-plan:${approvalNumber}`;
+}

@@ -1,0 +1,96 @@
+import type { Ending } from "../core/intent.ts";
+import type { InReview, Situation } from "../core/situation.ts";
+import { counted, line, named, type Part, sentences, short } from "./markdown.ts";
+import { needsOf } from "./needs.ts";
+import { describeObstacle, isWorthSaying } from "./obstacles.ts";
+import { code } from "./text.ts";
+
+/** What the run is doing or waiting for. `title` is plain text. */
+export type Headline = { title: string; text: Part[] };
+
+/** Nothing runs, and nothing will until a person acts. */
+export function isIdle({ jobs, halt, stage }: Situation): boolean {
+  return stage.phase === "blocked" || (halt !== null && jobs.length === 0);
+}
+
+export function headline(situation: Situation): Headline {
+  const needs = needsOf(situation).map(({ text }) => text);
+  if (isIdle(situation)) return { title: situation.halt?.kind === "stopped" ? "Stopped" : "Blocked", text: needs };
+  const { title, text } = stageHeadline(situation);
+  return { title, text: [...text, ...needs] };
+}
+
+function stageHeadline(situation: Situation): Headline {
+  const { stage, run, snapshot } = situation;
+  switch (stage.phase) {
+    case "planning":
+      return {
+        title: "Planning",
+        text: [
+          "The planner is reading the repository. A draft pull request with the plan follows; no code is written until you approve it.",
+        ],
+      };
+    case "asking":
+      return {
+        title: "Waiting for an answer",
+        text: [
+          "The planner cannot write a sensible plan without an answer to its questions below. A maintainer's reply on this issue continues the run.",
+        ],
+      };
+    case "revising": {
+      const { waiting } = run.intent;
+      const count = stage.round.feedback.length;
+      const text = sentences(
+        count > 0 ? `The planner is working through ${counted(count, "comment")}.` : "The planner is trying again.",
+        waiting.length > 0 && `The next revision will cover ${counted(waiting.length, "later comment")}.`,
+      );
+      return { title: "Revising the plan", text: [text] };
+    }
+    case "in_review":
+      return reviewHeadline(stage);
+    case "implementing":
+    case "blocked": {
+      const verified = stage.tasks.filter(({ work }) => work.state === "verified").length;
+      return { title: `Implementing: ${verified} of ${counted(stage.tasks.length, "task")} verified`, text: [] };
+    }
+    case "done": {
+      const skipped = stage.tasks.filter(({ work }) => work.state === "skipped").length;
+      const what = skipped > 0 ? `Apart from ${counted(skipped, "skipped task")}, everything` : "Everything";
+      return {
+        title: skipped > 0 ? `Verified, with ${counted(skipped, "task")} skipped` : "Verified",
+        text: [
+          `${what} passed on a clean checkout of ${short(snapshot.branch?.head ?? "")}. Review the code; a review that requests changes, or \`/plan <text>\`, gets a verified follow-up commit.`,
+        ],
+      };
+    }
+    case "ended":
+      return { title: "Ended", text: [describeEnding(stage.ending, run.intent.request.label)] };
+  }
+}
+
+function reviewHeadline({ obstacles, plannerFailure }: InReview): Headline {
+  const invalid = obstacles.some(({ kind }) => kind === "lint" || kind === "no-plan");
+  const failure =
+    plannerFailure !== null &&
+    `The planner did not finish. ${line(plannerFailure, 1_500)} Comment \`/plan retry\` to try again, give feedback, edit the plan by hand, or \`/plan quit\`.`;
+  const moves = "Comment on the plan's lines to change it, approve this pull request to start the work, or close it.";
+  return {
+    title: invalid ? "The plan needs mending" : "Waiting for review of the plan",
+    text: [failure, !invalid && moves, ...obstacles.filter(isWorthSaying).map(describeObstacle)],
+  };
+}
+
+const endings: Record<Ending["cause"], string> = {
+  quit: "a maintainer quit it",
+  merged: "its pull request was merged",
+  "pull-closed": "its pull request was closed",
+  "branch-deleted": "its branch was deleted",
+  "issue-closed": "the issue was closed",
+  "label-removed": "the label was removed",
+};
+
+export function describeEnding({ cause, by }: Ending, label: string): string {
+  const why = by ? `${named(by)} quit it` : endings[cause];
+  const again = `To start afresh, ${cause === "issue-closed" ? "reopen the issue and comment `/plan`" : `label the issue ${code(label)} again`}.`;
+  return sentences(`This run ended because ${why}.`, cause !== "merged" && again);
+}

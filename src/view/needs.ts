@@ -1,0 +1,103 @@
+import { passed } from "../core/command.ts";
+import { digest } from "../core/digest.ts";
+import { settingsPath } from "../core/settings.ts";
+import {
+  type Doubt,
+  FOLLOW_UP,
+  type Halt,
+  type Implementation,
+  isImplementation,
+  type Situation,
+  VERIFICATION,
+} from "../core/situation.ts";
+import { attemptHistory, lastAttempt, output } from "./evidence.ts";
+import { bullets, line, named, type Part } from "./markdown.ts";
+import { describeBlock, describeVerificationBlock } from "./work.ts";
+
+/** Something that only a person can get past. */
+export type Need = {
+  /** Differs for each new occasion, so that each is announced once. Null if the person already knows. */
+  occasion: string | null;
+  /** The fact, the cause and the next move. */
+  text: string;
+  details: Part[];
+};
+
+export function needsOf(situation: Situation): Need[] {
+  const { halt, stage } = situation;
+  return [...(halt ? [haltNeed(situation, halt)] : []), ...(isImplementation(stage) ? implementationNeeds(stage) : [])];
+}
+
+function haltNeed({ run, snapshot }: Situation, halt: Halt): Need {
+  const { resumes } = run.intent;
+  switch (halt.kind) {
+    case "stopped":
+      return {
+        occasion: null,
+        text: `${named(halt.by)} stopped this run. Comment \`/plan resume\` to go on.`,
+        details: [],
+      };
+    case "settings": {
+      const problems = snapshot.settingsFile.problems.map(
+        (problem) => `Line ${problem.line}: ${line(problem.message)}`,
+      );
+      const text = `\`${settingsPath}\` has problems. The run goes on by itself once they are mended on the default branch.`;
+      return { occasion: digest(problems), text: `${text}\n\n${bullets(problems)}`, details: [] };
+    }
+    case "pull-refused":
+      return {
+        occasion: `pull-refused:${resumes}`,
+        text: `GitHub refused to open the pull request: ${line(halt.reason)} The plan is on the branch \`${run.intent.branch}\`. Comment \`/plan resume\` to try again.`,
+        details: [],
+      };
+    case "fault": {
+      const { message, command } = halt.fault;
+      return {
+        occasion: digest(resumes, message),
+        text: `${line(message, 1_500)} Once that is mended, comment \`/plan resume\`. No attempt was spent.`,
+        details: [command && output(command)],
+      };
+    }
+  }
+}
+
+function implementationNeeds(stage: Implementation): Need[] {
+  const works = [
+    ...stage.tasks.map(({ task, work }) => ({ name: task.id, work })),
+    ...stage.followUps.map(({ work }) => ({ name: FOLLOW_UP, work })),
+  ];
+  const blocked = works.flatMap(({ name, work }): Need[] => {
+    if (work.state !== "blocked") return [];
+    const details = work.cause === "attempts" ? [...attemptHistory(work.failed), ...lastAttempt(work.failed)] : [];
+    return [{ occasion: digest(work.subject, work.retries, work.cause), text: describeBlock(name, work), details }];
+  });
+  const doubts = stage.doubts.filter(({ acceptedBy }) => acceptedBy === null).map(doubtNeed);
+  return [...blocked, ...verificationNeeds(stage), ...doubts, ...dismissalNeeds(stage)];
+}
+
+function verificationNeeds({ verification, approval }: Implementation): Need[] {
+  const text = describeVerificationBlock(verification);
+  if (text === null || !("verified" in verification)) return [];
+  const repair = verification.state === "unrepaired" ? verification.work : null;
+  const details = repair
+    ? [...attemptHistory(repair.failed), ...lastAttempt(repair.failed)]
+    : verification.verified.runs.filter((run) => !passed(run)).map(output);
+  return [
+    { occasion: digest(VERIFICATION, approval.number, verification.verified.commit, repair?.retries), text, details },
+  ];
+}
+
+export function doubtNeed({ target, change }: Doubt): Need {
+  const findings = change.findings.filter(({ kind }) => kind === "weakened").map(({ message }) => line(message));
+  const what = change.taskId ?? `A ${change.assignment}`;
+  const text = `${what} passed its commands, but may have weakened the tests. If the change is sound, comment \`/plan accept ${target}\`; if not, push a fix first or change the plan.`;
+  return { occasion: change.patch.id, text: `${text}\n\n${bullets(findings)}`, details: [] };
+}
+
+function dismissalNeeds({ strayApprovals }: Implementation): Need[] {
+  return strayApprovals.flatMap(({ reviewId, by, refusal }) => {
+    if (refusal === null) return [];
+    const text = `GitHub refused to dismiss the approval by ${named(by)}: ${line(refusal)} It would count as approval of the code, so this pull request stays a draft until someone dismisses it.`;
+    return [{ occasion: `dismissal:${reviewId}`, text, details: [] }];
+  });
+}

@@ -1,0 +1,88 @@
+import type { Login } from "../core/issue.ts";
+import type { CommandRefusal, NoticeContent } from "../core/notice.ts";
+import type { Situation } from "../core/situation.ts";
+import { blocks, bullets, listed, mentioned, short } from "./markdown.ts";
+import { describeObstacle } from "./obstacles.ts";
+import { status } from "./status.ts";
+
+const NO_RUN = "No run is under way. To start one, comment `/plan` on the issue.";
+
+export function noticeText(
+  to: Login[],
+  says: Exclude<NoticeContent, { kind: "received" }>,
+  situation: Situation | null,
+): string {
+  const you = mentioned(...to);
+  switch (says.kind) {
+    case "not-maintainer":
+      return `${you} Only maintainers, who have write permission on this repository, can start, steer or approve a plan, so this started nothing. Ask one of them to take it up.`;
+    case "answer-needs-maintainer":
+      return `${you} The planner gets your answer as soon as a maintainer, who has write permission, replies here too.`;
+    case "empty-repository":
+      return `${you} This repository has no commit yet, so there is nothing to branch from. Push one, then comment \`/plan\`.`;
+    case "issue-closed":
+      return `${you} This issue is closed, so no run was started. Reopen it, then comment \`/plan\`.`;
+    case "stale-approval":
+      return `${you} Your approval is of an older plan, so it started nothing: the plan changed${says.changedIn ? ` in ${short(says.changedIn)}` : ""}. Read the current plan and approve again to start.`;
+    case "approval-waits":
+      return blocks([
+        `${you} Your approval has not started the work yet.`,
+        bullets(says.obstacles.map(describeObstacle)),
+      ]);
+    case "approval-lapsed":
+      return `${you} ${says.because === "edited" ? "The plan changed" : "There is new feedback"} since you approved, so the work is paused and the plan is back in review. Approve again to go on; verified tasks that the change does not affect are kept.`;
+    case "pointer":
+      return `${you} The app does not act on plain comments. To ask for a change, comment on the plan's lines, request changes in a review, or write \`/plan <text>\`.`;
+    case "help":
+      return help;
+    case "status":
+      return situation ? status(situation) : NO_RUN;
+    case "cannot":
+      return `${you} ${refusalText(says.refusal)}`;
+  }
+}
+
+const nothingTo = {
+  retry: "There is nothing to retry",
+  skip: "There is nothing left to skip",
+  accept: "There is nothing to accept",
+  resume: "There is nothing to resume",
+};
+
+const because = {
+  retry: "only work that has failed, or the last verification once it has run, can be tried again",
+  skip: "it is already settled",
+  accept: "no finding waits for a maintainer's word",
+  resume: "the run is not stopped",
+};
+
+function refusalText(refusal: CommandRefusal): string {
+  switch (refusal.kind) {
+    case "no-run":
+      return NO_RUN;
+    case "not-approved":
+      return "That applies to tasks under way, and no approved plan is in force. Approve the plan to start, or comment on its lines to change it.";
+    case "unknown-task":
+      return `The approved plan has no ${refusal.target}. It has ${listed(refusal.known, 13)}.`;
+    case "skip-what":
+      return refusal.open.length > 0
+        ? `Name the task to skip, as in \`/plan skip ${refusal.open[0]} <reason>\`. Still open: ${listed(refusal.open, 13)}.`
+        : "No task is left to skip, and the last verification cannot be skipped. `/plan quit` hands the pull request over as it is.";
+    case "nothing-to": {
+      const where = refusal.target ? ` in ${refusal.target}` : "";
+      return `${nothingTo[refusal.verb]}${where}: ${because[refusal.verb]}. \`/plan status\` shows where the run stands.`;
+    }
+  }
+}
+
+const help = `| Command | Effect |
+| --- | --- |
+| \`/plan [constraints]\` | On an issue with no run: start one |
+| \`/plan <text>\` | Feedback: revises the plan, or changes the finished code |
+| \`/plan status\` | Say where the run stands |
+| \`/plan retry [T3] [hint]\` | Try failed work again; a fix that you pushed is verified first |
+| \`/plan skip T3 [reason]\` | Go on without a task and those that depend on it |
+| \`/plan accept [T3]\` | Accept changed tests, or a failure that the base has too |
+| \`/plan stop\`, \`/plan resume\` | Pause the run, and go on |
+| \`/plan quit\` | End the run for good |
+| \`/plan help\` | Show this table |`;

@@ -1,0 +1,107 @@
+import type { Changed } from "../core/result.ts";
+import type { Facts, Implementation, Work } from "../core/situation.ts";
+import type { Task } from "../plan/plan.ts";
+import { command, describeFailure } from "./evidence.ts";
+import { bullets, counted, line, listed, named, type Part, section, sentences, short } from "./markdown.ts";
+import { deviationsOf } from "./task-check.ts";
+import { openDoubts, workState } from "./work.ts";
+
+/** The three-part summary. Statuses and figures come from the record; the model adds only what is marked as its own. */
+export function summary(facts: Facts, stage: Implementation): Part[] {
+  const { input, cached, output } = facts.run.usage;
+  const manual = stage.approval.plan.verification.manual.map(
+    ({ step, expect }) => `[ ] ${line(step)} Expect: ${line(expect)}`,
+  );
+  return [
+    "## Done",
+    bullets([...stage.tasks.map(({ task, work }) => doneItem(stage, task, work)), verificationItem(stage)]),
+    section(
+      "Key decisions, in the model's words:",
+      changesOf(stage).flatMap(({ memory }) => memory.map((note) => line(note))),
+      10,
+    ),
+    "## Issues",
+    bullets(issues(stage)) || "None.",
+    "## Next steps",
+    bullets(nextSteps(stage)),
+    section("## Manual checks\n\nThe app cannot make these. Tick each one that you have made.", manual),
+    `<sub>${counted(input + output, "token")}: ${input.toLocaleString("en")} in (${cached.toLocaleString("en")} cached), ${output.toLocaleString("en")} out.</sub>`,
+  ];
+}
+
+function changesOf({ tasks, followUps, repairs }: Implementation): Changed[] {
+  const works = [...tasks, ...followUps].map(({ work }) => work);
+  return [...works.flatMap((work) => (work.state === "verified" && work.change) || []), ...repairs];
+}
+
+function doneItem(stage: Implementation, task: Task, work: Work): string {
+  const title = `${task.id}: ${line(task.title, 200)}`;
+  if (work.state === "skipped") {
+    const how = work.through
+      ? `it needs ${work.through}, which ${named(work.by)} skipped`
+      : `skipped by ${named(work.by)}`;
+    return sentences(`${title}: **not done**; ${how}.`, line(work.reason));
+  }
+  const doubts = openDoubts(stage, task.id);
+  if (work.state !== "verified" || doubts.length > 0) return `${title}: ${workState(work, doubts).toLowerCase()}`;
+  return `[x] ${title} (${short(work.commit)}), verified by ${listed(task.commands.map(command))}`;
+}
+
+function verificationItem({ verification }: Implementation): string {
+  if (verification.state !== "passed") return "The head has changed since, and is **not verified** yet.";
+  const { runs, commit } = verification.verified;
+  return `[x] ${counted(runs.length, "command")} passed on a clean checkout of ${short(commit)}`;
+}
+
+function issues(stage: Implementation): Part[] {
+  const { tasks, repairs, doubts, excused, verification, summary } = stage;
+  const retried = tasks.flatMap(({ task, work }) => {
+    const [first] = work.failed;
+    if (!first || work.state !== "verified") return [];
+    return `${task.id} passed after ${counted(work.failed.length, "failed attempt")}. At first: ${describeFailure(first.failure)}`;
+  });
+  const verdicts = [...tasks.map(({ work }) => work), verification].flatMap((step) =>
+    "verified" in step ? step.verified : [],
+  );
+  const flaky = [...new Set(verdicts.flatMap((verified) => verified.flaky))];
+  return [
+    ...retried,
+    ...repairs.map((repair) => `The last verification failed and was repaired. The model: ${line(repair.summary)}`),
+    ...flaky.map((text) => `${command(text)} is flaky: it passed only when run again.`),
+    ...excused.map((text) => `${command(text)} fails, as it does on the base; a maintainer accepted that.`),
+    ...doubts.flatMap(({ change, acceptedBy }) =>
+      change.findings
+        .filter(({ kind }) => kind === "weakened")
+        .map(({ message }) =>
+          sentences(line(message), acceptedBy ? `Accepted by ${named(acceptedBy)}.` : "Not accepted yet."),
+        ),
+    ),
+    ...changesOf(stage).flatMap(deviationsOf),
+    ...(summary?.issues ?? []).map((text) => `The model notes: ${line(text, 1_000)}`),
+    summary?.failure && `The model's part of this summary is missing. ${line(summary.failure)}`,
+  ];
+}
+
+function nextSteps({ summary, tasks, approval }: Implementation): string[] {
+  const skipped = tasks.filter(({ work }) => work.state === "skipped").map(({ task }) => task.id);
+  const steps = [
+    ...(skipped.length > 0 ? [{ priority: "P1", text: `Finish or drop what was skipped: ${listed(skipped)}.` }] : []),
+    ...(summary?.nextSteps ?? []),
+  ];
+  const [leftOut] = approval.plan.outOfScope;
+  const standard = [
+    {
+      priority: "P1",
+      text: "Review the code. The checks show that the plan's commands pass, not that the code is good.",
+    },
+    {
+      priority: "P3",
+      text: leftOut
+        ? `Decide on what the plan left out: ${leftOut}`
+        : "Add to `AGENTS.md` whatever the review had to correct.",
+    },
+  ];
+  return [...steps, ...standard.slice(0, Math.max(0, 2 - steps.length))]
+    .sort((a, b) => a.priority.localeCompare(b.priority))
+    .map(({ priority, text }) => `**${priority}** ${line(text, 1_000)}`);
+}

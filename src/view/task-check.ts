@@ -1,0 +1,154 @@
+import type { Annotation, Check } from "../core/check.ts";
+import type { Changed } from "../core/result.ts";
+import { type Doubt, type Implementation, VERIFICATION, type Work } from "../core/situation.ts";
+import type { Task } from "../plan/plan.ts";
+import { attemptHistory, command, evidence, lastAttempt, modelsAccount } from "./evidence.ts";
+import { blocks, line, listed, named, type Part, section, sentences } from "./markdown.ts";
+import { doubtNeed } from "./needs.ts";
+import { keepStart } from "./text.ts";
+import { describeBlock, describeVerificationBlock, openDoubts, verificationState, workState } from "./work.ts";
+
+export const CHECK_NAME = "planfirst";
+
+type Button = Check["buttons"][number];
+
+const retry: Button = { identifier: "retry", label: "Retry", description: "Try again, with three new attempts" };
+const skip: Button = { identifier: "skip", label: "Skip", description: "Go on without it and its dependents" };
+const accept: Button = { identifier: "accept", label: "Accept", description: "Accept what this check reports" };
+
+const PAUSED = { state: "cancelled", title: "Paused until a person acts" } as const;
+
+/** While the run is `idle`, no check stays open: GitHub would turn it stale. Unverified work is never `neutral`. */
+export function taskCheck(stage: Implementation, task: Task, work: Work, idle: boolean): Check {
+  const doubts = stage.doubts.filter(({ target }) => target === task.id);
+  const open = openDoubts(stage, task.id);
+  const check: Check = {
+    name: `${CHECK_NAME} / ${task.id}: ${keepStart(task.title, 200)}`,
+    target: task.id,
+    state: "queued",
+    title: workState(work, open),
+    summary: blocks([...doubts.map(doubtNote), ...workDetails(task, work)]),
+    annotations: work.state === "verified" && work.change ? annotationsOf(work.change) : [],
+    buttons: [],
+  };
+  switch (work.state) {
+    case "waiting":
+      return idle ? { ...check, state: "cancelled" } : check;
+    case "running":
+      return idle ? { ...check, ...PAUSED } : { ...check, state: "in_progress" };
+    case "blocked": {
+      const buttons = work.earlierWork ? [retry, skip, accept] : [retry, skip];
+      return { ...check, state: work.cause === "attempts" ? "failure" : "action_required", buttons };
+    }
+    case "skipped":
+      return { ...check, state: "skipped" };
+    default:
+      return open.length > 0
+        ? { ...check, state: "action_required", buttons: [accept] }
+        : { ...check, state: "success" };
+  }
+}
+
+function workDetails(task: Task, work: Work): Part[] {
+  const history = work.failed.length > 0 ? ["### Failed attempts", ...attemptHistory(work.failed)] : [];
+  switch (work.state) {
+    case "verified":
+      return [...evidence(work.verified), ...proof(task, work), ...history];
+    case "blocked":
+      return [describeBlock(task.id, work), ...lastAttempt(work.failed), ...history];
+    case "skipped":
+      return [
+        sentences(`${named(work.by)} skipped ${work.through ?? task.id}.`, line(work.reason), "Nothing was verified."),
+      ];
+    default:
+      return [
+        section("The app will run:", task.commands.map(command)),
+        ...history,
+        ...lastAttempt(work.failed).slice(0, 1),
+      ];
+  }
+}
+
+const withoutChange = {
+  fails: "The task's tests fail without the change, so they do test it.",
+  passes: "The task's tests pass without it too, so they may not test the change.",
+};
+
+function proof(task: Task, { change, verified }: Extract<Work, { state: "verified" }>): Part[] {
+  if (!change) return ["This verifies commits that were already on the branch. No model was called for it."];
+  const facts = [
+    verified.withoutChange && withoutChange[verified.withoutChange],
+    `${change.lines} lines changed; the plan estimated ${task.estimatedLines}.`,
+    ...deviationsOf(change),
+  ];
+  return [section("### Proof", facts), modelsAccount(change.summary, 4_000)];
+}
+
+export function deviationsOf({ findings, reasons }: Changed): string[] {
+  return findings.flatMap((finding) => {
+    if (finding.kind !== "deviation") return [];
+    const reason = reasons.find(({ path }) => path === finding.path)?.reason;
+    return sentences(
+      line(finding.message),
+      reason ? `The model's reason: ${line(reason)}` : "The model gave no reason.",
+    );
+  });
+}
+
+function annotationsOf({ findings, reasons }: Changed): Annotation[] {
+  return findings.flatMap((finding): Annotation[] => {
+    if (finding.kind === "weakened") {
+      return [{ path: finding.path, line: finding.line ?? 1, level: "warning", message: finding.message }];
+    }
+    if (finding.kind !== "deviation") return [];
+    const reason = reasons.find(({ path }) => path === finding.path)?.reason ?? "";
+    return [
+      { path: finding.path, line: 1, level: "notice", message: keepStart(sentences(finding.message, reason), 2_000) },
+    ];
+  });
+}
+
+function doubtNote(doubt: Doubt): string {
+  if (doubt.acceptedBy === null) return doubtNeed(doubt).text;
+  const findings = doubt.change.findings.filter(({ kind }) => kind === "weakened").map(({ message }) => line(message));
+  return section(`${named(doubt.acceptedBy)} accepted:`, findings);
+}
+
+export function verificationCheck(stage: Implementation, idle: boolean): Check {
+  const { verification, excused } = stage;
+  const doubts = stage.doubts.filter(({ target }) => target === VERIFICATION);
+  const open = openDoubts(stage, VERIFICATION);
+  const check: Check = {
+    name: `${CHECK_NAME} / ${VERIFICATION}`,
+    target: VERIFICATION,
+    state: "queued",
+    title: verificationState(verification, open),
+    summary: blocks([
+      describeVerificationBlock(verification),
+      ...doubts.map(doubtNote),
+      excused.length > 0 &&
+        `Not run, since a maintainer accepted that it fails on the base: ${listed(excused.map(command))}.`,
+      ...("verified" in verification
+        ? evidence(verification.verified)
+        : ["Every task's commands and the plan's own run on a clean checkout of the head."]),
+      ...("work" in verification ? attemptHistory(verification.work.failed) : []),
+    ]),
+    annotations: doubts.flatMap(({ change }) => annotationsOf(change)),
+    buttons: [],
+  };
+  switch (verification.state) {
+    case "waiting":
+      return idle ? { ...check, state: "cancelled" } : check;
+    case "running":
+    case "repairing":
+      return idle ? { ...check, ...PAUSED } : { ...check, state: "in_progress" };
+    case "passed":
+      return open.length > 0
+        ? { ...check, state: "action_required", buttons: [accept] }
+        : { ...check, state: "success" };
+    case "fails-on-base":
+      return { ...check, state: "action_required", buttons: [retry, accept] };
+    default:
+      return { ...check, state: "failure", buttons: [retry] };
+  }
+}

@@ -23,6 +23,8 @@ export interface Clone {
   patchFile(commit: Sha, path: string, text: string | null): Promise<Buffer>;
   /** Merges three ways where the patch was made for another commit, which must have been fetched. */
   apply(patch: Buffer, onto: Sha): Promise<Applied>;
+  /** A commit in this clone only, with some of what `changes` reported on top of `onto`. */
+  withChanges(onto: Sha, changes: FileChange[]): Promise<Sha>;
   /** `from` and `to` are commits or trees. */
   changes(from: Sha, to: Sha): Promise<FileChange[]>;
   /** A unified diff to read, cut at a line's end after `maxBytes`, with the cut marked. */

@@ -6,7 +6,7 @@ import type { Clone, Remote } from "./clone.ts";
 import { commitFiles } from "./commit-files.ts";
 import { Commits } from "./commits.ts";
 import { listChanges, readableDiff } from "./compare.ts";
-import { applyPatch, patchFile } from "./patches.ts";
+import { applyPatch, commitChanges, patchFile } from "./patches.ts";
 import { git, gitSha } from "./run-git.ts";
 
 export type Clones = { open(remote: Remote): Promise<Clone> };
@@ -51,6 +51,11 @@ function cloneAt(gitDir: string, commits: Commits, remote: Remote): Clone {
       const applied = await applyPatch(gitDir, patch, checkedSha(onto));
       if (applied.kind === "applied") await commits.markComplete(applied.commit);
       return applied;
+    },
+    async withChanges(onto, changes) {
+      const commit = await commitChanges(gitDir, checkedSha(onto), changes);
+      await commits.markComplete(commit);
+      return commit;
     },
     changes: async (from, to) => listChanges(gitDir, checkedSha(from), checkedSha(to)),
     diff: async (from, to, maxBytes) => readableDiff(gitDir, checkedSha(from), checkedSha(to), maxBytes),

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "../core/file-rules.ts";
-import type { Sha } from "../core/git.ts";
+import type { FileChange, Sha } from "../core/git.ts";
 import { patchOptions, records } from "../core/git-output.ts";
 import type { Applied } from "./clone.ts";
 import { findEntry } from "./commit-files.ts";
@@ -12,6 +12,9 @@ type IndexEnvironment = { GIT_INDEX_FILE: string };
 
 /** GitHub's limit for one file. Binary patches are compressed, so a small one can hold more. */
 const maxBlobBytes = 100 * 2 ** 20;
+
+/** Tells `update-index` to remove a path. */
+const noEntry = `0 ${"0".repeat(40)}`;
 
 /** With these fixed, the same patch on the same commit gives the same commit on any machine. */
 const fixedIdentity = {
@@ -28,7 +31,7 @@ export async function patchFile(gitDir: string, commit: Sha, given: string, text
   if (file.kind === "refused") throw new Error(file.reason);
   return withIndex(gitDir, commit, async (env) => {
     if (text === null) {
-      const input = Buffer.from(`0 ${"0".repeat(40)}\t${file.path}\0`);
+      const input = Buffer.from(`${noEntry}\t${file.path}\0`);
       await git(gitDir, ["update-index", "-z", "--index-info"], { env, input });
     } else {
       const blob = await gitSha(gitDir, ["hash-object", "-w", "--stdin"], { input: Buffer.from(text) });
@@ -50,10 +53,22 @@ export async function applyPatch(gitDir: string, patch: Buffer, onto: Sha): Prom
       if (exitCode === null) throw new Error("git apply was killed.");
       if (exitCode !== 0) return explainFailure(gitDir, patch, stderr);
     }
-    const tree = await gitSha(gitDir, ["write-tree"], { env });
-    const commitTree = ["commit-tree", "-p", onto, "-m", "Work in progress", tree];
-    return { kind: "applied", tree, commit: await gitSha(gitDir, commitTree, { env: fixedIdentity }) };
+    return { kind: "applied", ...(await commitIndex(gitDir, env, onto)) };
   });
+}
+
+export async function commitChanges(gitDir: string, onto: Sha, changes: FileChange[]): Promise<Sha> {
+  const entries = changes.map(({ path, mode, newBlob }) => `${newBlob ? `${mode} ${newBlob}` : noEntry}\t${path}\0`);
+  return withIndex(gitDir, onto, async (env) => {
+    await git(gitDir, ["update-index", "-z", "--index-info"], { env, input: Buffer.from(entries.join("")) });
+    return (await commitIndex(gitDir, env, onto)).commit;
+  });
+}
+
+async function commitIndex(gitDir: string, env: IndexEnvironment, parent: Sha): Promise<{ tree: Sha; commit: Sha }> {
+  const tree = await gitSha(gitDir, ["write-tree"], { env });
+  const commitTree = ["commit-tree", "-p", parent, "-m", "Work in progress", tree];
+  return { tree, commit: await gitSha(gitDir, commitTree, { env: fixedIdentity }) };
 }
 
 function holdsOversizedBlob(patch: Buffer): boolean {

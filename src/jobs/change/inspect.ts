@@ -1,0 +1,90 @@
+import { isUtf8 } from "node:buffer";
+import { maxFileBytes } from "../../core/file-rules.ts";
+import type { FileRefusal } from "../../core/files.ts";
+import type { Finding } from "../../core/finding.ts";
+import type { FileChange, Sha } from "../../core/git.ts";
+import type { ChangeJob } from "../../core/job.ts";
+import type { Clone } from "../../git/clone.ts";
+import { covers } from "../../plan/planned-files.ts";
+import { type JudgedFile, judgeChange } from "../../proof/judge-change.ts";
+import { isLockFile } from "../../proof/lock-files.ts";
+import { isWorkflow } from "../../proof/protected-paths.ts";
+import type { Workspace } from "../../sandbox/sandbox.ts";
+import type { JobContext } from "../context.ts";
+
+const SUBMODULE = "160000";
+const MAX_DIFF_BYTES = 12_000;
+
+export type Frozen = { kind: "frozen"; patch: Buffer; tree: Sha };
+
+export type Inspected = { kind: "inspected"; patch: Buffer; findings: Finding[]; lines: number; diff: string };
+
+/** The workspace as a patch, and the tree that the server's own git makes of it. Only that tree is believed. */
+export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Promise<Frozen | FileRefusal> {
+  const frozen = await workspace.freeze(base);
+  if (frozen.kind === "refused") return frozen;
+  const applied = await clone.apply(frozen.patch, base);
+  if (applied.kind === "conflict")
+    return { kind: "refused", reason: `The change to ${applied.paths.join(", ")} does not apply.` };
+  return applied.kind === "refused" ? applied : { kind: "frozen", patch: frozen.patch, tree: applied.tree };
+}
+
+/** Freezes and judges the work. `afterSetup` is the tree that the task's Setup left, which is not the model's doing. */
+export async function inspect(
+  job: ChangeJob,
+  { clone, settings }: JobContext,
+  workspace: Workspace,
+  afterSetup: Sha,
+): Promise<Inspected | FileRefusal> {
+  const frozen = await freeze(workspace, clone, job.commit);
+  if (frozen.kind === "refused") return frozen;
+
+  const judge = async (changes: FileChange[]): Promise<Finding[]> =>
+    judgeChange({
+      changes: await withTexts(clone, changes),
+      listed: job.files,
+      planPath: job.planPath,
+      protectedPaths: settings.protectedPaths,
+      commands: job.commands,
+    });
+  const changes = await clone.changes(job.commit, frozen.tree);
+  const own = afterSetup === job.commit ? changes : await clone.changes(afterSetup, frozen.tree);
+  // Not even Setup may touch the plan or a workflow.
+  const offLimits = changes.filter(
+    ({ path }) => (path === job.planPath || isWorkflow(path)) && !own.some((change) => change.path === path),
+  );
+  // As in an upgrade, where the task lists nothing but what its Setup changes.
+  const setupDidItAll =
+    changes.length > 0 &&
+    own.length + offLimits.length === 0 &&
+    job.files.every((file) => changes.some(({ path }) => covers(file, path)));
+
+  return {
+    kind: "inspected",
+    patch: frozen.patch,
+    findings: setupDidItAll ? [] : await judge([...own, ...offLimits]),
+    lines: changes
+      .filter(({ path }) => !isLockFile(path))
+      .reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0),
+    diff: await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES),
+  };
+}
+
+async function withTexts(clone: Clone, changes: FileChange[]): Promise<JudgedFile[]> {
+  const judged: JudgedFile[] = [];
+  for (const change of changes) {
+    const [before, after] = await Promise.all([
+      textOf(clone, change, change.oldBlob),
+      textOf(clone, change, change.newBlob),
+    ]);
+    judged.push({ ...change, before, after });
+  }
+  return judged;
+}
+
+/** Read leniently, so that a stray byte cannot hide a test file's changes from the rules. */
+async function textOf(clone: Clone, { mode }: FileChange, blob: Sha | null): Promise<string | null> {
+  if (blob === null || mode === SUBMODULE) return null;
+  const bytes = await clone.readBlob(blob);
+  return bytes.length > maxFileBytes || (bytes.includes(0) && !isUtf8(bytes)) ? null : bytes.toString();
+}

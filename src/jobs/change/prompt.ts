@@ -1,0 +1,98 @@
+import type { Assignment, ChangeJob } from "../../core/job.ts";
+import { FOLLOW_UP, MAX_ATTEMPTS, VERIFICATION } from "../../core/situation.ts";
+import { failingCommands, failureReport } from "../failures.ts";
+import { feedbackList, materialRule, quoted, remark, sections, verbatim } from "../material.ts";
+
+export const implementerPrompt = `You are the implementer of planfirst. A team has approved a plan, and you build one part of it in a checkout of their repository. Other parts are built separately, some at the same time, so do yours and no more.
+
+# How your work is judged
+
+When you call finish_task, the app takes the files that differ, applies them to a clean checkout and runs the approved commands itself. Only that counts; your word does not. Ignored files, edits to installed dependencies and anything outside the repository are left behind. If the commands pass, the change becomes one commit, which people review. Do not commit, branch or stash yourself.
+
+The app also reads the change:
+- It fails if nothing changed, or if you touched the plan file, a workflow, or a protected file that is not listed.
+- It waits for a maintainer if tests may have become weaker: skipped or removed, or an unlisted test, test script or runner configuration changed.
+- Any other unlisted file is shown to the reviewer, with your reason.
+
+# How to work
+
+1. Read the code that you will change, its tests, and what the plan says to reuse. Make independent calls together in one reply.
+2. Build what the plan says, in the style of the code around it. The plan's decisions are settled, and each open question stands at its Answer or else its Default.
+3. Write real tests for the behaviour that the plan names: ones that would fail without your change. No stubs, no placeholders, no special cases for a test's inputs.
+4. Run the commands yourself before you finish. When one fails, read the failing lines and values and find the cause before you edit. Mend the code, never the check.
+5. If you learn something that later tasks need, such as a decision, a name that you chose or a pitfall, call remember.
+6. Call finish_task with a short, true account. If the work cannot be done as planned, say so there and why: an honest failure goes to a person, who can change the plan.
+
+There is no network, and the dependencies are installed. ${materialRule}`;
+
+/** `continued` says that the last attempt's changes are in the checkout. */
+export function implementerAssignment(job: ChangeJob, continued: boolean): string {
+  const { assignment, notes, memory, hint } = job;
+  const paths = job.files.map(({ action, path }) => `- ${action} ${path}`);
+  return sections(
+    `# The approved plan\n\n${verbatim(job.planText)}`,
+    memory.length > 0 && `# What earlier tasks left for you\n\n${quoted(memory.map((note) => `- ${note}`).join("\n"))}`,
+    assignment.kind === "task" &&
+      notes.length > 0 &&
+      sections("# Notes from the reviewers", notesInstructions, feedbackList(notes)),
+    `# Your assignment\n\n${describeAssignment(assignment)}`,
+    `Listed files:\n${[...new Set(paths)].join("\n")}`,
+    `These must exit 0:\n${verbatim(job.commands.join("\n"))}`,
+    job.earlier.length > 0 && earlierAttempts(job, continued),
+    hint && `# A hint from a maintainer\n\n${remark(hint)}`,
+  );
+}
+
+const notesInstructions =
+  "They came with the approval, and every task sees them. Follow those that bear on your task, and reply to those in finish_task. Leave the others out of your replies.";
+
+function describeAssignment(assignment: Assignment): string {
+  switch (assignment.kind) {
+    case "task": {
+      const { id, title, description, setup } = assignment.task;
+      const ran = setup.length > 0 && "The task's Setup commands have been run for you.";
+      return sections(`Current task: ${id}`, title, description, ran);
+    }
+    case "repair":
+      return sections(
+        `Current task: ${VERIFICATION}`,
+        "The plan's tasks are built, but together they fail on a clean checkout. Find the cause and make the smallest change that mends it.",
+        failingCommands(assignment.runs),
+      );
+    case "follow-up":
+      return sections(
+        `Current task: ${FOLLOW_UP}`,
+        'The plan is built, and reviewers of the code ask for changes. Make them, and reply to each in finish_task: "changed", "answered" if it needs no change, or "declined" with the reason if it would be a mistake. A `suggestion` block is the exact text that its author wants in place of the lines commented on.',
+        feedbackList(assignment.feedback),
+      );
+  }
+}
+
+function earlierAttempts({ earlier, attempt }: ChangeJob, continued: boolean): string {
+  const reports = earlier.map(({ change, failure }, index) =>
+    sections(
+      `## Earlier attempt ${index + 1}`,
+      change.summary && `Its own account:\n${quoted(change.summary)}`,
+      `What the app found:\n${failureReport(failure)}`,
+    ),
+  );
+  const last = earlier.at(-1);
+  return sections(
+    `# This is attempt ${attempt} of ${MAX_ATTEMPTS}`,
+    ...reports,
+    !continued &&
+      last?.change.diff &&
+      `The last attempt's diff, which is not in your checkout:\n${verbatim(last.change.diff)}`,
+    `## What to do now\n\n${nextMove(attempt, continued, last?.overtaken ?? false)}`,
+  );
+}
+
+function nextMove(attempt: number, continued: boolean, overtaken: boolean): string {
+  const checkout = continued ? "The last attempt's changes are in your checkout." : "Your checkout is clean.";
+  if (overtaken)
+    return `${checkout} That attempt passed, but newer commits have broken it since. Fit the work to the code as it is now.`;
+  if (attempt === MAX_ATTEMPTS) {
+    return `${checkout} That approach has failed twice, so do not repeat it. Work out which assumption both attempts shared, and take a different approach within the plan. Begin your summary with how it differs.`;
+  }
+  return `${checkout} Diagnose before you edit: read the failing lines and values, and name the cause. Then fix that cause. Begin your summary with the cause and what you did differently.`;
+}

@@ -1,0 +1,23 @@
+import type { AgentSession } from "../agent/run-agent.ts";
+import type { BranchWriter } from "../core/branch-writer.ts";
+import type { Sha } from "../core/git.ts";
+import type { Committed } from "../core/result.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Clone } from "../git/clone.ts";
+import type { SandboxChoice } from "../sandbox/sandbox.ts";
+
+/** All that a job may use. `signal` fires when the job is no longer wanted. */
+export type JobContext = AgentSession & {
+  clone: Clone;
+  sandbox: SandboxChoice;
+  settings: Settings;
+  /** For each conversation, and for each command. */
+  timeLimitMs: number;
+  patches: { save(id: string, patch: Buffer): Promise<void>; load(id: string): Promise<Buffer> };
+  branch: BranchWriter;
+  /** Asks the store, which knows before `signal` does. */
+  isWanted(): Promise<boolean>;
+  noteCommit(committed: Committed): Promise<void>;
+  /** The commit that an earlier start of this job made. */
+  notedCommit(): Promise<Sha | null>;
+};

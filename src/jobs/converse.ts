@@ -1,0 +1,25 @@
+import { type AgentResult, type AgentSession, type AgentWork, runAgent } from "../agent/run-agent.ts";
+import { ModelError, type ModelErrorKind } from "../model/model.ts";
+import type { JobContext } from "./context.ts";
+
+/**
+ * One conversation, within the time limit. Running out of time, or a model error of a kind in `givesUpOn`, ends it as
+ * if the model had given up. Any other error is the job's fault.
+ */
+export async function converse<Outcome>(
+  context: JobContext,
+  work: (session: AgentSession) => AgentWork<Outcome>,
+  givesUpOn: ModelErrorKind[],
+): Promise<AgentResult<Outcome>> {
+  const deadline = AbortSignal.timeout(context.timeLimitMs);
+  const session = { model: context.model, spend: context.spend, signal: AbortSignal.any([context.signal, deadline]) };
+  try {
+    return await runAgent(session, work(session));
+  } catch (error) {
+    context.signal.throwIfAborted();
+    if (error instanceof ModelError && givesUpOn.includes(error.kind))
+      return { kind: "gave-up", reason: error.message };
+    if (!deadline.aborted) throw error;
+    return { kind: "gave-up", reason: `The model did not finish within ${context.timeLimitMs / 60_000} minutes.` };
+  }
+}

@@ -1,0 +1,76 @@
+import type { Written } from "../../core/branch-writer.ts";
+import type { Sha } from "../../core/git.ts";
+import type { CatchUpJob, LandJob } from "../../core/job.ts";
+import type { Outcome } from "../../core/result.ts";
+import type { Applied } from "../../git/clone.ts";
+import { applyStored } from "../checkout.ts";
+import type { JobContext } from "../context.ts";
+import { JobFault } from "../fault.ts";
+
+// The only code that moves a run's branch.
+
+/** Null if the branch is no longer where the commit was meant to go. */
+export async function land(job: LandJob, context: JobContext): Promise<Outcome | null> {
+  const { branch } = context;
+  const change = job.change.kind === "patch" ? job.change.patch.id : job.change.id;
+
+  let commit = await context.notedCommit();
+  if (commit === null) {
+    const applied = await apply(job, context);
+    if (applied.kind === "conflict") return { kind: "conflict", change, paths: applied.paths };
+    if (applied.kind === "refused") throw new JobFault(`The change cannot be committed. ${applied.reason}`);
+    commit = await makeCommit(job, context, applied.tree);
+    await context.noteCommit({ kind: "committed", change, onto: job.onto, commit });
+  }
+
+  // A fast-forward alone is not enough: after a force-push to an ancestor, it would bring removed commits back.
+  const head = await branch.head();
+  if (head === commit) return { kind: "landed", commit };
+  if (job.createsBranch && head !== null) {
+    throw new JobFault("Someone else has created this run's branch. Delete that branch, or quit and start again.");
+  }
+  if ((!job.createsBranch && head !== job.onto) || !(await context.isWanted())) return null;
+
+  const moved = await (job.createsBranch ? branch.create(commit) : branch.fastForward(commit));
+  if (moved.kind === "refused" && (await branch.head()) !== head) return null;
+  accepted(moved);
+  return { kind: "landed", commit };
+}
+
+async function apply({ change, onto }: LandJob, context: JobContext): Promise<Applied> {
+  if (change.kind === "patch") return applyStored(context, change.patch, onto);
+  const { clone } = context;
+  await clone.fetch(onto);
+  return clone.apply(await clone.patchFile(onto, change.path, null), onto);
+}
+
+async function makeCommit(
+  { onto, message, verifiedTree }: LandJob,
+  { clone, branch }: JobContext,
+  tree: Sha,
+): Promise<Sha> {
+  if (verifiedTree !== null && tree !== verifiedTree)
+    throw new Error(`Tree ${tree} is not the verified ${verifiedTree}.`);
+  const changes = await clone.changes(onto, tree);
+  // A person has pushed the very same change.
+  if (changes.length === 0) return onto;
+
+  const files = changes.map(({ path, mode, newBlob }) => ({ path, mode, blob: newBlob, read: clone.readBlob }));
+  const made = accepted(await branch.commit({ parent: onto, parentTree: await clone.treeOf(onto), message, files }));
+  if (made.tree !== tree) throw new Error(`GitHub made tree ${made.tree} of a change whose tree is ${tree}.`);
+  return made.commit;
+}
+
+function accepted<T>(written: Written<T>): T {
+  if (written.kind === "refused") throw new JobFault(`GitHub refused the app's commit: ${written.reason}`);
+  return written.value;
+}
+
+/** If GitHub cannot merge the base, the work goes on without it. */
+export async function catchUp({ baseBranch }: CatchUpJob, context: JobContext): Promise<Outcome | null> {
+  if (!(await context.isWanted())) return null;
+  const merged = await context.branch.merge(baseBranch);
+  return merged.kind === "done"
+    ? { kind: "caught-up", commit: merged.value, refusal: null }
+    : { kind: "caught-up", commit: null, refusal: merged.reason };
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { defineTool, type Tool } from "../../agent/tool.ts";
+import type { PlanJob } from "../../core/job.ts";
+import type { PlannerQuestion } from "../../core/result.ts";
+import { imagesIn, visibleText } from "../../core/visible-text.ts";
+
+export type Asked = { kind: "asked"; questions: PlannerQuestion[] };
+
+/** People are stopped at most once in a run, and only before there is a plan to put questions in. */
+function mayAsk({ clarification, revision }: PlanJob): boolean {
+  return clarification === null && revision === null;
+}
+
+export function askUserTool(job: PlanJob): Tool<Asked> {
+  const question = z.object({
+    text: z.string().regex(/\S/, "must not be empty").describe("One question, with what it decides."),
+    choices: z
+      .array(z.string())
+      .max(4)
+      .default([])
+      .describe("Three or four answers to pick from, or none for free text."),
+  });
+  return defineTool({
+    name: "ask_user",
+    description:
+      "Ask on the issue, and stop until a maintainer answers. Only for when no sensible plan is possible otherwise, and only once, so ask everything together. A question with a reasonable default belongs in the plan's Open questions.",
+    input: z.object({
+      questions: z.array(question).min(1).max(3, "must be at most three; keep those that matter most"),
+    }),
+    async run({ questions }) {
+      if (!mayAsk(job)) {
+        return "You cannot ask any more in this run. Choose a sensible default and go on; a new question can go under Open questions.";
+      }
+      const distinct = new Map(questions.map((each) => [each.text.trim().toLowerCase(), each]));
+      return { finish: { kind: "asked", questions: [...distinct.values()] } };
+    },
+  });
+}
+
+/** When all that the issue says is in an image, any plan would be a guess, whatever the model makes of it. */
+export function questionAboutImage(job: PlanJob): Asked | null {
+  const { request, comments } = job;
+  const body = visibleText(request.issue.body);
+  const words = body.replace(/!\[[^\]]*\]\([^)]*\)|<[^>]*>/g, "").trim();
+  const onlyImages =
+    imagesIn(body).length > 0 && words === "" && comments.length === 0 && !request.command?.constraints;
+  if (!onlyImages || !mayAsk(job)) return null;
+  return { kind: "asked", questions: [{ text: "What does the image show, and what should change?", choices: [] }] };
+}

@@ -1,0 +1,50 @@
+import { refusal } from "../../core/file-rules.ts";
+import type { Files, WritableFiles } from "../../core/files.ts";
+
+/** The repository as the planner sees it: the commit's files, read-only, with the plan held in memory over them. */
+export type Draft = { files: WritableFiles; text(): string | null };
+
+export function openDraft(repository: Files, planPath: string, original: string | null): Draft {
+  let text = original;
+  return {
+    text: () => text,
+    files: {
+      list: (directory) => repository.list(directory),
+      search: (pattern, directory, limit) => repository.search(pattern, directory, limit),
+      async read(path) {
+        if (path !== planPath) return repository.read(path);
+        return text === null ? { kind: "missing" } : { kind: "text", text };
+      },
+      async write(path, written) {
+        if (path !== planPath) {
+          return refusal(
+            `Refused: ${path} was not written. While planning, the only file that you can write is ${planPath}.`,
+          );
+        }
+        text = original === null ? written : withOriginalBytes(original, written);
+        return { kind: "written" };
+      },
+    },
+  };
+}
+
+/**
+ * A model that writes a file whole cannot see its byte-order mark, line endings or trailing spaces. The lines that it
+ * did not change get theirs back, so that a person's lines survive byte for byte.
+ */
+function withOriginalBytes(original: string, written: string): string {
+  const mark = original.startsWith("\uFEFF") ? "\uFEFF" : "";
+  const ending = /\r?\n/.exec(original)?.[0] ?? "\n";
+  const unused = linesOf(original);
+  const lines = linesOf(written).map((line, index, all) => {
+    const exact = unused.indexOf(line);
+    const at = exact !== -1 ? exact : unused.findIndex((old) => old.trimEnd() === line.trimEnd());
+    const [kept = line.replace(/\r?\n$/, ending)] = at === -1 ? [] : unused.splice(at, 1);
+    return kept.endsWith("\n") || index === all.length - 1 ? kept : kept + ending;
+  });
+  return mark + lines.join("");
+}
+
+function linesOf(text: string): string[] {
+  return text.replace(/^\uFEFF/, "").split(/(?<=\n)/);
+}

@@ -1,0 +1,123 @@
+import type { Tool } from "../../agent/tool.ts";
+import { exploreTool } from "../../agent/tools/explore.ts";
+import { readingTools } from "../../agent/tools/reading.ts";
+import { writingTools } from "../../agent/tools/writing.ts";
+import type { Feedback, Reply } from "../../core/feedback.ts";
+import type { Patch, PlanJob } from "../../core/job.ts";
+import type { Planned } from "../../core/result.ts";
+import { comparePlans } from "../../plan/compare-plans.ts";
+import { MAX_PLAN_BYTES, parsePlan } from "../../plan/parse-plan.ts";
+import { planSkeleton } from "../../plan/skeleton.ts";
+import type { JobContext } from "../context.ts";
+import { converse } from "../converse.ts";
+import { JobFault } from "../fault.ts";
+import { aboutTheRepository, sections } from "../material.ts";
+import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
+import { type Draft, openDraft } from "./draft.ts";
+import { plannerAssignment, plannerPrompt, readOnlyReminder } from "./prompt.ts";
+import { readOnlyShell } from "./shell.ts";
+import { type Submission, submitPlanTool } from "./submit.ts";
+
+const MAX_STEPS = 80;
+
+type GaveUp = { kind: "gave-up"; reason: string };
+
+const nothing = { kind: "planned", patch: null, replies: [], changes: [], failure: null } satisfies Planned;
+
+/** Writes the first draft or a revision. The patch that comes out touches the plan file alone, by construction. */
+export async function plan(job: PlanJob, context: JobContext): Promise<Planned | Asked> {
+  await context.clone.fetch(job.commit);
+  const files = context.clone.files(job.commit);
+  const stored = job.revision && (await files.read(job.planPath));
+  const original = stored?.kind === "text" ? stored.text : (job.revision?.text ?? null);
+  if (stored?.kind === "refused" && original === null) return { ...nothing, failure: stored.reason };
+
+  const draft = openDraft(files, job.planPath, original);
+  const ending = await letPlannerWork(job, context, draft, original);
+  if (ending.kind === "asked") return ending;
+  if (!job.revision) return questionAboutImage(job) ?? firstDraft(job, context, ending, draft);
+  // Half a revision would read as if it were the planner's answer.
+  if (ending.kind === "gave-up") return { ...nothing, failure: ending.reason };
+
+  const edited = ending.text !== original;
+  const [before, after] = [original ?? "", ending.text].map((text) => parsePlan(text).plan);
+  return {
+    ...nothing,
+    patch: edited ? await savePatch(job, context, ending.text) : null,
+    replies: job.revision.feedback.map((feedback) => honestReply(feedback, ending.replies, edited)),
+    changes: before && after ? comparePlans(before, after) : [],
+  };
+}
+
+async function letPlannerWork(
+  job: PlanJob,
+  context: JobContext,
+  draft: Draft,
+  original: string | null,
+): Promise<Submission | Asked | GaveUp> {
+  const { planPath, commit } = job;
+  const files = context.clone.files(commit);
+  const feedback = job.revision?.feedback ?? [];
+  const submit = submitPlanTool({ draft, planPath, original, feedback, repository: { paths: await files.list("") } });
+  const system = sections(plannerPrompt, await aboutTheRepository(files, context.settings));
+  const reading = readingTools(draft.files);
+  const shell = readOnlyShell(context, commit, planPath);
+  try {
+    const result = await converse<Submission | Asked>(
+      context,
+      (session) => ({
+        system,
+        assignment: plannerAssignment(job, original),
+        tools: [
+          ...reading,
+          ...shell.tools,
+          exploreTool(session, reading),
+          ...writingTools(draft.files),
+          askUserTool(job),
+          submit.tool,
+        ] satisfies Tool<Submission | Asked>[],
+        maxSteps: MAX_STEPS,
+        reminder: readOnlyReminder,
+      }),
+      // A wrong key or an empty account waits for the operator. After these, a person can go on without the planner.
+      ["unreachable", "rate-limited", "overflow", "refused"],
+    );
+    return result.kind === "finished" ? result.outcome : (submit.fallback() ?? result);
+  } finally {
+    await shell.close();
+  }
+}
+
+/** Whatever happened, there is a file for the pull request to hold. */
+async function firstDraft(
+  job: PlanJob,
+  context: JobContext,
+  ending: Submission | GaveUp,
+  draft: Draft,
+): Promise<Planned> {
+  const bestTry = ending.kind === "submitted" ? ending.text : (draft.text() ?? "");
+  const usable = bestTry.trim() !== "" && Buffer.byteLength(bestTry) <= MAX_PLAN_BYTES;
+  const patch = await savePatch(job, context, usable ? bestTry : planSkeleton(job.request.issue.title));
+  return { ...nothing, patch, failure: ending.kind === "gave-up" ? ending.reason : null };
+}
+
+async function savePatch(
+  { key, commit, planPath }: PlanJob,
+  { clone, patches }: JobContext,
+  text: string,
+): Promise<Patch> {
+  const patch = await clone.patchFile(commit, planPath, text);
+  if (patch.length === 0) throw new JobFault(`The base already holds this very plan as ${planPath}. Delete it there.`);
+  await patches.save(key, patch);
+  return { id: key, base: commit };
+}
+
+/** No reply claims an edit that was not made, and no feedback goes without one. */
+function honestReply({ key }: Feedback, replies: Reply[], edited: boolean): Reply {
+  const reply = replies.find(({ feedback }) => feedback === key);
+  if (reply && (edited || reply.outcome !== "changed")) return reply;
+  const text = reply
+    ? "The planner reported a change for this but made none, so the plan is as it was. Comment again, or edit it by hand."
+    : "The planner gave no reply to this. Check the plan, and comment again if it still applies.";
+  return { feedback: key, outcome: "declined", text };
+}

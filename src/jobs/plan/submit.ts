@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { defineTool, type Tool } from "../../agent/tool.ts";
+import type { Feedback, Reply } from "../../core/feedback.ts";
+import { parsePlan, type Repository } from "../../plan/parse-plan.ts";
+import type { ParsedPlan, Plan } from "../../plan/plan.ts";
+import { describeProblem } from "../../plan/problems.ts";
+import { sections } from "../material.ts";
+import { matchReplies, repliesArgument } from "../replies.ts";
+import type { Draft } from "./draft.ts";
+
+export type Submission = { kind: "submitted"; text: string; replies: Reply[] };
+
+export type Submitting = {
+  draft: Draft;
+  planPath: string;
+  /** The text that a revision started from. */
+  original: string | null;
+  feedback: Feedback[];
+  repository: Repository;
+};
+
+/** `fallback` is the last submission that had no error, for a model that gives up over the warnings. */
+export function submitPlanTool(submitting: Submitting): { tool: Tool<Submission>; fallback(): Submission | null } {
+  const { draft, planPath, original, feedback, repository } = submitting;
+  const before = original === null ? null : parsePlan(original, repository);
+  let fallback: Submission | null = null;
+
+  const tool = defineTool({
+    name: "submit_plan",
+    description:
+      "Hand the plan file to the reviewers. If it has problems, they come back to you instead: mend them and call this again.",
+    input: z.object({ replies: repliesArgument.describe("One for each piece of feedback. None for a first draft.") }),
+    finishes: true,
+    async run(input) {
+      const text = draft.text();
+      if (text === null) return `${planPath} does not exist yet. Write it with write_file, then submit.`;
+
+      const parsed = parsePlan(text, repository);
+      const { replies, missing } = matchReplies(feedback, input.replies);
+      const onlyAnswers = text === original && feedback.length > 0;
+      if (!parsed.plan && !onlyAnswers) {
+        return sections(
+          "The plan was not submitted. Mend these, then submit again:",
+          parsed.problems.map(describeProblem).join("\n"),
+        );
+      }
+
+      const doubts = [
+        ...newWarnings(parsed, before),
+        ...renumbered(before?.plan, parsed.plan),
+        ...(missing.length > 0
+          ? [`There is no reply to ${missing.join(", ")}. Every piece of feedback needs one.`]
+          : []),
+        ...(onlyAnswers && replies.some(({ outcome }) => outcome === "changed")
+          ? ['A reply says "changed", but the plan file is as it was. Make the edit, or correct the outcome.']
+          : []),
+      ];
+      const submittedBefore = fallback !== null;
+      fallback = { kind: "submitted", text, replies };
+      if (doubts.length === 0 || submittedBefore) return { finish: fallback };
+      return sections(
+        "The plan was not submitted yet. Clear these unless you have a good reason, then submit again, with all replies:",
+        doubts.join("\n"),
+      );
+    },
+  });
+  return { tool, fallback: () => fallback };
+}
+
+/** A revision is not asked to tidy what nobody commented on. */
+function newWarnings({ problems }: ParsedPlan, before: ParsedPlan | null): string[] {
+  const known = new Set(before?.problems.map(({ message }) => message));
+  return problems.filter(({ message }) => !known.has(message)).map(describeProblem);
+}
+
+function renumbered(before: Plan | null | undefined, after: Plan | null): string[] {
+  return (before?.tasks ?? []).flatMap(({ id, title }) => {
+    const same = after?.tasks.filter((task) => task.title === title) ?? [];
+    const moved = same.length > 0 && !same.some((task) => task.id === id);
+    return moved ? `"${title}" was ${id}, and must stay ${id}: comments and checks refer to it by that id.` : [];
+  });
+}

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { clipMiddle } from "../../agent/clip.ts";
+import { defineTool } from "../../agent/tool.ts";
+import type { SummariseJob, WorkRecord } from "../../core/job.ts";
+import type { Summarised } from "../../core/result.ts";
+import type { JobContext } from "../context.ts";
+import { converse } from "../converse.ts";
+import { failureReport } from "../failures.ts";
+import { faultFrom } from "../fault.ts";
+import { materialRule, quoted, sections, verbatim } from "../material.ts";
+
+const MAX_STEPS = 4;
+
+const prompt = `An approved plan has been implemented, and its commands pass. You write the part of the pull request's summary that takes judgement, for the person who is about to review the code.
+
+The app itself lists which tasks are done or skipped, failed attempts, flaky commands and unplanned files. Do not repeat those, and give no status or figure of your own.
+
+- issues: obstacles that were met, with how they were solved, and known problems or limits, with whom they affect. Only what the record shows. None is a good answer.
+- next_steps: two to five, each something that a person can do. P1 is due before merging, P2 soon after, P3 some day. If the work taught a lesson about this repository that would help the next agent, propose the line to add to AGENTS.md.
+
+One or two plain sentences each, in the plan's language. ${materialRule} Reply by calling submit_summary.`;
+
+const submitSummary = defineTool({
+  name: "submit_summary",
+  description: "Give your part of the summary.",
+  input: z.object({
+    issues: z.array(z.string()).default([]),
+    next_steps: z.array(z.object({ priority: z.enum(["P1", "P2", "P3"]), text: z.string() })).default([]),
+  }),
+  finishes: true,
+  run: async ({ issues, next_steps }) => ({ finish: { issues, nextSteps: next_steps } }),
+});
+
+/** The facts of a summary need no model, so no failure here holds the run up. */
+export async function summarise({ planText, record }: SummariseJob, context: JobContext): Promise<Summarised> {
+  const assignment = sections("# The plan", verbatim(planText), "# The record", ...record.map(describeWork));
+  const result = await converse(
+    context,
+    () => ({ system: prompt, assignment, tools: [submitSummary], maxSteps: MAX_STEPS }),
+    [],
+  ).catch((error: unknown) => {
+    const fault = faultFrom(error);
+    if (!fault) throw error;
+    return { kind: "gave-up", reason: fault.message } as const;
+  });
+  return result.kind === "finished"
+    ? { kind: "summarised", ...result.outcome, failure: null }
+    : { kind: "summarised", issues: [], nextSteps: [], failure: result.reason };
+}
+
+function describeWork({ title, outcome, failed, notes }: WorkRecord): string {
+  return sections(
+    `## ${title}`,
+    ...failed.map(({ failure }) => `An attempt failed:\n${quoted(clipMiddle(failureReport(failure), 1_500, ""))}`),
+    quoted(outcome),
+    notes.length > 0 && `Notes:\n${quoted(notes.join("\n"))}`,
+  );
+}

@@ -1,0 +1,82 @@
+import { type CommandResult, passed } from "../../core/command.ts";
+import type { Sha } from "../../core/git.ts";
+import type { VerifyJob } from "../../core/job.ts";
+import type { Outcome, Verified } from "../../core/result.ts";
+import { covers } from "../../plan/planned-files.ts";
+import type { Workspace } from "../../sandbox/sandbox.ts";
+import { applyStored, onCleanCheckout, SetupFault } from "../checkout.ts";
+import type { JobContext } from "../context.ts";
+import { JobFault } from "../fault.ts";
+import { testsWithoutChange } from "./without-change.ts";
+
+type Runs = Pick<Verified, "runs" | "flaky">;
+
+/**
+ * Runs the approved commands on a checkout that holds what would be committed and nothing else. So nothing that the
+ * model left in its own workspace, such as an ignored file or an edited dependency, can make them pass.
+ */
+export async function verify(job: VerifyJob, context: JobContext): Promise<Outcome> {
+  const { clone } = context;
+  const { commit, patch, byHand } = job;
+  await clone.fetch(commit);
+  if (byHand && !(await peopleChangedIt(byHand, commit, context))) return { kind: "untouched" };
+
+  const applied = patch && (await applyStored(context, patch, commit));
+  if (patch && applied?.kind === "conflict") return { kind: "conflict", change: patch.id, paths: applied.paths };
+  if (applied?.kind === "refused") throw new JobFault(`The change cannot be verified. ${applied.reason}`);
+  const target = applied?.kind === "applied" ? applied.commit : commit;
+
+  const { runs, flaky } = await runAll(job, context, target);
+  const asked = job.testTheTests && runs.every(passed);
+  return {
+    kind: "verified",
+    commit,
+    change: patch?.id ?? null,
+    subject: byHand?.subject ?? null,
+    tree: await clone.treeOf(target),
+    runs,
+    flaky,
+    withoutChange: asked ? await testsWithoutChange(context, commit, target, job.commands) : null,
+  };
+}
+
+async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<Runs> {
+  try {
+    return await onCleanCheckout(context, target, (workspace) => runCommands(context, workspace, job.commands));
+  } catch (error) {
+    if (!(error instanceof SetupFault) || target === job.commit) throw error;
+    // If setup works without the change, the change broke it. If not, this throws, and no attempt is spent.
+    await onCleanCheckout(context, job.commit, async () => {});
+    return { runs: [error.command], flaky: [] };
+  }
+}
+
+async function runCommands(context: JobContext, workspace: Workspace, commands: string[]): Promise<Runs> {
+  const run = (command: string): Promise<CommandResult> =>
+    workspace.run(command, { timeoutMs: context.timeLimitMs, services: context.settings.services });
+  const result: Runs = { runs: [], flaky: [] };
+  for (const command of commands) {
+    const first = await run(command);
+    const second = passed(first) || first.timedOut ? null : await run(command);
+    if (second && passed(second)) result.flaky.push(command);
+    result.runs.push(second && passed(second) ? second : first);
+  }
+  return result;
+}
+
+/** Commands that pass prove nothing about a task that nobody has worked on. */
+async function peopleChangedIt(
+  { files, pushes, base }: NonNullable<VerifyJob["byHand"]>,
+  head: Sha,
+  { clone }: JobContext,
+): Promise<boolean> {
+  const touches = async (from: Sha, to: Sha): Promise<boolean> => {
+    await clone.fetch(to);
+    await clone.fetch(from);
+    return (await clone.changes(from, to)).some(({ path }) => files.some((file) => covers(file, path)));
+  };
+  for (const { commit, parent } of pushes.toReversed()) {
+    if (await touches(parent, commit)) return touches(base, head);
+  }
+  return false;
+}

@@ -1,0 +1,23 @@
+# The GitHub App's manifest: what to choose when you register it. docs/server.md says why each is needed.
+name: planfirst
+description: Agrees a plan with you before it writes code, then proves each task with a check.
+public: false
+
+default_permissions:
+  checks: write
+  contents: write
+  issues: write
+  merge_queues: read
+  metadata: read
+  pull_requests: write
+
+default_events:
+  - check_run
+  - check_suite
+  - issue_comment
+  - issues
+  - merge_group
+  - pull_request
+  - pull_request_review
+  - pull_request_review_comment
+  - push

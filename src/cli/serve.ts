@@ -1,0 +1,138 @@
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { type Logger, pino } from "pino";
+import { Probot, ProbotOctokit, Server } from "probot";
+import { readServerSettings, type ServerSettings } from "../config/server-settings.ts";
+import { startEngine } from "../engine/engine.ts";
+import { createClones } from "../git/clones.ts";
+import { connectToGitHub, identityOf, withoutProbotsPacing } from "../github/connect.ts";
+import { statusOf } from "../github/errors.ts";
+import { systemClock } from "../github/pacer.ts";
+import { createChatModel } from "../model/chat-model.ts";
+import { createInProcessQueue } from "../queue/in-process.ts";
+import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
+import type { SandboxChoice } from "../sandbox/sandbox.ts";
+import { answerHealth } from "../server/health.ts";
+import { receiveWebhooks } from "../server/intake.ts";
+import { openStore } from "../store/store.ts";
+
+const ENV_FILE = ".env";
+const STOP_WITHIN_MS = 8_000;
+
+/** Serves until a signal ends the process. Returns only if it cannot start, with the exit status. */
+export async function serve(): Promise<number> {
+  if (existsSync(ENV_FILE)) process.loadEnvFile(ENV_FILE);
+  const read = readServerSettings(process.env, (path) => readFileSync(path, "utf8"));
+  if (read.kind === "invalid") return cannotStart(read.problems);
+
+  const log = pino({ level: read.settings.logLevel, redact: ["req.headers", "*.event", "*.request", "*.response"] });
+  const stop = await start(read.settings, log).catch((error: unknown) => {
+    process.exit(cannotStart([error instanceof Error ? error.message : String(error)]));
+  });
+
+  await Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  log.info("Stopping");
+  // Whatever is cut off here is in the store, and goes on with the next start.
+  await Promise.race([stop(), systemClock.sleep(STOP_WITHIN_MS)]);
+  process.exit(0);
+}
+
+function cannotStart(problems: string[]): number {
+  const list = problems.map((problem) => `  - ${problem}`).join("\n");
+  console.error(
+    `planfirst cannot start:\n${list}\nSettings come from the environment or from ${ENV_FILE}; see docs/server.md.`,
+  );
+  return 1;
+}
+
+async function start(settings: ServerSettings, log: Logger): Promise<() => Promise<void>> {
+  const { github, dataDir, limits } = settings;
+  const model = createChatModel(settings.model);
+  const store = await mkdir(dataDir, { recursive: true, mode: 0o700 })
+    .then(() => openStore(join(dataDir, "planfirst.db")))
+    .catch((error: Error) => {
+      throw new Error(`PLANFIRST_DATA_DIR (${resolve(dataDir)}) cannot hold the database: ${error.message}`);
+    });
+  const sandbox = await findSandbox(settings, log);
+
+  const server = new Server({
+    host: settings.host,
+    port: settings.port,
+    webhookProxy: github.webhookProxyUrl,
+    enableStaticFiles: false,
+    log,
+    Probot: Probot.defaults({
+      appId: github.appId,
+      privateKey: github.privateKey,
+      secret: github.webhookSecret,
+      baseUrl: github.apiUrl,
+      Octokit: ProbotOctokit.defaults((options: object) => ({ ...options, ...withoutProbotsPacing })),
+    }),
+  });
+
+  let stopEngine = async (): Promise<void> => {};
+  await server.load(async (probot, { addHandler }) => {
+    const appOctokit = await probot.auth();
+    const identity = identityOf(appOctokit);
+    const appLogin = await greetGitHub(identity, log);
+    const { writesPerMinute } = settings;
+    const connect = connectToGitHub({
+      appOctokit,
+      identity,
+      baseUrl: github.apiUrl,
+      writesPerMinute,
+      clock: systemClock,
+      log,
+    });
+    const clones = createClones(join(dataDir, "clones"));
+    const engine = await startEngine({
+      store,
+      connect,
+      createQueue: createInProcessQueue,
+      clones,
+      sandbox,
+      model,
+      log,
+      limits,
+    });
+    stopEngine = engine.stop;
+    receiveWebhooks(probot, { engine, issues: store.issues, appLogin });
+    addHandler(answerHealth);
+  });
+  await server.start();
+
+  return async () => {
+    await Promise.all([server.stop(), stopEngine()]);
+    await store.close();
+  };
+}
+
+async function findSandbox(
+  { sandbox: wanted, dataDir, privateKeyPath }: ServerSettings,
+  log: Logger,
+): Promise<SandboxChoice> {
+  const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];
+  const choice = await chooseSandbox({ wanted, directory: join(dataDir, "workspaces"), secretPaths });
+  if (choice.kind === "missing")
+    log.warn(`There is no sandbox, so plans are written but not implemented. ${choice.reason}`);
+  else if (choice.sandbox.confines) log.info(`Commands run in ${choice.sandbox.name}`);
+  else log.warn("PLANFIRST_SANDBOX is none: a repository's commands run unconfined, as this user");
+  return choice;
+}
+
+/** Wrong credentials stop the start. An unreachable GitHub does not, since webhooks can be stored without it. */
+async function greetGitHub(identity: () => Promise<{ slug: string }>, log: Logger): Promise<string | null> {
+  try {
+    return `${(await identity()).slug}[bot]`;
+  } catch (err) {
+    if (statusOf(err) === 401 || statusOf(err) === 404) {
+      throw new Error(
+        "GitHub does not accept APP_ID with this private key. Check that both belong to one App, and GITHUB_API_URL.",
+      );
+    }
+    log.warn({ err }, "GitHub cannot be reached yet; check GITHUB_API_URL if this lasts");
+    return null;
+  }
+}

@@ -1,0 +1,20 @@
+import type { Logger } from "pino";
+import type { Clones } from "../git/clones.ts";
+import type { Connect } from "../github/connect.ts";
+import type { Model } from "../model/model.ts";
+import type { CreateQueue } from "../queue/queue.ts";
+import type { SandboxChoice } from "../sandbox/sandbox.ts";
+import type { Store } from "../store/store.ts";
+
+/** What the engine is built from. */
+export type Parts = {
+  store: Store;
+  connect: Connect;
+  createQueue: CreateQueue;
+  clones: Clones;
+  sandbox: SandboxChoice;
+  model: Model;
+  log: Logger;
+  /** The operator's. A repository can only lower `tokens` and `minutes`. */
+  limits: { tokens: number; minutes: number; jobs: number };
+};

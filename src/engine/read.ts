@@ -1,0 +1,76 @@
+import type { Delivery } from "../core/event.ts";
+import type { Request } from "../core/intent.ts";
+import { issueKey } from "../core/issue.ts";
+import type { IssueRecord, Run } from "../core/run.ts";
+import type { Snapshot } from "../core/snapshot.ts";
+import type { PlanHistory } from "../flow/absorb/approval.ts";
+import type { News } from "../flow/absorb.ts";
+import { BRANCH_PREFIX, beginRun, commentsBefore } from "../flow/begin-run.ts";
+import { type Input, newInputs } from "../flow/inputs.ts";
+import type { Api } from "../github/connect.ts";
+import { readPlan } from "../github/files.ts";
+import { branchesStartingWith, lastChangeTo, maintainersAmong } from "../github/lookups.ts";
+import { readSnapshot } from "../github/snapshot.ts";
+import type { Store } from "../store/store.ts";
+
+/** A snapshot, and a record that agrees with it although jobs went on while it was read. */
+export async function readWorld(
+  store: Store,
+  api: Api,
+  record: IssueRecord,
+): Promise<{ record: IssueRecord; snapshot: Snapshot }> {
+  const { ref, run } = record;
+  const otherPlans = (await store.issues.liveRuns(ref.repositoryId)).flatMap(({ issue, intent: { pull, observed } }) =>
+    issue.number !== ref.number && pull !== null ? [{ pull, paths: observed.plannedPaths }] : [],
+  );
+  const snapshot = { ...(await readSnapshot(api, ref.number, run?.intent ?? null)), otherPlans };
+  if (!run) return { record, snapshot };
+
+  // The snapshot may show a commit that was made meanwhile, which must be known as the app's own. But a result that
+  // says a commit has landed must not be newer than the snapshot, or that commit would seem to have been removed.
+  const since = (await store.jobs.results(issueKey(ref), run.number)).slice(run.results.length);
+  const results = [...run.results, ...since.filter(({ kind }) => kind === "committed")];
+  return { record: { ...record, run: { ...run, results } }, snapshot };
+}
+
+export async function readNews(
+  api: Api,
+  record: IssueRecord,
+  deliveries: Delivery[],
+  snapshot: Snapshot,
+): Promise<News> {
+  const inputs = newInputs(record, deliveries, snapshot);
+  const authors = inputs.map(({ by }) => by);
+  const maintainers = await maintainersAmong(api, authors);
+  const counted = inputs.filter(({ by }) => maintainers.has(by));
+  return { deliveries, inputs, maintainers, planHistory: await readPlanHistory(api, record, counted, snapshot) };
+}
+
+async function readPlanHistory(
+  api: Api,
+  { run }: IssueRecord,
+  inputs: Input[],
+  { branch }: Snapshot,
+): Promise<PlanHistory> {
+  const commits = inputs.flatMap((input) => (input.kind === "approval" && input.commit) || []);
+  const blobAt = new Map<string, string | null>();
+  if (!run || !branch || commits.length === 0) return { blobAt, lastChange: null };
+
+  const { planPath } = run.intent;
+  for (const commit of commits) blobAt.set(commit, (await readPlan(api, commit, planPath))?.blob ?? null);
+  return { blobAt, lastChange: await lastChangeTo(api, planPath, branch.head) };
+}
+
+export async function readRunToBegin(
+  api: Api,
+  record: IssueRecord,
+  request: Request,
+  snapshot: Snapshot,
+): Promise<Run> {
+  const commenters = commentsBefore(request, snapshot).map(({ by }) => by);
+  const [maintainers, branches] = await Promise.all([
+    maintainersAmong(api, commenters),
+    branchesStartingWith(api, BRANCH_PREFIX),
+  ]);
+  return beginRun(record, request, snapshot, { maintainers, branches });
+}

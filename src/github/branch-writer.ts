@@ -1,0 +1,62 @@
+import { isUtf8 } from "node:buffer";
+import type { BranchWriter, NewCommit, Written } from "../core/branch-writer.ts";
+import type { Sha } from "../core/git.ts";
+import type { Api } from "./connect.ts";
+import { orRefusal } from "./errors.ts";
+import { headOf } from "./lookups.ts";
+
+/** Text up to this size travels inside the tree request, which saves a write for each file. */
+const INLINE_BYTES = 100_000;
+
+const SUBMODULE = "160000";
+
+type TreeEntry = NonNullable<Parameters<Api["octokit"]["rest"]["git"]["createTree"]>[0]>["tree"][number];
+
+/** Commits are made through the API with no author or committer, which is what makes GitHub sign them. */
+export function branchWriter(api: Api, branch: string): BranchWriter {
+  const { git, repos } = api.octokit.rest;
+  const { at } = api;
+  return {
+    head: () => headOf(api, branch),
+    commit: (commit) => orRefusal(createCommit(api, commit)),
+    create: (sha) => written(git.createRef({ ...at, ref: `refs/heads/${branch}`, sha })),
+    fastForward: (sha) => written(git.updateRef({ ...at, ref: `heads/${branch}`, sha, force: false })),
+    merge: (base) =>
+      orRefusal(
+        repos.merge({ ...at, base: branch, head: base }).then(({ status, data }) => (status === 201 ? data.sha : null)),
+      ),
+  };
+}
+
+function written(request: Promise<unknown>): Promise<Written<null>> {
+  return orRefusal(request.then(() => null));
+}
+
+async function createCommit(
+  api: Api,
+  { parent, parentTree, message, files }: NewCommit,
+): Promise<{ commit: Sha; tree: Sha }> {
+  const entries: TreeEntry[] = [];
+  // Deletions first, so that a file can take the place of a directory.
+  for (const file of files.toSorted((a, b) => Number(a.blob !== null) - Number(b.blob !== null))) {
+    entries.push(await treeEntry(api, file));
+  }
+  const { git } = api.octokit.rest;
+  const tree = (await git.createTree({ ...api.at, base_tree: parentTree, tree: entries })).data.sha;
+  const commit = (await git.createCommit({ ...api.at, message, tree, parents: [parent] })).data.sha;
+  return { commit, tree };
+}
+
+async function treeEntry(
+  { octokit, at }: Api,
+  { path, mode, blob, read }: NewCommit["files"][number],
+): Promise<TreeEntry> {
+  const entry = { path, mode: mode as TreeEntry["mode"], type: mode === SUBMODULE ? "commit" : "blob" } as const;
+  if (blob === null || mode === SUBMODULE) return { ...entry, sha: blob };
+
+  const bytes = await read(blob);
+  const isPlainText = bytes.length > 0 && bytes.length <= INLINE_BYTES && isUtf8(bytes) && !bytes.includes(0);
+  if (isPlainText) return { ...entry, content: bytes.toString() };
+  const { data } = await octokit.rest.git.createBlob({ ...at, content: bytes.toString("base64"), encoding: "base64" });
+  return { ...entry, sha: data.sha };
+}

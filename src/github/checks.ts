@@ -1,0 +1,79 @@
+import type { Annotation, Check } from "../core/check.ts";
+import type { Sha } from "../core/git.ts";
+import type { Api } from "./connect.ts";
+
+/** The app's newest check run of each name on a commit. */
+export type ShownCheck = { id: number; name: string; externalId: string; open: boolean };
+
+const ANNOTATIONS_PER_REQUEST = 50;
+
+export async function listChecks({ octokit, at, app }: Api, commit: Sha): Promise<ShownCheck[]> {
+  const runs = await octokit.paginate(octokit.rest.checks.listForRef, {
+    ...at,
+    ref: commit,
+    app_id: app.id,
+    per_page: 100,
+  });
+  const newest = new Map(runs.toSorted((a, b) => a.id - b.id).map((run) => [run.name, run]));
+  return [...newest.values()].map(({ id, name, external_id, status }) => ({
+    id,
+    name,
+    externalId: external_id ?? "",
+    open: status !== "completed",
+  }));
+}
+
+export type CheckWrite = { commit: Sha; check: Check; externalId: string; detailsUrl?: string };
+
+/** A completed run cannot be opened again, so a new one of the same name takes its place. */
+export async function writeCheck(
+  { octokit, at }: Api,
+  write: CheckWrite,
+  shown: ShownCheck | undefined,
+): Promise<void> {
+  const { name, state, title, summary, annotations, buttons } = write.check;
+  const output = (page: number): { title: string; summary: string; annotations: GitHubAnnotation[] } => ({
+    title,
+    summary,
+    annotations: annotations.slice(page * ANNOTATIONS_PER_REQUEST, (page + 1) * ANNOTATIONS_PER_REQUEST).map(toGitHub),
+  });
+  const fields = {
+    ...at,
+    external_id: write.externalId,
+    details_url: write.detailsUrl,
+    ...(state === "queued" || state === "in_progress"
+      ? { status: state }
+      : { status: "completed" as const, conclusion: state }),
+    output: output(0),
+    actions: buttons,
+  };
+  const { data } = shown?.open
+    ? await octokit.rest.checks.update({ ...fields, check_run_id: shown.id })
+    : await octokit.rest.checks.create({ ...fields, name, head_sha: write.commit });
+
+  for (let page = 1; page * ANNOTATIONS_PER_REQUEST < annotations.length; page++) {
+    await octokit.rest.checks.update({ ...at, check_run_id: data.id, output: output(page) });
+  }
+}
+
+/** `external_id` changes too, or the closed run would pass for the open one if that were wanted again. */
+export async function closeCheck(
+  { octokit, at }: Api,
+  { id, externalId }: ShownCheck,
+  output: { title: string; summary: string },
+): Promise<void> {
+  const closed = { status: "completed", conclusion: "cancelled", external_id: `${externalId}_closed` } as const;
+  await octokit.rest.checks.update({ ...at, check_run_id: id, ...closed, output });
+}
+
+type GitHubAnnotation = {
+  path: string;
+  start_line: number;
+  end_line: number;
+  annotation_level: Annotation["level"];
+  message: string;
+};
+
+function toGitHub({ path, line, level, message }: Annotation): GitHubAnnotation {
+  return { path, start_line: line, end_line: line, annotation_level: level, message };
+}

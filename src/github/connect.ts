@@ -1,0 +1,126 @@
+import { LRUCache } from "lru-cache";
+import { type Logger, ProbotOctokit } from "probot";
+import { z } from "zod";
+import type { RepositoryRef } from "../core/issue.ts";
+import { type Clock, Pacer } from "./pacer.ts";
+import { type Credentials, type Route, send } from "./send.ts";
+
+export type Octokit = InstanceType<typeof ProbotOctokit>;
+
+/** GitHub's API, as the app, for one repository. */
+export type Api = {
+  octokit: Octokit;
+  /** Spread into a request's parameters. */
+  at: { owner: string; repo: string };
+  app: { id: number; slug: string };
+  /** A fresh token that can only read this repository, for git. */
+  readToken(): Promise<string>;
+  /** Keeps an answer that cannot change, such as a file at a commit. */
+  remember<T>(key: string, read: () => Promise<T>): Promise<T>;
+};
+
+export type Connect = (repository: RepositoryRef) => Promise<Api>;
+
+export type ConnectOptions = {
+  /** Authenticated as the app itself. */
+  appOctokit: Octokit;
+  identity(): Promise<Api["app"]>;
+  baseUrl: string;
+  writesPerMinute: number;
+  clock: Clock;
+  log: Logger;
+};
+
+/** Probot's throttle is one queue for all installations, and its retries repeat POSTs. `send` replaces both. */
+export const withoutProbotsPacing = { throttle: { enabled: false }, retry: { enabled: false } } as const;
+
+const REQUEST_TIMEOUT_MS = 60_000;
+const RENEW_BEFORE_MS = 5 * 60_000;
+
+const appSchema = z.object({ id: z.number(), slug: z.string() });
+
+/** Who the app is. GitHub is asked until it has answered once. */
+export function identityOf(appOctokit: Octokit): () => Promise<Api["app"]> {
+  let app: Api["app"] | undefined;
+  return async () => {
+    app ??= appSchema.parse((await appOctokit.rest.apps.getAuthenticated()).data);
+    return app;
+  };
+}
+
+export function connectToGitHub(options: ConnectOptions): Connect {
+  const pacers = new Map<number, Pacer>();
+  const apis = new LRUCache<string, Api>({ max: 200 });
+  const answers = new LRUCache<string, { value: unknown }>({ max: 1000 });
+
+  return async (repository) => {
+    const { installationId, repositoryId, owner, repo } = repository;
+    const name = [installationId, repositoryId, owner, repo].join("/");
+    const app = await options.identity();
+    const pacer = pacers.get(installationId) ?? new Pacer(options.writesPerMinute, options.clock);
+    pacers.set(installationId, pacer);
+
+    const api: Api = apis.get(name) ?? {
+      octokit: pacedOctokit(options, pacer, cachedCredentials(options, repository)),
+      at: { owner, repo },
+      app,
+      readToken: async () => (await mintToken(options, repository, { contents: "read" })).token,
+      async remember<T>(key: string, read: () => Promise<T>): Promise<T> {
+        const answer = answers.get(`${name}/${key}`) ?? { value: await read() };
+        answers.set(`${name}/${key}`, answer);
+        return answer.value as T;
+      },
+    };
+    apis.set(name, api);
+    return api;
+  };
+}
+
+function pacedOctokit({ baseUrl, clock, log }: ConnectOptions, pacer: Pacer, credentials: Credentials): Octokit {
+  type Options = Route & { headers: Record<string, unknown>; request?: object };
+  const hook = (request: (options: Options) => Promise<unknown>, options: Options): Promise<unknown> =>
+    send(
+      options,
+      (token) => {
+        // Octokit's inner hooks are bound to this very object, so a copy would be ignored.
+        options.headers.authorization = `token ${token}`;
+        options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+        return request(options);
+      },
+      { pacer, credentials, clock },
+    );
+  return new ProbotOctokit({ baseUrl, log, ...withoutProbotsPacing, authStrategy: () => ({ hook }) });
+}
+
+function cachedCredentials(options: ConnectOptions, repository: RepositoryRef): Credentials {
+  let current: { token: string; expiresAt: number } | null = null;
+  return {
+    async token() {
+      if (!current || current.expiresAt - options.clock.now() < RENEW_BEFORE_MS) {
+        current = await mintToken(options, repository);
+      }
+      return current.token;
+    },
+    discard(token) {
+      if (current?.token === token) current = null;
+    },
+  };
+}
+
+async function mintToken(
+  { appOctokit }: ConnectOptions,
+  { installationId, repositoryId }: RepositoryRef,
+  permissions?: { contents: "read" },
+): Promise<{ token: string; expiresAt: number }> {
+  try {
+    const { data } = await appOctokit.rest.apps.createInstallationAccessToken({
+      installation_id: installationId,
+      repository_ids: [repositoryId],
+      permissions,
+    });
+    return { token: data.token, expiresAt: Date.parse(data.expires_at) };
+  } catch (cause) {
+    // Wrapped, so that a suspended installation's 403 is not taken for a refusal of the request that needed the token.
+    throw new Error(`GitHub gave no token for installation ${installationId}.`, { cause });
+  }
+}

@@ -1,0 +1,79 @@
+import { z } from "zod";
+
+const httpError = z.object({
+  status: z.number(),
+  response: z
+    .object({
+      headers: z.record(z.string(), z.unknown()),
+      data: z
+        .object({
+          message: z.string(),
+          errors: z.array(z.union([z.string(), z.object({ message: z.string().optional() })])).optional(),
+        })
+        .optional()
+        .catch(undefined),
+    })
+    .optional(),
+});
+
+const graphqlError = z.object({
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).min(1),
+});
+
+const REFUSING_STATUSES = [403, 404, 409, 410, 422];
+const REFUSING_TYPES = ["FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"];
+
+/** GitHub's "no", which asking again will not change. */
+export type Refusal = { kind: "refused"; status: number; reason: string };
+
+export function statusOf(error: unknown): number | null {
+  return httpError.safeParse(error).data?.status ?? null;
+}
+
+/** How long GitHub asks the app to wait, if this is a rate limit. */
+export function rateLimitWait(error: unknown, now: number): number | null {
+  const { status, response } = httpError.safeParse(error).data ?? {};
+  if (!response || (status !== 403 && status !== 429)) return null;
+  const header = (name: string): number => Number(response.headers[name] ?? Number.NaN);
+
+  if (header("retry-after") >= 0) return header("retry-after") * 1000;
+  if (header("x-ratelimit-remaining") === 0) return Math.max(0, header("x-ratelimit-reset") * 1000 - now || 0) + 1000;
+  return status === 429 || /rate limit/i.test(response.data?.message ?? "") ? 60_000 : null;
+}
+
+export function refusalOf(error: unknown): Refusal | null {
+  const http = httpError.safeParse(error).data;
+  if (http) {
+    if (!REFUSING_STATUSES.includes(http.status) || rateLimitWait(error, 0) !== null) return null;
+    const { message = `HTTP ${http.status}`, errors = [] } = http.response?.data ?? {};
+    const details = errors.flatMap((each) => (typeof each === "string" ? each : (each.message ?? [])));
+    return { kind: "refused", status: http.status, reason: sentence([message, ...details].join(": ")) };
+  }
+  const errors = graphqlError.safeParse(error).data?.errors;
+  if (!errors?.every(({ type }) => REFUSING_TYPES.includes(type ?? ""))) return null;
+  return { kind: "refused", status: 200, reason: sentence(errors.map(({ message }) => message).join(" ")) };
+}
+
+/** Turns a refusal into a value. Whatever may pass, such as a 502, is still thrown. */
+export async function orRefusal<T>(request: Promise<T>): Promise<{ kind: "done"; value: T } | Refusal> {
+  try {
+    return { kind: "done", value: await request };
+  } catch (error) {
+    const refusal = refusalOf(error);
+    if (!refusal) throw error;
+    return refusal;
+  }
+}
+
+export async function orNotFound<T>(request: Promise<T>): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (statusOf(error) === 404) return null;
+    throw error;
+  }
+}
+
+function sentence(text: string): string {
+  return /[.!?]$/.test(text.trim()) ? text.trim() : `${text.trim()}.`;
+}

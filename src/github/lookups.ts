@@ -1,0 +1,43 @@
+import type { Sha } from "../core/git.ts";
+import type { Login, Timestamp } from "../core/issue.ts";
+import type { Api } from "./connect.ts";
+import { orNotFound } from "./errors.ts";
+
+/** Asked afresh each time. A comment's `author_association` is no permission, and strangers have `read`. */
+export async function maintainersAmong({ octokit, at }: Api, logins: Login[]): Promise<Set<Login>> {
+  const maintainers = new Set<Login>();
+  for (const username of new Set(logins)) {
+    const reply = await orNotFound(octokit.rest.repos.getCollaboratorPermissionLevel({ ...at, username }));
+    if (reply?.data.permission === "admin" || reply?.data.permission === "write") maintainers.add(username);
+  }
+  return maintainers;
+}
+
+export async function lastChangeTo(
+  { octokit, at }: Api,
+  path: string,
+  head: Sha,
+): Promise<{ commit: Sha; at: Timestamp } | null> {
+  const [latest] = (await octokit.rest.repos.listCommits({ ...at, sha: head, path, per_page: 1 })).data;
+  const date = latest?.commit.committer?.date;
+  return latest && date ? { commit: latest.sha, at: date } : null;
+}
+
+export async function branchesStartingWith({ octokit, at }: Api, prefix: string): Promise<string[]> {
+  const refs = await octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: `heads/${prefix}` });
+  return refs.map(({ ref }) => ref.slice("refs/heads/".length));
+}
+
+export async function headOf({ octokit, at }: Api, branch: string): Promise<Sha | null> {
+  return (await orNotFound(octokit.rest.git.getRef({ ...at, ref: `heads/${branch}` })))?.data.object.sha ?? null;
+}
+
+export function cloneUrl(api: Api): Promise<string> {
+  return api.remember("clone-url", async () => (await api.octokit.rest.repos.get(api.at)).data.clone_url);
+}
+
+/** Null in a repository with no commit. */
+export async function defaultBranchHead(api: Api): Promise<Sha | null> {
+  const { default_branch: branch } = (await api.octokit.rest.repos.get(api.at)).data;
+  return (await orNotFound(api.octokit.rest.repos.getBranch({ ...api.at, branch })))?.data.commit.sha ?? null;
+}

@@ -1,0 +1,108 @@
+import type { Effect } from "../core/effect.ts";
+import type { Api } from "./connect.ts";
+import { orNotFound, orRefusal, type Refusal } from "./errors.ts";
+
+type EffectOf<Kind extends Effect["kind"]> = Extract<Effect, { kind: Kind }>;
+
+/** `value` is the pull request's number after `open-pull`. Throws where it is unknown whether the write was made. */
+export function perform(
+  api: Api,
+  issue: number,
+  effect: Effect,
+): Promise<{ kind: "done"; value: number | null } | Refusal> {
+  return orRefusal(effect.kind === "open-pull" ? openPull(api, effect) : write(api, issue, effect).then(() => null));
+}
+
+async function write(api: Api, issue: number, effect: Exclude<Effect, { kind: "open-pull" }>): Promise<unknown> {
+  const { octokit, at } = api;
+  const { issues, pulls, reactions } = octokit.rest;
+  switch (effect.kind) {
+    case "react":
+      return effect.commentId === null
+        ? reactions.createForIssue({ ...at, issue_number: issue, content: "eyes" })
+        : reactions.createForIssueComment({ ...at, comment_id: effect.commentId, content: "eyes" });
+    case "add-label":
+      return issues.addLabels({ ...at, issue_number: issue, labels: [effect.label] });
+    case "remove-labels":
+      return Promise.all(
+        effect.labels.map((name) => orNotFound(issues.removeLabel({ ...at, issue_number: issue, name }))),
+      );
+    case "comment":
+      return issues.createComment({ ...at, issue_number: effect.on, body: effect.body });
+    case "reply": {
+      const { pull, commentId, body } = effect;
+      return pulls.createReplyForReviewComment({ ...at, pull_number: pull, comment_id: commentId, body });
+    }
+    case "resolve":
+      return mutate(api, "resolveReviewThread", "threadId", effect.threadId);
+    case "suggest":
+      return suggest(api, effect);
+    case "request-review":
+      return requestReview(api, effect);
+    case "dismiss":
+      return pulls.dismissReview({
+        ...at,
+        pull_number: effect.pull,
+        review_id: effect.reviewId,
+        message: effect.message,
+      });
+    case "mark-ready":
+      if (effect.title) await pulls.update({ ...at, pull_number: effect.pull, title: effect.title });
+      return effect.draft && mutate(api, "markPullRequestReadyForReview", "pullRequestId", effect.nodeId);
+    case "mark-draft":
+      return mutate(api, "convertPullRequestToDraft", "pullRequestId", effect.nodeId);
+    case "close-pull":
+      return pulls.update({ ...at, pull_number: effect.pull, state: "closed" });
+  }
+}
+
+function mutate({ octokit }: Api, mutation: string, field: string, id: string): Promise<unknown> {
+  return octokit.graphql(`mutation ($id: ID!) { ${mutation}(input: { ${field}: $id }) { clientMutationId } }`, { id });
+}
+
+async function openPull({ octokit, at, app }: Api, effect: EffectOf<"open-pull">): Promise<number> {
+  const { branch: head, base, body } = effect;
+  const existing = await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${head}`, state: "open" });
+  const ours = existing.data.find(({ user }) => user?.login === `${app.slug}[bot]`);
+  if (ours) return ours.number;
+
+  try {
+    return (await octokit.rest.pulls.create({ ...at, head, base, body, title: effect.title, draft: true })).data.number;
+  } catch (error) {
+    if (!(error instanceof Error && /draft pull requests are not supported/i.test(error.message))) throw error;
+    return (await octokit.rest.pulls.create({ ...at, head, base, body, title: effect.titleIfNoDrafts })).data.number;
+  }
+}
+
+function suggest({ octokit, at }: Api, { pull, commit, path, body, comments }: EffectOf<"suggest">): Promise<unknown> {
+  return octokit.rest.pulls.createReview({
+    ...at,
+    pull_number: pull,
+    commit_id: commit,
+    event: "COMMENT",
+    body,
+    comments: comments.map(({ from, to, body }) => ({
+      path,
+      body,
+      line: to,
+      side: "RIGHT",
+      ...(from < to && { start_line: from, start_side: "RIGHT" }),
+    })),
+  });
+}
+
+/** GitHub refuses the whole list for one name that it does not accept, so then each is asked alone. */
+async function requestReview({ octokit, at }: Api, { pull, users, teams }: EffectOf<"request-review">): Promise<void> {
+  const request = (reviewers: string[], team_reviewers: string[]): Promise<unknown> =>
+    octokit.rest.pulls.requestReviewers({ ...at, pull_number: pull, reviewers, team_reviewers });
+
+  if (users.length + teams.length === 1) return void (await request(users, teams));
+  if ((await orRefusal(request(users, teams))).kind === "done") return;
+  for (const user of users) await orRefusal(request([user], []));
+  for (const team of teams) await orRefusal(request([], [team]));
+}
+
+/** Does nothing if the repository has the label already. */
+export async function createLabel({ octokit, at }: Api, name: string, description: string): Promise<void> {
+  await orRefusal(octokit.rest.issues.createLabel({ ...at, name, description, color: "1d76db" }));
+}

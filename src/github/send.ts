@@ -1,0 +1,43 @@
+import { rateLimitWait, statusOf } from "./errors.ts";
+import type { Clock, Pacer, Write } from "./pacer.ts";
+
+const MAX_TRIES = 4;
+
+export type Route = { method: string; url: string; query?: unknown };
+
+export type Credentials = { token(): Promise<string>; discard(token: string): void };
+
+/**
+ * Sends one request, in its turn. It is sent again only when it cannot have taken effect: a read, or a request that
+ * GitHub turned away at the door. After a write's 502, the caller must first look whether it was made.
+ */
+export async function send<T>(
+  route: Route,
+  request: (token: string) => Promise<T>,
+  { pacer, credentials, clock }: { pacer: Pacer; credentials: Credentials; clock: Clock },
+): Promise<T> {
+  const write = classify(route);
+  for (let tries = 1; ; tries++) {
+    await pacer.turn(write);
+    const token = await credentials.token();
+    try {
+      return await request(token);
+    } catch (error) {
+      const status = statusOf(error) ?? 0;
+      const wait = rateLimitWait(error, clock.now());
+      if (wait !== null) pacer.pause(wait);
+      if (status === 401) credentials.discard(token);
+
+      const mayPass = status >= 500 && write === null;
+      if (tries === MAX_TRIES || !(mayPass || wait !== null || (status === 401 && tries === 1))) throw error;
+      if (mayPass) await clock.sleep(250 * 2 ** tries);
+    }
+  }
+}
+
+function classify({ method, url, query }: Route): Write | null {
+  if (method === "GET") return null;
+  if (url.endsWith("/graphql")) return typeof query === "string" && /^\s*mutation\b/.test(query) ? "other" : null;
+  if (/\/git\/|\/merges$/.test(url)) return "commit";
+  return method === "POST" && /\/(?:comments|replies|pulls|reviews)$/.test(url) ? "content" : "other";
+}

@@ -1,0 +1,114 @@
+import { z } from "zod";
+
+const written = "fullDatabaseId url body lastEditedAt author { __typename login }";
+
+export function connection(name: string, fields: string, after = ""): string {
+  return `${name}(first: 100${after}) { nodes { ${fields} } pageInfo { hasNextPage endCursor } }`;
+}
+
+export const commentFields = `${written} createdAt`;
+export const reviewFields = `${written} submittedAt state commit { oid }`;
+export const threadCommentFields = `${commentFields} diffHunk pullRequestReview { fullDatabaseId }`;
+export const threadFields = `id path isResolved isOutdated subjectType diffSide originalLine originalStartLine
+  ${connection("comments", threadCommentFields)}`;
+
+/** Everything about an issue that can change, in one request. */
+export const snapshotQuery = `query Snapshot(
+  $owner: String!, $repo: String!, $issue: Int!, $branch: String!, $hasBranch: Boolean!, $pull: Int!, $hasPull: Boolean!
+) {
+  repository(owner: $owner, name: $repo) {
+    url
+    defaultBranchRef { name target { oid } }
+    ref(qualifiedName: $branch) @include(if: $hasBranch) { name target { oid } }
+    issue(number: $issue) {
+      id state title body author { __typename login }
+      labels(first: 100) { nodes { name } }
+      ${connection("comments", commentFields)}
+    }
+    pullRequest(number: $pull) @include(if: $hasPull) {
+      id number state isDraft title body
+      baseRef { name target { oid } }
+      ${connection("comments", commentFields)}
+      ${connection("reviews", reviewFields)}
+      ${connection("reviewThreads", threadFields)}
+    }
+  }
+}`;
+
+export type Page<Node> = { nodes: Node[]; pageInfo: { hasNextPage: boolean; endCursor: string | null } };
+
+export function pageOf<Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> {
+  return z.object({
+    nodes: z.array(node),
+    pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+  });
+}
+
+const id = z.coerce.number();
+const author = z.object({ __typename: z.string(), login: z.string() }).nullable();
+const ref = z.object({ name: z.string(), target: z.object({ oid: z.string() }) }).nullish();
+const writtenSchema = z.object({
+  fullDatabaseId: id,
+  url: z.string(),
+  body: z.string(),
+  lastEditedAt: z.string().nullable(),
+  author,
+});
+
+export const commentSchema = writtenSchema.extend({ createdAt: z.string() });
+
+export const reviewSchema = writtenSchema.extend({
+  submittedAt: z.string().nullable(),
+  state: z.enum(["APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"]),
+  commit: z.object({ oid: z.string() }).nullable(),
+});
+
+export const threadCommentSchema = commentSchema.extend({
+  diffHunk: z.string(),
+  pullRequestReview: z.object({ fullDatabaseId: id }).nullable(),
+});
+
+export const threadSchema = z.object({
+  id: z.string(),
+  path: z.string(),
+  isResolved: z.boolean(),
+  isOutdated: z.boolean(),
+  subjectType: z.enum(["LINE", "FILE"]),
+  diffSide: z.enum(["LEFT", "RIGHT"]),
+  originalLine: z.number().nullable(),
+  originalStartLine: z.number().nullable(),
+  comments: pageOf(threadCommentSchema),
+});
+
+export const issueSchema = z.object({
+  id: z.string(),
+  state: z.enum(["OPEN", "CLOSED"]),
+  title: z.string(),
+  body: z.string(),
+  author,
+  labels: z.object({ nodes: z.array(z.object({ name: z.string() })) }),
+  comments: pageOf(commentSchema),
+});
+
+export const pullSchema = z.object({
+  id: z.string(),
+  number: z.number(),
+  state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+  isDraft: z.boolean(),
+  title: z.string(),
+  body: z.string(),
+  baseRef: ref,
+  comments: pageOf(commentSchema),
+  reviews: pageOf(reviewSchema),
+  reviewThreads: pageOf(threadSchema),
+});
+
+export const snapshotSchema = z.object({
+  repository: z.object({
+    url: z.string(),
+    defaultBranchRef: ref,
+    ref,
+    issue: issueSchema.nullable(),
+    pullRequest: pullSchema.nullish(),
+  }),
+});

@@ -1,0 +1,59 @@
+import type { Probot } from "probot";
+import { ZodError } from "zod";
+import type { Event } from "../core/event.ts";
+import { issueKey, type Login, WHOLE_REPOSITORY } from "../core/issue.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { IssueStore } from "../store/issues.ts";
+import { type Notification, translate, webhookNames } from "./translate.ts";
+
+export type IntakeParts = {
+  engine: Engine;
+  issues: IssueStore;
+  /** Null if GitHub was out of reach at the start. The app's own webhooks then cost a look, and still start nothing. */
+  appLogin: Login | null;
+};
+
+/** Probot acknowledges a webhook when its handler returns, so by then it is stored. */
+export function receiveWebhooks(probot: Probot, { engine, issues, appLogin }: IntakeParts): void {
+  probot.on([...webhookNames], async ({ id, name, payload, log }) => {
+    try {
+      for (const notification of translate(name, payload, new Date().toISOString(), appLogin)) {
+        for (const { number, event } of await recipients(issues, notification)) {
+          await engine.receive({ ...notification.repository, number }, { id, event }, notification.quietMs);
+        }
+      }
+    } catch (err) {
+      log.error({ err }, "A webhook was not stored");
+      // Probot sends an error's message to the caller.
+      throw Object.assign(new Error("The webhook was not stored."), { status: err instanceof ZodError ? 400 : 500 });
+    }
+  });
+}
+
+async function recipients(
+  issues: IssueStore,
+  { repository: { repositoryId }, address, event }: Notification,
+): Promise<{ number: number; event: Event }[]> {
+  switch (address.kind) {
+    case "issue":
+      return [{ number: address.number, event }];
+    case "live-issue":
+      return (await issues.isActive(issueKey({ repositoryId, ...address }))) ? [{ number: address.number, event }] : [];
+    case "pull": {
+      const number = await issues.issueOfPull(repositoryId, address.number);
+      if (number !== null) return [{ number, event }];
+      return address.otherwise ? [{ number: WHOLE_REPOSITORY, event: address.otherwise }] : [];
+    }
+    case "branch":
+      return (await issues.liveRuns(repositoryId))
+        .filter(({ intent }) => address.name === null || address.name === intent.branch)
+        .map(({ issue }) => ({ number: issue.number, event }));
+    case "suite":
+      return (await issues.liveRuns(repositoryId))
+        .filter(({ intent }) => intent.observed.commits.includes(address.commit))
+        .map(({ issue: { number }, number: run }) => {
+          const check = { issue: number, run, target: null };
+          return { number, event: { kind: "clicked", by: address.by, at: address.at, button: "retry", check } };
+        });
+  }
+}

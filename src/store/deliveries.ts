@@ -1,0 +1,47 @@
+import type { Kysely } from "kysely";
+import type { Delivery } from "../core/event.ts";
+import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
+import { emptyInbox } from "../core/run.ts";
+import type { Tables } from "./tables.ts";
+
+/** Webhooks, from before they are acknowledged until they are absorbed. Their ids are kept, to know a repeat. */
+export class DeliveryStore {
+  readonly #db: Kysely<Tables>;
+
+  constructor(db: Kysely<Tables>) {
+    this.#db = db;
+  }
+
+  /** False for a delivery that was stored before. */
+  async add(issue: IssueRef, { id, event }: Delivery): Promise<boolean> {
+    const key = issueKey(issue);
+    const ref = JSON.stringify(issue);
+    return this.#db.transaction().execute(async (tx) => {
+      const added = await tx
+        .insertInto("deliveries")
+        .values({ id, issue_key: key, event: JSON.stringify(event), handled: 0 })
+        .onConflict((conflict) => conflict.doNothing())
+        .returning("id")
+        .executeTakeFirst();
+      if (!added) return false;
+      // The latest webhook knows best what the repository is called.
+      await tx
+        .insertInto("issues")
+        .values({ key, ref, inbox: JSON.stringify(emptyInbox), settled: 0, open_heads: "[]" })
+        .onConflict((conflict) => conflict.column("key").doUpdateSet({ ref }))
+        .execute();
+      return true;
+    });
+  }
+
+  async unhandled(key: IssueKey): Promise<Delivery[]> {
+    const rows = await this.#db
+      .selectFrom("deliveries")
+      .select(["id", "event"])
+      .where("handled", "=", 0)
+      .where("issue_key", "=", key)
+      .orderBy("position")
+      .execute();
+    return rows.map(({ id, event }) => ({ id, event: JSON.parse(event) }));
+  }
+}

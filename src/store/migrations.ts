@@ -1,0 +1,87 @@
+import type { ColumnDefinitionBuilder, Kysely, Migration } from "kysely";
+
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
+const primary = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
+const counter = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.primaryKey().autoIncrement();
+
+/** Applied in the order of their names. One that was released is never edited: add another. */
+export const migrations: Record<string, Migration> = {
+  "001-issues-runs-and-jobs": {
+    async up({ schema }: Kysely<unknown>): Promise<void> {
+      await schema
+        .createTable("issues")
+        .addColumn("key", "text", primary)
+        .addColumn("ref", "text", required)
+        .addColumn("inbox", "text", required)
+        .addColumn("settled", "integer", required)
+        .addColumn("open_heads", "text", required)
+        .execute();
+
+      await schema
+        .createTable("deliveries")
+        .addColumn("position", "integer", counter)
+        .addColumn("id", "text", required)
+        .addColumn("issue_key", "text", required)
+        .addColumn("event", "text", required)
+        .addColumn("handled", "integer", required)
+        .addUniqueConstraint("deliveries_once", ["id", "issue_key"])
+        .execute();
+      await schema.createIndex("deliveries_due").on("deliveries").columns(["handled", "issue_key"]).execute();
+
+      await schema
+        .createTable("runs")
+        .addColumn("issue_key", "text", required)
+        .addColumn("number", "integer", required)
+        .addColumn("repository_id", "bigint", required)
+        .addColumn("pull", "integer")
+        .addColumn("live", "integer", required)
+        .addColumn("intent", "text", required)
+        .addPrimaryKeyConstraint("runs_key", ["issue_key", "number"])
+        .execute();
+      await schema.createIndex("runs_by_pull").on("runs").columns(["repository_id", "pull"]).execute();
+      await schema.createIndex("runs_live").on("runs").columns(["live", "repository_id"]).execute();
+
+      await schema
+        .createTable("effects")
+        .addColumn("issue_key", "text", required)
+        .addColumn("key", "text", required)
+        .addColumn("refusal", "text", required)
+        .addPrimaryKeyConstraint("effects_key", ["issue_key", "key"])
+        .execute();
+
+      await schema
+        .createTable("jobs")
+        .addColumn("key", "text", primary)
+        .addColumn("issue_key", "text", required)
+        .addColumn("starts", "integer", required)
+        .addColumn("job_order", "text", required)
+        .execute();
+      await schema.createIndex("jobs_by_issue").on("jobs").column("issue_key").execute();
+
+      await schema
+        .createTable("results")
+        .addColumn("position", "integer", counter)
+        .addColumn("issue_key", "text", required)
+        .addColumn("run", "integer", required)
+        .addColumn("result", "text", required)
+        .execute();
+      await schema.createIndex("results_by_run").on("results").columns(["issue_key", "run"]).execute();
+
+      await schema
+        .createTable("spending")
+        .addColumn("issue_key", "text", required)
+        .addColumn("run", "integer", required)
+        .addColumn("input", "bigint", required)
+        .addColumn("cached", "bigint", required)
+        .addColumn("output", "bigint", required)
+        .addPrimaryKeyConstraint("spending_key", ["issue_key", "run"])
+        .execute();
+
+      await schema
+        .createTable("patches")
+        .addColumn("id", "text", primary)
+        .addColumn("base64", "text", required)
+        .execute();
+    },
+  },
+};

@@ -1,0 +1,13 @@
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { execa } from "execa";
+
+const root = join(import.meta.dirname, "../..");
+
+/** Compiles today's source into a folder of its own, so that the server under test is never a stale `dist`. */
+export async function buildServer() {
+  await mkdir(join(root, ".build"), { recursive: true });
+  const directory = await mkdtemp(join(root, ".build/server-"));
+  await execa("tsc", ["--outDir", directory, "--noCheck", "--declaration", "false"], { cwd: root, preferLocal: true });
+  return { main: join(directory, "cli/main.js"), remove: () => rm(directory, { recursive: true, force: true }) };
+}

@@ -1,0 +1,114 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import Database from "libsql";
+import { createRepository } from "../git/sample-repository.ts";
+import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
+import { type Script, startScriptedModel } from "../scripted-model/server.ts";
+import { startStandIn } from "../stand-in/stand-in.ts";
+import { person } from "./person.ts";
+import { freePort, startServer } from "./server.ts";
+import { until } from "./until.ts";
+
+export type WorldOptions = {
+  /** The compiled `planfirst` command. */
+  main: string;
+  files: Record<string, string>;
+  /** Changes the repository before GitHub gets it, for what `files` cannot say, such as modes and links. */
+  prepare?(directory: string): Promise<unknown>;
+  script: Script;
+  env?: Record<string, string>;
+  validate?: boolean;
+};
+
+export type World = Awaited<ReturnType<typeof startWorld>>;
+
+/** The real server between the stand-in and a scripted model, and three people. */
+export async function startWorld({ main, files, prepare, script, env, validate }: WorldOptions) {
+  const port = await freePort();
+  const repository = await createRepository(files);
+  await prepare?.(repository.directory);
+  const webhookUrl = `http://127.0.0.1:${port}/api/github/webhooks`;
+  const github = await startStandIn({ from: repository.directory, webhookUrl, validate });
+  const model = await startScriptedModel(script);
+  const home = await mkdtemp(join(tmpdir(), "planfirst-server-"));
+  const dataDir = join(home, "data");
+  const removeParts = () =>
+    Promise.all([github.close(), model.close(), repository.remove(), rm(home, { recursive: true, force: true })]);
+
+  const settings = {
+    ...github.env,
+    PORT: String(port),
+    OPENAI_BASE_URL: model.baseUrl,
+    OPENAI_API_KEY: model.apiKey,
+    PLANFIRST_MODEL: "scripted",
+    PLANFIRST_DATA_DIR: dataDir,
+    PLANFIRST_SANDBOX: bubblewrapMissing ? "none" : "bubblewrap",
+    PLANFIRST_WRITES_PER_MINUTE: "60000",
+    ...env,
+  };
+  let server = await startServer(main, home, settings).catch(async (error) => {
+    await removeParts();
+    throw error;
+  });
+  let earlierLogs = "";
+
+  /** Asks the server's own store, so that "nothing happened" is known rather than waited for. */
+  function isIdle(despiteJobs: boolean) {
+    const db = new Database(join(dataDir, "planfirst.db"), { readonly: true });
+    try {
+      const due = ["deliveries WHERE handled = 0", "issues WHERE settled = 0", ...(despiteJobs ? [] : ["jobs"])];
+      return due.every((rows) => db.prepare(`SELECT 1 FROM ${rows}`).all().length === 0);
+    } finally {
+      db.close();
+    }
+  }
+
+  return {
+    github,
+    model,
+    settings,
+    maintainer: person(github, "maintainer"),
+    reviewer: person(github, "reviewer"),
+    outsider: person(github, "outsider"),
+    url: server.url,
+    log: () => earlierLogs + server.log(),
+
+    /** What the app wrote to GitHub so far, apart from asking for tokens. */
+    writes: () =>
+      github.requests.filter(({ actor, write, route }) => actor === "app" && write && !route.endsWith("access_tokens")),
+
+    /** Resolves once the app has done all that it is going to. `despiteJobs` is for when a script holds a reply. */
+    async settled({ despiteJobs = false } = {}) {
+      let quietLooks = 0;
+      let requests = -1;
+      await until(
+        "the app has nothing left to do",
+        async () => {
+          await github.settled();
+          const before = requests;
+          requests = github.requests.filter(({ actor }) => actor === "app").length;
+          quietLooks = requests === before && isIdle(despiteJobs) ? quietLooks + 1 : 0;
+          return quietLooks === 3;
+        },
+        100_000,
+      );
+    },
+
+    /** `meanwhile` happens while no server runs, so its webhooks are lost. */
+    async restart(
+      options: { signal?: NodeJS.Signals; env?: Record<string, string>; meanwhile?(): Promise<unknown> } = {},
+    ) {
+      await server.stop(options.signal);
+      earlierLogs += server.log();
+      await options.meanwhile?.();
+      await github.settled();
+      server = await startServer(main, home, { ...settings, ...options.env });
+    },
+
+    async close() {
+      await server.stop();
+      await removeParts();
+    },
+  };
+}

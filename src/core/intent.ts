@@ -10,6 +10,8 @@ export type Intent = {
   comments: Remark[];
   branch: string;
   planPath: string;
+  /** The settings file had problems when the run began, so the plan's folder is not known yet. */
+  awaitsSettings: boolean;
   pull: number | null;
   /** The reply to the planner's questions. */
   answer: Remark[] | null;
@@ -29,6 +31,8 @@ export type Intent = {
   resumes: number;
   /** So many of the run's faults came before the last resume, and no longer hold it up. */
   faultsCleared: number;
+  /** As of the last look. Once the branch is merged or deleted, GitHub no longer shows what it held. */
+  reached: Reached;
   ending: Ending | null;
   observed: Observed;
 };
@@ -71,10 +75,14 @@ export type Choice = { by: Login; subject: string } & (
   | { kind: "accept" }
 );
 
-export type Ending = {
+export type Ending = Reached & {
   cause: "quit" | "merged" | "pull-closed" | "branch-deleted" | "issue-closed" | "label-removed";
   /** Known only for `quit`. */
   by: Login | null;
+};
+
+/** How far a run has come. */
+export type Reached = {
   /** The tasks and steps that were not verified. Null if no approval was in force. */
   unfinished: string[] | null;
   /** The head, if everything was verified on it. */

@@ -19,13 +19,15 @@ export function beginRun(record: IssueRecord, request: Request, snapshot: Snapsh
   const { branch, name } = freeName(record.ref.number, request.issue.title, number, around.branches);
   const comments = commentsBefore(request, snapshot)
     .filter(({ by }) => by === request.issue.author || around.maintainers.has(by))
-    .map(({ by, body }) => ({ by, text: visibleText(body).trim() }));
+    .map(({ by, body }) => ({ by, text: visibleText(body).trim() }))
+    .filter(({ text }) => text !== "");
 
   const intent: Intent = {
     request,
     comments,
     branch,
-    planPath: [snapshot.settingsFile.settings.planDir, `${name}.md`].filter((part) => part !== "").join("/"),
+    planPath: inPlanDir(snapshot, `${name}.md`),
+    awaitsSettings: snapshot.settingsFile.problems.length > 0,
     pull: null,
     answer: null,
     rounds: [],
@@ -38,18 +40,24 @@ export function beginRun(record: IssueRecord, request: Request, snapshot: Snapsh
     stoppedBy: null,
     resumes: 0,
     faultsCleared: 0,
+    reached: { unfinished: null, verifiedHead: null },
     ending: null,
     observed: { label: request.command === null, planBlob: null, plannedPaths: [], commits: [] },
   };
   return { number, intent, results: [], usage: noUsage };
 }
 
+export function inPlanDir({ settingsFile }: Snapshot, fileName: string): string {
+  return [settingsFile.settings.planDir, fileName].filter((part) => part !== "").join("/");
+}
+
 /** The comments that the person who asked could have read, in the words that they had then. */
-export function commentsBefore({ at }: Request, snapshot: Snapshot): Comment[] {
+export function commentsBefore({ at, command }: Request, snapshot: Snapshot): Comment[] {
   return snapshot.issue.comments.filter(
-    ({ from, body, createdAt, editedAt }) =>
+    ({ id, from, body, createdAt, editedAt }) =>
       from === "person" &&
       compareTimes(createdAt, at) <= 0 &&
+      (command === null || id < command.commentId) &&
       (editedAt === null || compareTimes(editedAt, at) < 0) &&
       parseCommand(body) === null,
   );

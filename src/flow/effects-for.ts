@@ -14,6 +14,7 @@ import { replyEffects } from "./effects/replies.ts";
 import { guardEffects, reviewRequests } from "./effects/review.ts";
 import { askKey, effectKey, openPullKey } from "./keys.ts";
 import { hasLabel } from "./label.ts";
+import { issueToSuggestFor } from "./suggestion.ts";
 
 /** `last` draws people to the pull request, so it waits until the view is up to date. */
 export type Effects = { first: Effect[]; last: Effect[] };
@@ -96,7 +97,6 @@ function noticeEffects(record: IssueRecord, snapshot: Snapshot, situation: Situa
 
 function suggestionEffects({ ref, inbox, earlyResults }: IssueRecord, snapshot: Snapshot): Effect[] {
   const [reason] = earlyResults.flatMap((result) => (result.kind === "suggested" && result.reason) || []);
-  const { label } = snapshot.settingsFile.settings;
-  const moot = !inbox.newIssue || !snapshot.issue.open || hasLabel(snapshot, label);
-  return reason && !moot ? comment(snapshot, "suggestion", ref.number, suggestionComment(reason, label)) : [];
+  if (!reason || !issueToSuggestFor(inbox, snapshot)) return [];
+  return comment(snapshot, "suggestion", ref.number, suggestionComment(reason, snapshot.settingsFile.settings.label));
 }

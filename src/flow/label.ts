@@ -5,8 +5,13 @@ export function isSameLabel(a: string, b: string): boolean {
   return normalised(a) === normalised(b);
 }
 
-export function hasLabel({ issue }: Snapshot, label: string): boolean {
-  return issue.labels.some((name) => isSameLabel(name, label));
+/** The spellings of the label that are on the issue. */
+export function spellingsOf({ issue }: Snapshot, label: string): string[] {
+  return issue.labels.filter((name) => isSameLabel(name, label));
+}
+
+export function hasLabel(snapshot: Snapshot, label: string): boolean {
+  return spellingsOf(snapshot, label).length > 0;
 }
 
 function normalised(label: string): string {

@@ -89,8 +89,14 @@ const endings: Record<Ending["cause"], string> = {
   "label-removed": "the label was removed",
 };
 
-export function describeEnding({ cause, by }: Ending, label: string): string {
-  const why = by ? `${named(by)} quit it` : endings[cause];
-  const again = `To start afresh, ${cause === "issue-closed" ? "reopen the issue and comment `/plan`" : `label the issue ${code(label)} again`}.`;
-  return sentences(`This run ended because ${why}.`, cause !== "merged" && again);
+export function describeEnding(ending: Ending, label: string): string {
+  const why = ending.by ? `${named(ending.by)} quit it` : endings[ending.cause];
+  return sentences(`This run ended because ${why}.`, howToStartAgain(ending, label));
+}
+
+/** A merge, and closing the issue, leave the label on, so it cannot be put on again. */
+function howToStartAgain({ cause, verifiedHead }: Ending, label: string): Part {
+  if (cause === "merged") return verifiedHead === null && "To plan what is left, comment `/plan` on the issue.";
+  if (cause === "issue-closed") return "To start afresh, reopen the issue and comment `/plan`.";
+  return `To start afresh, label the issue ${code(label)} again.`;
 }

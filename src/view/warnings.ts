@@ -1,32 +1,30 @@
-import { passed } from "../core/command.ts";
 import type { Surveyed } from "../core/result.ts";
 import { settingsPath } from "../core/settings.ts";
-import type { Facts, InReview } from "../core/situation.ts";
+import type { Facts, InReview, Situation } from "../core/situation.ts";
 import { imagesIn } from "../core/visible-text.ts";
 import type { Plan } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
 import { isWorkflow } from "../proof/protected-paths.ts";
-import { command, ending, output } from "./evidence.ts";
-import { counted, folded, line, listed, type Part, section } from "./markdown.ts";
+import { counted, listed, type Part, section } from "./markdown.ts";
+import { preflightReport, preflightWarnings } from "./preflight.ts";
 import { code } from "./text.ts";
-
-const COMMAND_NOT_FOUND = 127;
 
 /** What the planner was not given. */
 export function unreadParts({ run, snapshot }: Facts): Part[] {
-  const { request, comments } = run.intent;
-  const images = [request.issue.body, ...comments.map(({ text }) => text)].flatMap(imagesIn);
+  const { request, comments, answer } = run.intent;
+  const remarks = [...comments, ...(answer ?? [])].map(({ text }) => text);
+  const images = [request.issue.body, request.command?.constraints ?? "", ...remarks].flatMap(imagesIn);
   const edited = snapshot.issue.body !== request.issue.body || snapshot.issue.title !== request.issue.title;
   return [
     images.length > 0 &&
-      `The planner cannot read images, and the issue has ${images.length}. Say in words whatever matters there.`,
+      `The issue has ${counted(images.length, "image")} that the planner cannot read. Say in words whatever matters there.`,
     edited &&
       "The issue was edited after this run began, and the plan follows the text from before. Comment `/plan <text>` to bring in the change.",
   ];
 }
 
 /** What a reviewer should know before approving. */
-export function reviewWarnings(facts: Facts, stage: InReview): Part[] {
+export function reviewWarnings(facts: Situation, stage: InReview): Part[] {
   const plan = facts.snapshot.branch?.plan?.plan;
   const warnings = [
     ...preflightWarnings(facts, stage),
@@ -36,37 +34,7 @@ export function reviewWarnings(facts: Facts, stage: InReview): Part[] {
     facts.snapshot.settingsFile.settings.image !== null &&
       `\`image\` in \`${settingsPath}\` is not used: this server has no container sandbox.`,
   ];
-  return [section("**Before you approve**", warnings), preflightOutput(stage), preflightPassed(facts, stage)];
-}
-
-function baseName({ snapshot }: Facts): string {
-  return code(snapshot.branch?.baseBranch ?? "");
-}
-
-function preflightWarnings(facts: Facts, { preflight }: InReview): Part[] {
-  if (preflight?.kind === "fault") {
-    return [
-      `The plan's commands could not be tried. ${line(preflight.message, 1_500)} Once that is mended, comment \`/plan resume\`.`,
-    ];
-  }
-  return (preflight?.runs ?? []).map((run) => {
-    if (passed(run))
-      return preflight?.flaky.includes(run.command) && `${command(run.command)} is flaky on ${baseName(facts)}.`;
-    const cause = run.exitCode === COMMAND_NOT_FOUND ? "a program that it needs is not installed" : ending(run);
-    return `${command(run.command)} already fails on ${baseName(facts)}: ${cause}. Unless the plan mends that, the last verification will wait for \`/plan accept\`.`;
-  });
-}
-
-function preflightOutput({ preflight }: InReview): Part {
-  const runs = preflight?.kind === "fault" ? [preflight.command] : (preflight?.runs ?? []);
-  const outputs = runs.flatMap((run) => (run && !passed(run) && output(run)) || []);
-  return outputs.length > 0 && folded("Output on the base", outputs.slice(0, 3).join("\n\n"));
-}
-
-function preflightPassed(facts: Facts, { preflight }: InReview): Part {
-  if (preflight?.kind !== "verified" || !preflight.runs.every(passed)) return null;
-  const commands = listed(preflight.runs.map((run) => command(run.command)));
-  return `Preflight passed on ${baseName(facts)}: ${commands}.`;
+  return [section("**Before you approve**", warnings), preflightReport(facts, stage)];
 }
 
 function workflowWarnings({ tasks }: Plan): Part[] {
@@ -88,7 +56,7 @@ function overlapWarnings(facts: Facts, { tasks }: Plan): Part[] {
   const moved = among(branch?.changedOnBase ?? []);
   return [
     moved.length > 0 &&
-      `${listed(moved.map(code))} changed on ${baseName(facts)} after this plan was written. Check that the plan still fits.`,
+      `${listed(moved.map(code))} changed on ${code(branch?.baseBranch ?? "")} after this plan was written. Check that the plan still fits.`,
     ...otherPlans.map(({ pull, paths }) => {
       const shared = among(paths);
       return shared.length > 0 && `The open plan in #${pull} also touches ${listed(shared.map(code))}.`;

@@ -1,5 +1,5 @@
 import type { Delivery } from "../../core/event.ts";
-import type { Ending } from "../../core/intent.ts";
+import type { Ending, Reached } from "../../core/intent.ts";
 import { compareTimes, type Login } from "../../core/issue.ts";
 import { resultsOf } from "../../core/run.ts";
 import { type Facts, isImplementation } from "../../core/situation.ts";
@@ -10,10 +10,22 @@ import { withIntent } from "./update.ts";
 
 /** Ends the run for good, and notes how far it had come. */
 export function end(facts: Facts, cause: Ending["cause"], by: Login | null = null): Facts {
+  const branchIsGone = cause === "merged" || cause === "branch-deleted";
+  const reached = branchIsGone ? facts.run.intent.reached : reachedBy(facts);
+  return withIntent(facts, { ending: { cause, by, ...reached } });
+}
+
+/** Keeps what `end` must know if the next look finds the branch merged or deleted. */
+export function noteReached(facts: Facts): Facts {
+  return withIntent(facts, { reached: reachedBy(facts) });
+}
+
+function reachedBy(facts: Facts): Reached {
   const { stage } = assess(facts);
-  const unfinished = isImplementation(stage) ? unfinishedWork(stage) : null;
-  const verifiedHead = stage.phase === "done" ? (facts.snapshot.branch?.head ?? null) : null;
-  return withIntent(facts, { ending: { cause, by, unfinished, verifiedHead } });
+  return {
+    unfinished: isImplementation(stage) ? unfinishedWork(stage) : null,
+    verifiedHead: stage.phase === "done" ? (facts.snapshot.branch?.head ?? null) : null,
+  };
 }
 
 /** Why the run is over, if it is. Webhooks count too, because what was closed may have been reopened since. */

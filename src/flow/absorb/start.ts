@@ -1,10 +1,12 @@
 import type { Request } from "../../core/intent.ts";
 import { compareTimes } from "../../core/issue.ts";
 import { hasLiveRun } from "../../core/run.ts";
+import type { Facts } from "../../core/situation.ts";
+import { inPlanDir } from "../begin-run.ts";
 import type { InputOf } from "../inputs.ts";
-import { hasLabel } from "../label.ts";
+import { hasLabel, isSameLabel, spellingsOf } from "../label.ts";
 import { end } from "./ending.ts";
-import { type IssueFacts, refuseOutsider, tell, withInbox } from "./update.ts";
+import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./update.ts";
 
 export function absorbLabel(facts: IssueFacts, input: InputOf<"labelled">, byMaintainer: boolean): IssueFacts {
   const { by, at, label, issue } = input;
@@ -16,17 +18,36 @@ export function absorbLabel(facts: IssueFacts, input: InputOf<"labelled">, byMai
   const request: Request = { by, at, issue, label, command: null };
   if (!hasLiveRun(facts)) return requestRun(facts, request);
 
-  // The run's own label, put on again later: so it was taken off, too briefly for a snapshot to show.
-  const { request: running, observed } = facts.run.intent;
-  const putOnAgain = observed.label && label === running.label && compareTimes(at, running.at) > 0;
-  return putOnAgain ? requestRun(end(facts, "label-removed"), request) : facts;
+  return wasPutOnAgain(facts, request) ? requestRun(end(facts, "label-removed"), request) : facts;
 }
 
-/** The first request stands, so that a label and a `/plan` at once make one run. */
+/** The run's label was on, and is now put on with no other spelling beside it: so it came off, too briefly to be seen. */
+function wasPutOnAgain({ run, snapshot }: Facts, { label, at }: Request): boolean {
+  const { request, observed } = run.intent;
+  const isAlone = isSameLabel(label, request.label) && spellingsOf(snapshot, label).length === 1;
+  return observed.label && isAlone && compareTimes(at, request.at) > 0;
+}
+
 export function requestRun(facts: IssueFacts, request: Request): IssueFacts {
   const { issue, defaultBranch } = facts.snapshot;
   const address = { topic: `start:${request.at}`, to: [request.by], on: facts.ref.number };
   if (!issue.open) return tell(facts, address, { kind: "issue-closed" });
   if (!defaultBranch) return tell(facts, address, { kind: "empty-repository" });
-  return withInbox(facts, { next: facts.inbox.next ?? request, newIssue: null });
+  const { next } = facts.inbox;
+  return withInbox(facts, { next: next ? joined(next, request) : request, newIssue: null });
+}
+
+/** Requests made at once give one run. The first stands, and nobody's constraints are lost. */
+function joined(first: Request, { command }: Request): Request {
+  if (!command) return first;
+  const constraints = [first.command?.constraints, command.constraints].filter(Boolean).join("\n\n");
+  return { ...first, command: { ...command, constraints } };
+}
+
+/** A run that began under a broken settings file has done nothing yet, so its plan goes where the mended file says. */
+export function followMendedSettings(facts: Facts): Facts {
+  const { awaitsSettings, planPath } = facts.run.intent;
+  if (!awaitsSettings || facts.snapshot.settingsFile.problems.length > 0) return facts;
+  const fileName = planPath.slice(planPath.lastIndexOf("/") + 1);
+  return withIntent(facts, { planPath: inPlanDir(facts.snapshot, fileName), awaitsSettings: false });
 }

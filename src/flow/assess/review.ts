@@ -65,5 +65,7 @@ function surveyJobFor(facts: Facts, branch: Branch, plan: Plan): SurveyJob {
 function plannerFailure(facts: Facts, branch: Branch, revisions: Revision[]): string | null {
   const latest = revisions.at(-1);
   if (latest) return latest.result.failure;
-  return branch.plan?.plan ? null : (firstDraft(facts)?.failure ?? null);
+  // A draft can pass the lint and still be half done, so the failure stands until a person has worked on it.
+  const mended = branch.plan?.plan && branch.commits.length > 1;
+  return mended ? null : (firstDraft(facts)?.failure ?? null);
 }

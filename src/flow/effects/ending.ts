@@ -3,11 +3,12 @@ import type { Ending } from "../../core/intent.ts";
 import type { Situation } from "../../core/situation.ts";
 import { closingComment, handoverComment } from "../../view/messages.ts";
 import { effectKey } from "../keys.ts";
-import { isSameLabel } from "../label.ts";
+import { spellingsOf } from "../label.ts";
 import { comment } from "./comment.ts";
 
+/** The label goes first, so that whoever sees the pull request close can put it on again. */
 export function endingEffects(situation: Situation, ending: Ending): Effect[] {
-  return [...pullEffects(situation, ending), ...labelEffects(situation, ending)];
+  return [...labelEffects(situation, ending), ...pullEffects(situation, ending)];
 }
 
 function pullEffects(situation: Situation, ending: Ending): Effect[] {
@@ -30,6 +31,6 @@ function labelEffects({ run, snapshot, inbox }: Situation, { cause }: Ending): E
   const stays = inbox.next !== null || cause === "label-removed" || cause === "issue-closed" || cause === "merged";
   if (stays) return [];
   // Recorded even if the label is already off, or it would be taken off a later request.
-  const labels = snapshot.issue.labels.filter((label) => isSameLabel(label, run.intent.request.label));
+  const labels = spellingsOf(snapshot, run.intent.request.label);
   return [{ kind: "remove-labels", key: effectKey(run, "unlabel"), labels }];
 }

@@ -16,7 +16,7 @@ export function askUserTool(job: PlanJob): Tool<Asked> {
     text: z.string().regex(/\S/, "must not be empty").describe("One question, with what it decides."),
     choices: z
       .array(z.string())
-      .max(4)
+      .max(4, "must be at most four")
       .default([])
       .describe("Three or four answers to pick from, or none for free text."),
   });
@@ -31,19 +31,36 @@ export function askUserTool(job: PlanJob): Tool<Asked> {
       if (!mayAsk(job)) {
         return "You cannot ask any more in this run. Choose a sensible default and go on; a new question can go under Open questions.";
       }
-      const distinct = new Map(questions.map((each) => [each.text.trim().toLowerCase(), each]));
-      return { finish: { kind: "asked", questions: [...distinct.values()] } };
+      return { finish: { kind: "asked", questions: distinct(questions, ({ text }) => text).map(withRealChoice) } };
     },
   });
+}
+
+function distinct<Item>(items: Item[], textOf: (item: Item) => string): Item[] {
+  const keys = items.map((item) => textOf(item).trim().toLowerCase());
+  return items.filter((_, index) => keys[index] !== "" && keys.indexOf(keys[index] ?? "") === index);
+}
+
+/** People get free text or three to four choices. One choice is none, and two get a way out. */
+function withRealChoice({ text, choices }: PlannerQuestion): PlannerQuestion {
+  const offered = distinct(choices, (choice) => choice);
+  if (offered.length < 2) return { text, choices: [] };
+  return { text, choices: offered.length === 2 ? [...offered, "Something else: say what."] : offered };
 }
 
 /** When all that the issue says is in an image, any plan would be a guess, whatever the model makes of it. */
 export function questionAboutImage(job: PlanJob): Asked | null {
   const { request, comments } = job;
-  const body = visibleText(request.issue.body);
-  const words = body.replace(/!\[[^\]]*\]\([^)]*\)|<[^>]*>/g, "").trim();
-  const onlyImages =
-    imagesIn(body).length > 0 && words === "" && comments.length === 0 && !request.command?.constraints;
+  const texts = [request.issue.body, request.command?.constraints ?? "", ...comments.map(({ text }) => text)];
+  const onlyImages = texts.flatMap(imagesIn).length > 0 && !texts.some(hasWords);
   if (!onlyImages || !mayAsk(job)) return null;
   return { kind: "asked", questions: [{ text: "What does the image show, and what should change?", choices: [] }] };
+}
+
+/** Headings do not count: an issue form adds them, with "No response" under each that was left empty. */
+function hasWords(markdown: string): boolean {
+  const images = /!\[[^[\]]*\](?:\[[^[\]]*\])?|<[^<>]*>/g;
+  const scaffolding = /^ {0,3}(?:#{1,6} |\[[^[\]\n]+\]: ).*|^_No response_/gm;
+  const withoutTargets = visibleText(markdown).replace(/(?<=\])\([^()]*\)/g, "");
+  return /[\p{L}\p{N}]/u.test(withoutTargets.replace(images, "").replace(scaffolding, ""));
 }

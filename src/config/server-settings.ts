@@ -42,7 +42,7 @@ export const environmentSchema = z.object({
   WEBHOOK_PROXY_URL: url("https://smee.io/your-channel").optional(),
   OPENAI_API_KEY: required("Give your model provider's key; for a local server that needs none, any text will do."),
   OPENAI_BASE_URL: url("http://localhost:11434/v1").optional(),
-  PLANFIRST_MODEL: required("Name a model that can call tools, as your provider spells it."),
+  PLANFIRST_MODEL: z.string().default("gpt-5.4"),
   PLANFIRST_MODEL_API: z.literal("chat", "must be chat: this version speaks Chat Completions only.").optional(),
   PORT: whole("a port number, from 1 to 65535", 65_535).default(3000),
   HOST: z.string().default("localhost"),

@@ -91,7 +91,7 @@ export const settingsSchema = z
     limits: z
       .strictObject({
         tokens: count(1_000_000_000_000).optional().describe("Model tokens for one run."),
-        minutes: count(10_080).optional().describe("Minutes for one job."),
+        minutes: count(10_080).optional().describe("Minutes for one conversation with the model, and for one command."),
       })
       .default({})
       .describe("Limits for this repository. The operator's limits apply where they are lower."),

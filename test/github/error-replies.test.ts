@@ -1,0 +1,177 @@
+import nock from "nock";
+import { pino } from "pino";
+import { ProbotOctokit } from "probot";
+import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { connectToGitHub, withoutProbotsPacing } from "../../src/github/connect.ts";
+import { headOf, maintainersAmong } from "../../src/github/lookups.ts";
+import { perform } from "../../src/github/perform.ts";
+import { readSnapshot } from "../../src/github/snapshot.ts";
+import { aClock } from "./fake-clock.ts";
+
+const baseUrl = "http://127.0.0.1:9";
+const github = () => nock(baseUrl);
+const REF = "/repos/o/r/git/ref/heads%2Fmain";
+const COMMENTS = "/repos/o/r/issues/1/comments";
+const aComment = { kind: "comment", key: "k", on: 1, body: "Hello" };
+const aRef = { object: { sha: "abc" } };
+
+let clock;
+let api;
+
+function mints(token: string) {
+  const expires_at = () => new Date(clock.now() + 3_600_000).toISOString();
+  github()
+    .post("/app/installations/7/access_tokens", { repository_ids: [9] })
+    .reply(201, () => ({ token, expires_at: expires_at() }));
+}
+
+beforeEach(async () => {
+  nock.disableNetConnect();
+  clock = aClock();
+  const log = pino({ level: "silent" });
+  const connect = connectToGitHub({
+    appOctokit: new ProbotOctokit({ baseUrl, log, auth: { token: "jwt" }, ...withoutProbotsPacing }),
+    identity: async () => ({ id: 1, slug: "planfirst" }),
+    baseUrl,
+    writesPerMinute: 60,
+    clock,
+    log,
+  });
+  api = await connect({ installationId: 7, repositoryId: 9, owner: "o", repo: "r" });
+});
+
+afterEach(() => {
+  const unused = nock.pendingMocks();
+  nock.cleanAll();
+  nock.enableNetConnect();
+  expect(unused).toEqual([]);
+});
+
+describe("with a token", () => {
+  beforeEach(() => mints("first"));
+
+  test("a read is sent again after a 502 or a dropped connection", async () => {
+    github().get(REF).reply(502).get(REF).replyWithError("socket hang up").get(REF).reply(200, aRef);
+    expect(await headOf(api, "main")).toBe("abc");
+  });
+
+  test("a read that keeps failing gives up after four tries", async () => {
+    github().get(REF).times(4).reply(503);
+    await expect(headOf(api, "main")).rejects.toMatchObject({ status: 503 });
+  });
+
+  test("a write is not sent again after a 502, because it may have been made", async () => {
+    github().post(COMMENTS).reply(502);
+    await expect(perform(api, 1, aComment)).rejects.toMatchObject({ status: 502 });
+  });
+
+  const inTenMinutes = String(Date.UTC(2026, 0, 1, 0, 10) / 1000);
+  test.each([
+    ["retry-after", 403, { "retry-after": "42" }, "Slow down", 42],
+    [
+      "the reset of a primary limit",
+      403,
+      { "x-ratelimit-remaining": "0", "x-ratelimit-reset": inTenMinutes },
+      "Limit",
+      601,
+    ],
+    ["a minute for a bare 429", 429, {}, "Too many", 60],
+    ["a minute for a bare secondary limit", 403, {}, "You have exceeded a secondary rate limit.", 60],
+  ])("a limited write waits for %s, then goes through", async (_, status, headers, message, seconds) => {
+    github().post(COMMENTS).reply(status, { message }, headers).post(COMMENTS).reply(201, {});
+    expect((await perform(api, 1, aComment)).kind).toBe("done");
+    expect(clock.elapsed()).toBe(seconds * 1000);
+  });
+
+  test("a limit that lasts is never taken for a refusal", async () => {
+    github().post(COMMENTS).times(4).reply(403, { message: "secondary rate limit" });
+    await expect(perform(api, 1, aComment)).rejects.toMatchObject({ status: 403 });
+  });
+
+  test("a token that GitHub no longer takes is replaced", async () => {
+    mints("second");
+    github().matchHeader("authorization", "token first").post(COMMENTS).reply(401, { message: "Bad credentials" });
+    github().matchHeader("authorization", "token second").post(COMMENTS).reply(201, {});
+    expect((await perform(api, 1, aComment)).kind).toBe("done");
+  });
+
+  test("a token is replaced before its hour is over", async () => {
+    mints("second");
+    github().matchHeader("authorization", "token first").get(REF).reply(200, aRef);
+    github().matchHeader("authorization", "token second").get(REF).reply(200, aRef);
+    await headOf(api, "main");
+    await clock.sleep(56 * 60_000);
+    expect(await headOf(api, "main")).toBe("abc");
+  });
+
+  test.each([
+    [403, { message: "Resource not accessible by integration" }, "Resource not accessible by integration."],
+    [410, { message: "This issue was deleted" }, "This issue was deleted."],
+    [
+      422,
+      { message: "Validation Failed", errors: [{ message: "Body is too long" }] },
+      "Validation Failed: Body is too long.",
+    ],
+    [422, { message: "Unprocessable", errors: ["Not allowed."] }, "Unprocessable: Not allowed."],
+    [404, "<html>Not here</html>", "HTTP 404."],
+  ])("a %i is a refusal, with GitHub's reason", async (status, body, reason) => {
+    github().post(COMMENTS).reply(status, body);
+    expect(await perform(api, 1, aComment)).toMatchObject({ kind: "refused", reason });
+  });
+
+  const resolve = { kind: "resolve", key: "k", threadId: "T" };
+
+  test("GraphQL's FORBIDDEN is a refusal", async () => {
+    github()
+      .post("/graphql")
+      .reply(200, { data: null, errors: [{ type: "FORBIDDEN", message: "Not accessible" }] });
+    expect(await perform(api, 1, resolve)).toMatchObject({ kind: "refused", reason: "Not accessible." });
+  });
+
+  test("GraphQL's RATE_LIMITED is not", async () => {
+    github()
+      .post("/graphql")
+      .reply(200, { data: null, errors: [{ type: "RATE_LIMITED", message: "Limit exceeded" }] });
+    await expect(perform(api, 1, resolve)).rejects.toThrow("Limit exceeded");
+  });
+
+  test("a deleted issue reads as closed", async () => {
+    const data = { repository: { url: "u", defaultBranchRef: null, issue: null } };
+    github()
+      .post("/graphql")
+      .reply(200, { data, errors: [{ type: "NOT_FOUND", message: "No such issue" }] });
+    expect((await readSnapshot(api, 1, null)).issue.open).toBe(false);
+  });
+
+  test("a repository that cannot be found is an error, so that no run ends over it", async () => {
+    const errors = [{ type: "NOT_FOUND", message: "No such repository" }];
+    github()
+      .post("/graphql")
+      .reply(200, { data: { repository: null }, errors });
+    await expect(readSnapshot(api, 1, null)).rejects.toThrow("No such repository");
+  });
+
+  test("only write and admin permission make a maintainer, and a 404 makes none", async () => {
+    const permissions = { a: "admin", w: "write", r: "read", n: "none" };
+    for (const [login, permission] of Object.entries(permissions)) {
+      github().get(`/repos/o/r/collaborators/${login}/permission`).reply(200, { permission });
+    }
+    github().get("/repos/o/r/collaborators/gone/permission").reply(404, { message: "Not Found" });
+    expect([...(await maintainersAmong(api, ["a", "w", "r", "n", "gone", "a"]))]).toEqual(["a", "w"]);
+  });
+
+  test("one reviewer whom GitHub will not ask does not keep the others from being asked", async () => {
+    const asks = (...reviewers) =>
+      github().post("/repos/o/r/pulls/2/requested_reviewers", { reviewers, team_reviewers: [] });
+    asks("left", "here").reply(422, { message: "Reviews may only be requested from collaborators." });
+    asks("left").reply(422, { message: "Reviews may only be requested from collaborators." });
+    asks("here").reply(201, {});
+    const request = { kind: "request-review", key: "k", pull: 2, users: ["left", "here"], teams: [] };
+    expect((await perform(api, 1, request)).kind).toBe("done");
+  });
+});
+
+test("a suspended installation is an error, and not a refusal of the write that needed the token", async () => {
+  github().post("/app/installations/7/access_tokens").reply(403, { message: "This installation has been suspended" });
+  await expect(perform(api, 1, aComment)).rejects.toThrow("GitHub gave no token for installation 7.");
+});

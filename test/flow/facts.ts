@@ -26,6 +26,8 @@ export function sha(...name: unknown[]) {
 /** The time of the run's step number `n`. */
 export const time = (n: number) => new Date(Date.UTC(2026, 0, 1, 0, 0, n)).toISOString();
 
+const longAgo = { commit: sha("the plan's last change"), at: time(-60) };
+
 export function aSnapshot(settings: Partial<Settings> = {}): Snapshot {
   return {
     repositoryUrl: "https://github.com/example-org/sample",
@@ -72,7 +74,7 @@ export function withPull(facts: Facts, change: Partial<Snapshot["pull"]>) {
 }
 
 /** Absorbs what is new, as one pass of `decide` does. `blobAt` gives the plan's blob at commits other than the head. */
-export function look(facts, deliveries: Delivery[] = [], { blobAt = {}, lastChange = null } = {}): Facts {
+export function look(facts, deliveries: Delivery[] = [], { blobAt = {}, lastChange = longAgo } = {}): Facts {
   const { snapshot, ...record } = facts;
   const atHead = snapshot.branch ? { [snapshot.branch.head]: snapshot.branch.plan?.blob ?? null } : {};
   const planHistory = { blobAt: new Map(Object.entries({ ...atHead, ...blobAt })), lastChange };

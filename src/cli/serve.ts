@@ -110,7 +110,7 @@ async function start(settings: ServerSettings, log: Logger): Promise<() => Promi
 }
 
 async function findSandbox(
-  { sandbox: wanted, dataDir, privateKeyPath }: ServerSettings,
+  { sandbox: { wanted }, dataDir, privateKeyPath }: ServerSettings,
   log: Logger,
 ): Promise<SandboxChoice> {
   const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];

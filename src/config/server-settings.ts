@@ -1,5 +1,5 @@
-import { createPrivateKey } from "node:crypto";
 import { z } from "zod";
+import { readPrivateKey } from "./private-key.ts";
 
 export type ServerSettings = {
   github: { appId: number; privateKey: string; webhookSecret: string; apiUrl: string; webhookProxyUrl?: string };
@@ -7,9 +7,19 @@ export type ServerSettings = {
   host: string;
   port: number;
   dataDir: string;
-  sandbox: "auto" | "bubblewrap" | "container" | "none";
+  /** Null means SQLite, in `dataDir`. */
+  databaseUrl: string | null;
+  sandbox: {
+    wanted: "auto" | "bubblewrap" | "container" | "none";
+    limits: { memoryMb: number; processes: number };
+    /** For setup commands alone: the private hosts that they may reach, and a private registry's variables. */
+    setup: { hosts: string[]; env: Record<string, string> };
+  };
+  /** In lower case. Null means everyone who installs the App. */
+  owners: string[] | null;
+  sweepSeconds: number;
   writesPerMinute: number;
-  limits: { tokens: number; minutes: number; jobs: number };
+  limits: { tokens: number; minutes: number; jobs: number; runsPerRepository: number; tokensPerDay: number | null };
   logLevel: string;
   /** The file that the private key was read from, which the sandbox must not expose. */
   privateKeyPath: string | null;
@@ -30,6 +40,15 @@ const url = (example: string): z.ZodURL => z.url({ protocol: /^https?$/, error: 
 const oneOf = <const T extends string>(...values: [T, ...T[]]): z.ZodType<T> =>
   z.enum(values, { error: `must be one of ${values.join(", ")}.` });
 
+const list = (item: RegExp, what: string): z.ZodType<string[], string> =>
+  z
+    .string()
+    .transform((text) => text.split(/[\s,]+/).filter(Boolean))
+    .refine(
+      (items) => items.length > 0 && items.every((each) => item.test(each)),
+      `must be a comma-separated list of ${what}.`,
+    );
+
 /** Messages continue after the variable's name, and never quote its value: a secret may be in the wrong place. */
 export const environmentSchema = z.object({
   APP_ID: required("Copy the App ID from your GitHub App's settings page.").pipe(
@@ -47,11 +66,25 @@ export const environmentSchema = z.object({
   PORT: whole("a port number, from 1 to 65535", 65_535).default(3000),
   HOST: z.string().default("localhost"),
   PLANFIRST_DATA_DIR: z.string().default(".planfirst"),
-  DATABASE_URL: z.never("is set, but this version stores its data in SQLite only. Unset it.").optional(),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "must be a PostgreSQL URL, such as postgres://planfirst@db.internal/planfirst.")
+    .optional(),
   PLANFIRST_SANDBOX: oneOf("auto", "bubblewrap", "container", "none").default("auto"),
   PLANFIRST_WRITES_PER_MINUTE: whole("a whole number above 0").default(60),
   PLANFIRST_MAX_TOKENS: whole("a whole number of tokens, above 0").default(20_000_000),
   PLANFIRST_MAX_MINUTES: whole("a whole number of minutes, from 1 to 10080", 10_080).default(30),
+  PLANFIRST_MAX_TOKENS_PER_DAY: whole("a whole number of tokens, above 0").optional(),
+  PLANFIRST_MAX_RUNS: whole("a whole number above 0").default(50),
+  PLANFIRST_MAX_MEMORY_MB: whole("a whole number of megabytes, above 0").default(8192),
+  PLANFIRST_MAX_PROCESSES: whole("a whole number above 0").default(2048),
+  PLANFIRST_OWNERS: list(/^[\w-]+$/, "accounts, such as example-org").optional(),
+  PLANFIRST_SETUP_HOSTS: list(
+    /^(?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?$/i,
+    "hosts, such as npm.internal or 10.0.0.7:4873",
+  ).default([]),
+  PLANFIRST_SETUP_ENV: list(/^[A-Za-z_][^=]*$/, "names of variables, such as NPM_CONFIG_REGISTRY").default([]),
+  PLANFIRST_SWEEP_SECONDS: whole("a whole number of seconds, from 1 to 86400", 86_400).default(300),
   PLANFIRST_JOBS: whole("a whole number above 0").default(8),
   LOG_LEVEL: oneOf("trace", "debug", "info", "warn", "error", "fatal", "silent").default("info"),
 });
@@ -64,10 +97,12 @@ export function readServerSettings(
   const given = Object.fromEntries(Object.entries(environment).filter(([, value]) => value?.trim()));
   const parsed = environmentSchema.safeParse(given);
   const key = readPrivateKey(given, readFile);
-  if (!parsed.success || "problem" in key) {
-    const problems = parsed.error?.issues.map(({ path, message }) => `${path.join(".")} ${message}`) ?? [];
-    return { kind: "invalid", problems: "problem" in key ? [...problems, key.problem] : problems };
-  }
+  const problems = [
+    ...(parsed.error?.issues.map(({ path, message }) => `${path.join(".")} ${message}`) ?? []),
+    ...("problem" in key ? [key.problem] : []),
+    ...(parsed.data?.PLANFIRST_SETUP_ENV ?? []).flatMap((name) => setupVariableProblem(name, given) ?? []),
+  ];
+  if (!parsed.success || "problem" in key || problems.length > 0) return { kind: "invalid", problems };
 
   const env = parsed.data;
   const settings: ServerSettings = {
@@ -82,46 +117,35 @@ export function readServerSettings(
     host: env.HOST,
     port: env.PORT,
     dataDir: env.PLANFIRST_DATA_DIR,
-    sandbox: env.PLANFIRST_SANDBOX,
+    databaseUrl: env.DATABASE_URL ?? null,
+    sandbox: {
+      wanted: env.PLANFIRST_SANDBOX,
+      limits: { memoryMb: env.PLANFIRST_MAX_MEMORY_MB, processes: env.PLANFIRST_MAX_PROCESSES },
+      setup: {
+        hosts: env.PLANFIRST_SETUP_HOSTS,
+        env: Object.fromEntries(env.PLANFIRST_SETUP_ENV.map((name) => [name, given[name] ?? ""])),
+      },
+    },
+    owners: env.PLANFIRST_OWNERS?.map((owner) => owner.toLowerCase()) ?? null,
+    sweepSeconds: env.PLANFIRST_SWEEP_SECONDS,
     writesPerMinute: env.PLANFIRST_WRITES_PER_MINUTE,
-    limits: { tokens: env.PLANFIRST_MAX_TOKENS, minutes: env.PLANFIRST_MAX_MINUTES, jobs: env.PLANFIRST_JOBS },
+    limits: {
+      tokens: env.PLANFIRST_MAX_TOKENS,
+      minutes: env.PLANFIRST_MAX_MINUTES,
+      jobs: env.PLANFIRST_JOBS,
+      runsPerRepository: env.PLANFIRST_MAX_RUNS,
+      tokensPerDay: env.PLANFIRST_MAX_TOKENS_PER_DAY ?? null,
+    },
     logLevel: env.LOG_LEVEL,
     privateKeyPath: env.PRIVATE_KEY_PATH ?? null,
   };
   return { kind: "valid", settings };
 }
 
-function readPrivateKey(
-  { PRIVATE_KEY: inline, PRIVATE_KEY_PATH: path }: Environment,
-  readFile: (path: string) => string,
-): { pem: string } | { problem: string } {
-  const fix = "Generate a private key on your GitHub App's settings page";
-  if (inline)
-    return asPem(inline) ?? { problem: `PRIVATE_KEY is not an RSA private key. ${fix}, and give the whole .pem file.` };
-  if (!path) return { problem: `PRIVATE_KEY or PRIVATE_KEY_PATH is not set. ${fix}, and give its text or its path.` };
-  try {
-    return (
-      asPem(readFile(path)) ?? { problem: `PRIVATE_KEY_PATH names a file that is not an RSA private key. ${fix}.` }
-    );
-  } catch (error) {
-    const cause = z.object({ code: z.string() }).safeParse(error).data?.code ?? "unknown cause";
-    return {
-      problem: `PRIVATE_KEY_PATH names a file that cannot be read (${cause}). Check the path and its permissions.`,
-    };
-  }
-}
-
-/** Hosts that cannot hold a line break in a variable are given the key with `\n`, with spaces, or in base64. */
-function asPem(text: string): { pem: string } | null {
-  const armoured = text.includes("-----") ? text : Buffer.from(text, "base64").toString();
-  const [, label, body] = /-----BEGIN ([A-Z ]+)-----(.*?)-----END/s.exec(armoured) ?? [];
-  if (!label || !body) return null;
-  try {
-    const key = createPrivateKey(
-      `-----BEGIN ${label}-----\n${body.replace(/\\[nr]|\s/g, "")}\n-----END ${label}-----\n`,
-    );
-    return key.asymmetricKeyType === "rsa" ? { pem: key.export({ type: "pkcs8", format: "pem" }).toString() } : null;
-  } catch {
-    return null;
-  }
+function setupVariableProblem(name: string, given: Environment): string | null {
+  if (name in environmentSchema.shape)
+    return `PLANFIRST_SETUP_ENV names ${name}, which is the server's own. Take it out.`;
+  return name in given
+    ? null
+    : "PLANFIRST_SETUP_ENV names a variable that is not set. List names, not values, and set each.";
 }

@@ -18,8 +18,16 @@ test("four settings are enough", () => {
   expect(read(valid).settings).toMatchObject({
     github: { appId: 12, apiUrl: "https://api.github.com" },
     port: 3000,
-    sandbox: "auto",
+    sandbox: { wanted: "auto", setup: { hosts: [], env: {} } },
+    owners: null,
   });
+});
+
+test("lists are split at commas and spaces, and setup gets only the variables that are named", () => {
+  const lists = { PLANFIRST_OWNERS: "Example-Org, other", PLANFIRST_SETUP_HOSTS: "npm.internal,[::1]:4873" };
+  const { settings } = read({ ...valid, ...lists, PLANFIRST_SETUP_ENV: "NPM_TOKEN", NPM_TOKEN: "t", OTHER: "o" });
+  expect(settings.owners).toEqual(["example-org", "other"]);
+  expect(settings.sandbox.setup).toEqual({ hosts: ["npm.internal", "[::1]:4873"], env: { NPM_TOKEN: "t" } });
 });
 
 test("all missing settings are named at once, and an empty one is missing", () => {
@@ -40,7 +48,11 @@ test.each([
   [{ PLANFIRST_SANDBOX: "docker" }, /^PLANFIRST_SANDBOX must be one of auto, bubblewrap, container, none/],
   [{ PLANFIRST_WRITES_PER_MINUTE: "-1" }, /^PLANFIRST_WRITES_PER_MINUTE must be a whole number/],
   [{ PLANFIRST_MODEL_API: "responses" }, /^PLANFIRST_MODEL_API must be chat/],
-  [{ DATABASE_URL: "postgres://user:hunter2@db/app" }, /^DATABASE_URL is set, but/],
+  [{ DATABASE_URL: "mysql://user:hunter2@db/app" }, /^DATABASE_URL must be a PostgreSQL URL/],
+  [{ PLANFIRST_OWNERS: "example-org/sample" }, /^PLANFIRST_OWNERS must be a comma-separated list of accounts/],
+  [{ PLANFIRST_SETUP_HOSTS: "https://npm.internal" }, /^PLANFIRST_SETUP_HOSTS must be a comma-separated list of hosts/],
+  [{ PLANFIRST_SETUP_ENV: "hunter2" }, /^PLANFIRST_SETUP_ENV names a variable that is not set/],
+  [{ PLANFIRST_SETUP_ENV: "OPENAI_API_KEY" }, /^PLANFIRST_SETUP_ENV names OPENAI_API_KEY, which is the server's own/],
   [{ PRIVATE_KEY: pem.slice(0, 400) }, /^PRIVATE_KEY is not an RSA private key/],
   [{ PRIVATE_KEY: "", PRIVATE_KEY_PATH: "gone.pem" }, /^PRIVATE_KEY_PATH .* cannot be read \(ENOENT\)/],
   [{ PRIVATE_KEY: "", PRIVATE_KEY_PATH: "notes.txt" }, /^PRIVATE_KEY_PATH names a file that is not/],

@@ -11,6 +11,8 @@ export type Effect = { key: string } & (
   | { kind: "comment"; on: number; body: string }
   | { kind: "open-pull"; branch: string; base: string; title: string; titleIfNoDrafts: string; body: string }
   | { kind: "reply"; pull: number; commentId: number; body: string }
+  | { kind: "edit-comment"; commentId: number; body: string }
+  | { kind: "edit-reply"; commentId: number; body: string }
   | { kind: "resolve"; threadId: string }
   | { kind: "suggest"; pull: number; commit: Sha; path: string; body: string; comments: LineComment[] }
   | { kind: "request-review"; pull: number; users: string[]; teams: string[] }

@@ -1,6 +1,6 @@
 import type { Delivery } from "../core/event.ts";
 import type { Login } from "../core/issue.ts";
-import { hasLiveRun, type IssueRecord } from "../core/run.ts";
+import { hasLiveRun, type IssueRecord, wasMarkedReady } from "../core/run.ts";
 import type { Facts } from "../core/situation.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import {
@@ -11,10 +11,10 @@ import {
   grantIfDue,
   type PlanHistory,
 } from "./absorb/approval.ts";
-import { absorbComment } from "./absorb/comment.ts";
-import { causeToEnd, end } from "./absorb/ending.ts";
-import { absorbFeedback, openRoundIfDue } from "./absorb/feedback.ts";
-import { absorbLabel } from "./absorb/start.ts";
+import { absorbComment, absorbReviewComment } from "./absorb/comment.ts";
+import { causeToEnd, end, noteReached } from "./absorb/ending.ts";
+import { openRoundIfDue } from "./absorb/feedback.ts";
+import { absorbLabel, followMendedSettings } from "./absorb/start.ts";
 import { choose, isRefusal } from "./absorb/steer.ts";
 import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./absorb/update.ts";
 import type { Input } from "./inputs.ts";
@@ -36,7 +36,7 @@ export function absorb(record: IssueRecord, news: News, snapshot: Snapshot): Iss
 
   if (hasLiveRun(facts)) {
     const cause = causeToEnd(facts, news.deliveries);
-    facts = cause ? end(facts, cause) : followPlanChange(facts);
+    facts = cause ? end(facts, cause) : followPlanChange(followMendedSettings(facts));
   }
   for (const input of news.inputs) facts = absorbInput(facts, input, news);
   if (hasLiveRun(facts)) facts = settle(facts, news.inputs);
@@ -57,11 +57,12 @@ function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
   if (input.kind === "labelled") return absorbLabel(facts, input, byMaintainer);
   if (input.kind === "comment") return absorbComment(facts, input, byMaintainer);
   if (!hasLiveRun(facts)) return facts;
-  if (!byMaintainer) return refuseOutsider(facts, input.by);
+  // Anyone may review the finished code, which is not a try at steering the run.
+  if (!byMaintainer) return wasMarkedReady(facts) && input.kind !== "click" ? facts : refuseOutsider(facts, input.by);
 
   switch (input.kind) {
     case "feedback":
-      return absorbFeedback(facts, input.feedback, input.review);
+      return absorbReviewComment(facts, input);
     case "approval":
       return absorbApproval(facts, input, news.planHistory);
     case "change-request":
@@ -77,7 +78,7 @@ function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
 /** What follows from the state as a whole, such as a quorum reached because a request for changes was dismissed. */
 function settle(facts: Facts, inputs: Input[]): Facts {
   const approvals = inputs.filter((input) => input.kind === "approval");
-  return observe(openRoundIfDue(approvals.reduce(explainWait, grantIfDue(facts))));
+  return noteReached(observe(openRoundIfDue(approvals.reduce(explainWait, grantIfDue(facts)))));
 }
 
 function observe(facts: Facts): Facts {

@@ -5,15 +5,22 @@ import { visibleText } from "../core/visible-text.ts";
 
 type Place = "comment" | "review" | "thread";
 
-/** Changes when the text does. */
-export function commentKey(place: Place, { id, body }: Pick<Comment, "id" | "body">): string {
-  return `${place}:${id}:${digest(body)}`;
+type Version = Pick<Comment, "id" | "body" | "editedAt">;
+
+/** Changes with every edit, even one that brings an earlier text back. */
+export function commentKey(place: Place, { id, body, editedAt }: Version): string {
+  return `${place}:${id}:${digest(body, editedAt)}`;
 }
 
-export function feedbackFrom(place: Place, comment: Pick<Comment, "id" | "body" | "by" | "url">): Feedback {
+export function feedbackFrom(place: Place, comment: Version & Pick<Comment, "by" | "url">): Feedback {
   const { id, body, by, url } = comment;
   const text = visibleText(body).trim();
   return { key: commentKey(place, comment), source: `${place}:${id}`, by, text, url, thread: null };
+}
+
+/** An edit replaces the version before it. */
+export function latestVersions(feedback: Feedback[]): Feedback[] {
+  return [...new Map(feedback.map((each) => [each.source, each])).values()];
 }
 
 /** A thread as it stood just before its comment number `index`. */

@@ -33,6 +33,10 @@ async function write(api: Api, issue: number, effect: Exclude<Effect, { kind: "o
       const { pull, commentId, body } = effect;
       return pulls.createReplyForReviewComment({ ...at, pull_number: pull, comment_id: commentId, body });
     }
+    case "edit-comment":
+      return issues.updateComment({ ...at, comment_id: effect.commentId, body: effect.body });
+    case "edit-reply":
+      return pulls.updateReviewComment({ ...at, comment_id: effect.commentId, body: effect.body });
     case "resolve":
       return mutate(api, "resolveReviewThread", "threadId", effect.threadId);
     case "suggest":

@@ -28,8 +28,11 @@ export function needComment(to: Login[], { text, details }: Need): string {
 }
 
 export function replyText({ outcome, text }: Reply, commit: Sha | null): string {
+  if (outcome === "changed" && commit === null) {
+    return "**Not changed.** The implementer reported a change for this but made none. Ask again with `/plan <text>`.";
+  }
   const verdicts = {
-    changed: commit ? `**Changed** in ${short(commit)}.` : "**Changed.**",
+    changed: `**Changed** in ${short(commit ?? "")}.`,
     answered: "**Answered.**",
     declined: "**Declined.**",
   };
@@ -47,7 +50,7 @@ export function skippedFollowUpReply(by: Login): string {
 export function unreportedReply(commit: Sha | null): string {
   return commit
     ? `The implementer was given this and made ${short(commit)}, but did not say how it dealt with it. Check that commit.`
-    : "The implementer was given this as a note, and reported nothing on it. Check the code if it asked for a change.";
+    : "**Noted.** The implementer reported nothing on this. If it asked for a change that the code lacks, comment `/plan <text>`.";
 }
 
 /** Feedback that has no thread is answered in the conversation, with a quotation to say what is meant. */
@@ -74,7 +77,7 @@ export function closingComment({ run }: Facts, ending: Ending): string {
 
 export function handoverComment({ run }: Facts, ending: Ending): string {
   const { by, label } = run.intent.request;
-  const unfinished = ending.unfinished ?? ["The plan was back in review, so the code here may not match it."];
+  const unfinished = ending.unfinished ?? ["No approved plan was in force, so the code here may not match the plan."];
   return blocks([
     sentences(
       mentioned(by),

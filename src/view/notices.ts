@@ -15,7 +15,7 @@ export function noticeText(
   const you = mentioned(...to);
   switch (says.kind) {
     case "not-maintainer":
-      return `${you} Only maintainers, who have write permission on this repository, can start, steer or approve a plan, so this started nothing. Ask one of them to take it up.`;
+      return `${you} Only maintainers, who have write permission on this repository, can start, steer or approve a plan, so this started nothing. If there is no plan yet, one of them can comment \`/plan\` on the issue.`;
     case "answer-needs-maintainer":
       return `${you} The planner gets your answer as soon as a maintainer, who has write permission, replies here too.`;
     case "empty-repository":
@@ -32,7 +32,7 @@ export function noticeText(
     case "approval-lapsed":
       return `${you} ${says.because === "edited" ? "The plan changed" : "There is new feedback"} since you approved, so the work is paused and the plan is back in review. Approve again to go on; verified tasks that the change does not affect are kept.`;
     case "pointer":
-      return `${you} The app does not act on plain comments. To ask for a change, comment on the plan's lines, request changes in a review, or write \`/plan <text>\`.`;
+      return `${you} Plain comments start nothing. To ask for a change, comment on the plan's lines, request changes in a review, or write \`/plan <text>\`.`;
     case "help":
       return help;
     case "status":

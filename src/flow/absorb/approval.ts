@@ -5,10 +5,12 @@ import { resultsOf, wasMarkedReady } from "../../core/run.ts";
 import { type Facts, isImplementation } from "../../core/situation.ts";
 import { isSettled } from "../assess/follow-ups.ts";
 import { approversOf, obstaclesToApproval } from "../assess/obstacles.ts";
+import { unansweredFeedback } from "../assess/planning.ts";
 import { assess } from "../assess.ts";
+import { latestVersions } from "../feedback.ts";
 import type { InputOf } from "../inputs.ts";
 import { planRemovalId } from "../keys.ts";
-import { tell, withIntent } from "./update.ts";
+import { tell, withInbox, withIntent } from "./update.ts";
 
 /** What GitHub says of the plan file's past. Looked up only when there is an approval to judge. */
 export type PlanHistory = {
@@ -21,15 +23,19 @@ type Standing = Extract<Verdict, { kind: "approved" }>["standing"];
 export function absorbApproval(facts: Facts, input: InputOf<"approval">, history: PlanHistory): Facts {
   const { reviewId, by, commit } = input;
   const { verdicts, approval } = facts.run.intent;
-  const known = verdicts.find((verdict) => verdict.reviewId === reviewId);
-  if (known && !(known.kind === "approved" && known.standing === "unconfirmed" && input.delivered)) return facts;
-
   const planBlob = (commit && history.blobAt.get(commit)) ?? null;
+  const known = verdicts.find((verdict) => verdict.reviewId === reviewId);
+  // A snapshot can show a review before its webhook comes, and the webhook has the last word on what was read.
+  if (known && !(known.kind === "approved" && input.delivered)) return facts;
+  const repointed = known !== undefined && known.planBlob !== planBlob;
+  if (known && !repointed && known.standing !== "unconfirmed") return facts;
+
   // Once a plan is approved, a further approval only withdraws its author's request for changes.
-  const standing = approval ? "void" : standingOf(facts, input, planBlob, history);
+  const standing = approval || repointed ? "void" : standingOf(facts, input, planBlob, history);
   const verdict: Verdict = { kind: "approved", reviewId, by, planBlob, standing };
   const next = withIntent(facts, { verdicts: [...verdicts.filter((other) => other !== known), verdict] });
 
+  if (repointed && approval?.approvers.includes(by)) return returnToReview(next, "edited");
   if (approval || standing !== "void" || !facts.snapshot.branch?.plan) return grantIfDue(next);
   const changedIn = history.lastChange?.commit ?? null;
   return tell(next, { topic: `approval:${reviewId}`, to: [by] }, { kind: "stale-approval", changedIn });
@@ -47,9 +53,13 @@ function standingOf(facts: Facts, input: InputOf<"approval">, blob: Sha | null, 
   if (input.delivered) return "counts";
 
   // Without the webhook, the commit may be one that GitHub re-pointed the review to.
-  const unchangedSinceLastLook = facts.run.intent.observed.planBlob === blob;
-  const newerThanPlan = history.lastChange !== null && compareTimes(input.at, history.lastChange.at) > 0;
-  return unchangedSinceLastLook || newerThanPlan ? "counts" : "unconfirmed";
+  const { lastChange } = history;
+  const { observed } = facts.run.intent;
+  if (!lastChange) return "unconfirmed";
+  const changedBeforeLastLook = observed.planBlob === blob && observed.commits.includes(lastChange.commit);
+  const age = compareTimes(input.at, lastChange.at);
+  if (changedBeforeLastLook || age > 0) return "counts";
+  return age < 0 ? "void" : "unconfirmed";
 }
 
 /** Brings an approval into force if nothing stands in its way. Unanswered feedback becomes notes for the implementer. */
@@ -60,10 +70,11 @@ export function grantIfDue(facts: Facts): Facts {
   if (intent.approval || !branch || !file?.plan || file.text === null) return facts;
   if (obstaclesToApproval(facts).length > 0) return facts;
 
-  const { stage } = assess(facts);
+  const { stage, revisions } = assess(facts);
   const dropped = stage.phase === "revising" ? stage.round : null;
   const number = intent.approvals + 1;
-  return withIntent(facts, {
+  const unanswered = [...unansweredFeedback(facts, revisions), ...(dropped?.feedback ?? []), ...intent.waiting];
+  return withIntent(withoutCallsToApprove(facts), {
     approvals: number,
     approval: {
       number,
@@ -76,15 +87,23 @@ export function grantIfDue(facts: Facts): Facts {
     },
     verdicts: voidApprovals(intent.verdicts, null),
     rounds: intent.rounds.filter((round) => round !== dropped),
-    notes: [...intent.notes, ...(dropped?.feedback ?? []), ...intent.waiting],
+    notes: latestVersions([...intent.notes, ...unanswered]),
     waiting: [],
   });
+}
+
+/** Those that were not posted yet are no longer true. */
+function withoutCallsToApprove(facts: Facts): Facts {
+  const calls = ["approval-waits", "approval-lapsed"];
+  const { inbox, effectsDone } = facts;
+  const notices = inbox.notices.filter(({ key, says }) => effectsDone.has(key) || !calls.includes(says.kind));
+  return withInbox(facts, { notices });
 }
 
 /** An approval that is still short of starting the work gets an answer that says what is missing. */
 export function explainWait(facts: Facts, input: InputOf<"approval">): Facts {
   const verdict = facts.run.intent.verdicts.find(({ reviewId }) => reviewId === input.reviewId);
-  const waits = verdict?.kind === "approved" && (verdict.standing === "counts" || !facts.snapshot.branch?.plan);
+  const waits = verdict?.kind === "approved" && (approversOf(facts).includes(input.by) || !facts.snapshot.branch?.plan);
   if (!waits || facts.run.intent.approval) return facts;
   const obstacles = obstaclesToApproval(facts);
   return tell(facts, { topic: `approval:${input.reviewId}`, to: [input.by] }, { kind: "approval-waits", obstacles });
@@ -115,7 +134,7 @@ export function returnToReview(facts: Facts, because: "edited" | "feedback"): Fa
   const next = withIntent(facts, {
     approval: null,
     rounds: rounds.filter(({ kind }) => kind === "revision"),
-    notes: [...notes, ...unfinished, ...waiting],
+    notes: latestVersions([...notes, ...unfinished, ...waiting]),
     waiting: [],
   });
   const address = { topic: `lapsed:${approval.number}`, to: approval.approvers };

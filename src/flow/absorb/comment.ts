@@ -1,17 +1,15 @@
 import { findMarked } from "../../core/effect.ts";
-import type { Login, Remark } from "../../core/issue.ts";
-import type { NoticeContent } from "../../core/notice.ts";
-import { hasLiveRun } from "../../core/run.ts";
+import type { Remark } from "../../core/issue.ts";
+import { hasLiveRun, wasMarkedReady } from "../../core/run.ts";
 import type { Facts } from "../../core/situation.ts";
 import { visibleText } from "../../core/visible-text.ts";
-import { feedbackFrom } from "../feedback.ts";
+import { firstDraft } from "../assess/planning.ts";
 import type { InputOf } from "../inputs.ts";
 import { askKey } from "../keys.ts";
-import { type Command, mayBeText, parseCommand } from "../parse-command.ts";
-import { end } from "./ending.ts";
+import { mayBeText, parseCommand } from "../parse-command.ts";
+import { acknowledge, answer, obey } from "./command.ts";
 import { absorbFeedback, pointToCommand } from "./feedback.ts";
 import { requestRun } from "./start.ts";
-import { choose, isRefusal, resume, type Steered } from "./steer.ts";
 import { type IssueFacts, refuseOutsider, tell, withIntent } from "./update.ts";
 
 type CommentInput = InputOf<"comment">;
@@ -21,14 +19,24 @@ export function absorbComment(facts: IssueFacts, input: CommentInput, byMaintain
   const command = parseCommand(input.body);
   if (!command) return hasLiveRun(facts) ? absorbTalk(facts, input, byMaintainer) : facts;
   if (!byMaintainer) return refuseOutsider(facts, input.by, input.on);
+  if (hasLiveRun(facts))
+    return obey(facts, command, input) ?? acknowledge(absorbText(facts, input, command.text), input);
   if (command.verb === "help") return answer(facts, input, { kind: "help" });
-  if (hasLiveRun(facts)) return absorbCommand(facts, input, command);
 
   const starts = input.on === facts.ref.number && (command.verb === "bare" || mayBeText(command));
   if (!starts) return answer(facts, input, { kind: "cannot", refusal: { kind: "no-run" } });
   const { by, at, issue, commentId } = input;
   const { label } = facts.snapshot.settingsFile.settings;
   return requestRun(facts, { by, at, issue, label, command: { commentId, constraints: command.text } });
+}
+
+/** A review's body, or a comment in a thread. `/plan` works there as it does in the conversation. */
+export function absorbReviewComment(facts: Facts, input: InputOf<"feedback">): Facts {
+  const { feedback, review } = input;
+  const command = parseCommand(feedback.text);
+  if (!command) return absorbFeedback(facts, feedback, review);
+  const via = review === "approved" && !wasMarkedReady(facts) ? review : "command";
+  return obey(facts, command, input) ?? absorbFeedback(facts, { ...feedback, text: command.text }, via);
 }
 
 function absorbTalk(facts: Facts, input: CommentInput, byMaintainer: boolean): Facts {
@@ -39,37 +47,14 @@ function absorbTalk(facts: Facts, input: CommentInput, byMaintainer: boolean): F
   return tell(facts, { topic: "answer", to: [input.by], on: input.on }, { kind: "answer-needs-maintainer" });
 }
 
-function absorbCommand(facts: Facts, input: CommentInput, command: Command): Facts {
-  if (command.verb === "status" || command.verb === "bare") return answer(facts, input, { kind: "status" });
-
-  const steered = steer(facts, command, input.by);
-  if (steered && !isRefusal(steered)) return acknowledge(steered, input);
-  if (steered && !mayBeText(command)) return answer(facts, input, { kind: "cannot", refusal: steered });
-  if (answersQuestions(facts, input)) return acknowledge(withAnswer(facts, input, command.text), input);
-
-  const feedback = { ...feedbackFrom("comment", { ...input, id: input.commentId }), text: command.text };
-  return acknowledge(absorbFeedback(facts, feedback, "command"), input);
+function absorbText(facts: Facts, input: CommentInput, text: string): Facts {
+  if (answersQuestions(facts, input)) return withAnswer(facts, input, text);
+  return absorbFeedback(facts, { ...input.feedback, text }, "command");
 }
 
-function steer(facts: Facts, command: Command, by: Login): Steered | null {
-  switch (command.verb) {
-    case "quit":
-      return end(facts, "quit", by);
-    case "stop":
-      return withIntent(facts, { stoppedBy: by });
-    case "resume":
-      return resume(facts);
-    case "retry":
-    case "skip":
-    case "accept":
-      return choose(facts, { ...command, by });
-    default:
-      return null;
-  }
-}
-
-function questionsComment({ run, snapshot }: Facts): number | undefined {
-  return run.intent.answer === null ? findMarked(snapshot.issue.comments, askKey(run))?.id : undefined;
+/** An answer may come in several comments, until the planner has written its draft. */
+function questionsComment(facts: Facts): number | undefined {
+  return firstDraft(facts) ? undefined : findMarked(facts.snapshot.issue.comments, askKey(facts.run))?.id;
 }
 
 function answersQuestions(facts: Facts, { commentId }: CommentInput): boolean {
@@ -85,13 +70,8 @@ function withAnswer(facts: Facts, input: CommentInput, text: string): Facts {
       ({ id, by, editedAt }) => id > asked && id < input.commentId && by === author && (editedAt ?? "") < input.at,
     )
     .map(({ by, body }): Remark => ({ by, text: visibleText(body).trim() }));
-  return withIntent(facts, { answer: [...fromAuthor, { by: input.by, text }] });
-}
-
-function acknowledge(facts: Facts, input: CommentInput): Facts {
-  return answer(facts, input, { kind: "received", commentId: input.commentId });
-}
-
-function answer<F extends IssueFacts>(facts: F, { key, by, on }: CommentInput, says: NoticeContent): F {
-  return tell(facts, { topic: key, to: [by], on }, says);
+  const earlier = facts.run.intent.answer ?? [];
+  const isNew = (remark: Remark): boolean =>
+    !earlier.some((known) => known.by === remark.by && known.text === remark.text);
+  return withIntent(facts, { answer: [...earlier, ...[...fromAuthor, { by: input.by, text }].filter(isNew)] });
 }

@@ -5,22 +5,23 @@ import { type Facts, isImplementation } from "../../core/situation.ts";
 import type { Review } from "../../core/snapshot.ts";
 import { isSettled } from "../assess/follow-ups.ts";
 import { assess } from "../assess.ts";
+import { latestVersions } from "../feedback.ts";
 import { appRemovedPlan, returnToReview } from "./approval.ts";
 import { tell, withIntent } from "./update.ts";
 
 /** Sends feedback to the planner, to the implementer, or nowhere. `via` is the review that carried it, or `/plan`. */
 export function absorbFeedback(facts: Facts, feedback: Feedback, via: Review["state"] | "command"): Facts {
-  const { approval, planPath, notes } = facts.run.intent;
+  const { approval, planPath } = facts.run.intent;
   const ready = wasMarkedReady(facts);
   if (feedback.text === "") return facts;
-  if (via === "approved") return ready ? facts : withIntent(facts, { notes: replacing(notes, feedback) });
+  if (via === "approved") return ready ? facts : note(facts, feedback);
   if (!approval) return enqueue(facts, feedback);
 
   const onPlan = feedback.thread?.path === planPath && !appRemovedPlan(facts);
   const asksForChange = via === "changes_requested" || via === "command";
   if (onPlan || (asksForChange && !ready)) return enqueue(returnToReview(facts, "feedback"), feedback);
   if (asksForChange) return enqueue(facts, feedback);
-  return ready ? facts : pointToCommand(facts, feedback.by);
+  return ready ? facts : pointToCommand(note(facts, feedback), feedback.by);
 }
 
 export function pointToCommand(facts: Facts, login: string): Facts {
@@ -28,12 +29,11 @@ export function pointToCommand(facts: Facts, login: string): Facts {
 }
 
 function enqueue(facts: Facts, feedback: Feedback): Facts {
-  return withIntent(facts, { waiting: replacing(facts.run.intent.waiting, feedback) });
+  return withIntent(facts, { waiting: latestVersions([...facts.run.intent.waiting, feedback]) });
 }
 
-/** An edit replaces the version that nobody has acted on yet. */
-function replacing(list: Feedback[], feedback: Feedback): Feedback[] {
-  return [...list.filter(({ source }) => source !== feedback.source), feedback];
+function note(facts: Facts, feedback: Feedback): Facts {
+  return withIntent(facts, { notes: latestVersions([...facts.run.intent.notes, feedback]) });
 }
 
 /** All the feedback that waits becomes one round, as soon as no other is under way. */

@@ -1,6 +1,7 @@
 import type { CommandRefusal } from "../../core/notice.ts";
 import { resultsOf } from "../../core/run.ts";
 import { type Facts, isImplementation, type Situation } from "../../core/situation.ts";
+import { unansweredFeedback } from "../assess/planning.ts";
 import { assess } from "../assess.ts";
 import { choicesFor, type Wish } from "./choices.ts";
 import { openRound } from "./feedback.ts";
@@ -38,8 +39,9 @@ function chooseIn(facts: Facts, { stage, revisions }: Situation, wish: Omit<Wish
     return Array.isArray(choices) ? withIntent(facts, { choices: [...facts.run.intent.choices, ...choices] }) : choices;
   }
   const retriesPlanner = wish.verb === "retry" && wish.target === null && wish.remark === "";
-  if (retriesPlanner && stage.phase === "in_review" && stage.plannerFailure !== null) {
-    return openRound(facts, "revision", revisions.at(-1)?.round.feedback ?? []);
+  if (retriesPlanner && stage.phase === "in_review") {
+    const unanswered = unansweredFeedback(facts, revisions);
+    if (unanswered.length > 0 || stage.plannerFailure !== null) return openRound(facts, "revision", unanswered);
   }
   return { kind: "not-approved" };
 }

@@ -1,3 +1,4 @@
+import type { Feedback } from "../../core/feedback.ts";
 import type { Sha } from "../../core/git.ts";
 import type { Round } from "../../core/intent.ts";
 import type { Job, JobKey, PlanJob } from "../../core/job.ts";
@@ -6,6 +7,7 @@ import { resultsOf } from "../../core/run.ts";
 import type { Facts, Revision, Stage } from "../../core/situation.ts";
 import type { Branch } from "../../core/snapshot.ts";
 import { planCommitMessage, revisionCommitMessage } from "../../view/commits.ts";
+import { latestVersions } from "../feedback.ts";
 import { jobKey } from "../keys.ts";
 import { landingOf, landJob } from "./landing.ts";
 import { resultOf } from "./results.ts";
@@ -59,6 +61,17 @@ export function assessRevision(facts: Facts, branch: Branch, round: Round): Revi
       return landJob(facts, { change: { kind: "patch", patch }, onto: branch.head, message });
     }
   }
+}
+
+/** What the planner failed at, unless a later revision dealt with its thread or it became a note. */
+export function unansweredFeedback({ run }: Facts, revisions: Revision[]): Feedback[] {
+  const topic = ({ thread, source }: Feedback): string => thread?.id ?? source;
+  let left: Feedback[] = [];
+  for (const { round, result } of revisions) {
+    const topics = round.feedback.map(topic);
+    left = result.failure === null ? left.filter((each) => !topics.includes(topic(each))) : left.concat(round.feedback);
+  }
+  return latestVersions(left).filter(({ source }) => !run.intent.notes.some((note) => note.source === source));
 }
 
 function builtTasks(facts: Facts): string[] {

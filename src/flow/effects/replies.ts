@@ -1,3 +1,4 @@
+import { digest } from "../../core/digest.ts";
 import { type Effect, findMarked, marker } from "../../core/effect.ts";
 import type { Feedback, Reply } from "../../core/feedback.ts";
 import type { Sha } from "../../core/git.ts";
@@ -18,69 +19,87 @@ import {
 } from "../../view/messages.ts";
 import { commentKey } from "../feedback.ts";
 import { effectKey } from "../keys.ts";
-import { comment } from "./comment.ts";
 
-/** `occasion` tells a second try at the same feedback from the first. */
-type Answer = { feedback: Feedback; occasion: string | number; text: string; changed: boolean };
+type Answer = { feedback: Feedback; text: string; changed: boolean };
 
-/** Every piece of feedback gets its reply, once what it asked for is on the branch. */
+/** Writes are paced, so a long review is answered over several passes, between which people are heard. */
+const WRITES_AT_ONCE = 20;
+
+/**
+ * Every piece of feedback gets one reply, once what it asked for is on the branch. If the planner failed at it and it
+ * is dealt with later, that reply is rewritten.
+ */
 export function replyEffects(situation: Situation): Effect[] {
-  const { revisions, stage } = situation;
-  const answers = revisions.flatMap(revisionAnswers);
+  const { run, revisions, stage, effectsDone } = situation;
+  const { notes } = run.intent;
+  const answers = revisions
+    .flatMap(revisionAnswers)
+    .filter(({ feedback }) => !notes.some(({ key }) => key === feedback.key));
   if (isImplementation(stage)) {
     answers.push(...stage.followUps.flatMap(({ round, work }) => followUpAnswers(round, work)));
-    if (stage.summary) answers.push(...situation.run.intent.notes.map((note) => noteAnswer(stage, note)));
+    if (stage.summary) answers.push(...notes.map((note) => noteAnswer(stage, note)));
   }
-  return answers.flatMap((answer) => deliver(situation, answer));
+  return [...new Map(answers.map((answer) => [answer.feedback.key, answer])).values()]
+    .flatMap((answer) => deliver(situation, answer))
+    .filter(({ key }) => !effectsDone.has(key))
+    .slice(0, WRITES_AT_ONCE);
 }
 
 function revisionAnswers({ round, result, commit }: Revision): Answer[] {
   return round.feedback.map((feedback) =>
     result.failure === null
-      ? answerFrom(result.replies, feedback, round.number, commit)
-      : { feedback, occasion: round.number, text: failedRevisionReply(result.failure), changed: false },
+      ? answerFrom(result.replies, feedback, commit)
+      : { feedback, text: failedRevisionReply(result.failure), changed: false },
   );
 }
 
-function followUpAnswers({ number, feedback: all }: Round, work: Work): Answer[] {
-  return all.flatMap((feedback) => {
-    if (work.state === "verified") return answerFrom(work.change?.replies ?? [], feedback, number, work.commit);
-    if (work.state === "answered") return answerFrom(work.replies, feedback, number, null);
-    if (work.state !== "skipped") return [];
-    return { feedback, occasion: number, text: skippedFollowUpReply(work.by), changed: false };
+function followUpAnswers(round: Round, work: Work): Answer[] {
+  return round.feedback.flatMap((feedback) => {
+    if (work.state === "verified") return answerFrom(work.change?.replies ?? [], feedback, work.commit);
+    if (work.state === "answered") return answerFrom(work.replies, feedback, null);
+    return work.state === "skipped" ? { feedback, text: skippedFollowUpReply(work.by), changed: false } : [];
   });
 }
 
-/** Every task saw the note. The one that acted on it has the most to say. */
+/** Several tasks may have seen the note. The one that acted on it has the most to say. */
 function noteAnswer({ tasks }: Implementation, note: Feedback): Answer {
   const answers = tasks.flatMap(({ work }) =>
     work.state === "verified" && work.change?.replies.some(({ feedback }) => feedback === note.key)
-      ? [answerFrom(work.change.replies, note, "note", work.commit)]
+      ? [answerFrom(work.change.replies, note, work.commit)]
       : [],
   );
-  return answers.find(({ changed }) => changed) ?? answers.at(-1) ?? answerFrom([], note, "note", null);
+  return answers.find(({ changed }) => changed) ?? answers.at(-1) ?? answerFrom([], note, null);
 }
 
-function answerFrom(replies: Reply[], feedback: Feedback, occasion: Answer["occasion"], commit: Sha | null): Answer {
+function answerFrom(replies: Reply[], feedback: Feedback, commit: Sha | null): Answer {
   const reply = replies.find((each) => each.feedback === feedback.key);
   const text = reply ? replyText(reply, commit) : unreportedReply(commit);
-  return { feedback, occasion, text, changed: reply?.outcome === "changed" };
+  return { feedback, text, changed: reply?.outcome === "changed" && commit !== null };
 }
 
-function deliver({ run, snapshot }: Situation, { feedback, occasion, text, changed }: Answer): Effect[] {
-  const { pull } = snapshot;
-  const key = effectKey(run, "reply", occasion, feedback.key);
+function deliver({ run, snapshot: { pull } }: Situation, { feedback, text, changed }: Answer): Effect[] {
   if (!pull) return [];
-  if (!feedback.thread) return comment(snapshot, key, pull.number, conversationReply(feedback, text));
+  const name = effectKey(run, "reply", feedback.key);
+  const body = `${feedback.thread ? text : conversationReply(feedback, text)}\n\n${marker(name)}`;
+  const write = { key: `${name}:${digest(body)}`, body };
+
+  if (!feedback.thread) {
+    const posted = findMarked(pull.comments, name);
+    if (!posted) return [{ kind: "comment", on: pull.number, ...write }];
+    return posted.body === body ? [] : [{ kind: "edit-comment", commentId: posted.id, ...write }];
+  }
 
   const thread = pull.threads.find(({ id }) => id === feedback.thread?.id);
   const [first] = thread?.comments ?? [];
   if (!thread || !first) return [];
-  if (!findMarked(thread.comments, key)) {
-    return [{ kind: "reply", key, pull: pull.number, commentId: first.id, body: `${text}\n\n${marker(key)}` }];
-  }
+  const posted = findMarked(thread.comments, name);
+  if (!posted) return [{ kind: "reply", pull: pull.number, commentId: first.id, ...write }];
+
   // Resolving a thread that has grown since would hide the newer comment.
   const latest = thread.comments.findLast(({ from }) => from === "person");
   const settled = changed && !thread.resolved && latest && commentKey("thread", latest) === feedback.key;
-  return settled ? [{ kind: "resolve", key: `${key}:resolve`, threadId: thread.id }] : [];
+  return [
+    ...(posted.body === body ? [] : [{ kind: "edit-reply", commentId: posted.id, ...write } as const]),
+    ...(settled ? [{ kind: "resolve", key: `${name}:resolve`, threadId: thread.id } as const] : []),
+  ];
 }

@@ -6,23 +6,33 @@ import { type Implementation, isImplementation, type Situation } from "../../cor
 import type { Pull } from "../../core/snapshot.ts";
 import { NOT_READY } from "../../view/description.ts";
 import { dismissalMessage } from "../../view/messages.ts";
+import { approversOf } from "../assess/obstacles.ts";
 import { dismissKey, effectKey } from "../keys.ts";
 
 /** Keeps an unfinished pull request from looking approved or ready. */
-export function guardEffects({ run, stage, effectsDone }: Situation, pull: Pull): Effect[] {
-  if (isImplementation(stage)) {
-    const message = dismissalMessage(stage.approval);
-    return stage.strayApprovals.map(({ reviewId }) => ({
-      kind: "dismiss",
-      key: dismissKey(run, reviewId),
-      pull: pull.number,
-      reviewId,
-      message,
-    }));
-  }
-  const { approvals } = run.intent;
-  const backInReview = !pull.draft && effectsDone.has(readyKey(run, approvals));
-  return backInReview ? [{ kind: "mark-draft", key: effectKey(run, "draft", approvals), nodeId: pull.nodeId }] : [];
+export function guardEffects(situation: Situation, pull: Pull): Effect[] {
+  return [...backToDraft(situation, pull), ...dismissals(situation, pull)];
+}
+
+/** The approval under which the pull request got ready has lapsed, whether or not another is in force by now. */
+function backToDraft({ run, effectsDone }: Situation, pull: Pull): Effect[] {
+  const { approval, approvals } = run.intent;
+  const numbers = Array.from({ length: approvals }, (_, index) => index + 1);
+  const readyUnder = numbers.findLast((number) => effectsDone.has(readyKey(run, number)));
+  if (pull.draft || readyUnder === undefined || readyUnder === approval?.number) return [];
+  return [{ kind: "mark-draft", key: effectKey(run, "draft", readyUnder), nodeId: pull.nodeId }];
+}
+
+function dismissals({ run, stage }: Situation, pull: Pull): Effect[] {
+  if (!isImplementation(stage)) return [];
+  const message = dismissalMessage(stage.approval);
+  return stage.strayApprovals.map(({ reviewId }) => ({
+    kind: "dismiss",
+    key: dismissKey(run, reviewId),
+    pull: pull.number,
+    reviewId,
+    message,
+  }));
 }
 
 /** Asks people to look: at the plan after each change to it, and at the code when it is verified. */
@@ -45,10 +55,12 @@ export function reviewRequests(situation: Situation, pull: Pull): Effect[] {
   if (stage.phase !== "in_review") return [];
 
   const commenters = revisions.at(-1)?.round.feedback.map(({ by }) => by) ?? [];
+  // Whoever approved or objected to another text has to look again before the work can start.
+  const reviewers = run.intent.verdicts.map(({ by }) => by).filter((by) => !approversOf(situation).includes(by));
   const { users = [], teams = [] } = stage.survey?.owners ?? {};
   const owners = users.filter((user) => user.toLowerCase() !== starter.toLowerCase());
   return [
-    request(`plan:${run.intent.approvals}:${revisions.length}`, [starter, ...commenters]),
+    request(`plan:${run.intent.approvals}:${revisions.length}`, [starter, ...commenters, ...reviewers]),
     ...(owners.length + teams.length > 0 ? [request(`owners:${digest(owners, teams)}`, owners, teams)] : []),
   ];
 }

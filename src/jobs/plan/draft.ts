@@ -1,3 +1,4 @@
+import { diffArrays } from "diff";
 import { refusal } from "../../core/file-rules.ts";
 import type { Files, WritableFiles } from "../../core/files.ts";
 
@@ -35,14 +36,20 @@ export function openDraft(repository: Files, planPath: string, original: string 
 function withOriginalBytes(original: string, written: string): string {
   const mark = original.startsWith("\uFEFF") ? "\uFEFF" : "";
   const ending = /\r?\n/.exec(original)?.[0] ?? "\n";
-  const unused = linesOf(original);
-  const lines = linesOf(written).map((line, index, all) => {
-    const exact = unused.indexOf(line);
-    const at = exact !== -1 ? exact : unused.findIndex((old) => old.trimEnd() === line.trimEnd());
-    const [kept = line.replace(/\r?\n$/, ending)] = at === -1 ? [] : unused.splice(at, 1);
-    return kept.endsWith("\n") || index === all.length - 1 ? kept : kept + ending;
-  });
-  return mark + lines.join("");
+  const [before, after] = [linesOf(original), linesOf(written)];
+  let position = 0;
+  const lines = diffArrays(before, after, { comparator: (a, b) => a.trimEnd() === b.trimEnd() }).flatMap(
+    ({ added, removed, value }) => {
+      if (added) return value.map((line) => line.replace(/\r?\n$/, ending));
+      position += value.length;
+      return removed ? [] : before.slice(position - value.length, position);
+    },
+  );
+  // The original's last line may have had no ending, and may be last no longer.
+  return (
+    mark +
+    lines.map((line, index) => (line.endsWith("\n") || index === lines.length - 1 ? line : line + ending)).join("")
+  );
 }
 
 function linesOf(text: string): string[] {

@@ -58,7 +58,15 @@ async function letPlannerWork(
   const { planPath, commit } = job;
   const files = context.clone.files(commit);
   const feedback = job.revision?.feedback ?? [];
-  const submit = submitPlanTool({ draft, planPath, original, feedback, repository: { paths: await files.list("") } });
+  const asked = job.clarification?.questions.map(({ text }) => text) ?? [];
+  const submit = submitPlanTool({
+    draft,
+    planPath,
+    original,
+    feedback,
+    asked,
+    repository: { paths: await files.list("") },
+  });
   const system = sections(plannerPrompt, await aboutTheRepository(files, context.settings));
   const reading = readingTools(draft.files);
   const shell = readOnlyShell(context, commit, planPath);

@@ -16,12 +16,14 @@ export type Submitting = {
   /** The text that a revision started from. */
   original: string | null;
   feedback: Feedback[];
+  /** The questions that were put on the issue. */
+  asked: string[];
   repository: Repository;
 };
 
 /** `fallback` is the last submission that had no error, for a model that gives up over the warnings. */
 export function submitPlanTool(submitting: Submitting): { tool: Tool<Submission>; fallback(): Submission | null } {
-  const { draft, planPath, original, feedback, repository } = submitting;
+  const { draft, planPath, original, feedback, asked, repository } = submitting;
   const before = original === null ? null : parsePlan(original, repository);
   let fallback: Submission | null = null;
 
@@ -38,22 +40,18 @@ export function submitPlanTool(submitting: Submitting): { tool: Tool<Submission>
       const parsed = parsePlan(text, repository);
       const { replies, missing } = matchReplies(feedback, input.replies);
       const onlyAnswers = text === original && feedback.length > 0;
-      if (!parsed.plan && !onlyAnswers) {
-        return sections(
-          "The plan was not submitted. Mend these, then submit again:",
-          parsed.problems.map(describeProblem).join("\n"),
-        );
+      const errors = parsed.plan ? renumbered(before?.plan, parsed.plan) : parsed.problems.map(describeProblem);
+      if (errors.length > 0 && !onlyAnswers) {
+        return sections("The plan was not submitted. Mend these, then submit again:", errors.join("\n"));
       }
 
       const doubts = [
         ...newWarnings(parsed, before),
-        ...renumbered(before?.plan, parsed.plan),
+        ...(before ? [] : askedAgain(asked, parsed.plan)),
         ...(missing.length > 0
           ? [`There is no reply to ${missing.join(", ")}. Every piece of feedback needs one.`]
           : []),
-        ...(onlyAnswers && replies.some(({ outcome }) => outcome === "changed")
-          ? ['A reply says "changed", but the plan file is as it was. Make the edit, or correct the outcome.']
-          : []),
+        ...(feedback.length > 0 ? mismatch(replies, text !== original) : []),
       ];
       const submittedBefore = fallback !== null;
       fallback = { kind: "submitted", text, replies };
@@ -73,9 +71,25 @@ function newWarnings({ problems }: ParsedPlan, before: ParsedPlan | null): strin
   return problems.filter(({ message }) => !known.has(message)).map(describeProblem);
 }
 
-function renumbered(before: Plan | null | undefined, after: Plan | null): string[] {
+function askedAgain(asked: string[], plan: Plan | null): string[] {
+  const words = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  return (plan?.questions ?? [])
+    .filter(({ text, answered }) => !answered && asked.map(words).includes(words(text)))
+    .map(({ id }) => `${id} was asked on the issue already. Put its answer, or your decision, in Context instead.`);
+}
+
+function mismatch(replies: Reply[], edited: boolean): string[] {
+  if (replies.some(({ outcome }) => outcome === "changed") === edited) return [];
+  return edited
+    ? [
+        'The plan file was edited, but no reply says "changed". A question needs no edit: undo it, or correct the outcome.',
+      ]
+    : ['A reply says "changed", but the plan file is as it was. Make the edit, or correct the outcome.'];
+}
+
+function renumbered(before: Plan | null | undefined, after: Plan): string[] {
   return (before?.tasks ?? []).flatMap(({ id, title }) => {
-    const same = after?.tasks.filter((task) => task.title === title) ?? [];
+    const same = after.tasks.filter((task) => task.title === title);
     const moved = same.length > 0 && !same.some((task) => task.id === id);
     return moved ? `"${title}" was ${id}, and must stay ${id}: comments and checks refer to it by that id.` : [];
   });

@@ -1,20 +1,28 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal codes are made of control characters
+import { failurePassages, passageReachBytes } from "../core/failure-passages.ts";
+
 const terminalCode = /\x1b(?:\[[0-?]{0,64}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([0-B])?|\0/g;
 const unfinishedCode = /\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|\()?$/;
 
-/** Keeps the start and the end of a stream as plain text, in constant memory. */
+const SIFT_AT_BYTES = 2 ** 20;
+
+/** Keeps the start and the end of a stream, and what tells of a failure in between, as plain text in constant memory. */
 export class BoundedOutput {
   readonly #headLimit: number;
   readonly #tailLimit: number;
+  readonly #middleLimit: number;
   readonly #decoder = new TextDecoder();
   #undecided = "";
   #head = Buffer.alloc(0);
+  #middle: Buffer[] = [];
+  #unsifted = 0;
   #tail = Buffer.alloc(0);
   #total = 0;
 
   constructor(headBytes: number, tailBytes: number) {
     this.#headLimit = headBytes;
     this.#tailLimit = tailBytes;
+    this.#middleLimit = headBytes / 2;
   }
 
   add(chunk: Uint8Array): void {
@@ -34,14 +42,31 @@ export class BoundedOutput {
     const head = new TextDecoder().decode(this.#head, { stream: true });
     const firstCharacter = this.#tail.findIndex((byte) => (byte & 0xc0) !== 0x80);
     const tail = this.#tail.subarray(firstCharacter);
-    return `${head}\n[${this.#total - Buffer.byteLength(head) - tail.length} bytes cut]\n${tail}`;
+    const cut = `${this.#total - Buffer.byteLength(head) - tail.length} bytes cut`;
+    const passages = failurePassages(Buffer.concat(this.#middle).toString(), this.#middleLimit);
+    const middle = passages === "" ? `[${cut}]` : `[${cut}, among them:]\n${passages}\n[end of the cut]`;
+    return `${head}\n${middle}\n${tail}`;
   }
 
   #keep(text: string): void {
     const bytes = Buffer.from(text.replace(terminalCode, ""));
     const room = this.#headLimit - this.#head.length;
     if (room > 0) this.#head = Buffer.concat([this.#head, bytes.subarray(0, room)]);
-    this.#tail = Buffer.concat([this.#tail, bytes.subarray(room)]).subarray(-this.#tailLimit);
+    const rest = Buffer.concat([this.#tail, bytes.subarray(room)]);
+    this.#tail = rest.subarray(-this.#tailLimit);
     this.#total += bytes.length;
+    this.#sift(rest.subarray(0, -this.#tailLimit));
+  }
+
+  #sift(cut: Buffer): void {
+    // A view would keep the whole tail that it came from alive.
+    if (cut.length > 0) this.#middle.push(Buffer.from(cut));
+    this.#unsifted += cut.length;
+    if (this.#unsifted < SIFT_AT_BYTES) return;
+    const middle = Buffer.concat(this.#middle);
+    // The end is kept as it is, since a passage there may be unfinished.
+    const passages = Buffer.from(`${failurePassages(middle.toString(), this.#middleLimit)}\n…\n`);
+    this.#middle = [passages, middle.subarray(-passageReachBytes)];
+    this.#unsifted = 0;
   }
 }

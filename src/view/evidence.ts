@@ -1,4 +1,5 @@
 import { type CommandResult, passed } from "../core/command.ts";
+import { failurePassages } from "../core/failure-passages.ts";
 import type { FailedAttempt, Failure, Verified } from "../core/result.ts";
 import { bullets, folded, line, listed, type Part, paragraphs, sentences, short } from "./markdown.ts";
 import { code, fenced, keepEnd, keepStart } from "./text.ts";
@@ -28,10 +29,12 @@ export function output(run: CommandResult): Part {
   return fenced(prompt + excerpt(text, 10_000));
 }
 
-/** Compilers name the cause first and test runners last, so both ends are kept. */
+/** Compilers name the cause first, most test runners last, and some wherever it happens. */
 function excerpt(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
-  return `${keepStart(text, maxBytes * 0.3)}\n${keepEnd(text, maxBytes * 0.7)}`;
+  const [start, end] = [keepStart(text, maxBytes * 0.2), keepEnd(text, maxBytes * 0.5)];
+  const between = text.slice(start.lastIndexOf("\n") + 1, text.length - end.length + end.indexOf("\n") + 1);
+  return [start, failurePassages(between, maxBytes * 0.3), end].filter(Boolean).join("\n");
 }
 
 export function ending(run: CommandResult): string {

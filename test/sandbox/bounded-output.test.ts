@@ -34,3 +34,10 @@ test("a cut splits no character, and counts exactly what is missing", () => {
 test("bytes that are not UTF-8 become replacement characters", () => {
   expect(collect(Buffer.from([0x61, 0xff, 0xe6]), 1)).toBe("a\ufffd\ufffd");
 });
+
+test.each([-20, 500, 2 ** 20])("a failure %i bytes past the first megabyte outlasts the cut", (offset) => {
+  const text = `${".".repeat(2 ** 20 + 4_000 + offset)}\nTypeError: the cause\n  actual: 2\n${".\n".repeat(2 ** 20)}`;
+  const kept = collect(Buffer.from(text), 1_000, 4_000, 1_000);
+  expect(kept).toContain("TypeError: the cause\n  actual: 2\n");
+  expect(kept.length).toBeLessThan(7_100);
+});

@@ -6,5 +6,5 @@ export type Finding =
   | { kind: "forbidden"; path: string; message: string }
   /** Tests may prove less than before. A maintainer must accept it. */
   | { kind: "weakened"; path: string; line: number | null; message: string }
-  /** A file that the plan does not list. Shown, and blocks nothing. */
+  /** A file that the plan does not list, or one that it wants created or deleted in vain. Shown, and blocks nothing. */
   | { kind: "deviation"; path: string; message: string };

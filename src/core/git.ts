@@ -13,3 +13,6 @@ export type FileChange = {
   linesAdded: number;
   linesRemoved: number;
 };
+
+/** A path whose content lives outside the repository, where the app can neither read nor write it. */
+export type UnsupportedPath = { path: string; reason: "submodule" | "lfs" };

@@ -1,5 +1,5 @@
 import type { Files } from "../core/files.ts";
-import type { FileChange, Sha } from "../core/git.ts";
+import type { FileChange, Sha, UnsupportedPath } from "../core/git.ts";
 
 /** Where a repository is fetched from. `token` is called for each fetch, so that it is never stale. */
 export type Remote = { repositoryId: number; url: string; token(): Promise<string> };
@@ -27,6 +27,8 @@ export interface Clone {
   withChanges(onto: Sha, changes: FileChange[]): Promise<Sha>;
   /** `from` and `to` are commits or trees. */
   changes(from: Sha, to: Sha): Promise<FileChange[]>;
+  /** Those of `paths`, which need not exist, that lie in a submodule or that Git LFS stores. */
+  unsupported(commit: Sha, paths: string[]): Promise<UnsupportedPath[]>;
   /** A unified diff to read, cut at a line's end after `maxBytes`, with the cut marked. */
   diff(from: Sha, to: Sha, maxBytes: number): Promise<string>;
 }

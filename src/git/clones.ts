@@ -8,6 +8,7 @@ import { Commits } from "./commits.ts";
 import { listChanges, readableDiff } from "./compare.ts";
 import { applyPatch, commitChanges, patchFile } from "./patches.ts";
 import { git, gitSha } from "./run-git.ts";
+import { unsupportedPaths } from "./unsupported.ts";
 
 export type Clones = { open(remote: Remote): Promise<Clone> };
 
@@ -58,6 +59,7 @@ function cloneAt(gitDir: string, commits: Commits, remote: Remote): Clone {
       return commit;
     },
     changes: async (from, to) => listChanges(gitDir, checkedSha(from), checkedSha(to)),
+    unsupported: async (commit, paths) => unsupportedPaths(gitDir, checkedSha(commit), paths),
     diff: async (from, to, maxBytes) => readableDiff(gitDir, checkedSha(from), checkedSha(to), maxBytes),
   };
 }

@@ -98,7 +98,11 @@ function conflictMessages(path: string): string[] {
   ];
 }
 
-async function withIndex<T>(gitDir: string, commit: Sha, use: (env: IndexEnvironment) => Promise<T>): Promise<T> {
+export async function withIndex<T>(
+  gitDir: string,
+  commit: Sha,
+  use: (env: IndexEnvironment) => Promise<T>,
+): Promise<T> {
   const directory = await mkdtemp(join(tmpdir(), "planfirst-index-"));
   try {
     const env = { GIT_INDEX_FILE: join(directory, "index") };

@@ -1,3 +1,4 @@
+import { counted } from "../agent/clip.ts";
 import { type AgentResult, type AgentSession, type AgentWork, runAgent } from "../agent/run-agent.ts";
 import { ModelError, type ModelErrorKind } from "../model/model.ts";
 import type { JobContext } from "./context.ts";
@@ -20,6 +21,7 @@ export async function converse<Outcome>(
     if (error instanceof ModelError && givesUpOn.includes(error.kind))
       return { kind: "gave-up", reason: error.message };
     if (!deadline.aborted) throw error;
-    return { kind: "gave-up", reason: `The model did not finish within ${context.timeLimitMs / 60_000} minutes.` };
+    const limit = counted(context.timeLimitMs / 60_000, "minute");
+    return { kind: "gave-up", reason: `The model did not finish within ${limit}.` };
   }
 }

@@ -9,7 +9,7 @@ import { isInstalledPackage, isProtected, isUnderDotGithub, isWorkflow } from ".
 import { inlineTestCode } from "./read-tests.ts";
 import { isRunnerConfiguration } from "./runner-configuration.ts";
 import { isNamedAsTest, isNamedAsTestScript, isTestFile } from "./test-files.ts";
-import { weakenedManifest } from "./weakened-manifest.ts";
+import { scriptsIn, weakenedManifest } from "./weakened-manifest.ts";
 import { weakenedTests } from "./weakened-tests.ts";
 
 export type { JudgedFile };
@@ -22,7 +22,12 @@ export type Change = {
   protectedPaths: string[];
   /** The Verify commands. */
   commands: string[];
+  /** The text of each of `rootManifests` that exists, before the change. */
+  manifests: Record<string, string>;
 };
+
+/** Where a command such as `npm test` or `make check` finds out what to run. */
+export const rootManifests = ["package.json", "Makefile"];
 
 /** What passing commands cannot show about a change, the gravest first. A file has findings of one kind only. */
 export function judgeChange(change: Change): Finding[] {
@@ -40,8 +45,9 @@ export function judgeChange(change: Change): Finding[] {
     ...weakenedTests(judged, (file) => isPlannedDeletion(file, change)),
     ...judged.flatMap((file) => weakenedManifest(file, isListed(file.path, change), change.commands)),
   ];
+  const scripts = Object.entries(change.manifests).flatMap(([path, text]) => scriptsIn(path, text, change.commands));
   const general = without(unlisted, specific).flatMap((file) => {
-    const role = roleInVerification(file, change);
+    const role = roleInVerification(file, { ...change, commands: [...change.commands, ...scripts] });
     if (role === null) return [];
     return [weakened(file.path, null, `${role} and was ${verbs[file.status]}, but the plan does not list it.`)];
   });
@@ -63,7 +69,7 @@ function whyForbidden({ path, status }: JudgedFile, change: Change): string | nu
   if (isInstalledPackage(path) && status === "added") {
     return "is in a folder of installed packages, where a task may not add files.";
   }
-  if (isListed(path, change) || isLockFile(path)) return null;
+  if (isListed(path, change)) return null;
   if (isUnderDotGithub(path)) return "is under `.github/`, where a task may change only the files that it lists.";
   if (isProtected(path, change.protectedPaths)) return "is protected, so a task may change it only if it lists it.";
   return null;

@@ -37,6 +37,8 @@ const javascript: Language = {
     /(?<![\w$.])(?:t|ctx|context|this)\.(?:skip|todo)(?=\s*\((?!\s*\d))/,
     /(?:skip|only|todo|fails)\s*:(?!\s*false\b)(?<=\b(?:it|test|describe|suite)\s*\(\s*(?:(?:"[^"]*"|'[^']*'|`[^`]*`)\s*,\s*)?\{(?:[^{}]{0,200},)?\s*\w+\s*:)/,
     /\bprocess\.exit(?=\s*\(\s*0?\s*\))/,
+    // With code behind it that can never run.
+    /\breturn(?<=[{;]\s{0,200}return)(?=[ \t]*[;\r\n]\s*(?!case\b|default\b|function\b)[\w$])/,
   ),
   assertion: anyOf(
     /\b(?:expect|assert|verify|check)\w*\s*[(.<]|\.should\b|\bthrow\b/,
@@ -58,7 +60,10 @@ const python: Language = {
     /@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b/,
     /\b__test__\s*=\s*False\b/,
   ),
-  markerInside: anyOf(/\bpytest\.(?:skip|xfail|importorskip|exit)\b|\bself\.skipTest\b|\braise\s+[\w.]*SkipTest\b/),
+  markerInside: anyOf(
+    /\bpytest\.(?:skip|xfail|importorskip|exit)\b|\bself\.skipTest\b|\braise\s+[\w.]*SkipTest\b/,
+    /^(?<indent>[ \t]+)return(?=(?:[ \t\r]*\n)+\k<indent>(?!yield\b)\S)/,
+  ),
   assertion: anyOf(/\bassert\b|\braise\b|(?:\b|_)(?:assert|expect|verify|check)\w*\s*\(|\b(?:raises|warns|fail)\s*\(/),
 };
 

@@ -21,15 +21,26 @@ const readers: [name: RegExp, read: PartReader][] = [
   [/^(?:[Mm]akefile|GNUmakefile|.+\.mk)$/, makefileParts],
 ];
 
+function readerOf(path: string): PartReader | undefined {
+  const read = readers.find(([name]) => name.test(posix.basename(path)))?.[1];
+  return read && ((text, commands) => read(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), commands));
+}
+
+/** The shell text in a manifest that runs the tests, or that the commands lead to. */
+export function scriptsIn(path: string, text: string, commands: string[]): string[] {
+  const values = (readerOf(path)?.(text, commands) ?? []).map(({ value }) => value).flat(2);
+  // In a Makefile, these signs may stand before a command.
+  return values.flatMap((value) => (typeof value === "string" ? value.replace(/^[ \t@+-]+/gm, "") : []));
+}
+
 /**
  * Judges a file that mixes test settings with others by those settings alone. A plan lists such a file for a new
  * dependency, so being listed excuses only its creation or deletion.
  */
 export function weakenedManifest(file: JudgedFile, isListed: boolean, commands: string[]): Finding[] {
-  const read = readers.find(([name]) => name.test(posix.basename(file.path)))?.[1];
+  const read = readerOf(file.path);
   if (read === undefined || (isListed && file.status !== "modified")) return [];
-  const partsOf = (text: string | null): Part[] | null =>
-    text === null ? null : read(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), commands);
+  const partsOf = (text: string | null): Part[] | null => (text === null ? null : read(text, commands));
   const before = partsOf(file.before) ?? [];
   const after = file.status === "deleted" ? [] : partsOf(file.after);
   if (after === null) return [weakened(file.path, null, "cannot be read, so its test settings are unknown.")];

@@ -26,7 +26,13 @@ export function weakenedTests(changes: JudgedFile[], isPlannedDeletion: (file: J
   const removed = removedTests(counted);
   // A test that moved to a file which no runner looks for is gone too.
   const hidden = removed.length > 0 ? [] : removedTests(counted.filter(({ path }) => isRunByName(path)));
-  return [...newMarkers(files, namesAfter), ...removed, ...hidden, ...files.flatMap(lostAssertions)];
+  return [
+    ...newMarkers(files, namesAfter),
+    ...removed,
+    ...hidden,
+    ...files.flatMap(lostAssertions),
+    ...emptiedScripts(files.filter(({ mayGo }) => !mayGo)),
+  ];
 }
 
 function isRunByName(path: string): boolean {
@@ -72,4 +78,13 @@ function newMarkers(files: TestFile[], namesAfter: Set<string>): Finding[] {
 function lostAssertions({ path, before, after }: TestFile): Finding[] {
   if (before.assertions === 0 || after.assertions > 0 || after.names.length === 0) return [];
   return [weakened(path, null, "still has tests, but none of them asserts anything now.")];
+}
+
+/** A test can be a plain script, with assertions and no named tests. Those may move to another file, but not vanish. */
+function emptiedScripts(files: TestFile[]): Finding[] {
+  if (files.reduce((sum, { before, after }) => sum + after.assertions - before.assertions, 0) >= 0) return [];
+  return files
+    .filter(({ path, before, after }) => isNamedAsTest(path) && before.names.length + after.names.length === 0)
+    .filter(({ before, after }) => before.assertions > 0 && after.assertions === 0)
+    .map(({ path }) => weakened(path, null, "had assertions, and now has none."));
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { maxPatchBytes, patchTooLarge, refusal } from "../core/file-rules.ts";
 import type { Sha } from "../core/git.ts";
 import { checkedSha, patchOptions, records } from "../core/git-output.ts";
@@ -15,6 +16,13 @@ trap 'rm -f "$GIT_INDEX_FILE"' EXIT
 cp -p "$GIT_DIR/index" "$GIT_INDEX_FILE"`;
 
 const listUntracked = `git ls-files -z --others --exclude-standard ${neverAdded.map((name) => `-x ${name}`).join(" ")}`;
+
+/** Git ignores what is put into the empty folder of a submodule, so that work would be lost unseen. */
+const listFilledSubmodules = `
+git ls-files --stage -z | { grep -z '^160000' || true; } | while IFS= read -r -d '' entry; do
+  path=\${entry#*$'\\t'}
+  if [ -d "./$path" ] && [ ! -e "./$path/.git" ] && [ -n "$(ls -A "./$path")" ]; then echo "$path"; fi
+done`;
 
 const freezeScript = `${useScratchIndex}
 git add --update
@@ -41,7 +49,12 @@ export class Changes {
   }
 
   async freeze(base: Sha): ReturnType<Workspace["freeze"]> {
-    const untracked = await this.#run({ source: listUntracked });
+    const [untracked, filled] = await Promise.all([
+      this.#run({ source: listUntracked }),
+      this.#run({ source: listFilledSubmodules }),
+    ]);
+    const [submodule] = filled.stdout.toString().split("\n");
+    if (submodule) return refusal(`${submodule} is a submodule, so files in it cannot be committed. Delete them.`);
     if (!succeeded(untracked)) return refusal(failureReason(untracked, "list the new files"));
     const added = records(untracked.stdout, "latin1").filter((path) => !this.#leftovers.has(path));
 
@@ -51,6 +64,9 @@ export class Changes {
       const directory = Buffer.from(nested, "latin1").toString();
       return refusal(`${directory} is a git repository of its own. Delete ${directory}.git, or the whole directory.`);
     }
+
+    const garbled = added.map((path) => Buffer.from(path, "latin1")).find((path) => !isUtf8(path));
+    if (garbled) return refusal(`The name of ${garbled} is not UTF-8, so GitHub cannot take it. Rename or delete it.`);
 
     const input = Buffer.from(added.map((path) => `${path}\0`).join(""), "latin1");
     const diff = await this.#run({ source: freezeScript, args: [checkedSha(base)], input, maxBytes: maxPatchBytes });

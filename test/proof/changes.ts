@@ -18,7 +18,15 @@ export function aFile(path: string, before: string | null, after: string | null)
 
 /** Judges a change whose files the task does not list, unless `facts` says so. */
 export function judge(changes: JudgedFile[], facts: Partial<Change> = {}) {
-  return judgeChange({ changes, listed: [], planPath: "plans/1.md", protectedPaths: [], commands: [], ...facts });
+  return judgeChange({
+    changes,
+    listed: [],
+    planPath: "plans/1.md",
+    protectedPaths: [],
+    commands: [],
+    manifests: {},
+    ...facts,
+  });
 }
 
 /** Judges a change whose files the task lists under Edit. */

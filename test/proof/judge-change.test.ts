@@ -7,8 +7,9 @@ test("an empty change proves nothing", () => {
   expect(kinds(judge([]))).toEqual(["unchanged"]);
 });
 
-test("lock files are a change, and are not judged", () => {
-  expect(judge([...edited("package-lock.json"), ...edited("api/go.sum")], { protectedPaths: ["api"] })).toEqual([]);
+test("lock files are a change, and are not judged unless they are protected", () => {
+  expect(judge([...edited("package-lock.json"), ...edited("api/go.sum")])).toEqual([]);
+  expect(kinds(judge(edited("api/go.sum"), { protectedPaths: ["api"] }))).toEqual(["forbidden"]);
 });
 
 test.each([
@@ -77,6 +78,19 @@ test.each([
   ["node check.js README.md", "README.md", "deviation"],
 ])("with the command %s, an unlisted %s is %s", (command, path, kind) => {
   expect(kinds(judge(edited(path), { commands: [command] }))).toEqual([kind]);
+});
+
+test.each([
+  ["npm run ci", "tools/go.js", "weakened"],
+  ["npm run ci", "tsconfig.json", "weakened"],
+  ["npm run ci", "tools/serve.js", "deviation"],
+  ["make check", "tools/all.sh", "weakened"],
+])("through the scripts behind %s, an unlisted %s is %s", (command, path, kind) => {
+  const manifests = {
+    "package.json": '{"scripts": {"ci": "tsc && npm run go", "go": "node tools/go.js", "dev": "node tools/serve.js"}}',
+    Makefile: "check:\n\t@sh tools/all.sh\n",
+  };
+  expect(kinds(judge(edited(path), { commands: [command], manifests }))).toEqual([kind]);
 });
 
 describe("an unlisted test file that moves", () => {

@@ -145,3 +145,21 @@ test("a Rust module of tests cannot be unhooked", () => {
 test("a test file that can no longer be read has lost its tests", () => {
   expect(kinds(judgeListed([{ ...aFile("a.test.js", "it('a', f);", "\0"), after: null }]))).toEqual(["weakened"]);
 });
+
+test.each([
+  ["a.test.js", "it('a', () => { return; expect(f()); });", ["weakened"]],
+  ["a.test.js", "it('a', () => {\n  f();\n  return\n  expect(f());\n});", ["weakened"]],
+  ["a.test.js", "it('a', () => { if (!f()) return; expect(f()); return; });", []],
+  ["a.test.js", "it('a', () => { switch (f()) { case 1: g(); return; default: return g(); } });", []],
+  ["test_a.py", "def test_a():\n    return\n\n    assert f()\n", ["weakened"]],
+  ["test_a.py", "def test_a():\n    if f():\n        return\n    assert g()\n    return\n\ndef b(): pass\n", []],
+])("a return is weakened only if the code after it can never run: %s %j", (path, text, expected) => {
+  expect(kinds(judgeListed([aFile(path, null, text)]))).toEqual(expected);
+});
+
+test("a listed test that is a plain script may move its assertions, but not lose them all", () => {
+  const script = "assert.equal(f(), 1);";
+  expect(kinds(judgeListed([aFile("a.test.js", script, "f();")]))).toEqual(["weakened"]);
+  expect(kinds(judgeListed([aFile("a.test.js", script, null)]))).toEqual(["weakened"]);
+  expect(judgeListed([aFile("a.test.js", script, null), aFile("b.test.js", null, script)])).toEqual([]);
+});

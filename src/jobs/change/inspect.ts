@@ -1,13 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { maxFileBytes } from "../../core/file-rules.ts";
-import type { FileRefusal } from "../../core/files.ts";
+import type { FileRefusal, Files } from "../../core/files.ts";
 import type { Finding } from "../../core/finding.ts";
 import type { FileChange, Sha } from "../../core/git.ts";
 import type { ChangeJob } from "../../core/job.ts";
 import type { Clone } from "../../git/clone.ts";
 import { covers } from "../../plan/planned-files.ts";
-import { type JudgedFile, judgeChange } from "../../proof/judge-change.ts";
+import { type JudgedFile, judgeChange, rootManifests } from "../../proof/judge-change.ts";
 import { isLockFile } from "../../proof/lock-files.ts";
+import { leftUndone, outOfReach } from "../../proof/planned-work.ts";
 import { isWorkflow } from "../../proof/protected-paths.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";
@@ -32,23 +33,42 @@ export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Pro
 /** Freezes and judges the work. `afterSetup` is the tree that the task's Setup left, which is not the model's doing. */
 export async function inspect(
   job: ChangeJob,
-  { clone, settings }: JobContext,
+  context: JobContext,
   workspace: Workspace,
   afterSetup: Sha,
 ): Promise<Inspected | FileRefusal> {
+  const { clone } = context;
   const frozen = await freeze(workspace, clone, job.commit);
   if (frozen.kind === "refused") return frozen;
 
-  const judge = async (changes: FileChange[]): Promise<Finding[]> =>
-    judgeChange({
-      changes: await withTexts(clone, changes),
-      listed: job.files,
-      planPath: job.planPath,
-      protectedPaths: settings.protectedPaths,
-      commands: job.commands,
-    });
   const changes = await clone.changes(job.commit, frozen.tree);
-  const own = afterSetup === job.commit ? changes : await clone.changes(afterSetup, frozen.tree);
+  // Work that only undoes the Setup has changed nothing.
+  const own =
+    afterSetup === job.commit || changes.length === 0 ? changes : await clone.changes(afterSetup, frozen.tree);
+  const written = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
+  const undone = job.assignment.kind === "task" && changes.length > 0 ? leftUndone(job.files, changes) : [];
+  return {
+    kind: "inspected",
+    patch: frozen.patch,
+    findings: [
+      ...(await clone.unsupported(frozen.tree, written)).map(outOfReach),
+      ...(await judge(job, context, changes, own)),
+      ...undone,
+    ],
+    lines: changes
+      .filter(({ path }) => !isLockFile(path))
+      .reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0),
+    diff: await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES),
+  };
+}
+
+/** `own` is the model's part of `changes`. */
+async function judge(
+  job: ChangeJob,
+  { clone, settings }: JobContext,
+  changes: FileChange[],
+  own: FileChange[],
+): Promise<Finding[]> {
   // Not even Setup may touch the plan or a workflow.
   const offLimits = changes.filter(
     ({ path }) => (path === job.planPath || isWorkflow(path)) && !own.some((change) => change.path === path),
@@ -58,16 +78,25 @@ export async function inspect(
     changes.length > 0 &&
     own.length + offLimits.length === 0 &&
     job.files.every((file) => changes.some(({ path }) => covers(file, path)));
+  if (setupDidItAll) return [];
 
-  return {
-    kind: "inspected",
-    patch: frozen.patch,
-    findings: setupDidItAll ? [] : await judge([...own, ...offLimits]),
-    lines: changes
-      .filter(({ path }) => !isLockFile(path))
-      .reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0),
-    diff: await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES),
-  };
+  return judgeChange({
+    changes: await withTexts(clone, [...own, ...offLimits]),
+    listed: job.files,
+    planPath: job.planPath,
+    protectedPaths: settings.protectedPaths,
+    commands: job.commands,
+    manifests: await manifestsIn(clone.files(job.commit)),
+  });
+}
+
+async function manifestsIn(files: Files): Promise<Record<string, string>> {
+  const manifests: Record<string, string> = {};
+  for (const path of rootManifests) {
+    const content = await files.read(path);
+    if (content.kind === "text") manifests[path] = content.text;
+  }
+  return manifests;
 }
 
 async function withTexts(clone: Clone, changes: FileChange[]): Promise<JudgedFile[]> {

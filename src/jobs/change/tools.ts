@@ -41,7 +41,9 @@ export function finishTaskTool(
       unlisted_files: z
         .array(z.object({ path: z.string(), reason: z.string() }))
         .default([])
-        .describe("Each file that you changed although it is not listed, and why."),
+        .describe(
+          "Each file that you changed although it is not listed, or did not create or delete as listed, and why.",
+        ),
       replies: repliesArgument.describe("To the feedback that you acted on, if you were given any."),
     }),
     finishes: true,

@@ -41,14 +41,17 @@ export async function verify(job: VerifyJob, context: JobContext): Promise<Outco
 }
 
 async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<Runs> {
-  try {
-    return await onCleanCheckout(context, target, (workspace) => runCommands(context, workspace, job.commands));
-  } catch (error) {
-    if (!(error instanceof SetupFault) || target === job.commit) throw error;
-    // If setup works without the change, the change broke it. If not, this throws, and no attempt is spent.
-    await onCleanCheckout(context, job.commit, async () => {});
-    return { runs: [error.command], flaky: [] };
-  }
+  const run = (): Promise<Runs | SetupFault> =>
+    onCleanCheckout(context, target, (workspace) => runCommands(context, workspace, job.commands)).catch(
+      (error: unknown) => (error instanceof SetupFault && target !== job.commit ? error : Promise.reject(error)),
+    );
+  const first = await run();
+  if (!(first instanceof SetupFault)) return first;
+  // If setup fails without the change too, this throws, and no attempt is spent.
+  await onCleanCheckout(context, job.commit, async () => {});
+  // A network that was down for a moment looks the same so far. Only a second failure is the change's doing.
+  const second = await run();
+  return second instanceof SetupFault ? { runs: [second.command], flaky: [] } : second;
 }
 
 async function runCommands(context: JobContext, workspace: Workspace, commands: string[]): Promise<Runs> {

@@ -1,0 +1,23 @@
+import type { Finding } from "../core/finding.ts";
+import type { FileChange, UnsupportedPath } from "../core/git.ts";
+import type { PlannedFile } from "../plan/plan.ts";
+import { quoted } from "./judged-file.ts";
+
+/** A command such as `npm test` passes just as well when a planned test was never written. */
+export function leftUndone(planned: PlannedFile[], changes: FileChange[]): Finding[] {
+  return planned
+    .filter(({ action, path }) => action !== "edit" && !changes.some((change) => change.path === path))
+    .map(({ action, path }) => ({
+      kind: "deviation",
+      path,
+      message: `The plan says to ${action} ${quoted(path)}, but the change does not touch it.`,
+    }));
+}
+
+const where = { submodule: "lies in a submodule", lfs: "is stored with Git LFS" };
+
+/** A commit would leave out what is in a submodule, and hold the bytes themselves where LFS expects a pointer. */
+export function outOfReach({ path, reason }: UnsupportedPath): Finding {
+  const message = `${quoted(path)} ${where[reason]}, so the app cannot change it. A person must.`;
+  return { kind: "forbidden", path, message };
+}

@@ -1,0 +1,74 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { isRunning, sleeper } from "../sandbox/sleeper.ts";
+import { useWorkbench } from "./workbench.ts";
+
+const aWorkbench = useWorkbench();
+
+test("a command that hangs is stopped with all that it forked, and is not run again", async () => {
+  const [child, parent] = [sleeper(), sleeper()];
+  const { verify } = await aWorkbench({ timeLimitMs: 1_000 });
+
+  const { runs, flaky } = await verify(`test -e ran && exit; touch ran; ${child} & ${parent}`);
+
+  expect({ runs, flaky }).toMatchObject({ runs: [{ exitCode: null, timedOut: true }], flaky: [] });
+  expect([await isRunning(child), await isRunning(parent)]).toEqual([false, false]);
+});
+
+test("a command that leaves a child behind passes, and the child ends", async () => {
+  const child = sleeper();
+  const { verify } = await aWorkbench();
+
+  expect((await verify(`${child} & grep new a.txt`)).runs).toMatchObject([{ exitCode: 0, output: "new\n" }]);
+  expect(await isRunning(child)).toBe(false);
+});
+
+test("a command that passes the second time is flaky; one that fails twice keeps its first output", async () => {
+  const flaky = "test -e one || { touch one; exit 1; }";
+  const { verify } = await aWorkbench();
+
+  expect(await verify(flaky, "echo try >> two; cat two; exit 3", "true")).toMatchObject({
+    runs: [{ exitCode: 0 }, { exitCode: 3, output: "try\n" }, { exitCode: 0 }],
+    flaky: [flaky],
+  });
+});
+
+test("every command can talk to the services, which get the repository's variables", async () => {
+  const { verify } = await aWorkbench({
+    files: {
+      "db.cjs": 'require("net").createServer((client) => client.end(process.env.ROWS)).listen("db.sock");',
+      "ask.cjs": 'require("net").connect("db.sock").pipe(process.stdout);',
+    },
+    settings: { services: ["node db.cjs"], env: { ROWS: "3 rows" } },
+  });
+  const ask = "until test -S db.sock; do sleep 0.05; done; node ask.cjs && rm db.sock";
+
+  expect(await verify(ask, ask)).toMatchObject({ runs: Array(2).fill({ exitCode: 0, output: "3 rows" }), flaky: [] });
+});
+
+test("a setup that only the change breaks is the change's failure", async () => {
+  const { verify } = await aWorkbench({ settings: { setup: ["grep old a.txt"] } });
+
+  expect((await verify("true")).runs).toMatchObject([{ command: "grep old a.txt", exitCode: 1 }]);
+});
+
+test.each([
+  ["fails", "exit 7", { exitCode: 7 }],
+  ["hangs", sleeper(), { timedOut: true }],
+])("a setup that %s without the change too is a fault outside the task", async (_, command, ending) => {
+  const { verify } = await aWorkbench({ settings: { setup: [command] }, timeLimitMs: ending.timedOut ? 200 : 60_000 });
+
+  await expect(verify("true")).rejects.toMatchObject({ name: "JobFault", command: ending });
+});
+
+test("a network that fails setup once is not blamed on the change", async () => {
+  let requests = 0;
+  const server = createServer((_, response) => response.end(requests++ === 0 ? "1" : "0")).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const download = `node -e 'fetch("http://127.0.0.1:${server.address().port}").then((r) => r.json()).then(process.exit)'`;
+  const { verify } = await aWorkbench({ settings: { setup: [download] } });
+
+  expect((await verify("grep new a.txt")).runs).toMatchObject([{ command: "grep new a.txt", exitCode: 0 }]);
+});

@@ -44,7 +44,7 @@ export function absorbApproval(facts: Facts, input: InputOf<"approval">, history
 export function absorbChangeRequest(facts: Facts, { reviewId, by }: InputOf<"change-request">): Facts {
   const verdicts: Verdict[] = [...facts.run.intent.verdicts, { kind: "changes-requested", reviewId, by }];
   const next = withIntent(facts, { verdicts });
-  return wasMarkedReady(facts) ? next : returnToReview(next, "feedback");
+  return reviewsAreOfCode(facts) ? next : returnToReview(next, "feedback");
 }
 
 function standingOf(facts: Facts, input: InputOf<"approval">, blob: Sha | null, history: PlanHistory): Standing {
@@ -115,6 +115,11 @@ export function followPlanChange(facts: Facts): Facts {
   const blob = facts.snapshot.branch?.plan?.blob ?? null;
   const next = withIntent(facts, { verdicts: voidApprovals(verdicts, blob) });
   return approval && approval.planBlob !== blob && !appRemovedPlan(facts) ? returnToReview(next, "edited") : next;
+}
+
+/** From then on, a request for a change gives a follow-up commit and leaves the plan approved. */
+export function reviewsAreOfCode(facts: Facts): boolean {
+  return wasMarkedReady(facts) || appRemovedPlan(facts);
 }
 
 export function appRemovedPlan({ run, snapshot }: Facts): boolean {

@@ -1,6 +1,6 @@
 import { findMarked } from "../../core/effect.ts";
 import type { Remark } from "../../core/issue.ts";
-import { hasLiveRun, wasMarkedReady } from "../../core/run.ts";
+import { hasLiveRun, hasRun, wasMarkedReady } from "../../core/run.ts";
 import type { Facts } from "../../core/situation.ts";
 import { visibleText } from "../../core/visible-text.ts";
 import { firstDraft } from "../assess/planning.ts";
@@ -8,6 +8,7 @@ import type { InputOf } from "../inputs.ts";
 import { askKey } from "../keys.ts";
 import { mayBeText, parseCommand } from "../parse-command.ts";
 import { acknowledge, answer, obey } from "./command.ts";
+import { quitEndedRun } from "./ending.ts";
 import { absorbFeedback, pointToCommand } from "./feedback.ts";
 import { requestRun } from "./start.ts";
 import { type IssueFacts, refuseOutsider, tell, withIntent } from "./update.ts";
@@ -22,6 +23,8 @@ export function absorbComment(facts: IssueFacts, input: CommentInput, byMaintain
   if (hasLiveRun(facts))
     return obey(facts, command, input) ?? acknowledge(absorbText(facts, input, command.text), input);
   if (command.verb === "help") return answer(facts, input, { kind: "help" });
+  const quit = command.verb === "quit" && hasRun(facts) && quitEndedRun(facts, input.by);
+  if (quit) return acknowledge(quit, input);
 
   const starts = input.on === facts.ref.number && (command.verb === "bare" || mayBeText(command));
   if (!starts) return answer(facts, input, { kind: "cannot", refusal: { kind: "no-run" } });

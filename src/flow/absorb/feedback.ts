@@ -6,7 +6,7 @@ import type { Review } from "../../core/snapshot.ts";
 import { isSettled } from "../assess/follow-ups.ts";
 import { assess } from "../assess.ts";
 import { latestVersions } from "../feedback.ts";
-import { appRemovedPlan, returnToReview } from "./approval.ts";
+import { appRemovedPlan, returnToReview, reviewsAreOfCode } from "./approval.ts";
 import { tell, withIntent } from "./update.ts";
 
 /** Sends feedback to the planner, to the implementer, or nowhere. `via` is the review that carried it, or `/plan`. */
@@ -19,7 +19,8 @@ export function absorbFeedback(facts: Facts, feedback: Feedback, via: Review["st
 
   const onPlan = feedback.thread?.path === planPath && !appRemovedPlan(facts);
   const asksForChange = via === "changes_requested" || via === "command";
-  if (onPlan || (asksForChange && !ready)) return enqueue(returnToReview(facts, "feedback"), feedback);
+  if (onPlan || (asksForChange && !reviewsAreOfCode(facts)))
+    return enqueue(returnToReview(facts, "feedback"), feedback);
   if (asksForChange) return enqueue(facts, feedback);
   return ready ? facts : pointToCommand(note(facts, feedback), feedback.by);
 }

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { parseCommand } from "../../src/flow/parse-command.ts";
+
+test.each([
+  ["/plan", { verb: "bare" }],
+  ["  /PLAN Status\r\n", { verb: "status" }],
+  ["/plan stop.", { verb: "stop" }],
+  ["<!-- a template -->\n/plan help", { verb: "help" }],
+  ["/plan retry", { verb: "retry", target: null, remark: "" }],
+  ["/plan retry t03: use a map\nand sort", { verb: "retry", target: "T3", remark: "use a map\nand sort" }],
+  ["/plan skip T2 not needed", { verb: "skip", target: "T2", remark: "not needed" }],
+  ["/plan accept verification", { verb: "accept", target: "Verification" }],
+])("%j is a command", (body, command) => {
+  expect(parseCommand(body)).toMatchObject(command);
+});
+
+test.each(["stop using Redis", "skip the cache", "accept nulls too", "status codes matter", "retrying is wrong"])(
+  "/plan %s is feedback",
+  (text) => {
+    expect(parseCommand(`/plan ${text}`)).toEqual({ verb: "text", text });
+  },
+);
+
+test.each(["/planet", "Try /plan stop", "> /plan quit", "`/plan quit`", "<!-- /plan quit -->"])(
+  "%j is talk",
+  (body) => {
+    expect(parseCommand(body)).toBeNull();
+  },
+);

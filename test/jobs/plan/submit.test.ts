@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { submitPlanTool } from "../../../src/jobs/plan/submit.ts";
+import { files, plan } from "../../journeys/sample.ts";
+
+const edited = plan.replace("Colours.", "Fonts.");
+const reply = (outcome: string) => [{ id: " f1", outcome, text: "See." }];
+
+function submitting(text: string, rest = {}) {
+  const revision = { original: plan, feedback: [{ key: "thread:1" }], asked: [], ...rest };
+  const repository = { paths: Object.keys(files) };
+  const { tool } = submitPlanTool({ draft: { text: () => text }, planPath: "plan.md", repository, ...revision });
+  return (replies = []) => tool.call({ replies });
+}
+
+test("replies are matched to their feedback", async () => {
+  expect(await submitting(edited)(reply("changed"))).toEqual({
+    finish: { kind: "submitted", text: edited, replies: [{ feedback: "thread:1", outcome: "changed", text: "See." }] },
+  });
+});
+
+test.each([
+  ["a lint error", plan.replace(/- Verify: .*\n/g, ""), "Verify"],
+  ["a renumbered task", plan.replace("### T3", "### T4"), "must stay T3"],
+])("%s is sent back every time", async (_, text, cause) => {
+  const submit = submitting(text);
+  await submit(reply("changed"));
+  expect(await submit(reply("changed"))).toContain(cause);
+});
+
+test.each([
+  ["a missing reply", plan, [], "no reply to F1"],
+  ["a change that was not made", plan, reply("changed"), "as it was"],
+  ["an edit for a question alone", edited, reply("answered"), "A question needs no edit"],
+])("%s is sent back once", async (_, text, replies, cause) => {
+  const submit = submitting(text);
+  expect(await submit(replies)).toContain(cause);
+  expect(await submit(replies)).toHaveProperty("finish");
+});
+
+test("a question about a plan that a person broke is answered without mending it", async () => {
+  expect(await submitting("broken", { original: "broken" })(reply("answered"))).toHaveProperty("finish");
+});
+
+test("a question that was put on the issue is not put again in the plan", async () => {
+  const text = plan.replace("None.", "- Q1: Which brackets?\n  - Default: Square ones.");
+  const submit = submitting(text, { original: null, feedback: [], asked: ["which brackets"] });
+  expect(await submit()).toContain("Q1 was asked on the issue already");
+});

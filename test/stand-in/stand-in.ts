@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import PQueue from "p-queue";
 import { clickAction } from "./actions/checks.ts";
+import { enqueue } from "./actions/merge-queue.ts";
 import { timestamp } from "./git/commits.ts";
 import { openObjects } from "./git/objects.ts";
 import { createRepository, readRefs } from "./git/repository.ts";
@@ -67,6 +68,8 @@ export type StandIn = {
   setPermission(login: string, level: Role | "none"): void;
   /** Presses a button on a check run, for which GitHub has no API. */
   clickAction(checkRunId: number, identifier: string, login: string): void;
+  /** Adds a pull request to the merge queue, and gives the merge group's head. The group is never merged. */
+  enqueue(pull: number, login: string): Promise<string>;
   close(): Promise<void>;
 };
 
@@ -171,6 +174,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
       person(login).role = level === "none" ? "read" : level;
     },
     clickAction: (checkRunId, identifier, login) => clickAction(hub, checkRunId, identifier, person(login)),
+    enqueue: (pull, login) => turns.add(() => enqueue(hub, pull, person(login))),
     async close() {
       server.close().closeAllConnections();
       await Promise.all([deliveries.close(), turns.onIdle()]);

@@ -8,6 +8,7 @@ const SUBSCRIPTIONS = [
   "delete",
   "issue_comment",
   "issues",
+  "merge_group",
   "pull_request",
   "pull_request_review",
   "pull_request_review_comment",

@@ -126,7 +126,7 @@ async function useChecks({ standIn, repo, app, maintainer }, { head }) {
   standIn.clickAction(data.id, "retry", "maintainer");
 }
 
-async function usePull({ repo, app, maintainer, commit }, { pull, head, id }) {
+async function usePull({ standIn, repo, app, maintainer, commit }, { pull, head, id }) {
   const issue = { ...repo, issue_number: pull.pull_number };
   await app.issues.addLabels({ ...issue, labels: ["bug"] });
   await maintainer.issues.createComment({ ...issue, body: "/plan status" });
@@ -143,6 +143,7 @@ async function usePull({ repo, app, maintainer, commit }, { pull, head, id }) {
   await app.pulls.update({ ...pull, state: "open" });
   await commit("trunk", { "later.txt": "text" });
   await app.pulls.updateBranch(pull);
+  await standIn.enqueue(pull.pull_number, "maintainer");
   await maintainer.pulls.merge(pull);
   await app.pulls.checkIfMerged(pull);
   await app.issues.listEvents(issue);

@@ -8,6 +8,8 @@ export const EXCEPTIONS: RegExp[] = [
   /\/labels\/\d+\/description must be string$/,
   // An outdated comment has a null `line` and `position`.
   /\/pulls\/.* 20[01]: (\/\d+)?\/(line|position) must be integer$/,
+  // A check suite's list of the events that an app can subscribe to is older than `merge_group`.
+  /^check_suite\.rerequested payload: \/check_suite\/app\/events\/\d+ must be equal to one of the allowed values$/,
   // Some errors must match exactly one of two schemas, of which one accepts all that the other does.
   / 4\d\d: \/ must match exactly one schema in oneOf$/,
 ];

@@ -41,6 +41,7 @@ export const EVENTS = [
   "check_run.rerequested",
   "check_run.requested_action",
   "check_suite.rerequested",
+  "merge_group.checks_requested",
 ] as const;
 
 export type EventName = (typeof EVENTS)[number];

@@ -13,7 +13,7 @@ import { endingEffects } from "./effects/ending.ts";
 import { replyEffects } from "./effects/replies.ts";
 import { guardEffects, reviewRequests } from "./effects/review.ts";
 import { askKey, effectKey, openPullKey } from "./keys.ts";
-import { hasLabel } from "./label.ts";
+import { hasLabel, labelKey } from "./label.ts";
 import { issueToSuggestFor } from "./suggestion.ts";
 
 /** `last` draws people to the pull request, so it waits until the view is up to date. */
@@ -51,7 +51,7 @@ function startEffects({ run, snapshot }: Situation): Effect[] {
   return [
     reaction,
     { kind: "react", key: effectKey(run, "react-to-command"), commentId: command.commentId },
-    ...(labelled ? [] : [{ kind: "add-label", key: effectKey(run, "label"), label } as const]),
+    ...(labelled ? [] : [{ kind: "add-label", key: labelKey(run), label } as const]),
   ];
 }
 

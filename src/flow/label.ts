@@ -1,4 +1,6 @@
+import type { Run } from "../core/run.ts";
 import type { Snapshot } from "../core/snapshot.ts";
+import { effectKey } from "./keys.ts";
 
 /** "Plan First" and "plan-first" are the same label to the people who type them. */
 export function isSameLabel(a: string, b: string): boolean {
@@ -12,6 +14,11 @@ export function spellingsOf({ issue }: Snapshot, label: string): string[] {
 
 export function hasLabel(snapshot: Snapshot, label: string): boolean {
   return spellingsOf(snapshot, label).length > 0;
+}
+
+/** The effect that puts the label on for a run that `/plan` started. */
+export function labelKey(run: Run): string {
+  return effectKey(run, "label");
 }
 
 function normalised(label: string): string {

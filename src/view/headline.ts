@@ -1,5 +1,6 @@
 import type { Ending } from "../core/intent.ts";
 import type { InReview, Situation } from "../core/situation.ts";
+import { idleTitle } from "./idle-title.ts";
 import { counted, line, named, type Part, sentences, short } from "./markdown.ts";
 import { needsOf } from "./needs.ts";
 import { describeObstacle, isWorthSaying } from "./obstacles.ts";
@@ -15,7 +16,7 @@ export function isIdle({ jobs, halt, stage }: Situation): boolean {
 
 export function headline(situation: Situation): Headline {
   const needs = needsOf(situation).map(({ text }) => text);
-  if (isIdle(situation)) return { title: situation.halt?.kind === "stopped" ? "Stopped" : "Blocked", text: needs };
+  if (isIdle(situation)) return { title: idleTitle(situation), text: needs };
   const { title, text } = stageHeadline(situation);
   return { title, text: [...text, ...needs] };
 }
@@ -64,7 +65,10 @@ function stageHeadline(situation: Situation): Headline {
       };
     }
     case "ended":
-      return { title: "Ended", text: [describeEnding(stage.ending, run.intent.request.label)] };
+      return {
+        title: "Ended",
+        text: [describeEnding(stage.ending, run.intent.request.label), blockedMerge(situation, stage.ending)],
+      };
   }
 }
 
@@ -78,6 +82,16 @@ function reviewHeadline({ obstacles, plannerFailure }: InReview): Headline {
     title: invalid ? "The plan needs mending" : "Waiting for review of the plan",
     text: [failure, !invalid && moves, ...obstacles.filter(isWorthSaying).map(describeObstacle)],
   };
+}
+
+function blockedMerge({ snapshot }: Situation, { by, verifiedHead }: Ending): Part {
+  const { settingsFile, pull, branch } = snapshot;
+  const blocks = settingsFile.settings.requiredCheck && pull?.state === "open" && verifiedHead !== branch?.head;
+  return (
+    blocks &&
+    by === null &&
+    "The `planfirst` check does not pass for unverified work. To merge it anyway, comment `/plan quit`."
+  );
 }
 
 const endings: Record<Ending["cause"], string> = {

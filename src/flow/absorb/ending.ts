@@ -5,7 +5,7 @@ import { resultsOf } from "../../core/run.ts";
 import { type Facts, isImplementation } from "../../core/situation.ts";
 import { unfinishedWork } from "../../view/work.ts";
 import { assess } from "../assess.ts";
-import { hasLabel } from "../label.ts";
+import { hasLabel, labelKey } from "../label.ts";
 import { withIntent } from "./update.ts";
 
 /** Ends the run for good, and notes how far it had come. */
@@ -13,6 +13,13 @@ export function end(facts: Facts, cause: Ending["cause"], by: Login | null = nul
   const branchIsGone = cause === "merged" || cause === "branch-deleted";
   const reached = branchIsGone ? facts.run.intent.reached : reachedBy(facts);
   return withIntent(facts, { ending: { cause, by, ...reached } });
+}
+
+/** A run that ended some other way leaves its open pull request with a check that does not pass. Quitting lifts that. */
+export function quitEndedRun(facts: Facts, by: Login): Facts | null {
+  const { ending } = facts.run.intent;
+  if (!ending || ending.by !== null || facts.snapshot.pull?.state !== "open") return null;
+  return withIntent(facts, { ending: { ...ending, cause: "quit", by } });
 }
 
 /** Keeps what `end` must know if the next look finds the branch merged or deleted. */
@@ -41,5 +48,7 @@ export function causeToEnd(facts: Facts, deliveries: Delivery[]): Ending["cause"
   }
   const issueWasClosed = closings.some(({ pull, at }) => pull === null && compareTimes(at, request.at) > 0);
   if (!snapshot.issue.open || issueWasClosed) return "issue-closed";
-  return observed.label && !hasLabel(snapshot, request.label) ? "label-removed" : null;
+  // A label that the app put on can come off before a snapshot has shown it, but not without a webhook.
+  const wasOn = observed.label || (facts.effectsDone.get(labelKey(run)) === null && deliveries.length > 0);
+  return wasOn && !hasLabel(snapshot, request.label) ? "label-removed" : null;
 }

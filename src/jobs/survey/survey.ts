@@ -1,4 +1,3 @@
-import picomatch from "picomatch";
 import { codeOwnersPaths, ownersOf } from "../../core/code-owners.ts";
 import type { Files } from "../../core/files.ts";
 import type { SurveyJob } from "../../core/job.ts";
@@ -15,24 +14,14 @@ export async function survey(job: SurveyJob, { clone }: JobContext): Promise<Sur
     ...new Set(job.files.flatMap((file) => (isGlob(file.path) ? existing.filter(matcherFor(file)) : file.path))),
   ];
 
-  const submodules = matches(await firstOf(files, [".gitmodules"]), /^\s*path\s*=\s*(.+?)\s*$/gm);
-  const lfsPatterns = matches(await firstOf(files, [".gitattributes"]), /^\s*([^#\s]\S*)\s.*\bfilter=lfs\b/gm);
-  const inSubmodule = (path: string): boolean => submodules.some((root) => `${path}/`.startsWith(`${root}/`));
-  const inLfs = picomatch(
-    lfsPatterns.map((pattern) => (pattern.includes("/") ? pattern.replace(/^\//, "") : `**/${pattern}`)),
-    { dot: true },
-  );
-
+  const usesLfs = (await clone.unsupported(job.commit, existing)).length > 0;
   return {
     kind: "surveyed",
     owners: ownersOf(await firstOf(files, codeOwnersPaths), paths),
-    unsupported: paths.flatMap((path): Surveyed["unsupported"] => {
-      if (inSubmodule(path)) return [{ path, reason: "submodule" }];
-      return inLfs(path) ? [{ path, reason: "lfs" }] : [];
-    }),
+    unsupported: await clone.unsupported(job.commit, paths),
     lacks: [
-      ...(submodules.length > 0 ? (["submodule"] as const) : []),
-      ...(lfsPatterns.length > 0 ? (["lfs"] as const) : []),
+      ...(existing.includes(".gitmodules") ? (["submodule"] as const) : []),
+      ...(usesLfs ? (["lfs"] as const) : []),
     ],
   };
 }
@@ -43,8 +32,4 @@ async function firstOf(files: Files, paths: readonly string[]): Promise<string> 
     if (content.kind === "text") return content.text;
   }
   return "";
-}
-
-function matches(text: string, pattern: RegExp): string[] {
-  return [...text.matchAll(pattern)].flatMap(([, captured]) => captured ?? []);
 }

@@ -1,0 +1,44 @@
+import { FOLLOW_UP, type Halt, type Implementation, isImplementation, type Situation } from "../core/situation.ts";
+import { listed } from "./markdown.ts";
+
+const halts: Record<Halt["kind"], string> = {
+  stopped: "Stopped",
+  settings: "Blocked: the settings file has problems",
+  fault: "Blocked: a job could not run",
+  "pull-refused": "Blocked: GitHub refused the pull request",
+};
+
+const blocks = {
+  attempts: "failed three times",
+  removed: "is no longer on the branch",
+  workflow: "needs a workflow change by hand",
+};
+
+/** The most important reason why nothing runs. A pull request's list of checks shows no more than this. */
+export function idleTitle({ halt, stage }: Situation): string {
+  if (halt) return halts[halt.kind];
+  return (isImplementation(stage) && implementationTitle(stage)) || "Blocked";
+}
+
+function implementationTitle({
+  tasks,
+  followUps,
+  verification,
+  doubts,
+  strayApprovals,
+}: Implementation): string | null {
+  const works = [
+    ...tasks.map(({ task, work }) => ({ name: task.id, work })),
+    ...followUps.map(({ work }) => ({ name: FOLLOW_UP, work })),
+  ];
+  for (const { name, work } of works) {
+    if (work.state === "blocked") return `Blocked: ${name} ${blocks[work.cause]}`;
+  }
+  if (verification.state === "fails-on-base") return "Waiting for a maintainer to accept a failure that the base has";
+  if (verification.state === "failed" || verification.state === "unrepaired")
+    return "Blocked: the last verification failed";
+
+  const doubted = new Set(doubts.flatMap(({ target, acceptedBy }) => (acceptedBy === null ? target : [])));
+  if (doubted.size > 0) return `Waiting for a maintainer to accept ${listed([...doubted], 3)}`;
+  return strayApprovals.length > 0 ? "Blocked: an approval could not be dismissed" : null;
+}

@@ -1,44 +1,61 @@
-/** How compilers and test runners announce a failure. A bare "error" is missing, as passing tests are often named so. */
-const signOfFailure = new RegExp(
-  [
-    /^[ \t]{0,40}(?:not ok\b|[✖✗✘×●] |E {3}|Traceback |panic:)/,
-    /(?:Error|Exception)(?: \[\w{1,60}\])?:|\b(?:error|fatal)(?:\[\w{1,20}\]| [A-Z]{1,4}\d{1,6})?:/,
-    /\b(?:FAIL|FAILED|FAILURE|FATAL|ERROR)\b|\bpanicked at\b|\b[Aa]ssertion failed\b|\bSegmentation fault\b/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "gm",
+/** How test runners and compilers announce a failure. */
+const verdict = anyOf(
+  /^[ \t]{0,40}(?:not ok\b|[✖✗✘×●] |E {3}|(?:--- )?FAIL(?:ED)?\b|panic:)/,
+  /\bAssertion\w{0,20}Error\b|\berror(?:\[\w{1,20}\]| [A-Z]{1,4}\d{1,6}):|\bpanicked at\b/,
+);
+
+/** Tests that pass print these too, so they get only the room that verdicts leave. */
+const complaint = anyOf(
+  /(?:Error|Exception)(?: \[\w{1,60}\])?:|\b(?:error|fatal):|^Traceback /,
+  /\b(?:FAIL|FAILED|FAILURE|FATAL|ERROR)\b|\b[Aa]ssertion failed\b|\bSegmentation fault\b/,
 );
 
 const CHARS_BEFORE = 160;
-const CHARS_AFTER = 400;
+const CHARS_AFTER = 600;
+const GAP = "\n…\n";
 
 /** The furthest that a passage reaches from its sign, in UTF-8. */
 export const passageReachBytes = 3 * CHARS_AFTER;
 
-/**
- * The first passages of a command's output that tell of a failure, each with the values that follow it, for when the
- * rest has to go. A line that differs from an earlier one in its numbers alone is log noise, and is left out.
- */
+/** `lineEnd` is where the line that holds the sign ends. */
+type Passage = { start: number; lineEnd: number; end: number };
+
+/** The first passages of a command's output that tell of a failure, each with the values that follow it. */
 export function failurePassages(output: string, maxBytes: number): string {
-  const passages: string[] = [];
-  const seen = new Set<string>();
+  const kept: Passage[] = [];
   let room = maxBytes;
-  let end = 0;
-  for (const { index } of output.matchAll(signOfFailure)) {
-    const before = output.slice(Math.max(0, index - CHARS_BEFORE), index).replace(/^.*\n/s, "");
+  for (const sign of [verdict, complaint]) {
+    for (const passage of passagesAt(sign, output)) {
+      if (kept.some(({ start, end }) => start <= passage.start && passage.lineEnd <= end)) continue;
+      const size = Buffer.byteLength(output.slice(passage.start, passage.end) + GAP);
+      if (size > room) break;
+      room -= size;
+      kept.push(passage);
+    }
+  }
+  return kept
+    .sort((a, b) => a.start - b.start)
+    .map(({ start, end }, index) => output.slice(start, Math.min(end, kept[index + 1]?.start ?? end)).trimEnd())
+    .join(GAP)
+    .replace(/\p{Surrogate}/gu, "");
+}
+
+/** A line that differs from an earlier one in its numbers alone is log noise, and is left out. */
+function* passagesAt(sign: RegExp, output: string): Generator<Passage> {
+  const seen = new Set<string>();
+  for (const { index } of output.matchAll(sign)) {
+    const near = output.slice(Math.max(0, index - CHARS_BEFORE), index);
+    const before = near.slice(near.lastIndexOf("\n") + 1);
     const after = output.slice(index, index + CHARS_AFTER);
-    const line = (before + after.replace(/\n.*/s, "")).replace(/\d+/g, "0");
+    const [restOfLine = ""] = after.split("\n", 1);
+    const line = (before + restOfLine).replace(/\d+/g, "0");
     if (seen.has(line)) continue;
     seen.add(line);
-    if (index + after.search(/\n|$/) <= end) continue;
-
     const wholeLines = after.length < CHARS_AFTER ? after : after.replace(/\n[^\n]*$/, "");
-    const passage = (before + wholeLines).replace(/\p{Surrogate}/gu, "").trimEnd();
-    room -= Buffer.byteLength(`${passage}\n…\n`);
-    if (room < 0) break;
-    passages.push(passage);
-    end = index + wholeLines.length;
+    yield { start: index - before.length, lineEnd: index + restOfLine.length, end: index + wholeLines.length };
   }
-  return passages.join("\n…\n");
+}
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
 }

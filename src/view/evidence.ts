@@ -32,9 +32,9 @@ export function output(run: CommandResult): Part {
 /** Compilers name the cause first, most test runners last, and some wherever it happens. */
 function excerpt(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
-  const [start, end] = [keepStart(text, maxBytes * 0.2), keepEnd(text, maxBytes * 0.5)];
+  const [start, end] = [keepStart(text, maxBytes * 0.2), keepEnd(text, maxBytes * 0.4)];
   const between = text.slice(start.lastIndexOf("\n") + 1, text.length - end.length + end.indexOf("\n") + 1);
-  return [start, failurePassages(between, maxBytes * 0.3), end].filter(Boolean).join("\n");
+  return [start, failurePassages(between, maxBytes * 0.4), end].filter(Boolean).join("\n");
 }
 
 export function ending(run: CommandResult): string {

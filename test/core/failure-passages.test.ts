@@ -26,11 +26,16 @@ test("passing tests that speak of errors are no failure", () => {
 
 test("a log that repeats one error does not crowd out the cause", () => {
   const log = Array.from({ length: 500 }, (_, second) => `${second}s ERROR retrying\n`).join("");
-  expect(failurePassages(`${log}${noise}TypeError: total is undefined\n`, 1_000)).toContain("total is undefined");
+  expect(failurePassages(`${log}${noise}TypeError: total is undefined\n`, 1_500)).toContain("total is undefined");
+});
+
+test("a runner's verdict comes before the errors that passing tests print", () => {
+  const printed = [..."abcdefghijklmnop"].map((option) => `# error: unknown option -${option}\n${noise}`).join("");
+  expect(failurePassages(`${printed}not ok 9 - rounds\n${printed}`, 1_500)).toMatch(/option -a.*not ok 9 - rounds/s);
 });
 
 test("a cause inside one endless line is kept, within the limit and in whole characters", () => {
-  const passages = failurePassages(`${"😀".repeat(9_000)}.TypeError: no.${"😀".repeat(9_000)}`, 1_500);
+  const passages = failurePassages(`${"😀".repeat(9_000)}.TypeError: no.${"😀".repeat(9_000)}`, 2_000);
   expect(passages).toMatch(/^(😀)+\.TypeError: no\.(😀)+$/u);
-  expect(Buffer.byteLength(passages)).toBeLessThanOrEqual(1_500);
+  expect(Buffer.byteLength(passages)).toBeLessThanOrEqual(2_000);
 });

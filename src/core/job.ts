@@ -1,4 +1,4 @@
-import type { PlannedFile, Task } from "../plan/plan.ts";
+import type { PlannedFile, Task, TaskId } from "../plan/plan.ts";
 import type { CommandResult } from "./command.ts";
 import type { Feedback } from "./feedback.ts";
 import type { Sha } from "./git.ts";
@@ -70,7 +70,13 @@ export type VerifyJob = {
   /** Also find out whether the patch's tests fail without its other changes. */
   testTheTests: boolean;
   /** Run nothing unless one of `pushes` changed one of `files`, and those still differ from `base`. */
-  byHand: { subject: string; files: PlannedFile[]; pushes: { commit: Sha; parent: Sha }[]; base: Sha } | null;
+  byHand: {
+    subject: string;
+    taskId: TaskId;
+    files: PlannedFile[];
+    pushes: { commit: Sha; parent: Sha }[];
+    base: Sha;
+  } | null;
 };
 
 /** Makes one commit and moves the branch to it. */

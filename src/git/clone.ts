@@ -18,6 +18,7 @@ export interface Clone {
   fetch(commit: Sha): Promise<void>;
   files(commit: Sha): Files;
   treeOf(commit: Sha): Promise<Sha>;
+  messageOf(commit: Sha): Promise<string>;
   readBlob(blob: Sha): Promise<Buffer>;
   /** A patch that gives one file new text, or with null deletes it. Empty if that changes nothing. */
   patchFile(commit: Sha, path: string, text: string | null): Promise<Buffer>;

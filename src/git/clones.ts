@@ -46,6 +46,7 @@ function cloneAt(gitDir: string, commits: Commits, remote: Remote): Clone {
     fetch: async (commit) => commits.fetch(checkedSha(commit), remote),
     files: (commit) => commitFiles(gitDir, checkedSha(commit)),
     treeOf: async (commit) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
+    messageOf: async (commit) => String(await git(gitDir, ["log", "-1", "--format=%B", checkedSha(commit)])),
     readBlob: async (blob) => git(gitDir, ["cat-file", "blob", checkedSha(blob)]),
     patchFile: async (commit, path, text) => patchFile(gitDir, checkedSha(commit), path, text),
     async apply(patch, onto) {

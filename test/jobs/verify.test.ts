@@ -1,6 +1,6 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { verify as verifyJob } from "../../src/jobs/verify/verify.ts";
+import { git } from "../git/sample-repository.ts";
 import { isRunning, sleeper } from "../sandbox/sleeper.ts";
 import { useWorkbench } from "./workbench.ts";
 
@@ -63,12 +63,27 @@ test.each([
 });
 
 test("a network that fails setup once is not blamed on the change", async () => {
-  let requests = 0;
-  const server = createServer((_, response) => response.end(requests++ === 0 ? "1" : "0")).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close());
-  const download = `node -e 'fetch("http://127.0.0.1:${server.address().port}").then((r) => r.json()).then(process.exit)'`;
-  const { verify } = await aWorkbench({ settings: { setup: [download] } });
+  const { verify, context } = await aWorkbench({ settings: { setup: ['test "$NETWORK" = up'] } });
+  const { sandbox } = context.sandbox;
+  const outages = ["down"];
+  const open = (checkout) => sandbox.open({ ...checkout, env: { NETWORK: outages.pop() ?? "up" } });
+  context.sandbox = { kind: "ready", sandbox: { ...sandbox, open } };
 
   expect((await verify("grep new a.txt")).runs).toMatchObject([{ command: "grep new a.txt", exitCode: 0 }]);
+});
+
+test.each([
+  ["Fix it", "verified"],
+  ["Rebased\n\nPlan-Task: T1", "untouched"],
+  ["Squashed\n\nPlan-Task: T1\n\nPlan-Task: T2", "verified"],
+])("after a push of %j to a file that T1 and T2 share, T2 is %s", async (message, kind) => {
+  const { context, repository } = await aWorkbench();
+  const { directory, head: base } = repository;
+  await git(directory, "rm", "a.txt");
+  await git(directory, "commit", "--message", message);
+  const commit = await git(directory, "rev-parse", "HEAD");
+  const files = [{ action: "edit", path: "a.txt" }];
+  const byHand = { subject: "second", taskId: "T2", files, pushes: [{ commit, parent: base }], base };
+
+  expect(await verifyJob({ commit, patch: null, commands: ["true"], byHand }, context)).toMatchObject({ kind });
 });

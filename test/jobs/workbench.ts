@@ -48,6 +48,8 @@ export function useWorkbench() {
 
     return {
       requests,
+      context,
+      repository,
       /** A first attempt at a task that lists `a.txt`. */
       change(setup: string[] = []) {
         const task = { id: "T1", title: "Edit", description: "Edit a.txt.", setup };

@@ -2,6 +2,7 @@ import { type CommandResult, passed } from "../../core/command.ts";
 import type { Sha } from "../../core/git.ts";
 import type { VerifyJob } from "../../core/job.ts";
 import type { Outcome, Verified } from "../../core/result.ts";
+import type { TaskId } from "../../plan/plan.ts";
 import { covers } from "../../plan/planned-files.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { applyStored, onCleanCheckout, SetupFault } from "../checkout.ts";
@@ -69,7 +70,7 @@ async function runCommands(context: JobContext, workspace: Workspace, commands: 
 
 /** Commands that pass prove nothing about a task that nobody has worked on. */
 async function peopleChangedIt(
-  { files, pushes, base }: NonNullable<VerifyJob["byHand"]>,
+  { taskId, files, pushes, base }: NonNullable<VerifyJob["byHand"]>,
   head: Sha,
   { clone }: JobContext,
 ): Promise<boolean> {
@@ -79,7 +80,14 @@ async function peopleChangedIt(
     return (await clone.changes(from, to)).some(({ path }) => files.some((file) => covers(file, path)));
   };
   for (const { commit, parent } of pushes.toReversed()) {
-    if (await touches(parent, commit)) return touches(base, head);
+    if (!(await touches(parent, commit)) || isForOtherTasks(await clone.messageOf(commit), taskId)) continue;
+    return touches(base, head);
   }
   return false;
+}
+
+/** A rebase makes the app's commits look like a person's. A trailer only rules a commit out, so forging one earns nothing. */
+function isForOtherTasks(message: string, taskId: TaskId): boolean {
+  const named = [...message.matchAll(/^[ \t]*Plan-Task: (\S+)/gm)].map(([, id]) => id);
+  return named.length > 0 && !named.includes(taskId);
 }

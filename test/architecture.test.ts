@@ -50,7 +50,7 @@ test.each([
 
 test("pure folders use nothing of Node's that does I/O", () => {
   const pure = imports.filter(({ from }) => ["core", "plan", "proof", "view", "flow", "config"].includes(from));
-  const harmless = /^node:(buffer|crypto|path|util)$/;
+  const harmless = /^node:(buffer|crypto|path|querystring|util)$/;
   expect(pure.filter(({ specifier }) => /^node:/.test(specifier) && !harmless.test(specifier)).map(describe)).toEqual(
     [],
   );

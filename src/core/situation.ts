@@ -61,6 +61,8 @@ export type Implementation = {
   verification: Verification;
   /** Repairs that were committed. */
   repairs: Changed[];
+  /** Tasks that were dropped from the plan or skipped, and whose code from an earlier approval is still on the branch. */
+  leftovers: TaskId[];
   doubts: Doubt[];
   /** Commands that fail on the base too, and that a maintainer excused. */
   excused: string[];
@@ -73,11 +75,22 @@ export type Implementation = {
 export type Doubt = { target: string; change: Changed; acceptedBy: Login | null };
 
 /** How far one assignment has come. `subject` is what a maintainer's choice about it refers to. */
-export type Work = { subject: string; retries: number; failed: FailedAttempt[] } & Progress;
+export type Work = Progress & {
+  subject: string;
+  retries: number;
+  failed: FailedAttempt[];
+  /** What people pushed for the task was verified, and did not pass. */
+  failedPush?: Verified;
+};
 
 export type Progress =
   | { state: "waiting"; on: TaskId[] }
-  | { state: "running"; step: "changing" | "verifying" | "landing"; job: Job; passedAt: number | null }
+  | {
+      state: "running";
+      step: "changing" | "verifying" | "verifying-push" | "landing";
+      job: Job;
+      passedAt: number | null;
+    }
   | {
       state: "verified";
       commit: Sha;
@@ -99,7 +112,7 @@ export type Verification =
   | { state: "repairing"; verified: Verified; work: WorkIn<"running"> }
   | { state: "unrepaired"; verified: Verified; work: Work }
   | { state: "fails-on-base"; verified: Verified; failures: CommandResult[] }
-  /** A person's push failed. The app does not rewrite their work unasked. */
+  /** A person's push to the finished work failed. The app does not rewrite their work unasked. */
   | { state: "failed"; verified: Verified };
 
 /** Why work that is due is not being done. */

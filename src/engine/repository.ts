@@ -1,6 +1,8 @@
 import type { Delivery, RepositoryEvent } from "../core/event.ts";
 import { issueKey } from "../core/issue.ts";
 import type { IssueRecord } from "../core/run.ts";
+import { BRANCH_PREFIX } from "../flow/begin-run.ts";
+import { branchHeads } from "../github/branch-heads.ts";
 import { listChecks, writeCheck } from "../github/checks.ts";
 import type { Api } from "../github/connect.ts";
 import { orRefusal } from "../github/errors.ts";
@@ -38,11 +40,16 @@ async function giveFreePass(
   { commit, branch }: OtherHead,
 ): Promise<void> {
   // A check belongs to a commit, not to a pull request, so a pass on a copy of a plan branch would count for the original.
-  for (const { issue, number, intent } of await store.issues.liveRuns(ref.repositoryId)) {
+  const live = await store.issues.liveRuns(ref.repositoryId);
+  for (const { issue, number, intent } of live) {
     const results = await store.jobs.results(issueKey(issue), number);
     const made = results.some((result) => result.kind === "committed" && result.commit === commit);
     if (made || intent.branch === branch || intent.observed.commits.includes(commit)) return;
   }
+  // A push to a plan branch may not have been looked at yet.
+  const heads = await branchHeads(api, BRANCH_PREFIX);
+  if (live.some(({ intent }) => heads.get(intent.branch) === commit)) return;
+
   const shown = await listChecks(api, commit);
   if (shown.some(({ name }) => name === freePass.name)) return;
   await orRefusal(writeCheck(api, { commit, check: freePass, externalId: "free-pass" }, undefined));

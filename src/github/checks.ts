@@ -31,7 +31,10 @@ export async function writeCheck(
   write: CheckWrite,
   shown: ShownCheck | undefined,
 ): Promise<void> {
-  const { name, state, title, summary, annotations, buttons } = write.check;
+  const { name, state, title, summary, buttons } = write.check;
+  const open = state === "queued" || state === "in_progress";
+  // Each update adds its annotations to those already there, so they are sent with the last one only.
+  const annotations = open ? [] : write.check.annotations;
   const output = (page: number): { title: string; summary: string; annotations: GitHubAnnotation[] } => ({
     title,
     summary,
@@ -41,9 +44,7 @@ export async function writeCheck(
     ...at,
     external_id: write.externalId,
     details_url: write.detailsUrl,
-    ...(state === "queued" || state === "in_progress"
-      ? { status: state }
-      : { status: "completed" as const, conclusion: state }),
+    ...(open ? { status: state } : { status: "completed" as const, conclusion: state }),
     output: output(0),
     actions: buttons,
   };

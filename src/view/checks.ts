@@ -3,7 +3,7 @@ import { isImplementation, type Situation } from "../core/situation.ts";
 import { headline, isIdle } from "./headline.ts";
 import { blocks, line, section } from "./markdown.ts";
 import { statusDetails } from "./status.ts";
-import { CHECK_NAME, taskCheck, verificationCheck } from "./task-check.ts";
+import { CHECK_NAME, retry, taskCheck, verificationCheck } from "./task-check.ts";
 
 /** The checks that the head should carry. The whole comes last, so that it never runs ahead of its parts. */
 export function checks(situation: Situation): Check[] {
@@ -36,8 +36,14 @@ function overallCheck(situation: Situation): Check {
         message,
       }),
     ),
-    buttons: [],
+    buttons: hasNoOtherButton(situation) ? [retry] : [],
   };
+}
+
+/** A fault and a blocked follow-up have no check of their own to be retried from. */
+function hasNoOtherButton({ halt, stage }: Situation): boolean {
+  if (!isImplementation(stage)) return false;
+  return halt?.kind === "fault" || stage.followUps.some(({ work }) => work.state === "blocked");
 }
 
 function overallState(situation: Situation): Check["state"] {

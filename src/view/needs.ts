@@ -1,5 +1,6 @@
 import { passed } from "../core/command.ts";
 import { digest } from "../core/digest.ts";
+import type { FailedAttempt, Verified } from "../core/result.ts";
 import { settingsPath } from "../core/settings.ts";
 import {
   type Doubt,
@@ -8,7 +9,6 @@ import {
   type Implementation,
   isImplementation,
   type Situation,
-  VERIFICATION,
 } from "../core/situation.ts";
 import { attemptHistory, lastAttempt, output } from "./evidence.ts";
 import { bullets, line, named, type Part } from "./markdown.ts";
@@ -68,7 +68,10 @@ function implementationNeeds(stage: Implementation): Need[] {
   ];
   const blocked = works.flatMap(({ name, work }): Need[] => {
     if (work.state !== "blocked") return [];
-    const details = work.cause === "attempts" ? [...attemptHistory(work.failed), ...lastAttempt(work.failed)] : [];
+    const details =
+      work.cause === "attempts"
+        ? [...attemptHistory(work.failed), ...keyError(work.failed, work.failedPush)]
+        : failingOutput(work.failedPush);
     return [{ occasion: digest(work.subject, work.retries, work.cause), text: describeBlock(name, work), details }];
   });
   const doubts = stage.doubts.filter(({ acceptedBy }) => acceptedBy === null).map(doubtNeed);
@@ -80,17 +83,28 @@ function verificationNeeds({ verification, approval }: Implementation): Need[] {
   if (text === null || !("verified" in verification)) return [];
   const repair = verification.state === "unrepaired" ? verification.work : null;
   const details = repair
-    ? [...attemptHistory(repair.failed), ...lastAttempt(repair.failed)]
-    : verification.verified.runs.filter((run) => !passed(run)).map(output);
+    ? [...attemptHistory(repair.failed), ...keyError(repair.failed, verification.verified)]
+    : failingOutput(verification.verified);
   return [
-    { occasion: digest(VERIFICATION, approval.number, verification.verified.commit, repair?.retries), text, details },
+    { occasion: digest(approval.number, verification.state, verification.verified, repair?.retries), text, details },
   ];
+}
+
+/** The last diff, with the latest output that there is. `before` is what had failed when the attempts began. */
+export function keyError(failed: FailedAttempt[], before: Verified | undefined): Part[] {
+  if (failed.at(-1)?.failure.kind === "commands") return lastAttempt(failed);
+  const earlier = failed.map(({ failure }) => failure).findLast((failure) => failure.kind === "commands");
+  return [...failingOutput(earlier ?? before), ...lastAttempt(failed)];
+}
+
+export function failingOutput(ran: Pick<Verified, "runs"> | undefined): Part[] {
+  return (ran?.runs ?? []).filter((run) => !passed(run)).map(output);
 }
 
 export function doubtNeed({ target, change }: Doubt): Need {
   const findings = change.findings.filter(({ kind }) => kind === "weakened").map(({ message }) => line(message));
   const what = change.taskId ?? `A ${change.assignment}`;
-  const text = `${what} passed its commands, but may have weakened the tests. If the change is sound, comment \`/plan accept ${target}\`; if not, push a fix first or change the plan.`;
+  const text = `${what} passed its commands, but may have weakened the tests. If the change is sound, comment \`/plan accept ${target}\`; if not, push a fix and then accept, or change the plan.`;
   return { occasion: change.patch.id, text: `${text}\n\n${bullets(findings)}`, details: [] };
 }
 

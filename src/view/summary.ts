@@ -1,10 +1,10 @@
 import type { Changed } from "../core/result.ts";
-import type { Facts, Implementation, Work } from "../core/situation.ts";
+import { attemptsSpent, type Facts, type Implementation, type Work, type WorkIn } from "../core/situation.ts";
 import type { Task } from "../plan/plan.ts";
 import { command, describeFailure } from "./evidence.ts";
 import { bullets, counted, line, listed, named, type Part, section, sentences, short } from "./markdown.ts";
 import { deviationsOf } from "./task-check.ts";
-import { openDoubts, workState } from "./work.ts";
+import { describeVerificationBlock, openDoubts, verificationState, workState } from "./work.ts";
 
 /** The three-part summary. Statuses and figures come from the record; the model adds only what is marked as its own. */
 export function summary(facts: Facts, stage: Implementation): Part[] {
@@ -14,7 +14,11 @@ export function summary(facts: Facts, stage: Implementation): Part[] {
   );
   return [
     "## Done",
-    bullets([...stage.tasks.map(({ task, work }) => doneItem(stage, task, work)), verificationItem(stage)]),
+    bullets([
+      ...stage.tasks.map(({ task, work }) => doneItem(stage, task, work)),
+      ...stage.followUps.map(({ work }) => followUpItem(facts, work)),
+      verificationItem(stage),
+    ]),
     section(
       "Key decisions, in the model's words:",
       changesOf(stage).flatMap(({ memory }) => memory.map((note) => line(note))),
@@ -47,25 +51,30 @@ function doneItem(stage: Implementation, task: Task, work: Work): string {
   return `[x] ${title} (${short(work.commit)}), verified by ${listed(task.commands.map(command))}`;
 }
 
+function followUpItem({ snapshot }: Facts, work: Work): Part {
+  if (work.state !== "verified" || !snapshot.branch?.commits.some(({ sha }) => sha === work.commit)) return null;
+  return `[x] A follow-up from the review (${short(work.commit)})`;
+}
+
 function verificationItem({ verification }: Implementation): string {
-  if (verification.state !== "passed") return "The head has changed since, and is **not verified** yet.";
+  if (verification.state !== "passed") return `The head is **not verified**. ${verificationState(verification)}.`;
   const { runs, commit } = verification.verified;
   return `[x] ${counted(runs.length, "command")} passed on a clean checkout of ${short(commit)}`;
 }
 
 function issues(stage: Implementation): Part[] {
-  const { tasks, repairs, doubts, excused, verification, summary } = stage;
-  const retried = tasks.flatMap(({ task, work }) => {
-    const [first] = work.failed;
-    if (!first || work.state !== "verified") return [];
-    return `${task.id} passed after ${counted(work.failed.length, "failed attempt")}. At first: ${describeFailure(first.failure)}`;
-  });
+  const { tasks, repairs, leftovers, doubts, excused, verification, summary } = stage;
   const verdicts = [...tasks.map(({ work }) => work), verification].flatMap((step) =>
     "verified" in step ? step.verified : [],
   );
   const flaky = [...new Set(verdicts.flatMap((verified) => verified.flaky))];
   return [
-    ...retried,
+    describeVerificationBlock(verification),
+    ...tasks.map(({ task, work }) => work.state === "verified" && obstacleOf(task, work)),
+    ...leftovers.map(
+      (id) =>
+        `${id} was dropped or skipped after it was built. Its code is still on the branch, and its commands were not run on the head.`,
+    ),
     ...repairs.map((repair) => `The last verification failed and was repaired. The model: ${line(repair.summary)}`),
     ...flaky.map((text) => `${command(text)} is flaky: it passed only when run again.`),
     ...excused.map((text) => `${command(text)} fails, as it does on the base; a maintainer accepted that.`),
@@ -80,6 +89,18 @@ function issues(stage: Implementation): Part[] {
     ...(summary?.issues ?? []).map((text) => `The model notes: ${line(text, 1_000)}`),
     summary?.failure && `The model's part of this summary is missing. ${line(summary.failure)}`,
   ];
+}
+
+/** An attempt that a newer commit overtook had passed, so it was no obstacle. */
+function obstacleOf(task: Task, work: WorkIn<"verified">): Part {
+  if (work.retries > 0) {
+    return `${task.id} was blocked, and passed ${work.change ? "when a maintainer retried it" : "as it then stood on the branch"}.`;
+  }
+  const first = work.failed.find(({ overtaken }) => !overtaken);
+  return (
+    first &&
+    `${task.id} passed after ${counted(attemptsSpent(work.failed), "failed attempt")}. At first: ${describeFailure(first.failure)}`
+  );
 }
 
 function nextSteps({ summary, tasks, approval }: Implementation): string[] {

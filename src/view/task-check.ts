@@ -1,18 +1,26 @@
 import type { Annotation, Check } from "../core/check.ts";
+import { passed } from "../core/command.ts";
 import type { Changed } from "../core/result.ts";
 import { type Doubt, type Implementation, VERIFICATION, type Work } from "../core/situation.ts";
 import type { Task } from "../plan/plan.ts";
-import { attemptHistory, command, evidence, lastAttempt, modelsAccount } from "./evidence.ts";
-import { blocks, line, listed, named, type Part, section, sentences } from "./markdown.ts";
-import { doubtNeed } from "./needs.ts";
+import { attemptHistory, command, evidence, failedCommands, lastAttempt, modelsAccount } from "./evidence.ts";
+import { blocks, line, listed, named, type Part, section, sentences, short } from "./markdown.ts";
+import { doubtNeed, failingOutput, keyError } from "./needs.ts";
 import { keepStart } from "./text.ts";
-import { describeBlock, describeVerificationBlock, openDoubts, verificationState, workState } from "./work.ts";
+import {
+  describeBlock,
+  describeFailedPush,
+  describeVerificationBlock,
+  openDoubts,
+  verificationState,
+  workState,
+} from "./work.ts";
 
 export const CHECK_NAME = "planfirst";
 
 type Button = Check["buttons"][number];
 
-const retry: Button = { identifier: "retry", label: "Retry", description: "Try again, with three new attempts" };
+export const retry: Button = { identifier: "retry", label: "Retry", description: "Try again, with new attempts" };
 const skip: Button = { identifier: "skip", label: "Skip", description: "Go on without it and its dependents" };
 const accept: Button = { identifier: "accept", label: "Accept", description: "Accept what this check reports" };
 
@@ -22,12 +30,13 @@ const PAUSED = { state: "cancelled", title: "Paused until a person acts" } as co
 export function taskCheck(stage: Implementation, task: Task, work: Work, idle: boolean): Check {
   const doubts = stage.doubts.filter(({ target }) => target === task.id);
   const open = openDoubts(stage, task.id);
+  const details = [...doubts.map(doubtNote), ...workDetails(task, work)];
   const check: Check = {
     name: `${CHECK_NAME} / ${task.id}: ${keepStart(task.title, 200)}`,
     target: task.id,
     state: "queued",
     title: workState(work, open),
-    summary: blocks([...doubts.map(doubtNote), ...workDetails(task, work)]),
+    summary: blocks(details),
     annotations: work.state === "verified" && work.change ? annotationsOf(work.change) : [],
     buttons: [],
   };
@@ -43,19 +52,33 @@ export function taskCheck(stage: Implementation, task: Task, work: Work, idle: b
     case "skipped":
       return { ...check, state: "skipped" };
     default:
-      return open.length > 0
-        ? { ...check, state: "action_required", buttons: [accept] }
-        : { ...check, state: "success" };
+      if (open.length > 0) return { ...check, state: "action_required", buttons: [accept] };
+      return brokenSince(stage, task, check, details) ?? { ...check, state: "success" };
   }
+}
+
+/** A check belongs to the head, so it is not green where the last verification saw the task's own commands fail. */
+function brokenSince({ verification }: Implementation, task: Task, check: Check, details: Part[]): Check | null {
+  if (!("verified" in verification)) return null;
+  const { commit, runs } = verification.verified;
+  const failing = runs.filter((run) => !passed(run) && task.commands.includes(run.command));
+  if (failing.length === 0) return null;
+  const now = `${failedCommands(failing)} failed on ${short(commit)}; the ${VERIFICATION} check has the output. The task had passed before:`;
+  return { ...check, state: "failure", title: `Fails on ${short(commit)}`, summary: blocks([now, ...details]) };
 }
 
 function workDetails(task: Task, work: Work): Part[] {
   const history = work.failed.length > 0 ? ["### Failed attempts", ...attemptHistory(work.failed)] : [];
+  const pushed = failingOutput(work.failedPush);
   switch (work.state) {
     case "verified":
       return [...evidence(work.verified), ...proof(task, work), ...history];
     case "blocked":
-      return [describeBlock(task.id, work), ...lastAttempt(work.failed), ...history];
+      return [
+        describeBlock(task.id, work),
+        ...(work.cause === "attempts" ? keyError(work.failed, work.failedPush) : pushed),
+        ...history,
+      ];
     case "skipped":
       return [
         sentences(`${named(work.by)} skipped ${work.through ?? task.id}.`, line(work.reason), "Nothing was verified."),
@@ -63,6 +86,8 @@ function workDetails(task: Task, work: Work): Part[] {
     default:
       return [
         section("The app will run:", task.commands.map(command)),
+        describeFailedPush(work),
+        ...pushed,
         ...history,
         ...lastAttempt(work.failed).slice(0, 1),
       ];
@@ -70,8 +95,8 @@ function workDetails(task: Task, work: Work): Part[] {
 }
 
 const withoutChange = {
-  fails: "The task's tests fail without the change, so they do test it.",
-  passes: "The task's tests pass without it too, so they may not test the change.",
+  fails: "With the task's tests alone, verification fails without the change, so they do test it.",
+  passes: "With the task's tests alone, verification passes without it, so they may not test the change.",
 };
 
 function proof(task: Task, { change, verified }: Extract<Work, { state: "verified" }>): Part[] {

@@ -10,7 +10,7 @@ import {
   type WorkIn,
 } from "../core/situation.ts";
 import { describeFailure, failedCommands } from "./evidence.ts";
-import { listed, short } from "./markdown.ts";
+import { listed, type Part, sentences, short } from "./markdown.ts";
 
 /** A few plain words, for a check's title and a row of the status. */
 export function workState(work: Work, doubts: Doubt[] = []): string {
@@ -18,6 +18,7 @@ export function workState(work: Work, doubts: Doubt[] = []): string {
     case "waiting":
       return work.on.length > 0 ? `Waiting for ${listed(work.on)}` : "Queued";
     case "running":
+      if (work.step === "verifying-push") return "Verifying what was pushed";
       return `${steps[work.step]}, attempt ${attemptsSpent(work.failed) + 1} of ${MAX_ATTEMPTS}`;
     case "verified":
       if (doubts.length > 0) return "Passed, but tests may be weaker";
@@ -42,7 +43,7 @@ const blocks = {
 export function verificationState(verification: Verification, doubts: Doubt[] = []): string {
   switch (verification.state) {
     case "waiting":
-      return "Waiting for the tasks";
+      return "Waiting for the steps before it";
     case "running":
       return "Running on a clean checkout";
     case "passed":
@@ -67,17 +68,33 @@ export function describeBlock(name: string, work: WorkIn<"blocked">): string {
   const retry = `\`/plan retry ${name}\``;
   const skip = `\`/plan skip ${name}\``;
   if (work.cause === "workflow") {
-    return `${name} changes a workflow file, which the app may not push. Push the task's changes yourself and comment ${retry} to have them verified, or ${skip}.`;
+    return sentences(
+      `${name} changes a workflow file, which the app may not push.`,
+      describeFailedPush(work),
+      `Push ${work.failedPush ? "a fix" : "the task's changes yourself"} and comment ${retry} to have that verified, or ${skip}.`,
+    );
   }
   if (work.cause === "removed") {
-    return `${name}'s commit is no longer on the branch, and what is there does not verify it. Comment ${retry} to build it again, or ${skip}.`;
+    return sentences(
+      `${name}'s commit is no longer on the branch.`,
+      describeFailedPush(work),
+      `Comment ${retry} to build it again, or ${skip}.`,
+    );
   }
   const cause = work.failed.map(({ failure }) => describeFailure(failure)).at(-1);
   const accept = work.earlierWork
     ? ` If the code from the earlier plan already does it, \`/plan accept ${name}\` verifies that.`
     : "";
   const byHand = name === FOLLOW_UP ? "" : " (a fix that you push first is verified first)";
-  return `${name} failed three times: ${cause} Comment \`/plan retry ${name} <hint>\`${byHand} or ${skip}, or change the plan.${accept}`;
+  return sentences(
+    `${name} failed three times: ${cause}`,
+    describeFailedPush(work),
+    `Comment \`/plan retry ${name} <hint>\`${byHand} or ${skip}, or change the plan.${accept}`,
+  );
+}
+
+export function describeFailedPush({ failedPush }: Work): Part {
+  return failedPush && `On what was pushed (${short(failedPush.commit)}), ${failedCommands(failedPush.runs)} failed.`;
 }
 
 /** Null unless the last verification needs a person. */

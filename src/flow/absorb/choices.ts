@@ -3,7 +3,7 @@ import type { Choice } from "../../core/intent.ts";
 import type { Login } from "../../core/issue.ts";
 import type { CommandRefusal } from "../../core/notice.ts";
 import { FOLLOW_UP, type Implementation, VERIFICATION, type Work } from "../../core/situation.ts";
-import { choiceSubject, commandSubject } from "../assess/approved.ts";
+import { commandSubject, verificationSubject } from "../assess/approved.ts";
 import { isSettled } from "../assess/follow-ups.ts";
 
 export type Wish = { verb: Button; target: string | null; remark: string; by: Login; head: string };
@@ -52,7 +52,7 @@ function retries(stage: Implementation, meant: Named[], { target, remark, by, he
   const ran = ["passed", "failed", "fails-on-base", "unrepaired"].includes(stage.verification.state);
   const isHintForNothing = target === null && remark !== "" && stage.verification.state === "passed";
   const skipped = target !== null && meant.some(({ work }) => work.state === "skipped");
-  return ran && !isHintForNothing && !skipped ? [retry(choiceSubject(stage.approval, VERIFICATION))] : [];
+  return ran && !isHintForNothing && !skipped ? [retry(verificationSubject(stage.approval, head))] : [];
 }
 
 function acceptances(stage: Implementation, meant: Named[], { target, by, head }: Wish): Choice[] {

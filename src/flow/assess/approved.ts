@@ -1,3 +1,4 @@
+import type { Sha } from "../../core/git.ts";
 import type { Approval, Choice } from "../../core/intent.ts";
 import type { Facts } from "../../core/situation.ts";
 import type { Branch } from "../../core/snapshot.ts";
@@ -12,6 +13,11 @@ export function choiceSubject(approval: Approval, subject: string): string {
 
 export function commandSubject(approval: Approval, command: string): string {
   return choiceSubject(approval, `command:${command}`);
+}
+
+/** A retry of the last verification, and its hint, concern the commit that it was asked for. */
+export function verificationSubject(approval: Approval, head: Sha): string {
+  return choiceSubject(approval, `verification:${head}`);
 }
 
 export function choicesAbout<Kind extends Choice["kind"]>(

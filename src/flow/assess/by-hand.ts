@@ -11,11 +11,12 @@ import { isAppsCommit, resultOf } from "./results.ts";
 
 type ByHand =
   | { state: "verified"; commit: Sha; change: null; verified: Verified }
-  | { state: "running"; step: "verifying"; job: VerifyJob; passedAt: null };
+  | { state: "running"; step: "verifying-push"; job: VerifyJob; passedAt: null }
+  | { state: "failed"; verified: Verified };
 
 /**
  * Whether what people pushed does the task. Looked into on a retry, before any model is called, and when a force-push
- * has replaced the app's commit, as a rebase does. Null if it does not, or there is no cause to look.
+ * has replaced the app's commit, as a rebase does. Null if they did not work on it, or there is no cause to look.
  */
 export function assessByHand(facts: Approved, task: Task, unit: Unit, removed: boolean): ByHand | null {
   const { run, branch } = facts;
@@ -30,10 +31,14 @@ export function assessByHand(facts: Approved, task: Task, unit: Unit, removed: b
   const pushes = branch.commits.flatMap(({ sha, parents: [parent, merged] }) =>
     parent && !merged && (!isAppsCommit(run, sha) || earlierWork.includes(sha)) ? [{ commit: sha, parent }] : [],
   );
+  if (pushes.length === 0) return null;
+
   // Fixed when the retry was chosen, so that a later push does not interrupt the model's attempts.
   const looksAt = removed ? branch.head : retries.at(-1)?.head;
   const key = jobKey(facts, "by-hand", unit.choices, retries.length, passes.length, looksAt);
-  if (resultOf(run, key, "verified") ?? resultOf(run, key, "untouched")) return null;
+  const verified = resultOf(run, key, "verified");
+  if (verified) return { state: "failed", verified };
+  if (resultOf(run, key, "untouched")) return null;
 
   const job: VerifyJob = {
     kind: "verify",
@@ -42,9 +47,9 @@ export function assessByHand(facts: Approved, task: Task, unit: Unit, removed: b
     patch: null,
     commands: task.commands,
     testTheTests: false,
-    byHand: { subject: unit.subject, files: task.files, pushes, base: branch.mergeBase },
+    byHand: { subject: unit.subject, taskId: task.id, files: task.files, pushes, base: branch.mergeBase },
   };
-  return { state: "running", step: "verifying", job, passedAt: null };
+  return { state: "running", step: "verifying-push", job, passedAt: null };
 }
 
 function commitsFor(facts: Approved, task: Task): Sha[] {

@@ -2,6 +2,7 @@ import type { CatchUpJob, Job } from "../../core/job.ts";
 import type { Changed } from "../../core/result.ts";
 import { resultsOf, wasMarkedReady } from "../../core/run.ts";
 import { type Doubt, type Implementation, VERIFICATION, type Verification } from "../../core/situation.ts";
+import type { TaskId } from "../../plan/plan.ts";
 import { dismissKey, jobKey } from "../keys.ts";
 import { type Approved, choicesAbout, commandSubject } from "./approved.ts";
 import { assessFollowUp, isSettled } from "./follow-ups.ts";
@@ -10,7 +11,7 @@ import type { Assessed } from "./planning.ts";
 import { resultOf } from "./results.ts";
 import { overallCommands } from "./review.ts";
 import { schedule } from "./schedule.ts";
-import { summariseJob } from "./summary.ts";
+import { summariseJob, summaryOf } from "./summary.ts";
 import { assessTasks } from "./tasks.ts";
 import { assessVerification, type Scope } from "./verification.ts";
 
@@ -25,7 +26,7 @@ export function assessImplementation(facts: Approved): Assessed {
   const caughtUp = resultOf(run, catchUp.key, "caught-up");
   const upToDate = !approval.behind || caughtUp !== undefined;
 
-  const { tasks, due } = schedule(assessTasks(facts, upToDate), facts.branch);
+  const { tasks, due } = schedule(facts, assessTasks(facts, upToDate));
   if (!upToDate) due.push(catchUp);
   const tasksSettled = upToDate && tasks.every(({ work }) => isSettled(work));
 
@@ -40,13 +41,13 @@ export function assessImplementation(facts: Approved): Assessed {
   due.push(...jobsOf(verification));
 
   const landed = resultsOf(run, "changed").filter(({ patch }) => landingOf(facts, patch.id));
-  const repairs = landed.filter(({ assignment }) => assignment === "repair");
+  const onBranch = landed.filter(({ patch }) => landingOf(facts, patch.id)?.state === "on-branch");
+  const repairs = onBranch.filter(({ assignment }) => assignment === "repair");
   const doubts = doubtsAbout(facts, landed, tasks);
   const proven = verification.state === "passed" && doubts.every(({ acceptedBy }) => acceptedBy !== null);
 
-  const summarise = summariseJob(facts, tasks, repairs);
-  const summary = resultOf(run, summarise.key, "summarised") ?? null;
-  if (proven && !summary) due.push(summarise);
+  const summary = summaryOf(facts);
+  if (proven && !summary) due.push(summariseJob(facts, tasks, repairs));
 
   const strayApprovals = strayApprovalsOf(facts);
   const working = due.length > 0 || strayApprovals.some(({ refusal }) => refusal === null);
@@ -62,6 +63,7 @@ export function assessImplementation(facts: Approved): Assessed {
       followUps,
       verification,
       repairs,
+      leftovers: leftoversAmong(onBranch, tasks),
       doubts,
       excused,
       summary,
@@ -84,6 +86,11 @@ function scopeOf(facts: Approved, all: Implementation["tasks"]): { scope: Scope;
 function jobsOf(verification: Verification): Job[] {
   if (verification.state === "running") return [verification.job];
   return verification.state === "repairing" ? [verification.work.job] : [];
+}
+
+function leftoversAmong(onBranch: Changed[], tasks: Implementation["tasks"]): TaskId[] {
+  const inForce = tasks.filter(({ work }) => work.state !== "skipped").map(({ task }) => task.id);
+  return [...new Set(onBranch.flatMap(({ taskId }) => (taskId && !inForce.includes(taskId) ? taskId : [])))];
 }
 
 /** Over all that ever landed, so that neither a rebase nor a new approval makes a doubt go away unseen. */

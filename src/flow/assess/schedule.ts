@@ -1,27 +1,21 @@
 import type { Job } from "../../core/job.ts";
 import type { Implementation, WorkIn } from "../../core/situation.ts";
-import type { Branch } from "../../core/snapshot.ts";
-import type { Task } from "../../plan/plan.ts";
-import { covers } from "../../plan/planned-files.ts";
+import { type Approved, choicesAbout } from "./approved.ts";
 
 const SIDE_BY_SIDE = 4;
 
 type Tasks = Implementation["tasks"];
 
 /** Picks the tasks that run now, and sends the others that could run back to waiting. */
-export function schedule(tasks: Tasks, branch: Branch): { tasks: Tasks; due: Job[] } {
+export function schedule(facts: Approved, tasks: Tasks): { tasks: Tasks; due: Job[] } {
   // First come, first served, so that a task that becomes ready never displaces one that is under way.
   const ready = tasks
     .flatMap(({ task, work }) => (work.state === "running" ? [{ task, work }] : []))
-    .toSorted((a, b) => readySince(a.task, tasks, branch) - readySince(b.task, tasks, branch));
+    .toSorted((a, b) => readySince(facts, a, tasks) - readySince(facts, b, tasks));
 
-  const active: typeof ready = [];
-  for (const next of ready) {
-    const runsAlone = next.task.setup.length > 0;
-    if (active.length === SIDE_BY_SIDE || (runsAlone && active.length > 0)) break;
-    if (!active.some(({ task }) => shareFiles(task, next.task))) active.push(next);
-    if (runsAlone) break;
-  }
+  // A task with Setup runs alone, and none overtakes it while it waits.
+  const alone = ready.findIndex(({ task }) => task.setup.length > 0);
+  const active = ready.slice(0, alone === -1 ? SIDE_BY_SIDE : Math.min(SIDE_BY_SIDE, Math.max(alone, 1)));
 
   return {
     tasks: tasks.map(({ task, work }) => {
@@ -38,14 +32,14 @@ function oneLandingAtATime(works: WorkIn<"running">[]): Job[] {
   return works.filter((work) => work.step !== "landing" || work === first).map(({ job }) => job);
 }
 
-/** The position on the branch of the last commit that the task had to wait for. */
-function readySince(task: Task, tasks: Tasks, branch: Branch): number {
-  const commits = tasks.flatMap(({ task: { id }, work }) =>
-    task.dependsOn.includes(id) && work.state === "verified" ? [work.commit] : [],
+/** When the task became ready, with the branch's commits for a clock: as its last dependency landed, or on a retry. */
+function readySince(facts: Approved, { task, work }: Tasks[number], tasks: Tasks): number {
+  const { commits } = facts.branch;
+  const dependencies = tasks.flatMap((other) =>
+    task.dependsOn.includes(other.task.id) && other.work.state === "verified" ? [other.work.commit] : [],
   );
-  return branch.commits.findLastIndex(({ sha }) => commits.includes(sha));
-}
-
-function shareFiles(a: Task, b: Task): boolean {
-  return a.files.some((one) => b.files.some((other) => covers(one, other.path) || covers(other, one.path)));
+  const retriedOn = choicesAbout(facts, work.subject, "retry").at(-1)?.head;
+  const landed = commits.findLastIndex(({ sha }) => dependencies.includes(sha));
+  // A retry comes after the commit that was the head then, and before the next.
+  return retriedOn ? Math.max(landed, commits.findIndex(({ sha }) => sha === retriedOn) + 0.5) : landed;
 }

@@ -1,8 +1,9 @@
-import type { SummariseJob, WorkRecord } from "../../core/job.ts";
-import type { Changed } from "../../core/result.ts";
+import type { JobKey, SummariseJob, WorkRecord } from "../../core/job.ts";
+import type { Changed, Summarised } from "../../core/result.ts";
 import type { Implementation, Work } from "../../core/situation.ts";
 import { jobKey } from "../keys.ts";
 import type { Approved } from "./approved.ts";
+import { resultOf } from "./results.ts";
 
 /** One summary for each approval. Later pushes and follow-ups change only the facts beside it, which need no model. */
 export function summariseJob(facts: Approved, tasks: Implementation["tasks"], repairs: Changed[]): SummariseJob {
@@ -10,8 +11,16 @@ export function summariseJob(facts: Approved, tasks: Implementation["tasks"], re
     ...tasks.map(({ task, work }) => ({ title: `${task.id}: ${task.title}`, failed: work.failed, ...account(work) })),
     ...repairs.map((change) => ({ title: "Repair after the last verification", failed: [], ...accountOf(change) })),
   ];
-  const key = jobKey(facts, "summarise", facts.approval.number);
-  return { kind: "summarise", key, planText: facts.approval.planText, record };
+  return { kind: "summarise", key: summaryKey(facts), planText: facts.approval.planText, record };
+}
+
+/** Null until the approved plan has been carried out to the end once. */
+export function summaryOf(facts: Approved): Summarised | null {
+  return resultOf(facts.run, summaryKey(facts), "summarised") ?? null;
+}
+
+function summaryKey(facts: Approved): JobKey {
+  return jobKey(facts, "summarise", facts.approval.number);
 }
 
 type Account = Pick<WorkRecord, "outcome" | "notes">;
@@ -19,7 +28,7 @@ type Account = Pick<WorkRecord, "outcome" | "notes">;
 function account(work: Work): Account {
   if (work.state === "skipped") return { outcome: `Skipped by a maintainer. ${work.reason}`, notes: [] };
   if (work.state === "verified" && work.change) return accountOf(work.change);
-  return { outcome: "Written by a person, then verified.", notes: [] };
+  return { outcome: "Verified as it stood on the branch, after a person's push.", notes: [] };
 }
 
 function accountOf(change: Changed): Account {

@@ -9,7 +9,7 @@ import { taskCommitMessage } from "../../view/commits.ts";
 import { type Approved, choiceSubject, choicesAbout } from "./approved.ts";
 import { assessAttempts, deliveredBy, type Unit } from "./attempts.ts";
 import { assessByHand } from "./by-hand.ts";
-import { landingOf } from "./landing.ts";
+import { type Landing, landingOf } from "./landing.ts";
 
 /** Every task's state, in dependency order. `mayStart` is false while the branch is being brought up to date. */
 export function assessTasks(facts: Approved, mayStart: boolean): Implementation["tasks"] {
@@ -49,13 +49,13 @@ function assessTask(facts: Approved, task: Task, unit: Unit, works: Map<TaskId, 
   const common = { subject, retries, failed };
 
   const built = builtVersions(facts, task.id);
-  const own = built.findLast((change) => change.subject === unit.subject);
-  const landing = own && landingOf(facts, own.patch.id);
-  const delivered = own && landing?.state === "on-branch" && deliveredBy(facts, own, landing);
+  // A plan that goes back to an earlier text does not bring that text's code back, so only the latest version counts.
+  const present = built.findLast(({ landing }) => landing.state === "on-branch");
+  const delivered = present?.change.subject === unit.subject && deliveredBy(facts, present.change, present.landing);
   if (delivered) return { ...common, ...delivered };
 
   // Removed or rewritten by a person. The model builds it again only when a maintainer retries.
-  const removed = own !== undefined && (retries === 0 || attempts.state === "verified");
+  const removed = built.at(-1)?.change.subject === unit.subject && (retries === 0 || attempts.state === "verified");
   const byHand = assessByHand(facts, task, unit, removed);
   if (byHand?.state === "verified") return { ...common, ...byHand };
 
@@ -69,15 +69,21 @@ function assessTask(facts: Approved, task: Task, unit: Unit, works: Map<TaskId, 
 
   const on = task.dependsOn.filter((id) => works.get(id)?.state !== "verified");
   if (on.length > 0 || !mayStart) return { ...common, state: "waiting", on };
-  if (byHand) return { ...common, ...byHand };
-  if (removed) return { ...common, state: "blocked", cause: "removed", earlierWork: false };
+  if (byHand?.state === "running") return { ...common, ...byHand };
+
+  const failedPush = byHand?.verified;
+  const earlierWork = present !== undefined;
+  if (removed) return { ...common, failedPush, state: "blocked", cause: "removed", earlierWork: false };
   if (task.files.some(({ path }) => isWorkflow(path))) {
-    return { ...common, state: "blocked", cause: "workflow", earlierWork: false };
+    return { ...common, failedPush, state: "blocked", cause: "workflow", earlierWork: false };
   }
-  return attempts.state === "blocked" ? { ...attempts, earlierWork: built.length > 0 && !own } : attempts;
+  return attempts.state === "blocked" ? { ...attempts, failedPush, earlierWork } : { ...attempts, failedPush };
 }
 
 /** The changes that landed for a task id, under any version of the plan. */
-function builtVersions(facts: Approved, id: TaskId): Changed[] {
-  return resultsOf(facts.run, "changed").filter((change) => change.taskId === id && landingOf(facts, change.patch.id));
+function builtVersions(facts: Approved, id: TaskId): { change: Changed; landing: Landing }[] {
+  return resultsOf(facts.run, "changed").flatMap((change) => {
+    const landing = change.taskId === id && landingOf(facts, change.patch.id);
+    return landing ? [{ change, landing }] : [];
+  });
 }

@@ -1,17 +1,18 @@
 import { passed } from "../../core/command.ts";
 import { digest } from "../../core/digest.ts";
-import type { VerifyJob } from "../../core/job.ts";
+import type { JobKey, VerifyJob } from "../../core/job.ts";
 import type { Verified } from "../../core/result.ts";
 import { resultsOf } from "../../core/run.ts";
-import { VERIFICATION, type Verification } from "../../core/situation.ts";
+import type { Verification } from "../../core/situation.ts";
 import type { PlannedFile, Task } from "../../plan/plan.ts";
 import { planRemovalMessage, repairCommitMessage } from "../../view/commits.ts";
 import { jobKey, planRemovalId } from "../keys.ts";
-import { type Approved, choiceSubject, choicesAbout } from "./approved.ts";
-import { assessAttempts, deliveredBy } from "./attempts.ts";
+import { type Approved, choicesAbout, verificationSubject } from "./approved.ts";
+import { allPassed, assessAttempts, deliveredBy } from "./attempts.ts";
 import { landingOf, landJob } from "./landing.ts";
 import { isAppsCommit, resultOf } from "./results.ts";
 import { preflightOf } from "./review.ts";
+import { summaryOf } from "./summary.ts";
 
 /** What the finished work is held to: the tasks that were not skipped, their files, and every command in force. */
 export type Scope = { tasks: Task[]; files: PlannedFile[]; commands: string[] };
@@ -27,10 +28,11 @@ export function assessVerification(facts: Approved, scope: Scope): Verification 
     };
   }
 
-  const choices = choiceSubject(approval, VERIFICATION);
-  const reruns = choicesAbout(facts, choices, "retry").filter(({ head }) => head === branch.head).length;
+  const choices = verificationSubject(approval, branch.head);
+  const reruns = choicesAbout(facts, choices, "retry").length;
   const { commands } = scope;
-  const key = jobKey(facts, "verify-head", branch.head, commands, reruns);
+  const keyOf = (rerun: number): JobKey => jobKey(facts, "verify-head", branch.head, commands, rerun);
+  const key = keyOf(reruns);
   const verified = resultOf(run, key, "verified") ?? (reruns === 0 ? passedAsItLanded(facts, commands) : undefined);
   if (!verified) {
     const job: VerifyJob = {
@@ -44,14 +46,15 @@ export function assessVerification(facts: Approved, scope: Scope): Verification 
     };
     return { state: "running", job };
   }
-  if (verified.runs.every(passed)) return { state: "passed", verified };
+  if (allPassed(verified)) return { state: "passed", verified };
 
-  // A maintainer who retries has seen the failure, and wants it repaired wherever it came from.
-  const notOurs = reruns === 0 ? failureFromElsewhere(facts, scope, verified) : null;
+  // A maintainer who retries a failure wants it repaired, wherever it came from.
+  const retried = resultOf(run, keyOf(reruns - 1), "verified");
+  const notOurs = retried && !allPassed(retried) ? null : failureFromElsewhere(facts, scope, verified);
   if (notOurs) return notOurs;
 
   const work = assessAttempts(facts, {
-    subject: digest("repair", key),
+    subject: digest("repair", branch.head, commands),
     choices,
     assignment: { kind: "repair", runs: verified.runs },
     files: scope.files,
@@ -72,7 +75,8 @@ function failureFromElsewhere(facts: Approved, scope: Scope, verified: Verified)
     (run) => !passed(run) && !passedOnce.includes(run.command) && onBase.some(({ command }) => command === run.command),
   );
   if (failures.length > 0) return { state: "fails-on-base", verified, failures };
-  return isAppsCommit(facts.run, facts.branch.head) ? null : { state: "failed", verified };
+  const pushedAfterwards = summaryOf(facts) !== null && !isAppsCommit(facts.run, facts.branch.head);
+  return pushedAfterwards ? { state: "failed", verified } : null;
 }
 
 /** A repair or a follow-up has already passed these commands, on a clean checkout of the very tree that it landed. */

@@ -1,22 +1,22 @@
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { type Logger, pino } from "pino";
 import { Probot, ProbotOctokit, Server } from "probot";
+import { secretsIn } from "../config/secrets-in.ts";
 import { readServerSettings, type ServerSettings } from "../config/server-settings.ts";
+import type { Secrets } from "../core/secrets.ts";
 import { startEngine } from "../engine/engine.ts";
 import { createClones } from "../git/clones.ts";
 import { connectToGitHub, identityOf, withoutProbotsPacing } from "../github/connect.ts";
 import { statusOf } from "../github/errors.ts";
 import { systemClock } from "../github/pacer.ts";
 import { createChatModel } from "../model/chat-model.ts";
-import { createInProcessQueue } from "../queue/in-process.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import { answerHealth } from "../server/health.ts";
 import { receiveWebhooks } from "../server/intake.ts";
-import { openStore } from "../store/store.ts";
+import { openStorage } from "./storage.ts";
 
 const ENV_FILE = ".env";
 const STOP_WITHIN_MS = 8_000;
@@ -27,15 +27,21 @@ export async function serve(): Promise<number> {
   const read = readServerSettings(process.env, (path) => readFileSync(path, "utf8"));
   if (read.kind === "invalid") return cannotStart(read.problems);
 
-  const log = pino({ level: read.settings.logLevel, redact: ["req.headers", "*.event", "*.request", "*.response"] });
-  const stop = await start(read.settings, log).catch((error: unknown) => {
-    process.exit(cannotStart([error instanceof Error ? error.message : String(error)]));
+  const secrets = secretsIn(read.settings);
+  const log = pino({
+    level: read.settings.logLevel,
+    redact: ["req.headers", "*.event", "*.request", "*.response"],
+    hooks: { streamWrite: (line) => secrets.redact(line) },
+  });
+  const stop = await start(read.settings, secrets, log).catch((error: unknown) => {
+    process.exit(cannotStart([secrets.redact(error instanceof Error ? error.message : String(error))]));
   });
 
   await Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   log.info("Stopping");
   // Whatever is cut off here is in the store, and goes on with the next start.
-  await Promise.race([stop(), systemClock.sleep(STOP_WITHIN_MS)]);
+  const stopped = stop().catch((err: unknown) => log.warn({ err }, "Could not stop cleanly"));
+  await Promise.race([stopped, systemClock.sleep(STOP_WITHIN_MS)]);
   process.exit(0);
 }
 
@@ -47,14 +53,10 @@ function cannotStart(problems: string[]): number {
   return 1;
 }
 
-async function start(settings: ServerSettings, log: Logger): Promise<() => Promise<void>> {
+async function start(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<() => Promise<void>> {
   const { github, dataDir, limits } = settings;
   const model = createChatModel(settings.model);
-  const store = await mkdir(dataDir, { recursive: true, mode: 0o700 })
-    .then(() => openStore(join(dataDir, "planfirst.db")))
-    .catch((error: Error) => {
-      throw new Error(`PLANFIRST_DATA_DIR (${resolve(dataDir)}) cannot hold the database: ${error.message}`);
-    });
+  const { store, createQueue, close } = await openStorage(settings, log);
   const sandbox = await findSandbox(settings, log);
 
   const server = new Server({
@@ -83,6 +85,8 @@ async function start(settings: ServerSettings, log: Logger): Promise<() => Promi
       identity,
       baseUrl: github.apiUrl,
       writesPerMinute,
+      secrets,
+      timers: store.timers,
       clock: systemClock,
       log,
     });
@@ -90,12 +94,13 @@ async function start(settings: ServerSettings, log: Logger): Promise<() => Promi
     const engine = await startEngine({
       store,
       connect,
-      createQueue: createInProcessQueue,
+      createQueue,
       clones,
       sandbox,
       model,
       log,
       limits,
+      sweepSeconds: settings.sweepSeconds,
     });
     stopEngine = engine.stop;
     receiveWebhooks(probot, { engine, issues: store.issues, appLogin });
@@ -105,20 +110,22 @@ async function start(settings: ServerSettings, log: Logger): Promise<() => Promi
 
   return async () => {
     await Promise.all([server.stop(), stopEngine()]);
-    await store.close();
+    await close();
   };
 }
 
-async function findSandbox(
-  { sandbox: { wanted }, dataDir, privateKeyPath }: ServerSettings,
-  log: Logger,
-): Promise<SandboxChoice> {
+async function findSandbox({ sandbox, dataDir, privateKeyPath }: ServerSettings, log: Logger): Promise<SandboxChoice> {
   const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];
-  const choice = await chooseSandbox({ wanted, directory: join(dataDir, "workspaces"), secretPaths });
+  const choice = await chooseSandbox({ ...sandbox, directory: join(dataDir, "workspaces"), secretPaths });
   if (choice.kind === "missing")
     log.warn(`There is no sandbox, so plans are written but not implemented. ${choice.reason}`);
   else if (choice.sandbox.confines) log.info(`Commands run in ${choice.sandbox.name}`);
   else log.warn("PLANFIRST_SANDBOX is none: a repository's commands run unconfined, as this user");
+  if (choice.kind !== "missing" && choice.sandbox.confines && process.getuid?.() === 0) {
+    log.warn(
+      "planfirst runs as root, for whom Linux does not enforce PLANFIRST_MAX_PROCESSES. Run it as an ordinary user",
+    );
+  }
   return choice;
 }
 

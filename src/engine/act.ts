@@ -1,7 +1,7 @@
+import type { Logger } from "pino";
 import { externalId } from "../core/check.ts";
 import type { Effect, View } from "../core/effect.ts";
 import type { Sha } from "../core/git.ts";
-import { issueKey } from "../core/issue.ts";
 import type { IssueRecord } from "../core/run.ts";
 import type { Situation } from "../core/situation.ts";
 import { closeCheck, listChecks, writeCheck } from "../github/checks.ts";
@@ -9,46 +9,36 @@ import type { Api } from "../github/connect.ts";
 import { orRefusal } from "../github/errors.ts";
 import { perform } from "../github/perform.ts";
 import { writeComment, writeDescription } from "../github/texts.ts";
+import type { Pass } from "../store/pass.ts";
 import { supersededCheck } from "../view/checks.ts";
-import type { Parts } from "./parts.ts";
+
+export type Acting = { pass: Pass; api: Api; log: Logger };
 
 /** Makes each write, and records that it was made or refused. */
-export async function applyEffects(
-  { store, log }: Parts,
-  api: Api,
-  record: IssueRecord,
-  effects: Effect[],
-): Promise<void> {
-  const key = issueKey(record.ref);
+export async function applyEffects({ log, pass, api }: Acting, record: IssueRecord, effects: Effect[]): Promise<void> {
   for (const effect of effects) {
     const outcome = await perform(api, record.ref.number, effect);
     if (outcome.kind === "refused") {
-      log.warn({ issue: key, effect: effect.kind, reason: outcome.reason }, "GitHub refused a write");
+      log.warn({ issue: pass.key, effect: effect.kind, reason: outcome.reason }, "GitHub refused a write");
     } else if (effect.kind === "open-pull" && record.run) {
-      await store.issues.save({
+      await pass.save({
         ...record,
         run: { ...record.run, intent: { ...record.run.intent, pull: outcome.value } },
       });
     }
-    await store.issues.noteEffect(key, effect.key, outcome.kind === "refused" ? outcome.reason : null);
+    await pass.noteEffect(effect.key, outcome.kind === "refused" ? outcome.reason : null);
   }
 }
 
 type Write = () => Promise<unknown>;
 
-/** Writes what differs from the view, and stops as soon as the view is `outdated`: the next pass has a newer one. */
-export async function showView(
-  { store, log }: Parts,
-  api: Api,
-  situation: Situation,
-  view: View,
-  outdated: () => boolean,
-): Promise<void> {
-  const key = issueKey(situation.ref);
+/** Writes what differs from the view, and stops as soon as the pass is outdated: the next has a newer one. */
+export async function showView(acting: Acting, situation: Situation, view: View): Promise<void> {
+  const { pass, api } = acting;
   const head = view.checks.length > 0 ? situation.snapshot.branch?.head : undefined;
-  const openHeads = await store.issues.openHeads(key);
+  const openHeads = await pass.openHeads();
   const oldHeads = openHeads.filter((commit) => commit !== head);
-  if (head && !openHeads.includes(head)) await store.issues.setOpenHeads(key, [...openHeads, head]);
+  if (head && !openHeads.includes(head)) await pass.addOpenHead(head);
 
   const { description } = view;
   const writes: Write[] = [
@@ -57,13 +47,24 @@ export async function showView(
     ...(await Promise.all(oldHeads.map((commit) => checkWrites(api, situation, commit, [])))).flat(),
     ...(head ? await checkWrites(api, situation, head, view.checks) : []),
   ];
+  try {
+    if ((await writeWhileCurrent(acting, writes)) && oldHeads.length > 0) await pass.removeOpenHeads(oldHeads);
+  } catch (error) {
+    // A pass that took over may have moved on from this head, and then a write of this one opened a check there.
+    if (head) await pass.addOpenHead(head);
+    throw error;
+  }
+}
+
+/** Whether all were made, with no news meanwhile. */
+async function writeWhileCurrent({ pass, log }: Acting, writes: Write[]): Promise<boolean> {
   for (const write of writes) {
-    if (outdated()) return;
+    if (await pass.isOutdated()) return false;
     const outcome = await orRefusal(write());
     if (outcome.kind === "refused")
-      log.warn({ issue: key, reason: outcome.reason }, "GitHub refused to show the status");
+      log.warn({ issue: pass.key, reason: outcome.reason }, "GitHub refused to show the status");
   }
-  if (oldHeads.length > 0) await store.issues.setOpenHeads(key, head ? [head] : []);
+  return !(await pass.isOutdated());
 }
 
 async function checkWrites(api: Api, situation: Situation, commit: Sha, checks: View["checks"]): Promise<Write[]> {

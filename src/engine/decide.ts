@@ -5,6 +5,7 @@ import { absorb } from "../flow/absorb.ts";
 import { assess } from "../flow/assess.ts";
 import { effectsFor } from "../flow/effects-for.ts";
 import { jobsFor } from "../flow/jobs-for.ts";
+import type { Pass } from "../store/pass.ts";
 import { view } from "../view/view.ts";
 import { applyEffects, showView } from "./act.ts";
 import type { Parts } from "./parts.ts";
@@ -12,25 +13,27 @@ import { readNews, readRunToBegin, readWorld } from "./read.ts";
 import { tendRepository } from "./repository.ts";
 import type { WorkLane } from "./work.ts";
 
-export type Lanes = {
-  work: WorkLane;
-  wake(key: IssueKey): void;
-  /** Whether there is newer news than this pass has read. */
-  wokenAgain(): boolean;
-};
+export type Lanes = { work: WorkLane; wake(key: IssueKey): Promise<void> };
 
-/** One pass over an issue: read, decide, act. It can be cut off anywhere, because the next starts from the facts. */
-export async function decide(parts: Parts, lanes: Lanes, key: IssueKey): Promise<void> {
-  const { store } = parts;
-  const stored = await store.issues.load(key);
-  if (!stored) return;
-  const deliveries = await store.deliveries.unhandled(key);
-  const api = await parts.connect(stored.ref);
-  if (stored.ref.number === WHOLE_REPOSITORY) return tendRepository(store, api, stored, deliveries);
+/**
+ * One pass over an issue: read, decide, act. It can be cut off anywhere, because the next starts from the facts.
+ * Returns whether it left nothing for another pass to do.
+ */
+export async function decide(parts: Parts, lanes: Lanes, pass: Pass): Promise<boolean> {
+  const { store, log } = parts;
+  const stored = await store.issues.load(pass.key);
+  if (!stored) return true;
+  const deliveries = await store.deliveries.unhandled(pass.key);
+  const api = await parts.connect(stored.ref, () => pass.check());
+  if (stored.ref.number === WHOLE_REPOSITORY) {
+    await tendRepository(store, api, stored, deliveries);
+    await pass.save(stored, deliveries);
+    return true;
+  }
 
   const { record: before, snapshot } = await readWorld(store, api, stored);
   const record = absorb(before, await readNews(api, before, deliveries, snapshot), snapshot);
-  await store.issues.save(record, deliveries);
+  await pass.save(record, deliveries);
   if (!isDeepStrictEqual(footprint(before), footprint(record))) await wakeOtherRuns(parts, lanes, record);
 
   const situation = hasRun(record) ? assess({ ...record, snapshot }) : null;
@@ -42,21 +45,23 @@ export async function decide(parts: Parts, lanes: Lanes, key: IssueKey): Promise
     settings: snapshot.settingsFile.settings,
   };
   const orders = jobsFor(record, snapshot, situation).map((job) => ({ job, ...common }));
-  await lanes.work.want(key, orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
+  await lanes.work.want(pass, orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
 
   const { first, last } = effectsFor(record, snapshot, situation);
-  await applyEffects(parts, api, record, first);
-  if (situation) await showView(parts, api, situation, view(situation), lanes.wokenAgain);
-  if (lanes.wokenAgain()) return;
-  await applyEffects(parts, api, record, last);
+  const acting = { pass, api, log };
+  await applyEffects(acting, record, first);
+  if (situation) await showView(acting, situation, view(situation));
+  if (await pass.isOutdated()) return false;
+  await applyEffects(acting, record, last);
+  if (last.some(({ kind }) => kind === "open-pull")) await wakeOtherRuns(parts, lanes, record);
 
   // The app ignores the webhooks of its own writes, so it looks at their consequences itself.
-  if (first.length + last.length > 0) return lanes.wake(key);
+  if (first.length + last.length > 0) return false;
   const { next } = record.inbox;
-  if (!next) return store.issues.markSettled(key);
+  if (!next) return true;
   const begun = await readRunToBegin(api, record, next, snapshot);
-  await store.issues.save({ ...record, inbox: { ...record.inbox, next: null }, run: begun });
-  lanes.wake(key);
+  await pass.save({ ...record, inbox: { ...record.inbox, next: null }, run: begun });
+  return false;
 }
 
 /** What the repository's other plans are warned of. */
@@ -66,6 +71,6 @@ function footprint({ run }: IssueRecord): string[] {
 
 async function wakeOtherRuns({ store }: Parts, lanes: Lanes, { ref }: IssueRecord): Promise<void> {
   for (const { issue, intent } of await store.issues.liveRuns(ref.repositoryId)) {
-    if (issue.number !== ref.number && !intent.approval) lanes.wake(issueKey(issue));
+    if (issue.number !== ref.number && !intent.approval) await lanes.wake(issueKey(issue));
   }
 }

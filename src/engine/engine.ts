@@ -1,51 +1,98 @@
 import type { Delivery } from "../core/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
+import { FencedOff, StoreUnavailable } from "../store/errors.ts";
+import type { Pass } from "../store/pass.ts";
 import { backoffMs } from "./backoff.ts";
 import { decide } from "./decide.ts";
+import { every } from "./every.ts";
 import type { Parts } from "./parts.ts";
-import { startWorkLane } from "./work.ts";
+import { createWorkLane } from "./work.ts";
 
 export type Engine = {
   /** Resolves once the delivery is stored durably. `quietMs` waits for the deliveries that tend to follow this one. */
   receive(issue: IssueRef, delivery: Delivery, quietMs?: number): Promise<void>;
-  /** Jobs under way are cut off, and start again with the next process. */
+  /** Jobs under way are cut off, and start again on another server or with the next process. */
   stop(): Promise<void>;
 };
 
 const DECISIONS_AT_ONCE = 16;
-const SWEEP_EVERY_MS = 5 * 60_000;
+
+/** What has been due for this long is woken again, in case its wake was lost with a server or a connection. */
+const OVERDUE_MS = 3_000;
 
 /** Two lanes: `decide` is short and runs one at a time for each issue; `work` runs the jobs that it orders. */
 export async function startEngine(parts: Parts): Promise<Engine> {
   const { store, log } = parts;
-  const failures = new Map<IssueKey, number>();
+  const work = createWorkLane(parts, (key) => decisions.wake(key));
+  const decisions = parts.createQueue({
+    name: "decide",
+    concurrency: DECISIONS_AT_ONCE,
+    handler: (key) =>
+      look(key).catch((err) => log.error({ err, issue: key }, "Could not store an issue's progress; it stays due")),
+  });
 
-  const work = startWorkLane(parts, (key) => decisions.wake(key));
-  const decisions = parts.createQueue(async (key, wokenAgain) => {
+  async function wake(key: IssueKey): Promise<void> {
+    await store.issues.markDue(key);
+    decisions.wake(key);
+  }
+
+  async function look(key: IssueKey): Promise<void> {
+    const turn = await store.issues.begin(key);
+    if (turn.kind === "later") decisions.wake(key, turn.ms);
+    if (turn.kind !== "begun") return;
     try {
-      await decide(parts, { work, wake: decisions.wake, wokenAgain }, key);
-      failures.delete(key);
+      if (!(await attempt(turn.held))) decisions.wake(key);
     } catch (err) {
-      const count = (failures.get(key) ?? 0) + 1;
-      failures.set(key, count);
-      log.warn({ err, issue: key, failures: count }, "Could not bring an issue up to date; it will be tried again");
-      decisions.wake(key, backoffMs(count));
+      if (!(err instanceof FencedOff)) throw err;
+      // Its last write may have reached GitHub after those of the pass that took over. One more pass puts that right.
+      log.warn({ issue: key }, "A pass was taken over");
+      await wake(key);
     }
-  }, DECISIONS_AT_ONCE);
+  }
 
-  // Picks up what an earlier process left, and whatever happened to a live run without a webhook arriving.
-  const sweep = async (): Promise<void> => {
-    for (const key of await store.issues.inProgress()) decisions.wake(key);
-  };
+  /** Whether the issue is settled. */
+  async function attempt(pass: Pass): Promise<boolean> {
+    try {
+      return await pass.finish(await decide(parts, { work, wake }, pass));
+    } catch (err) {
+      if (err instanceof FencedOff || err instanceof StoreUnavailable) throw err;
+      const failures = pass.failures + 1;
+      log.warn({ err, issue: pass.key, failures }, "Could not bring an issue up to date; it will be tried again");
+      await pass.fail(backoffMs(failures));
+      return false;
+    }
+  }
+
+  async function wakeOverdue(): Promise<void> {
+    for (const key of await store.issues.overdue(OVERDUE_MS)) decisions.wake(key);
+    for (const key of await store.jobs.overdue(OVERDUE_MS)) work.wake(key);
+  }
+
+  /** Picks up what an earlier process left, and whatever happened to a live run without a webhook arriving. */
+  async function sweep(): Promise<void> {
+    await store.tidy();
+    for (const key of await store.issues.inProgress()) await wake(key);
+  }
+
+  const sweepMs = parts.sweepSeconds * 1000;
+  /** One server sweeps for all. The margin lets a timer that fires a little early have its turn. */
+  async function sweepInTurn(): Promise<void> {
+    if (await store.timers.claim("sweep", sweepMs * 0.9)) await sweep();
+  }
+
+  await Promise.all([decisions.start(), work.start()]);
   await sweep();
-  const timer = setInterval(() => sweep().catch((err) => log.error({ err }, "The sweep failed")), SWEEP_EVERY_MS);
+  const chores = [
+    every(OVERDUE_MS, wakeOverdue, (err) => log.error({ err }, "Could not look for what is overdue")),
+    every(sweepMs, sweepInTurn, (err) => log.error({ err }, "The sweep failed")),
+  ];
 
   return {
     async receive(issue, delivery, quietMs) {
-      if (await store.deliveries.add(issue, delivery)) decisions.wake(issueKey(issue), quietMs);
+      if (await store.deliveries.add(issue, delivery, quietMs)) decisions.wake(issueKey(issue), quietMs);
     },
     async stop() {
-      clearInterval(timer);
+      for (const stopChore of chores) stopChore();
       await Promise.all([decisions.close(), work.stop()]);
     },
   };

@@ -5,14 +5,20 @@ import { branchWriter } from "../github/branch-writer.ts";
 import { cloneUrl } from "../github/lookups.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { JobFault } from "../jobs/fault.ts";
-import type { Model } from "../model/model.ts";
+import type { Start } from "../store/start.ts";
+import { untilStoreAnswers } from "./backoff.ts";
 import type { Parts } from "./parts.ts";
 
-/** Hands a job the parts that it may use, tied to its run. It gets no client for GitHub, only its own branch. */
-export async function jobContext(parts: Parts, order: Order, signal: AbortSignal): Promise<JobContext> {
-  const { store, sandbox, limits } = parts;
+/**
+ * Hands a job the parts that it may use, tied to its run. It gets no client for GitHub, only its own branch.
+ * While the store is away the job waits, and keeps what it has done.
+ */
+export async function jobContext(parts: Parts, start: Start, signal: AbortSignal): Promise<JobContext> {
+  const { store, sandbox, limits, log } = parts;
+  const { order } = start;
   const { issue, run, job, settings } = order;
-  const api = await parts.connect(issue);
+  const patiently = <T>(use: () => Promise<T>): Promise<T> => untilStoreAnswers(use, signal, log);
+  const api = await parts.connect(issue, () => start.check());
   const clone = await parts.clones.open({
     repositoryId: issue.repositoryId,
     url: await cloneUrl(api),
@@ -25,14 +31,22 @@ export async function jobContext(parts: Parts, order: Order, signal: AbortSignal
     settings,
     signal,
     timeLimitMs: Math.min(limits.minutes, settings.limits.minutes ?? limits.minutes) * 60_000,
-    model: withinBudget(parts, order),
-    spend: (usage) => store.jobs.spend(order, usage),
-    patches: { save: (id, patch) => store.jobs.savePatch(id, patch), load: (id) => store.jobs.loadPatch(id) },
+    model: {
+      async reply(request, signal) {
+        await patiently(() => checkBudgets(parts, order));
+        return parts.model.reply(request, signal);
+      },
+    },
+    spend: (usage) => patiently(() => store.spending.add(order, usage)),
+    patches: {
+      save: (id, patch) => patiently(() => start.savePatch(id, patch)),
+      load: (id) => patiently(() => store.jobs.loadPatch(id)),
+    },
     branch: branchWriter(api, order.branch ?? ""),
-    isWanted: () => store.jobs.isWanted(job.key),
-    noteCommit: (committed) => store.jobs.record(order, committed),
+    isWanted: () => patiently(() => start.isHeld()),
+    noteCommit: (committed) => patiently(() => start.noteCommit(committed)),
     async notedCommit() {
-      const results = await store.jobs.results(issueKey(issue), run);
+      const results = await patiently(() => store.jobs.results(issueKey(issue), run));
       return (
         results.flatMap((result) => (result.kind === "committed" && result.key === job.key ? result.commit : []))[0] ??
         null
@@ -41,18 +55,21 @@ export async function jobContext(parts: Parts, order: Order, signal: AbortSignal
   };
 }
 
-/** The run's stored spending is looked at before every call, so the limit holds across jobs and restarts. */
-function withinBudget({ store, model, limits }: Parts, order: Order): Model {
+/** Stored spending is looked at before every call of the model, so the limits hold across jobs, servers and restarts. */
+async function checkBudgets({ store, limits }: Parts, order: Order): Promise<void> {
   const own = order.settings.limits.tokens;
   const [limit, setting] =
     own !== null && own < limits.tokens
       ? [own, `Raise \`limits.tokens\` in \`${settingsPath}\`.`]
       : [limits.tokens, "The server's operator can raise `PLANFIRST_MAX_TOKENS`."];
-  return {
-    async reply(request, signal) {
-      const { input, output } = await store.jobs.usage(order);
-      if (input + output < limit) return model.reply(request, signal);
-      throw new JobFault(`This run has used its budget of ${limit.toLocaleString("en")} tokens. ${setting}`);
-    },
-  };
+  const { input, output } = await store.spending.ofRun(order);
+  if (input + output >= limit) {
+    throw new JobFault(`This run has used its budget of ${limit.toLocaleString("en")} tokens. ${setting}`);
+  }
+  if (limits.tokensPerDay !== null && (await store.spending.today()) >= limits.tokensPerDay) {
+    throw new JobFault(
+      "The server has used today's budget of tokens, which all runs share. Wait until 00:00 UTC, or ask its operator " +
+        "to raise `PLANFIRST_MAX_TOKENS_PER_DAY`.",
+    );
+  }
 }

@@ -1,88 +1,84 @@
 import { type IssueKey, issueKey } from "../core/issue.ts";
 import type { JobKey, Order } from "../core/job.ts";
-import type { Outcome } from "../core/result.ts";
-import { faultFrom } from "../jobs/fault.ts";
-import { runJob } from "../jobs/run-job.ts";
-import { backoffMs } from "./backoff.ts";
-import { jobContext } from "./job-context.ts";
+import type { DecidedOn } from "../store/jobs.ts";
+import type { Pass } from "../store/pass.ts";
+import type { Start } from "../store/start.ts";
+import { untilStoreAnswers } from "./backoff.ts";
+import { every } from "./every.ts";
 import type { Parts } from "./parts.ts";
+import { tryJob } from "./try-job.ts";
 
 export type WorkLane = {
-  /** Makes these the issue's only jobs. Any other that is running is cut off. */
-  want(key: IssueKey, orders: Order[], decidedOn: { run: number; results: number }): Promise<void>;
+  start(): Promise<void>;
+  /** Makes these the issue's only jobs. Any other that is running, here or on another server, is cut off. */
+  want(pass: Pass, orders: Order[], decidedOn: DecidedOn): Promise<void>;
+  wake(key: JobKey): void;
   stop(): Promise<void>;
 };
 
-const MAX_STARTS = 5;
+const CHECK_FENCE_EVERY_MS = 1_000;
 
-// The error itself stays in the log: it can name paths and hosts that are not the repository's business.
-const neverFinishes: Outcome = {
-  kind: "fault",
-  message: `A job was started ${MAX_STARTS} times and never finished. The server's log says why.`,
-  command: null,
-};
+/** A start that a clean stop cuts off says nothing about its job. */
+const handedOver = { retryInMs: 0, counts: false };
 
-/** `finished` is called whenever a job has ended, with a result or without. */
-export function startWorkLane(parts: Parts, finished: (key: IssueKey) => void): WorkLane {
-  const { store } = parts;
-  const running = new Map<JobKey, AbortController>();
-  const backingOff = new Set<JobKey>();
+/** `ended` is called whenever a job has ended, with a result or without, and so made its issue due. */
+export function createWorkLane(parts: Parts, ended: (key: IssueKey) => void): WorkLane {
+  const { store, log } = parts;
+  const running = new Map<Start, AbortController>();
+  const stopping = new AbortController();
+  const queue = parts.createQueue({
+    name: "work",
+    concurrency: parts.limits.jobs,
+    handler: (key) => work(key).catch((err) => log.error({ err, job: key }, "Could not store a job's progress")),
+  });
 
-  async function work(key: JobKey, signal: AbortSignal): Promise<IssueKey | null> {
-    const started = await store.jobs.start(key);
-    if (!started) return null;
-    const { order, starts } = started;
-    const outcome = starts > MAX_STARTS ? neverFinishes : await attempt(parts, order, starts, signal);
-    if (outcome) {
-      await store.jobs.record(order, outcome);
-    } else if (!signal.aborted) {
-      backingOff.add(key);
-      queue.wake(key, backoffMs(starts));
-    }
-    return issueKey(order.issue);
+  async function work(key: JobKey): Promise<void> {
+    const turn = await untilStoreAnswers(() => store.jobs.start(key), stopping.signal, log);
+    if (turn.kind === "later") queue.wake(key, turn.ms);
+    if (turn.kind !== "begun") return;
+    const start = turn.held;
+    const next = stopping.signal.aborted
+      ? handedOver
+      : await whileHeld(start, (signal) => tryJob(parts, start, signal));
+    const end = (): Promise<void> => ("kind" in next ? start.finish(next) : start.release(next));
+    await untilStoreAnswers(end, stopping.signal, log);
+    if (!("kind" in next)) queue.wake(key, next.retryInMs);
+    ended(issueKey(start.order.issue));
   }
 
-  const queue = parts.createQueue(async (key) => {
+  /** `signal` fires once the start has lost its job, wherever that was decided. */
+  async function whileHeld<T>(start: Start, run: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const controller = new AbortController();
-    backingOff.delete(key);
-    running.set(key, controller);
-    const issue = await work(key, controller.signal).catch((err: unknown) => {
-      parts.log.error({ err, job: key }, "Could not store a job's progress; the next sweep takes it up");
-    });
-    running.delete(key);
-    if (issue) finished(issue);
-  }, parts.limits.jobs);
+    const checkFence = async (): Promise<void> => {
+      if (!(await start.isHeld())) controller.abort();
+    };
+    const stopChecking = every(CHECK_FENCE_EVERY_MS, checkFence, (err) => log.debug({ err }, "No fence check"));
+    running.set(start, controller);
+    try {
+      return await run(controller.signal);
+    } finally {
+      running.delete(start);
+      stopChecking();
+    }
+  }
 
   return {
-    async want(key, orders, decidedOn) {
-      for (const dropped of await store.jobs.want(key, orders, decidedOn)) running.get(dropped)?.abort();
-      for (const { job } of orders) {
-        if (!running.has(job.key) && !backingOff.has(job.key)) queue.wake(job.key);
-      }
+    start: queue.start,
+    wake: queue.wake,
+    async want(pass, orders, decidedOn) {
+      const dropped = await pass.want(orders, decidedOn);
+      for (const [start, controller] of running) if (dropped.includes(start.order.job.key)) controller.abort();
+      for (const { job } of orders) queue.wake(job.key);
     },
     async stop() {
+      stopping.abort();
       const closed = queue.close();
-      for (const controller of running.values()) controller.abort();
-      await closed;
+      // At once, because a job may take longer to wind down than the process is given.
+      const released = [...running].map(([start, controller]) => {
+        controller.abort();
+        return start.release(handedOver).catch((err) => log.warn({ err }, "Could not hand a job over"));
+      });
+      await Promise.all([closed, ...released]);
     },
   };
-}
-
-/** Null if there is nothing to report: the job was dropped, the branch moved under it, or it failed in a way that may pass. */
-async function attempt(parts: Parts, order: Order, starts: number, signal: AbortSignal): Promise<Outcome | null> {
-  const log = parts.log.child({
-    issue: issueKey(order.issue),
-    run: order.run,
-    job: order.job.key,
-    kind: order.job.kind,
-  });
-  try {
-    const outcome = await runJob(order.job, await jobContext(parts, order, signal));
-    log.info({ outcome: outcome?.kind ?? "none" }, "A job ended");
-    return outcome;
-  } catch (err) {
-    if (signal.aborted) return null;
-    log.warn({ err, starts }, "A job failed");
-    return faultFrom(err) ?? (starts < MAX_STARTS ? null : neverFinishes);
-  }
 }

@@ -2,8 +2,10 @@ import { LRUCache } from "lru-cache";
 import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
 import type { RepositoryRef } from "../core/issue.ts";
-import { type Clock, Pacer } from "./pacer.ts";
-import { type Credentials, type Route, send } from "./send.ts";
+import type { Secrets } from "../core/secrets.ts";
+import { Pacer, type PacerOptions } from "./pacer.ts";
+import { redactedProse } from "./redact-request.ts";
+import { type Credentials, type Fence, type Route, type Sender, send } from "./send.ts";
 
 export type Octokit = InstanceType<typeof ProbotOctokit>;
 
@@ -19,15 +21,16 @@ export type Api = {
   remember<T>(key: string, read: () => Promise<T>): Promise<T>;
 };
 
-export type Connect = (repository: RepositoryRef) => Promise<Api>;
+/** `fence` is asked just before each write is sent. */
+export type Connect = (repository: RepositoryRef, fence: Fence) => Promise<Api>;
 
-export type ConnectOptions = {
+export type ConnectOptions = PacerOptions & {
   /** Authenticated as the app itself. */
   appOctokit: Octokit;
   identity(): Promise<Api["app"]>;
   baseUrl: string;
-  writesPerMinute: number;
-  clock: Clock;
+  /** Taken out of all that is posted. Each token that is minted is added. */
+  secrets: Secrets;
   log: Logger;
 };
 
@@ -50,18 +53,20 @@ export function identityOf(appOctokit: Octokit): () => Promise<Api["app"]> {
 
 export function connectToGitHub(options: ConnectOptions): Connect {
   const pacers = new Map<number, Pacer>();
-  const apis = new LRUCache<string, Api>({ max: 200 });
+  const tokens = new LRUCache<string, Credentials>({ max: 200 });
   const answers = new LRUCache<string, { value: unknown }>({ max: 1000 });
 
-  return async (repository) => {
+  return async (repository, fence) => {
     const { installationId, repositoryId, owner, repo } = repository;
     const name = [installationId, repositoryId, owner, repo].join("/");
     const app = await options.identity();
-    const pacer = pacers.get(installationId) ?? new Pacer(options.writesPerMinute, options.clock);
+    const pacer = pacers.get(installationId) ?? new Pacer(installationId, options);
     pacers.set(installationId, pacer);
+    const credentials = tokens.get(name) ?? cachedCredentials(options, repository);
+    tokens.set(name, credentials);
 
-    const api: Api = apis.get(name) ?? {
-      octokit: pacedOctokit(options, pacer, cachedCredentials(options, repository)),
+    return {
+      octokit: pacedOctokit(options, { pacer, credentials, fence, clock: options.clock }),
       at: { owner, repo },
       app,
       readToken: async () => (await mintToken(options, repository, { contents: "read" })).token,
@@ -71,23 +76,22 @@ export function connectToGitHub(options: ConnectOptions): Connect {
         return answer.value as T;
       },
     };
-    apis.set(name, api);
-    return api;
   };
 }
 
-function pacedOctokit({ baseUrl, clock, log }: ConnectOptions, pacer: Pacer, credentials: Credentials): Octokit {
+function pacedOctokit({ baseUrl, secrets, log }: ConnectOptions, sender: Sender): Octokit {
   type Options = Route & { headers: Record<string, unknown>; request?: object };
   const hook = (request: (options: Options) => Promise<unknown>, options: Options): Promise<unknown> =>
     send(
       options,
       (token) => {
         // Octokit's inner hooks are bound to this very object, so a copy would be ignored.
+        Object.assign(options, redactedProse(options, secrets));
         options.headers.authorization = `token ${token}`;
         options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
         return request(options);
       },
-      { pacer, credentials, clock },
+      sender,
     );
   return new ProbotOctokit({ baseUrl, log, ...withoutProbotsPacing, authStrategy: () => ({ hook }) });
 }
@@ -108,7 +112,7 @@ function cachedCredentials(options: ConnectOptions, repository: RepositoryRef): 
 }
 
 async function mintToken(
-  { appOctokit }: ConnectOptions,
+  { appOctokit, secrets, clock }: ConnectOptions,
   { installationId, repositoryId }: RepositoryRef,
   permissions?: { contents: "read" },
 ): Promise<{ token: string; expiresAt: number }> {
@@ -118,7 +122,10 @@ async function mintToken(
       repository_ids: [repositoryId],
       permissions,
     });
-    return { token: data.token, expiresAt: Date.parse(data.expires_at) };
+    const expiresAt = Date.parse(data.expires_at);
+    secrets.forgetExpired(clock.now());
+    secrets.add(data.token, expiresAt);
+    return { token: data.token, expiresAt };
   } catch (cause) {
     // Wrapped, so that a suspended installation's 403 is not taken for a refusal of the request that needed the token.
     throw new Error(`GitHub gave no token for installation ${installationId}.`, { cause });

@@ -20,6 +20,9 @@ const graphqlError = z.object({
   errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).min(1),
 });
 
+const graphqlReply = z.object({ headers: z.record(z.string(), z.unknown()), data: graphqlError });
+
+const UNSTATED_WAIT_MS = 60_000;
 const REFUSING_STATUSES = [403, 404, 409, 410, 422];
 const REFUSING_TYPES = ["FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"];
 
@@ -34,11 +37,22 @@ export function statusOf(error: unknown): number | null {
 export function rateLimitWait(error: unknown, now: number): number | null {
   const { status, response } = httpError.safeParse(error).data ?? {};
   if (!response || (status !== 403 && status !== 429)) return null;
-  const header = (name: string): number => Number(response.headers[name] ?? Number.NaN);
+  const named = status === 429 || /rate limit/i.test(response.data?.message ?? "");
+  return waitIn(response.headers, now) ?? (named ? UNSTATED_WAIT_MS : null);
+}
 
+/** The same for GraphQL, which reports its limit inside a reply with the status 200. */
+export function graphqlLimitWait(reply: unknown, now: number): number | null {
+  const { headers, data } = graphqlReply.safeParse(reply).data ?? {};
+  if (!headers || !data?.errors.some(({ type }) => type === "RATE_LIMITED")) return null;
+  return waitIn(headers, now) ?? UNSTATED_WAIT_MS;
+}
+
+function waitIn(headers: Record<string, unknown>, now: number): number | null {
+  const header = (name: string): number => Number(headers[name] ?? Number.NaN);
   if (header("retry-after") >= 0) return header("retry-after") * 1000;
   if (header("x-ratelimit-remaining") === 0) return Math.max(0, header("x-ratelimit-reset") * 1000 - now || 0) + 1000;
-  return status === 429 || /rate limit/i.test(response.data?.message ?? "") ? 60_000 : null;
+  return null;
 }
 
 export function refusalOf(error: unknown): Refusal | null {

@@ -1,4 +1,4 @@
-import { rateLimitWait, statusOf } from "./errors.ts";
+import { graphqlLimitWait, rateLimitWait, statusOf } from "./errors.ts";
 import type { Clock, Pacer, Write } from "./pacer.ts";
 
 const MAX_TRIES = 4;
@@ -7,6 +7,11 @@ export type Route = { method: string; url: string; query?: unknown };
 
 export type Credentials = { token(): Promise<string>; discard(token: string): void };
 
+/** Rejects if the caller may write no longer. */
+export type Fence = () => Promise<void>;
+
+export type Sender = { pacer: Pacer; credentials: Credentials; clock: Clock; fence: Fence };
+
 /**
  * Sends one request, in its turn. It is sent again only when it cannot have taken effect: a read, or a request that
  * GitHub turned away at the door. After a write's 502, the caller must first look whether it was made.
@@ -14,18 +19,23 @@ export type Credentials = { token(): Promise<string>; discard(token: string): vo
 export async function send<T>(
   route: Route,
   request: (token: string) => Promise<T>,
-  { pacer, credentials, clock }: { pacer: Pacer; credentials: Credentials; clock: Clock },
+  { pacer, credentials, clock, fence }: Sender,
 ): Promise<T> {
   const write = classify(route);
   for (let tries = 1; ; tries++) {
     await pacer.turn(write);
     const token = await credentials.token();
+    // After everything that can wait, so that the answer is as fresh as it can be.
+    if (write) await fence();
     try {
-      return await request(token);
+      const reply = await request(token);
+      const wait = graphqlLimitWait(reply, clock.now());
+      if (wait !== null) await pacer.pause(wait);
+      if (wait === null || tries === MAX_TRIES) return reply;
     } catch (error) {
       const status = statusOf(error) ?? 0;
       const wait = rateLimitWait(error, clock.now());
-      if (wait !== null) pacer.pause(wait);
+      if (wait !== null) await pacer.pause(wait);
       if (status === 401) credentials.discard(token);
 
       const mayPass = status >= 500 && write === null;

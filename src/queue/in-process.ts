@@ -1,7 +1,7 @@
 import PQueue from "p-queue";
-import type { Handler, Queue } from "./queue.ts";
+import type { Lane, Queue } from "./queue.ts";
 
-export function createInProcessQueue(handler: Handler, concurrency: number): Queue {
+export function createInProcessQueue({ handler, concurrency }: Lane): Queue {
   const workers = new PQueue({ concurrency });
   const states = new Map<string, "queued" | "running" | "woken-again">();
   const timers = new Map<string, NodeJS.Timeout>();
@@ -9,20 +9,23 @@ export function createInProcessQueue(handler: Handler, concurrency: number): Que
 
   async function run(key: string): Promise<void> {
     states.set(key, "running");
-    const wokenAgain = (): boolean => states.get(key) === "woken-again";
-    await handler(key, wokenAgain);
-    const again = wokenAgain();
+    await handler(key);
+    const again = states.get(key) === "woken-again";
     states.delete(key);
-    if (again) wake(key);
+    if (again) enqueue(key);
   }
 
   function wake(key: string, delayMs = 0): void {
     if (closed) return;
     clearTimeout(timers.get(key));
     timers.delete(key);
-    if (delayMs > 0) {
-      timers.set(key, setTimeout(wake, delayMs, key));
-    } else if (!states.has(key)) {
+    if (delayMs > 0) timers.set(key, setTimeout(wake, delayMs, key));
+    else enqueue(key);
+  }
+
+  function enqueue(key: string): void {
+    if (closed) return;
+    if (!states.has(key)) {
       states.set(key, "queued");
       void workers.add(() => run(key));
     } else if (states.get(key) === "running") {
@@ -31,6 +34,7 @@ export function createInProcessQueue(handler: Handler, concurrency: number): Que
   }
 
   return {
+    async start() {},
     wake,
     async close() {
       closed = true;

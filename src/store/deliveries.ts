@@ -2,7 +2,10 @@ import type { Kysely } from "kysely";
 import type { Delivery } from "../core/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
 import { emptyInbox } from "../core/run.ts";
+import { markDue } from "./due.ts";
 import type { Tables } from "./tables.ts";
+
+const newIssue = { inbox: JSON.stringify(emptyInbox), settled: 0, due_at: 0, wakes: 0, failures: 0, open_heads: "[]" };
 
 /** Webhooks, from before they are acknowledged until they are absorbed. Their ids are kept, to know a repeat. */
 export class DeliveryStore {
@@ -12,14 +15,14 @@ export class DeliveryStore {
     this.#db = db;
   }
 
-  /** False for a delivery that was stored before. */
-  async add(issue: IssueRef, { id, event }: Delivery): Promise<boolean> {
+  /** Makes its issue due in `quietMs`. False for a delivery that was stored before. */
+  async add(issue: IssueRef, { id, event }: Delivery, quietMs = 0): Promise<boolean> {
     const key = issueKey(issue);
     const ref = JSON.stringify(issue);
     return this.#db.transaction().execute(async (tx) => {
       const added = await tx
         .insertInto("deliveries")
-        .values({ id, issue_key: key, event: JSON.stringify(event), handled: 0 })
+        .values({ id, issue_key: key, event: JSON.stringify(event), handled: 0, received_at: Date.now() })
         .onConflict((conflict) => conflict.doNothing())
         .returning("id")
         .executeTakeFirst();
@@ -27,9 +30,10 @@ export class DeliveryStore {
       // The latest webhook knows best what the repository is called.
       await tx
         .insertInto("issues")
-        .values({ key, ref, inbox: JSON.stringify(emptyInbox), settled: 0, open_heads: "[]" })
+        .values({ key, ref, ...newIssue })
         .onConflict((conflict) => conflict.column("key").doUpdateSet({ ref }))
         .execute();
+      await markDue(tx, key, quietMs);
       return true;
     });
   }

@@ -1,15 +1,17 @@
+import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
-import type { Delivery } from "../core/event.ts";
-import type { Sha } from "../core/git.ts";
 import type { Intent } from "../core/intent.ts";
-import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
+import type { IssueKey, IssueRef } from "../core/issue.ts";
 import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../core/run.ts";
-import { readResults, readUsage } from "./jobs.ts";
+import { markDue, notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
+import { Pass } from "./pass.ts";
+import { readResults } from "./results.ts";
+import { readUsage } from "./spending.ts";
 import type { Tables } from "./tables.ts";
 
 export type LiveRun = { issue: IssueRef; number: number; intent: Intent };
 
-/** What `decide` keeps about each issue and its runs. */
+/** What `decide` keeps about each issue and its runs. It is changed through a `Pass`. */
 export class IssueStore {
   readonly #db: Kysely<Tables>;
 
@@ -17,84 +19,61 @@ export class IssueStore {
     this.#db = db;
   }
 
-  async load(key: IssueKey): Promise<IssueRecord | null> {
-    const issue = await this.#db.selectFrom("issues").selectAll().where("key", "=", key).executeTakeFirst();
-    if (!issue) return null;
-    const effects = await this.#db.selectFrom("effects").selectAll().where("issue_key", "=", key).execute();
-    return {
-      ref: JSON.parse(issue.ref),
-      inbox: JSON.parse(issue.inbox),
-      run: await this.#latestRun(key),
-      earlyResults: await readResults(this.#db, key, BEFORE_ANY_RUN),
-      effectsDone: new Map(effects.map((effect) => [effect.key, JSON.parse(effect.refusal)])),
-    };
-  }
-
-  async #latestRun(key: IssueKey): Promise<Run | null> {
-    const row = await this.#db
-      .selectFrom("runs")
-      .select(["number", "intent"])
-      .where("issue_key", "=", key)
-      .orderBy("number", "desc")
-      .limit(1)
-      .executeTakeFirst();
-    if (!row) return null;
-    const { number } = row;
-    const [results, usage] = [await readResults(this.#db, key, number), await readUsage(this.#db, key, number)];
-    return { number, intent: JSON.parse(row.intent), results, usage };
-  }
-
-  /** In one step, so that a delivery is absorbed exactly once. */
-  async save({ ref, inbox, run }: IssueRecord, absorbed: Delivery[] = []): Promise<void> {
-    const key = issueKey(ref);
-    await this.#db.transaction().execute(async (tx) => {
-      await tx
-        .updateTable("issues")
-        .set({ inbox: JSON.stringify(inbox), settled: 0 })
-        .where("key", "=", key)
-        .execute();
-      for (const { id } of absorbed) {
-        await tx
-          .updateTable("deliveries")
-          .set({ handled: 1 })
-          .where("id", "=", id)
-          .where("issue_key", "=", key)
-          .execute();
-      }
-      if (!run) return;
-      const state = { pull: run.intent.pull, live: Number(!run.intent.ending), intent: JSON.stringify(run.intent) };
-      await tx
-        .insertInto("runs")
-        .values({ issue_key: key, number: run.number, repository_id: ref.repositoryId, ...state })
-        .onConflict((conflict) => conflict.columns(["issue_key", "number"]).doUpdateSet(state))
-        .execute();
-    });
-  }
-
-  async noteEffect(key: IssueKey, effect: string, refusal: string | null): Promise<void> {
-    await this.#db
-      .insertInto("effects")
-      .values({ issue_key: key, key: effect, refusal: JSON.stringify(refusal) })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
-
-  async markSettled(key: IssueKey): Promise<void> {
-    await this.#db.updateTable("issues").set({ settled: 1 }).where("key", "=", key).execute();
-  }
-
-  async openHeads(key: IssueKey): Promise<Sha[]> {
-    const row = await this.#db.selectFrom("issues").select("open_heads").where("key", "=", key).executeTakeFirst();
-    return row ? JSON.parse(row.open_heads) : [];
-  }
-
-  async setOpenHeads(key: IssueKey, heads: Sha[]): Promise<void> {
-    await this.#db
+  /** Begins a pass if one is due. It takes over from any other, which the queue has given up for dead. */
+  async begin(key: IssueKey): Promise<Turn<Pass>> {
+    const holder = randomUUID();
+    const begun = await this.#db
       .updateTable("issues")
-      .set({ open_heads: JSON.stringify(heads) })
+      .set({ holder })
       .where("key", "=", key)
-      .execute();
+      .where("settled", "=", 0)
+      .where("due_at", "<=", Date.now())
+      .returning(["wakes", "failures"])
+      .executeTakeFirst();
+    if (begun) return { kind: "begun", held: new Pass(this.#db, { key, holder, ...begun }) };
+    const unsettled = this.#db.selectFrom("issues").select("due_at").where("key", "=", key).where("settled", "=", 0);
+    return notYet(await unsettled.executeTakeFirst());
   }
+
+  markDue(key: IssueKey): Promise<void> {
+    return markDue(this.#db, key);
+  }
+
+  /** Those whose pass has been due for `ms` or longer, oldest first. */
+  async overdue(ms: number): Promise<IssueKey[]> {
+    const rows = await this.#db
+      .selectFrom("issues")
+      .select("key")
+      .where("settled", "=", 0)
+      .where("due_at", "<=", Date.now() - ms)
+      .orderBy("due_at")
+      .limit(OVERDUE_AT_ONCE)
+      .execute();
+    return rows.map(({ key }) => key);
+  }
+
+  /** As of one moment. By default PostgreSQL would let each query see later commits than the one before. */
+  load(key: IssueKey): Promise<IssueRecord | null> {
+    return this.#db
+      .transaction()
+      .setIsolationLevel("repeatable read")
+      .execute(async (tx) => {
+        const issue = await tx.selectFrom("issues").selectAll().where("key", "=", key).executeTakeFirst();
+        if (!issue) return null;
+        const effects = await tx.selectFrom("effects").selectAll().where("issue_key", "=", key).execute();
+        return {
+          ref: JSON.parse(issue.ref),
+          inbox: JSON.parse(issue.inbox),
+          run: await latestRun(tx, key),
+          earlyResults: await readResults(tx, key, BEFORE_ANY_RUN),
+          effectsDone: new Map(effects.map((effect) => [effect.key, JSON.parse(effect.refusal)])),
+        };
+      });
+  }
+
+  // Until repository.ts stops calling them; `decide` does both through its pass.
+  async save(_record: IssueRecord, _absorbed: unknown[]): Promise<void> {}
+  async markSettled(_key: IssueKey): Promise<void> {}
 
   /** The issue whose run opened this pull request. A copied branch name or marker counts for nothing. */
   async issueOfPull(repositoryId: number, pull: number): Promise<number | null> {
@@ -132,9 +111,22 @@ export class IssueStore {
       .select("key")
       .where("settled", "=", 0)
       .unionAll(this.#db.selectFrom("runs").select("issue_key as key").where("live", "=", 1))
-      .unionAll(this.#db.selectFrom("deliveries").select("issue_key as key").where("handled", "=", 0))
       .unionAll(this.#db.selectFrom("jobs").select("issue_key as key"));
     const query = this.#db.selectFrom(due.as("due")).select("key").distinct();
     return (await (only ? query.where("key", "=", only) : query).execute()).map(({ key }) => key);
   }
+}
+
+async function latestRun(db: Kysely<Tables>, key: IssueKey): Promise<Run | null> {
+  const row = await db
+    .selectFrom("runs")
+    .select(["number", "intent"])
+    .where("issue_key", "=", key)
+    .orderBy("number", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  if (!row) return null;
+  const { number } = row;
+  const [results, usage] = [await readResults(db, key, number), await readUsage(db, key, number)];
+  return { number, intent: JSON.parse(row.intent), results, usage };
 }

@@ -1,11 +1,14 @@
+import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
-import { type IssueKey, issueKey } from "../core/issue.ts";
+import type { IssueKey } from "../core/issue.ts";
 import type { JobKey, Order } from "../core/job.ts";
-import type { Outcome, Result } from "../core/result.ts";
-import { noUsage, type Usage } from "../core/usage.ts";
+import type { Result } from "../core/result.ts";
+import { notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
+import { readResults } from "./results.ts";
+import { Start } from "./start.ts";
 import type { Tables } from "./tables.ts";
 
-/** The jobs that are wanted, and all that jobs produce and spend. */
+/** The jobs that are wanted, and what jobs have produced. A job adds to that through its `Start`. */
 export class JobStore {
   readonly #db: Kysely<Tables>;
 
@@ -14,89 +17,37 @@ export class JobStore {
   }
 
   /**
-   * Makes these the issue's only jobs, and returns the keys of those that are wanted no longer.
-   * `decidedOn` says how many results the decision saw: a job that has finished since is not ordered again.
+   * Starts the job if it is due, and takes over from any earlier start. The start is counted before any work is done,
+   * so that a job that kills the process cannot do so for ever.
    */
-  async want(key: IssueKey, orders: Order[], decidedOn: { run: number; results: number }): Promise<JobKey[]> {
-    return this.#db.transaction().execute(async (tx) => {
-      const since = (await readResults(tx, key, decidedOn.run)).slice(decidedOn.results);
-      const finished = since.filter(({ kind }) => kind !== "committed").map((result) => result.key);
-      const wanted = orders.filter(({ job }) => !finished.includes(job.key));
-
-      const stored = await tx.selectFrom("jobs").select("key").where("issue_key", "=", key).execute();
-      const dropped = stored.map((row) => row.key).filter((old) => !wanted.some(({ job }) => job.key === old));
-      if (dropped.length > 0) await tx.deleteFrom("jobs").where("key", "in", dropped).execute();
-
-      for (const order of wanted) {
-        const job_order = JSON.stringify(order);
-        await tx
-          .insertInto("jobs")
-          .values({ key: order.job.key, issue_key: key, starts: 0, job_order })
-          .onConflict((conflict) => conflict.column("key").doUpdateSet({ job_order }))
-          .execute();
-      }
-      return dropped;
-    });
-  }
-
-  /** Counts the start before any work is done, so that a job that kills the process cannot do so for ever. */
-  async start(key: JobKey): Promise<{ order: Order; starts: number } | null> {
+  async start(key: JobKey): Promise<Turn<Start>> {
+    const holder = randomUUID();
     const row = await this.#db
       .updateTable("jobs")
-      .set((column) => ({ starts: column("starts", "+", 1) }))
+      .set((column) => ({ holder, starts: column("starts", "+", 1) }))
       .where("key", "=", key)
+      .where("due_at", "<=", Date.now())
       .returning(["job_order", "starts"])
       .executeTakeFirst();
-    return row ? { order: JSON.parse(row.job_order), starts: row.starts } : null;
+    if (row) return { kind: "begun", held: new Start(this.#db, JSON.parse(row.job_order), row.starts, holder) };
+    return notYet(await this.#db.selectFrom("jobs").select("due_at").where("key", "=", key).executeTakeFirst());
   }
 
-  async isWanted(key: JobKey): Promise<boolean> {
-    return (await this.#db.selectFrom("jobs").select("key").where("key", "=", key).executeTakeFirst()) !== undefined;
-  }
-
-  /** Appends a result. Any but `committed` ends its job. */
-  async record({ issue, run, job }: Order, outcome: Outcome): Promise<void> {
-    const result: Result = { key: job.key, ...outcome };
-    await this.#db.transaction().execute(async (tx) => {
-      await tx
-        .insertInto("results")
-        .values({ issue_key: issueKey(issue), run, result: JSON.stringify(result) })
-        .execute();
-      await tx.updateTable("issues").set({ settled: 0 }).where("key", "=", issueKey(issue)).execute();
-      if (outcome.kind !== "committed") await tx.deleteFrom("jobs").where("key", "=", job.key).execute();
-    });
+  /** Those that nobody has started although they have been due for `ms` or longer, oldest first. */
+  async overdue(ms: number): Promise<JobKey[]> {
+    const rows = await this.#db
+      .selectFrom("jobs")
+      .select("key")
+      .where("holder", "is", null)
+      .where("due_at", "<=", Date.now() - ms)
+      .orderBy("due_at")
+      .limit(OVERDUE_AT_ONCE)
+      .execute();
+    return rows.map(({ key }) => key);
   }
 
   results(key: IssueKey, run: number): Promise<Result[]> {
     return readResults(this.#db, key, run);
-  }
-
-  usage({ issue, run }: Order): Promise<Usage> {
-    return readUsage(this.#db, issueKey(issue), run);
-  }
-
-  async spend({ issue, run }: Order, usage: Usage): Promise<void> {
-    await this.#db
-      .insertInto("spending")
-      .values({ issue_key: issueKey(issue), run, ...usage })
-      .onConflict((conflict) =>
-        conflict.columns(["issue_key", "run"]).doUpdateSet((column) => ({
-          input: column("spending.input", "+", usage.input),
-          cached: column("spending.cached", "+", usage.cached),
-          output: column("spending.output", "+", usage.output),
-        })),
-      )
-      .execute();
-  }
-
-  /** A job that starts again replaces the patch that it never reported. */
-  async savePatch(id: string, patch: Buffer): Promise<void> {
-    const base64 = patch.toString("base64");
-    await this.#db
-      .insertInto("patches")
-      .values({ id, base64 })
-      .onConflict((conflict) => conflict.column("id").doUpdateSet({ base64 }))
-      .execute();
   }
 
   async loadPatch(id: string): Promise<Buffer> {
@@ -105,23 +56,31 @@ export class JobStore {
   }
 }
 
-export async function readResults(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Result[]> {
-  const rows = await db
-    .selectFrom("results")
-    .select("result")
-    .where("issue_key", "=", key)
-    .where("run", "=", run)
-    .orderBy("position")
-    .execute();
-  return rows.map(({ result }) => JSON.parse(result));
-}
+/** How many results a decision saw. A job that has finished since is not ordered again. */
+export type DecidedOn = { run: number; results: number };
 
-export async function readUsage(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Usage> {
-  const row = await db
-    .selectFrom("spending")
-    .select(["input", "cached", "output"])
-    .where("issue_key", "=", key)
-    .where("run", "=", run)
-    .executeTakeFirst();
-  return row ?? noUsage;
+/** Only with the issue locked. Returns the keys of the jobs that it dropped. */
+export async function replaceJobs(
+  tx: Kysely<Tables>,
+  key: IssueKey,
+  orders: Order[],
+  decidedOn: DecidedOn,
+): Promise<JobKey[]> {
+  const since = (await readResults(tx, key, decidedOn.run)).slice(decidedOn.results);
+  const finished = since.filter(({ kind }) => kind !== "committed").map((result) => result.key);
+  const wanted = orders.filter(({ job }) => !finished.includes(job.key));
+
+  const stored = await tx.selectFrom("jobs").select("key").where("issue_key", "=", key).execute();
+  const dropped = stored.map((row) => row.key).filter((old) => !wanted.some(({ job }) => job.key === old));
+  if (dropped.length > 0) await tx.deleteFrom("jobs").where("key", "in", dropped).execute();
+
+  for (const order of wanted) {
+    const job_order = JSON.stringify(order);
+    await tx
+      .insertInto("jobs")
+      .values({ key: order.job.key, issue_key: key, starts: 0, due_at: Date.now(), job_order })
+      .onConflict((conflict) => conflict.column("key").doUpdateSet({ job_order }))
+      .execute();
+  }
+  return dropped;
 }

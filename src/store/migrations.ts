@@ -1,29 +1,47 @@
-import type { ColumnDefinitionBuilder, Kysely, Migration } from "kysely";
+import {
+  type ColumnDefinitionBuilder,
+  type CreateTableBuilder,
+  type Kysely,
+  type Migration,
+  PostgresAdapter,
+} from "kysely";
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 const primary = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
-const counter = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.primaryKey().autoIncrement();
+
+/** A key that counts up, which is the one thing that the two databases spell differently. */
+function withPosition(db: Kysely<unknown>, table: string): CreateTableBuilder<string, "position"> {
+  const created = db.schema.createTable(table);
+  return db.getExecutor().adapter instanceof PostgresAdapter
+    ? created.addColumn("position", "bigserial", primary)
+    : created.addColumn("position", "integer", (column) => column.primaryKey().autoIncrement());
+}
 
 /** Applied in the order of their names. One that was released is never edited: add another. */
 export const migrations: Record<string, Migration> = {
   "001-issues-runs-and-jobs": {
-    async up({ schema }: Kysely<unknown>): Promise<void> {
+    async up(db: Kysely<unknown>): Promise<void> {
+      const { schema } = db;
       await schema
         .createTable("issues")
         .addColumn("key", "text", primary)
         .addColumn("ref", "text", required)
         .addColumn("inbox", "text", required)
         .addColumn("settled", "integer", required)
+        .addColumn("due_at", "bigint", required)
+        .addColumn("wakes", "bigint", required)
+        .addColumn("failures", "integer", required)
+        .addColumn("holder", "text")
         .addColumn("open_heads", "text", required)
         .execute();
+      await schema.createIndex("issues_due").on("issues").columns(["settled", "due_at"]).execute();
 
-      await schema
-        .createTable("deliveries")
-        .addColumn("position", "integer", counter)
+      await withPosition(db, "deliveries")
         .addColumn("id", "text", required)
         .addColumn("issue_key", "text", required)
         .addColumn("event", "text", required)
         .addColumn("handled", "integer", required)
+        .addColumn("received_at", "bigint", required)
         .addUniqueConstraint("deliveries_once", ["id", "issue_key"])
         .execute();
       await schema.createIndex("deliveries_due").on("deliveries").columns(["handled", "issue_key"]).execute();
@@ -54,13 +72,13 @@ export const migrations: Record<string, Migration> = {
         .addColumn("key", "text", primary)
         .addColumn("issue_key", "text", required)
         .addColumn("starts", "integer", required)
+        .addColumn("due_at", "bigint", required)
+        .addColumn("holder", "text")
         .addColumn("job_order", "text", required)
         .execute();
       await schema.createIndex("jobs_by_issue").on("jobs").column("issue_key").execute();
 
-      await schema
-        .createTable("results")
-        .addColumn("position", "integer", counter)
+      await withPosition(db, "results")
         .addColumn("issue_key", "text", required)
         .addColumn("run", "integer", required)
         .addColumn("result", "text", required)
@@ -80,7 +98,21 @@ export const migrations: Record<string, Migration> = {
       await schema
         .createTable("patches")
         .addColumn("id", "text", primary)
+        .addColumn("issue_key", "text", required)
+        .addColumn("run", "integer", required)
         .addColumn("base64", "text", required)
+        .execute();
+
+      await schema
+        .createTable("daily_spending")
+        .addColumn("day", "text", primary)
+        .addColumn("tokens", "bigint", required)
+        .execute();
+
+      await schema
+        .createTable("timers")
+        .addColumn("name", "text", primary)
+        .addColumn("at", "double precision", required)
         .execute();
     },
   },

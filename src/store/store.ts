@@ -1,30 +1,43 @@
-import { Kysely, Migrator, SqliteDialect } from "kysely";
-import Database from "libsql";
+import { type Dialect, Kysely, Migrator } from "kysely";
 import { DeliveryStore } from "./deliveries.ts";
 import { IssueStore } from "./issues.ts";
 import { JobStore } from "./jobs.ts";
 import { migrations } from "./migrations.ts";
+import { SpendingStore } from "./spending.ts";
 import type { Tables } from "./tables.ts";
+import { tidy } from "./tidy.ts";
+import { TimerStore } from "./timers.ts";
 
-/** The only truth. Queues and caches can be lost at any moment. */
-export type Store = { deliveries: DeliveryStore; issues: IssueStore; jobs: JobStore; close(): Promise<void> };
+/** The only truth. Queues and caches can be lost at any moment. Any call may throw `StoreUnavailable`. */
+export type Store = {
+  deliveries: DeliveryStore;
+  issues: IssueStore;
+  jobs: JobStore;
+  spending: SpendingStore;
+  timers: TimerStore;
+  /** Deletes what nothing will read again. */
+  tidy(): Promise<void>;
+  close(): Promise<void>;
+};
 
-/** Creates the database if it is missing, and brings it up to date. */
-export async function openStore(file: string): Promise<Store> {
-  const database = new Database(file);
-  // A webhook is acknowledged once it is stored, so a commit must survive a power cut.
-  database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA busy_timeout = 5000");
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
-
+/** Brings the database up to date. Servers that start together take turns at that. */
+export async function openStore(dialect: Dialect): Promise<Store> {
+  const db = new Kysely<Tables>({ dialect });
   const { error } = await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateToLatest();
   if (error) {
     await db.destroy();
-    throw error;
+    const isNewer = error instanceof Error && /previously executed migration .* is missing/.test(error.message);
+    throw isNewer
+      ? new Error("A newer version of planfirst has written it. Run that version, or restore a backup.")
+      : error;
   }
   return {
     deliveries: new DeliveryStore(db),
     issues: new IssueStore(db),
     jobs: new JobStore(db),
+    spending: new SpendingStore(db),
+    timers: new TimerStore(db),
+    tidy: () => tidy(db),
     close: () => db.destroy(),
   };
 }

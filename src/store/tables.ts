@@ -3,22 +3,45 @@ import type { Generated } from "kysely";
 /** Free text is stored inside JSON, because SQLite's driver cuts text at a NUL and PostgreSQL refuses one. */
 type Json = string;
 
+/** Milliseconds since 1970. */
+type Instant = number;
+
+/** The fence: a random token of the pass or the start that began last. Whoever holds another has been taken over. */
+type Holder = string | null;
+
 export type Tables = {
   issues: {
     key: string;
     ref: Json;
     inbox: Json;
-    /** 0 from the moment that a decision or a result is stored until all the writes that follow are made. */
+    /** 0 from the moment that there is news until all the writes that follow from it are made. */
     settled: number;
+    /** When the next pass may begin, while the issue is not settled. */
+    due_at: Instant;
+    /** Goes up with each piece of news, so that a pass can tell whether it has seen the latest. */
+    wakes: number;
+    /** Passes that failed in a row. */
+    failures: number;
+    holder: Holder;
     /** Commits on which the app may have left a check open. */
     open_heads: Json;
   };
-  deliveries: { position: Generated<number>; id: string; issue_key: string; event: Json; handled: number };
+  deliveries: {
+    position: Generated<number>;
+    id: string;
+    issue_key: string;
+    event: Json;
+    handled: number;
+    received_at: Instant;
+  };
   runs: { issue_key: string; number: number; repository_id: number; pull: number | null; live: number; intent: Json };
   effects: { issue_key: string; key: string; refusal: Json };
   /** Holds a job only while it is wanted and has no result. */
-  jobs: { key: string; issue_key: string; starts: number; job_order: Json };
+  jobs: { key: string; issue_key: string; starts: number; due_at: Instant; holder: Holder; job_order: Json };
   results: { position: Generated<number>; issue_key: string; run: number; result: Json };
   spending: { issue_key: string; run: number; input: number; cached: number; output: number };
-  patches: { id: string; base64: string };
+  /** `day` is a date in UTC, such as 2026-01-31. */
+  daily_spending: { day: string; tokens: number };
+  patches: { id: string; issue_key: string; run: number; base64: string };
+  timers: { name: string; at: Instant };
 };

@@ -34,8 +34,11 @@ export async function startServer(main: string, cwd: string, env: Record<string,
   return {
     url,
     log: () => log,
+    pause: () => child.kill("SIGSTOP"),
+    resume: () => child.kill("SIGCONT"),
     async stop(signal: NodeJS.Signals = "SIGTERM") {
       child.kill(signal);
+      child.kill("SIGCONT");
       return (await child).exitCode;
     },
   };

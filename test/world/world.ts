@@ -7,6 +7,7 @@ import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { type Script, startScriptedModel } from "../scripted-model/server.ts";
 import { startStandIn } from "../stand-in/stand-in.ts";
 import { person } from "./person.ts";
+import { query } from "./postgres.ts";
 import { freePort, startServer } from "./server.ts";
 import { until } from "./until.ts";
 
@@ -53,15 +54,23 @@ export async function startWorld({ main, files, prepare, script, env, validate }
   });
   let earlierLogs = "";
 
-  /** Asks the server's own store, so that "nothing happened" is known rather than waited for. */
-  function isIdle(despiteJobs: boolean) {
+  const others = [];
+
+  /** Rows of the server's own store. */
+  async function stored(sql: string) {
+    if (env?.DATABASE_URL) return query(env.DATABASE_URL, sql);
     const db = new Database(join(dataDir, "planfirst.db"), { readonly: true });
     try {
-      const due = ["deliveries WHERE handled = 0", "issues WHERE settled = 0", ...(despiteJobs ? [] : ["jobs"])];
-      return due.every((rows) => db.prepare(`SELECT 1 FROM ${rows}`).all().length === 0);
+      return db.prepare(sql).all();
     } finally {
       db.close();
     }
+  }
+
+  /** Asks the store, so that "nothing happened" is known rather than waited for. */
+  async function isIdle(despiteJobs: boolean) {
+    const due = ["deliveries WHERE handled = 0", "issues WHERE settled = 0", ...(despiteJobs ? [] : ["jobs"])];
+    return (await stored(due.map((rows) => `SELECT 1 FROM ${rows}`).join(" UNION ALL "))).length === 0;
   }
 
   return {
@@ -72,7 +81,18 @@ export async function startWorld({ main, files, prepare, script, env, validate }
     reviewer: person(github, "reviewer"),
     outsider: person(github, "outsider"),
     url: server.url,
-    log: () => earlierLogs + server.log(),
+    log: () => [earlierLogs, ...[server, ...others].map((each) => each.log())].join(""),
+    stored,
+    /** The one that gets the webhooks. */
+    server: () => server,
+
+    /** One more server on the same `DATABASE_URL`, with a port and a data directory of its own. */
+    async addServer() {
+      const own = { PORT: String(await freePort()), PLANFIRST_DATA_DIR: join(home, `data-${others.length}`) };
+      const other = await startServer(main, home, { ...settings, ...own });
+      others.push(other);
+      return other;
+    },
 
     /** What the app wrote to GitHub so far, apart from asking for tokens. */
     writes: () =>
@@ -88,7 +108,7 @@ export async function startWorld({ main, files, prepare, script, env, validate }
           await github.settled();
           const before = requests;
           requests = github.requests.filter(({ actor }) => actor === "app").length;
-          quietLooks = requests === before && isIdle(despiteJobs) ? quietLooks + 1 : 0;
+          quietLooks = requests === before && (await isIdle(despiteJobs)) ? quietLooks + 1 : 0;
           return quietLooks === 3;
         },
         100_000,
@@ -107,7 +127,7 @@ export async function startWorld({ main, files, prepare, script, env, validate }
     },
 
     async close() {
-      await server.stop();
+      await Promise.all([server, ...others].map((each) => each.stop()));
       await removeParts();
     },
   };

@@ -1,0 +1,52 @@
+import { issueKey } from "../core/issue.ts";
+import type { Outcome } from "../core/result.ts";
+import { faultFrom } from "../jobs/fault.ts";
+import { runJob } from "../jobs/run-job.ts";
+import { FencedOff, StoreUnavailable } from "../store/errors.ts";
+import type { Start } from "../store/start.ts";
+import { backoffMs } from "./backoff.ts";
+import { jobContext } from "./job-context.ts";
+import type { Parts } from "./parts.ts";
+
+/** There is nothing to report: the job was cut off, the branch moved under it, or it failed in a way that may pass. */
+export type Retry = { retryInMs: number; counts: boolean };
+
+const MAX_STARTS = 5;
+
+const cutOff: Retry = { retryInMs: 0, counts: false };
+
+// The errors themselves stay in the log: they can name paths and hosts that are not the repository's business.
+const neverFinishes: Outcome = {
+  kind: "fault",
+  message: `A job was started ${MAX_STARTS} times and never finished. The server's log says why.`,
+  command: null,
+};
+const diskIsFull: Outcome = {
+  kind: "fault",
+  message: "The server's disk is full. Its operator must free some space.",
+  command: null,
+};
+
+/** Runs one start of a job, and says what is to be stored of it. */
+export async function tryJob(parts: Parts, start: Start, signal: AbortSignal): Promise<Outcome | Retry> {
+  const { issue, run, job } = start.order;
+  if (start.number > MAX_STARTS) return neverFinishes;
+  const log = parts.log.child({ issue: issueKey(issue), run, job: job.key, kind: job.kind });
+  const later: Retry = { retryInMs: backoffMs(start.number), counts: true };
+  try {
+    const outcome = await runJob(job, await jobContext(parts, start, signal));
+    log.info({ outcome: outcome?.kind ?? "none" }, "A job ended");
+    return outcome ?? (signal.aborted ? cutOff : later);
+  } catch (err) {
+    if (signal.aborted || err instanceof FencedOff) return cutOff;
+    log.warn({ err, starts: start.number }, "A job failed");
+    if (err instanceof StoreUnavailable) return { ...later, counts: false };
+    return faultFrom(err) ?? (isDiskFull(err) ? diskIsFull : start.number < MAX_STARTS ? later : neverFinishes);
+  }
+}
+
+/** By the message, which is all that Node's errors and git's have in common. */
+function isDiskFull(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  return /no space left on device|disk quota exceeded/i.test(error.message) || isDiskFull(error.cause);
+}

@@ -1,0 +1,128 @@
+import type { Kysely } from "kysely";
+import type { Delivery } from "../core/event.ts";
+import type { Sha } from "../core/git.ts";
+import type { IssueKey } from "../core/issue.ts";
+import type { JobKey, Order } from "../core/job.ts";
+import type { IssueRecord } from "../core/run.ts";
+import { withIssueLocked } from "./due.ts";
+import { FencedOff } from "./errors.ts";
+import { type DecidedOn, replaceJobs } from "./jobs.ts";
+import type { Tables } from "./tables.ts";
+
+type Issue = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
+
+/** One pass of `decide`, and its right to change an issue. Once another has begun, its methods throw `FencedOff`. */
+export class Pass {
+  readonly key: IssueKey;
+  /** How many passes in a row failed before this one. */
+  readonly failures: number;
+  readonly #db: Kysely<Tables>;
+  readonly #holder: string;
+  readonly #wakes: number;
+
+  constructor(db: Kysely<Tables>, begun: { key: IssueKey; holder: string; wakes: number; failures: number }) {
+    this.#db = db;
+    this.key = begun.key;
+    this.failures = begun.failures;
+    this.#holder = begun.holder;
+    this.#wakes = begun.wakes;
+  }
+
+  async check(): Promise<void> {
+    await this.#read();
+  }
+
+  /** Whether there is newer news than this pass has read. */
+  async isOutdated(): Promise<boolean> {
+    return (await this.#read()).wakes !== this.#wakes;
+  }
+
+  /** In one step, so that a delivery is absorbed exactly once. */
+  save({ ref, inbox, run }: IssueRecord, absorbed: Delivery[] = []): Promise<void> {
+    return this.#fenced(async (tx) => {
+      await this.#set(tx, { inbox: JSON.stringify(inbox) });
+      for (const { id } of absorbed) {
+        await tx
+          .updateTable("deliveries")
+          .set({ handled: 1 })
+          .where("id", "=", id)
+          .where("issue_key", "=", this.key)
+          .execute();
+      }
+      if (!run) return;
+      const state = { pull: run.intent.pull, live: Number(!run.intent.ending), intent: JSON.stringify(run.intent) };
+      await tx
+        .insertInto("runs")
+        .values({ issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state })
+        .onConflict((conflict) => conflict.columns(["issue_key", "number"]).doUpdateSet(state))
+        .execute();
+    });
+  }
+
+  /** Makes these the issue's only jobs, and returns the keys of those that are wanted no longer. */
+  want(orders: Order[], decidedOn: DecidedOn): Promise<JobKey[]> {
+    return this.#fenced((tx) => replaceJobs(tx, this.key, orders, decidedOn));
+  }
+
+  noteEffect(effect: string, refusal: string | null): Promise<void> {
+    return this.#fenced(async (tx) => {
+      await tx
+        .insertInto("effects")
+        .values({ issue_key: this.key, key: effect, refusal: JSON.stringify(refusal) })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    });
+  }
+
+  async openHeads(): Promise<Sha[]> {
+    return JSON.parse((await this.#read()).open_heads);
+  }
+
+  /** Has no fence: it only asks later passes to look at a commit, which a write in flight may have made necessary. */
+  addOpenHead(head: Sha): Promise<void> {
+    return withIssueLocked(this.#db, this.key, (tx, { open_heads }) =>
+      this.#set(tx, { open_heads: JSON.stringify([...new Set([...JSON.parse(open_heads), head])]) }),
+    );
+  }
+
+  removeOpenHeads(heads: Sha[]): Promise<void> {
+    return this.#fenced((tx, { open_heads }) => {
+      const kept = JSON.parse(open_heads).filter((head: Sha) => !heads.includes(head));
+      return this.#set(tx, { open_heads: JSON.stringify(kept) });
+    });
+  }
+
+  /** Returns whether the issue is settled, which it is if the pass is `done` and no news came meanwhile. */
+  finish(done: boolean): Promise<boolean> {
+    return this.#fenced(async (tx, { wakes }) => {
+      const settled = done && wakes === this.#wakes;
+      await this.#set(tx, { settled: Number(settled), failures: 0 });
+      return settled;
+    });
+  }
+
+  /** Puts the next pass off, unless news came meanwhile. */
+  fail(retryInMs: number): Promise<void> {
+    return this.#fenced((tx, { wakes }) =>
+      this.#set(tx, { failures: this.failures + 1, ...(wakes === this.#wakes && { due_at: Date.now() + retryInMs }) }),
+    );
+  }
+
+  async #read(): Promise<Issue> {
+    const query = this.#db.selectFrom("issues").select(["holder", "wakes", "open_heads"]).where("key", "=", this.key);
+    return this.#held(await query.executeTakeFirstOrThrow());
+  }
+
+  #fenced<T>(change: (tx: Kysely<Tables>, issue: Issue) => Promise<T>): Promise<T> {
+    return withIssueLocked(this.#db, this.key, (tx, issue) => change(tx, this.#held(issue)));
+  }
+
+  #held(issue: Issue): Issue {
+    if (issue.holder !== this.#holder) throw new FencedOff(`Another pass has taken over issue ${this.key}.`);
+    return issue;
+  }
+
+  async #set(tx: Kysely<Tables>, columns: Partial<Tables["issues"]>): Promise<void> {
+    await tx.updateTable("issues").set(columns).where("key", "=", this.key).execute();
+  }
+}

@@ -1,0 +1,28 @@
+import type { Kysely } from "kysely";
+import { type IssueKey, issueKey } from "../core/issue.ts";
+import type { Order } from "../core/job.ts";
+import type { Outcome, Result } from "../core/result.ts";
+import type { Tables } from "./tables.ts";
+
+export async function readResults(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Result[]> {
+  const rows = await db
+    .selectFrom("results")
+    .select("result")
+    .where("issue_key", "=", key)
+    .where("run", "=", run)
+    .orderBy("position")
+    .execute();
+  return rows.map(({ result }) => JSON.parse(result));
+}
+
+/**
+ * Only with the issue locked. PostgreSQL numbers a row when it is inserted and shows it when it is committed, so
+ * without the lock a result could turn up ahead of one that a reader has already counted.
+ */
+export async function appendResult(tx: Kysely<Tables>, { issue, run, job }: Order, outcome: Outcome): Promise<void> {
+  const result: Result = { key: job.key, ...outcome };
+  await tx
+    .insertInto("results")
+    .values({ issue_key: issueKey(issue), run, result: JSON.stringify(result) })
+    .execute();
+}

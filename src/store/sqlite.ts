@@ -1,0 +1,40 @@
+import { type Dialect, SqliteDialect, type SqliteStatement } from "kysely";
+import Database from "libsql";
+import { StoreUnavailable } from "./errors.ts";
+
+/** Creates the file if it is missing. */
+export function openSqlite(file: string): Database.Database {
+  const database = new Database(file);
+  // A webhook is acknowledged once it is stored, so a commit must survive a power cut.
+  database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA busy_timeout = 5000");
+  return database;
+}
+
+export function sqliteDialect(database: Database.Database): Dialect {
+  function prepare(sql: string): SqliteStatement {
+    // On a full disk SQLite rolls back by itself, and the failure of a second rollback would hide the cause.
+    const statement = database.prepare(sql === "rollback" && !database.inTransaction ? "select 1" : sql);
+    return {
+      reader: statement.reader,
+      all: (parameters) => explained(() => statement.all(parameters)),
+      run: (parameters) => explained(() => statement.run(parameters)),
+      iterate: (parameters) => statement.iterate(parameters),
+    };
+  }
+  return new SqliteDialect({ database: { prepare, close: () => database.close() } });
+}
+
+export function sqliteCode(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}
+
+function explained<T>(query: () => T): T {
+  try {
+    return query();
+  } catch (cause) {
+    const code = sqliteCode(cause);
+    if (code === "SQLITE_FULL") throw new StoreUnavailable("The database's disk is full. Free some space.", { cause });
+    if (!/^SQLITE_(IOERR|BUSY)/.test(code)) throw cause;
+    throw new StoreUnavailable(`The database's file cannot be used just now (${code}).`, { cause });
+  }
+}

@@ -1,0 +1,26 @@
+import type { Kysely } from "kysely";
+import type { Tables } from "./tables.ts";
+
+/** GitHub redelivers for three days. The hour on top allows for clocks that differ. */
+const KEEP_DELIVERIES_MS = (3 * 24 + 1) * 3_600_000;
+
+/** Deletes the deliveries that cannot come again, and the patches of runs that have ended. */
+export async function tidy(db: Kysely<Tables>): Promise<void> {
+  await db
+    .deleteFrom("deliveries")
+    .where("handled", "=", 1)
+    .where("received_at", "<", Date.now() - KEEP_DELIVERIES_MS)
+    .execute();
+  await db
+    .deleteFrom("patches")
+    .where(({ exists, selectFrom }) =>
+      exists(
+        selectFrom("runs")
+          .select("number")
+          .whereRef("runs.issue_key", "=", "patches.issue_key")
+          .whereRef("runs.number", "=", "patches.run")
+          .where("live", "=", 0),
+      ),
+    )
+    .execute();
+}

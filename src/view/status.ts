@@ -1,3 +1,4 @@
+import type { Check } from "../core/check.ts";
 import {
   FOLLOW_UP,
   type Implementation,
@@ -5,14 +6,14 @@ import {
   type Revision,
   type Situation,
   VERIFICATION,
-  type Work,
 } from "../core/situation.ts";
 import type { PlanChange } from "../plan/compare-plans.ts";
 import { headline, isIdle } from "./headline.ts";
 import { planUrl } from "./links.ts";
 import { blocks, line, named, type Part, section, short } from "./markdown.ts";
+import { taskCheck, verificationCheck } from "./task-check.ts";
 import { reviewWarnings, unreadParts } from "./warnings.ts";
-import { openDoubts, verificationState, workState } from "./work.ts";
+import { workState } from "./work.ts";
 
 const MANY_ROUNDS = 4;
 
@@ -43,14 +44,10 @@ const coarseStates = {
 export function statusDetails(situation: Situation): Part[] {
   const { stage, revisions } = situation;
   const { text } = headline(situation);
-  if (stage.phase === "ended")
-    return [
-      ...text,
-      section(
-        "**Not finished**",
-        (stage.ending.unfinished ?? []).map((item) => line(item)),
-      ),
-    ];
+  if (stage.phase === "ended") {
+    const unfinished = (stage.ending.unfinished ?? []).map((item) => line(item));
+    return [...text, section("**Not finished**", unfinished)];
+  }
   if (stage.phase === "planning" || stage.phase === "asking") return [...text, ...unreadParts(situation)];
 
   const details = isImplementation(stage)
@@ -81,29 +78,31 @@ function describeChange({ subject, change, parts }: PlanChange): string {
   return line(parts.length > 0 && change === "changed" ? `${subject}: ${parts.join(", ")}` : `${subject}: ${change}`);
 }
 
-const marks = { waiting: "⬜", running: "🔄", verified: "✅", answered: "✅", blocked: "❌", skipped: "⏭️" };
+const marks: Record<Check["state"], string> = {
+  queued: "⬜",
+  cancelled: "⬜",
+  neutral: "⬜",
+  in_progress: "🔄",
+  success: "✅",
+  action_required: "⚠️",
+  failure: "❌",
+  skipped: "⏭️",
+};
 
+/** Read off the checks, so that the two never disagree. */
 function progressTable(stage: Implementation, idle: boolean): string {
-  const cell = (name: string, work: Work): string => {
-    const doubts = openDoubts(stage, name);
-    if (idle && work.state === "running") return "⏸️ Paused";
-    return `${doubts.length > 0 ? "⚠️" : marks[work.state]} ${workState(work, doubts)}`;
-  };
+  const cell = ({ state, title }: Check): string => `${marks[state]} ${title}`;
   const rows = [
-    ...stage.tasks.map(({ task, work }) => [`${task.id}: ${line(task.title, 200)}`, cell(task.id, work)]),
-    ...stage.followUps.slice(-5).map(({ work }) => [FOLLOW_UP, cell(FOLLOW_UP, work)]),
-    [VERIFICATION, verificationCell(stage, idle)],
+    ...stage.tasks.map(({ task, work }) => [
+      `${task.id}: ${line(task.title, 200)}`,
+      cell(taskCheck(stage, task, work, idle)),
+    ]),
+    ...stage.followUps
+      .slice(-5)
+      .map(({ work }) => [FOLLOW_UP, idle && work.state === "running" ? "Paused" : workState(work)]),
+    [VERIFICATION, cell(verificationCheck(stage, idle))],
   ];
   return [["Step", "State"], ["---", "---"], ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
-}
-
-function verificationCell(stage: Implementation, idle: boolean): string {
-  const { state } = stage.verification;
-  const doubts = openDoubts(stage, VERIFICATION);
-  const words = verificationState(stage.verification, doubts);
-  if (state === "running" || state === "repairing") return idle ? "⏸️ Paused" : `${marks.running} ${words}`;
-  if (state === "passed") return `${doubts.length > 0 ? "⚠️" : marks.verified} ${words}`;
-  return `${state === "waiting" ? marks.waiting : marks.blocked} ${words}`;
 }
 
 function catchUpNote({ catchUpRefusal }: Implementation): Part {

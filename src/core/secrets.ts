@@ -71,10 +71,13 @@ function base64Forms(secret: string): string[] {
   return [bytes.toString("base64"), ...embedded];
 }
 
-/** Markdown and JSON put backslashes before punctuation, and readers do not see them. */
+const entities: Record<string, string> = { "&": "(?:&amp;|&)", "<": "(?:&lt;|<)" };
+
+/** Readers see through what Markdown and JSON do to punctuation: backslashes, entities and zero-width spaces. */
 function literally(form: string): string {
   return form.replace(/\\+|[!-/:-@[-`{-~]/g, (marks: string, at: number) => {
     if (marks.startsWith("\\")) return `\\\\{${marks.length},${marks.length * 4}}`;
-    return at === 0 || form[at - 1] === "\\" ? `\\${marks}` : `\\\\{0,3}\\${marks}`;
+    const escapes = at === 0 || form[at - 1] === "\\" ? "" : "\\\\{0,3}";
+    return `${escapes}${entities[marks] ?? `\\${marks}`}\\u200B?`;
   });
 }

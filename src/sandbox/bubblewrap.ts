@@ -2,8 +2,9 @@ import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Launch, Launcher, Places } from "./launcher.ts";
+import { type Limits, processLimit, sizeLimits, temporaryBytes } from "./limits.ts";
+import { behindBridge, proxyEnvironment } from "./network/bridge.ts";
 
-const gibibyte = 2 ** 30;
 const userId = "1000";
 
 const inside: Places = {
@@ -13,6 +14,8 @@ const inside: Places = {
   ledger: "/planfirst/ledger",
   objects: "/planfirst/objects",
 };
+
+const proxySocket = "/planfirst/proxy.sock";
 
 const systemDirectories = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 
@@ -27,9 +30,6 @@ const etcEntries = [
 /** A descriptor that the server was started with would reach a command through every wall. */
 const closeDescriptors = `for fd in /proc/self/fd/*; do fd=\${fd##*/}; ((fd < 3)) || exec {fd}>&-; done; exec "$@"`;
 
-// A limit on address space would break WebAssembly, which reserves far more than it uses.
-const resourceLimits = ["prlimit", `--data=${8 * gibibyte}`, `--fsize=${4 * gibibyte}`, "--core=0", "--"];
-
 /**
  * In place of `--new-session`, which also takes the sandbox's first process out of the group that the server kills.
  * If bubblewrap is ended while it starts, before `--die-with-parent` applies, that process would live on.
@@ -39,7 +39,7 @@ const newSession = "/usr/bin/setsid";
 const isolation = [
   ...["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"],
   ...["--cap-drop", "ALL", "--uid", userId, "--gid", userId],
-  ...["--proc", "/proc", "--dev", "/dev", "--size", String(2 * gibibyte), "--tmpfs", inside.tmp],
+  ...["--proc", "/proc", "--dev", "/dev"],
 ];
 
 /** The parts of the host that programs need in order to run at all. */
@@ -50,22 +50,30 @@ export function systemPaths(): string[] {
 }
 
 /** `exposed` is all that a command sees of the host, read-only. `directory` receives two small files. */
-export async function createBubblewrap(exposed: string[], directory: string): Promise<Launcher> {
-  const hostMounts = [...exposed.flatMap(expose), ...(await accountMounts(directory))];
+export async function createBubblewrap(exposed: string[], directory: string, limits: Limits): Promise<Launcher> {
+  const mounts = [...temporaryMounts(limits), ...exposed.flatMap(expose), ...(await accountMounts(directory))];
+  const outer = ["/bin/bash", "--norc", "-c", closeDescriptors, "bash", ...sizeLimits(limits)];
+  const inner = [newSession, ...processLimit(limits)];
   return {
     name: "bubblewrap",
     confines: true,
     inside: () => inside,
     invocation: (host, launch) => ({
       argv: [
-        ...["/bin/bash", "--norc", "-c", closeDescriptors, "bash", ...resourceLimits],
-        ...["bwrap", ...isolation, ...hostMounts, ...launchArguments(host, launch)],
+        ...[...outer, "bwrap", ...isolation, ...mounts, ...workspaceMounts(host, launch), ...variables(launch), "--"],
+        ...[...inner, ...(launch.proxySocket ? behindBridge(proxySocket, launch.argv) : launch.argv)],
       ],
-      // A command can read this environment in /proc/1/environ, even after --clearenv.
-      env: { PATH: process.env.PATH ?? "/usr/bin:/bin" },
+      // The command inherits this. --clearenv would not hide it, since it stays in /proc/1/environ.
+      env: { PATH: process.env.PATH ?? "/usr/bin:/bin", ...launch.secretEnv },
       cwd: "/",
     }),
   };
+}
+
+/** `/dev` is a tmpfs too, and takes no size. */
+function temporaryMounts(limits: Limits): string[] {
+  const size = String(temporaryBytes(limits));
+  return [...[inside.tmp, "/dev/shm"].flatMap((path) => ["--size", size, "--tmpfs", path]), "--remount-ro", "/dev"];
 }
 
 function expose(path: string): string[] {
@@ -81,14 +89,18 @@ async function accountMounts(directory: string): Promise<string[]> {
   return ["--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
 }
 
-function launchArguments(host: Places, launch: Launch): string[] {
+function workspaceMounts(host: Places, launch: Launch): string[] {
   return [
-    ...(launch.network ? ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : []),
+    ...(launch.proxySocket ? ["--ro-bind", launch.proxySocket, proxySocket] : []),
     ...["--ro-bind", host.objects, inside.objects],
     ...(launch.ledger ? ["--bind", host.ledger, inside.ledger] : ["--bind", host.home, inside.home]),
     ...[launch.readOnly ? "--ro-bind" : "--bind", host.work, inside.work],
-    ...["--remount-ro", "/", "--chdir", inside.work, "--clearenv"],
-    ...Object.entries(launch.env).flatMap(([name, value]) => ["--setenv", name, value]),
-    ...["--", newSession, ...launch.argv],
+    ...["--remount-ro", "/", "--chdir", inside.work],
   ];
+}
+
+function variables({ env, secretEnv = {}, proxySocket }: Launch): string[] {
+  const open = Object.entries(env).filter(([name]) => !(name in secretEnv));
+  const proxy = proxySocket ? Object.entries(proxyEnvironment(env.JAVA_TOOL_OPTIONS)) : [];
+  return [...open, ...proxy].flatMap(([name, value]) => ["--setenv", name, value]);
 }

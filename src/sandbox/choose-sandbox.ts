@@ -2,13 +2,14 @@ import { mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { createBubblewrap, systemPaths } from "./bubblewrap.ts";
-import { createDirectories, removeAbandoned } from "./directories.ts";
-import { commandEnvironment } from "./environment.ts";
-import { runCommand } from "./run-command.ts";
+import { runCanary } from "./canary.ts";
+import { removeAbandoned } from "./directories.ts";
+import type { BackEnd, SetupAccess } from "./launcher.ts";
+import { defaultLimits, type Limits } from "./limits.ts";
 import type { SandboxChoice } from "./sandbox.ts";
 import { findToolchains, isWithin } from "./toolchains.ts";
 import { unconfined } from "./unconfined.ts";
-import { type BackEnd, openWorkspace } from "./workspace.ts";
+import { openWorkspace } from "./workspace.ts";
 
 export type SandboxOptions = {
   wanted: "auto" | "bubblewrap" | "container" | "none";
@@ -16,16 +17,22 @@ export type SandboxOptions = {
   directory: string;
   /** Files and directories that no command may read, such as the data directory and the app's key. */
   secretPaths: string[];
+  /** `none` has no limits. */
+  limits?: Limits;
+  /** By default, no private host and no variable. */
+  setup?: SetupAccess;
 };
 
 const noneWarning = "PLANFIRST_SANDBOX=none runs commands with no protection, and suits trusted repositories only.";
 
 const bubblewrapFix =
   "Install bubblewrap 0.8 or newer and git, and allow unprivileged user namespaces: Ubuntu 24.04 needs the " +
-  "bwrap-userns-restrict AppArmor profile, and Docker's default security options forbid them.";
+  "bwrap-userns-restrict AppArmor profile, and Docker's default security options forbid them. " +
+  "If you lowered PLANFIRST_MAX_MEMORY_MB or PLANFIRST_MAX_PROCESSES, they may leave a command too little.";
 
 /** Only `wanted: "none"` gives a sandbox that does not confine. */
-export async function chooseSandbox({ wanted, secretPaths, ...options }: SandboxOptions): Promise<SandboxChoice> {
+export async function chooseSandbox(options: SandboxOptions): Promise<SandboxChoice> {
+  const { wanted, secretPaths, limits = defaultLimits, setup = { hosts: [], env: {} } } = options;
   if (wanted === "container") {
     return missing("This version has only the bubblewrap sandbox. Set PLANFIRST_SANDBOX to auto or bubblewrap.");
   }
@@ -39,46 +46,33 @@ export async function chooseSandbox({ wanted, secretPaths, ...options }: Sandbox
   const toolchains = findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
 
   if (wanted === "none") {
-    const backEnd = { launcher: unconfined, toolchains, directory };
-    const failure = await canaryFailure(backEnd);
-    return failure === null ? ready(backEnd) : missing(`Commands cannot run: ${failure}. Install bash and git.`);
+    return tested(
+      { launcher: unconfined, toolchains, directory, setup },
+      (cause) => `Commands cannot run: ${cause}. Install bash and git.`,
+    );
   }
 
   const system = systemPaths();
   const exposed = [...system, ...toolchains.paths.filter((path) => !system.some((root) => isWithin(root, path)))];
   const leak = await findLeak([...secretPaths, directory], exposed);
   if (leak !== null) return missing(leak);
-  const backEnd = { launcher: await createBubblewrap(exposed, directory), toolchains, directory };
-  const failure = await canaryFailure(backEnd);
-  if (failure !== null) return missing(`bubblewrap does not work here: ${failure}. ${bubblewrapFix} ${noneWarning}`);
-  return ready(backEnd);
+  const launcher = await createBubblewrap(exposed, directory, limits);
+  return tested(
+    { launcher, toolchains, directory, setup },
+    (cause) => `bubblewrap does not work here: ${cause}. ${bubblewrapFix} ${noneWarning}`,
+  );
 }
 
-function ready(backEnd: BackEnd): SandboxChoice {
+async function tested(backEnd: BackEnd, explain: (cause: string) => string): Promise<SandboxChoice> {
+  const outcome = await runCanary(backEnd);
+  if (outcome.kind === "cannot-run") return missing(explain(outcome.cause));
+  if (outcome.kind === "breached") return missing(explain(`a test command could ${outcome.breaches.join(", and ")}`));
   const { name, confines } = backEnd.launcher;
   return { kind: "ready", sandbox: { name, confines, open: (checkout) => openWorkspace(backEnd, checkout) } };
 }
 
 function missing(reason: string): SandboxChoice {
   return { kind: "missing", reason };
-}
-
-/** An installed bubblewrap can still be forbidden to make namespaces, so the only test is to run a command. */
-async function canaryFailure({ launcher, toolchains, directory }: BackEnd): Promise<string | null> {
-  const { places, remove } = await createDirectories(directory);
-  try {
-    const host = { ...places, objects: places.tmp };
-    const env = commandEnvironment(launcher.inside(host), toolchains);
-    const options = { timeoutMs: 30_000, signal: new AbortController().signal };
-    const result = await runCommand("git --version", options, (argv) =>
-      launcher.invocation(host, { argv, env, readOnly: true, network: false, ledger: false }),
-    );
-    if (result.exitCode === 0) return null;
-    const messages = result.output.split("\n").filter((line) => line !== "" && !line.startsWith("[output of"));
-    return messages.join(" ").replace(/\.$/, "") || "a test command did not finish";
-  } finally {
-    await remove();
-  }
 }
 
 async function findLeak(secrets: string[], exposed: string[]): Promise<string | null> {

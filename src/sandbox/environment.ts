@@ -12,7 +12,6 @@ export function commandEnvironment(inside: Places, toolchains: Toolchains): Reco
     LANG: utf8Locale,
     CI: "true",
     TERM: "dumb",
-    NO_COLOR: "1",
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_TERMINAL_PROMPT: "0",
     // Corepack would otherwise edit package.json, and pick a package manager that may be too new for this Node.
@@ -20,6 +19,9 @@ export function commandEnvironment(inside: Places, toolchains: Toolchains): Reco
     COREPACK_DEFAULT_TO_LATEST: "0",
   };
 }
+
+/** Added for commands with a network. npm's logs quote its arguments and URLs, and would stay in the home. */
+export const setupEnvironment = { npm_config_logs_max: "0" };
 
 /** For the app's own scripts. It names nothing that a command could have written, such as the home or `.venv`. */
 export function scriptEnvironment(inside: Places, toolchains: Toolchains): Record<string, string> {

@@ -1,8 +1,10 @@
+import type { Toolchains } from "./toolchains.ts";
+
 /** The directories of one workspace. */
 export type Places = {
   work: string;
   home: string;
-  /** Temporary files, for a back end that has no private `/tmp` to offer. */
+  /** Temporary files: the proxy's socket, or a command's own where the back end has no private `/tmp` to offer. */
   tmp: string;
   /** The app's own git directory for the work tree. A command can do what it likes to `.git`, but not to this. */
   ledger: string;
@@ -12,10 +14,13 @@ export type Places = {
 
 export type Launch = {
   argv: string[];
-  /** The whole environment. It may come from the repository, so no process outside the confinement may get it. */
+  /** The environment. It may come from the repository, so no process outside the confinement may get it. */
   env: Record<string, string>;
+  /** The operator's variables, which win over `env`. They must stay out of the host's process list. */
+  secretEnv?: Record<string, string>;
   readOnly: boolean;
-  network: boolean;
+  /** A confined process has no other network than the proxy that listens here. */
+  proxySocket?: string;
   /** Only the app's own scripts see the ledger. */
   ledger: boolean;
 };
@@ -32,3 +37,9 @@ export interface Launcher {
   /** The process starts in the work tree. Ending the invocation's process group must end all that it started. */
   invocation(host: Places, launch: Launch): Invocation;
 }
+
+/** What the operator gives to commands with a network: private hosts that they may reach, and variables. */
+export type SetupAccess = { hosts: string[]; env: Record<string, string> };
+
+/** `directory` holds the workspaces. */
+export type BackEnd = { launcher: Launcher; toolchains: Toolchains; directory: string; setup: SetupAccess };

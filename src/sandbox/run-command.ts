@@ -1,6 +1,8 @@
 import type { CommandResult } from "../core/command.ts";
+import type { Secrets } from "../core/secrets.ts";
 import { BoundedOutput } from "./bounded-output.ts";
 import type { Invocation } from "./launcher.ts";
+import { RedactedOutput } from "./redacted-output.ts";
 import type { RunOptions } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 
@@ -30,7 +32,7 @@ const relayScript = `trap '' TERM; exec > >(exec cat) 2> >(exec cat >&2); trap -
 /** `launch` turns the arguments of a process in the workspace into a process on the host. */
 export async function runCommand(
   command: string,
-  options: RunOptions & { signal: AbortSignal },
+  options: RunOptions & { signal: AbortSignal; secrets: Secrets },
   launch: (argv: string[]) => Invocation,
 ): Promise<CommandResult> {
   const commands = [command, ...(options.services ?? [])];
@@ -40,8 +42,8 @@ export async function runCommand(
   }
 
   const invocation = launch(["/bin/bash", "-c", startScript, "bash", ...commands]);
-  const commandOutput = new BoundedOutput(8 * 1024, 22 * 1024);
-  const serviceOutput = new BoundedOutput(1024, 3 * 1024);
+  const commandOutput = new RedactedOutput(new BoundedOutput(8 * 1024, 22 * 1024), options.secrets);
+  const serviceOutput = new RedactedOutput(new BoundedOutput(1024, 3 * 1024), options.secrets);
   const start = performance.now();
   const ending = await supervise(
     { ...invocation, argv: ["/bin/bash", "-c", relayScript, "bash", ...invocation.argv] },

@@ -23,6 +23,7 @@ export type Checkout = {
 export type RunOptions = {
   timeoutMs: number;
   readOnly?: boolean;
+  /** For setup: public hosts and those that the operator names, by way of a proxy, and the operator's variables. */
   network?: boolean;
   /** Commands, such as a database server, that start before this one, share its loopback and end with it. */
   services?: string[];

@@ -5,5 +5,5 @@ export const unconfined: Launcher = {
   name: "none",
   confines: false,
   inside: (host) => host,
-  invocation: (host, { argv, env }) => ({ argv, env, cwd: host.work }),
+  invocation: (host, { argv, env, secretEnv }) => ({ argv, env: { ...env, ...secretEnv }, cwd: host.work }),
 };

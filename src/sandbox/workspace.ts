@@ -2,15 +2,12 @@ import { resolve } from "node:path";
 import { Changes } from "./changes.ts";
 import { checkOut } from "./check-out.ts";
 import { createDirectories } from "./directories.ts";
-import { commandEnvironment, scriptEnvironment } from "./environment.ts";
-import type { Launcher } from "./launcher.ts";
-import { runCommand } from "./run-command.ts";
+import { scriptEnvironment } from "./environment.ts";
+import type { BackEnd } from "./launcher.ts";
+import { runInWorkspace } from "./run-in-workspace.ts";
 import { type RunScript, runScript } from "./run-script.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
-import type { Toolchains } from "./toolchains.ts";
 import { workspaceFiles } from "./workspace-files.ts";
-
-export type BackEnd = { launcher: Launcher; toolchains: Toolchains; directory: string };
 
 export async function openWorkspace(backEnd: BackEnd, checkout: Checkout): Promise<Workspace> {
   const { launcher, toolchains } = backEnd;
@@ -21,19 +18,14 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout): Promi
 
   const script: RunScript = (script) => {
     const env = scriptEnvironment(inside, toolchains);
-    const launch = { env, readOnly: !script.writes, network: false, ledger: true };
+    const launch = { env, readOnly: !script.writes, ledger: true };
     return lifetime.during((signal) =>
       runScript(script, signal, (argv) => launcher.invocation(host, { ...launch, argv })),
     );
   };
 
-  const run: Workspace["run"] = (command, options) => {
-    const env = { ...commandEnvironment(inside, toolchains), ...checkout.env };
-    const launch = { env, readOnly: options.readOnly ?? false, network: options.network ?? false, ledger: false };
-    return lifetime.during((signal) =>
-      runCommand(command, { ...options, signal }, (argv) => launcher.invocation(host, { ...launch, argv })),
-    );
-  };
+  const run: Workspace["run"] = (command, options) =>
+    lifetime.during((signal) => runInWorkspace(backEnd, host, command, { ...options, env: checkout.env, signal }));
 
   const close = async (): Promise<void> => {
     await lifetime.end();

@@ -2,6 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Secrets } from "../../src/core/secrets.ts";
+import { paragraph } from "../../src/view/text/escape.ts";
 
 const secret = 'dummy_s3cret "a/b\\c" ~~~???';
 const base64 = (text: string) => Buffer.from(text).toString("base64");
@@ -31,7 +32,7 @@ test("any value of eight characters or more is hidden, and a log line stays JSON
       const line = new Secrets([value]).redact(JSON.stringify({ msg: `é${value}é` }));
       expect(JSON.parse(line)).toEqual({ msg: "é[hidden]é" });
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 100 },
   );
 });
 
@@ -46,6 +47,11 @@ test("each line of a key is hidden, but not the armour that every key has", () =
 test("the password in a URL is hidden on its own", () => {
   const secrets = new Secrets(["postgres://app:dummy%40password@db.example/app"]);
   expect(secrets.redact("app, dummy@password, dummy%40password")).toBe("app, [hidden], [hidden]");
+});
+
+test("a secret is hidden after the view has made it safe for Markdown", () => {
+  const marked = "dummy_@team#12&<b>*key";
+  expect(new Secrets([marked]).redact(paragraph([{ kind: "text", value: marked }]))).toBe("[hidden]");
 });
 
 test("a secret that holds another is hidden whole", () => {

@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, describe, expect } from "vitest";
-import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";
+import { chooseSandbox, type SandboxOptions } from "../../src/sandbox/choose-sandbox.ts";
 import type { Checkout, RunOptions, Sandbox, Workspace } from "../../src/sandbox/sandbox.ts";
 import type { SampleRepository } from "../git/sample-repository.ts";
 import { useScratch } from "../git/scratch.ts";
@@ -7,12 +7,14 @@ import { bubblewrapMissing } from "./bubblewrap-available.ts";
 
 type Wanted = "bubblewrap" | "none";
 
-export function onEachBackEnd(define: (backEnd: ReturnType<typeof useBackEnd>) => void): void {
-  for (const wanted of ["bubblewrap", "none"] as const) describe(wanted, () => define(useBackEnd(wanted)));
+type Options = Pick<SandboxOptions, "limits" | "setup">;
+
+export function onEachBackEnd(define: (backEnd: ReturnType<typeof useBackEnd>) => void, options?: Options): void {
+  for (const wanted of ["bubblewrap", "none"] as const) describe(wanted, () => define(useBackEnd(wanted, options)));
 }
 
 /** Opens workspaces for the enclosing suite, and skips its tests where the back end cannot run. */
-export function useBackEnd(wanted: Wanted) {
+export function useBackEnd(wanted: Wanted, options?: Options) {
   const scratch = useScratch();
   const unavailable = wanted === "bubblewrap" ? bubblewrapMissing : null;
   const opened: Workspace[] = [];
@@ -21,7 +23,12 @@ export function useBackEnd(wanted: Wanted) {
   afterAll(() => Promise.all(opened.map((workspace) => workspace.close())));
 
   async function choose(): Promise<Sandbox> {
-    const choice = await chooseSandbox({ wanted, directory: await scratch.newDirectory(), secretPaths: [] });
+    const choice = await chooseSandbox({
+      wanted,
+      directory: await scratch.newDirectory(),
+      secretPaths: [],
+      ...options,
+    });
     return choice.kind === "ready" ? choice.sandbox : expect.unreachable(choice.reason);
   }
 

@@ -34,7 +34,7 @@ test("the repository's variables do not reach the processes that build the sandb
 test("a command cannot write outside the workspace, nor to the clone's objects", async () => {
   const outside = await newDirectory();
   const { run } = await open();
-  for (const path of ["/x", '"$(cat .git/objects/info/alternates)/x"']) {
+  for (const path of ["/x", "/dev/x", '"$(cat .git/objects/info/alternates)/x"']) {
     expect((await run(`touch ${path}`)).output).toContain("Read-only file system");
   }
   await run(`mkdir -p ${outside}; touch ${outside}/x`);
@@ -49,14 +49,14 @@ test("readOnly leaves /tmp writable, but neither the work tree nor its .git", as
   expect(await sh("cp a /tmp; cat /tmp/a; git status --short", { readOnly: true })).toBe("1");
 });
 
-test("a server on the host's loopback is reachable only with network", async () => {
+test("a server on the host's loopback cannot be reached directly, even with network", async () => {
   const server = createServer((socket) => socket.end("hello")).listen(0, "127.0.0.1");
   onTestFinished(() => void server.close());
   await once(server, "listening");
   const connect = `cat < /dev/tcp/127.0.0.1/${(server.address() as AddressInfo).port}`;
   const { run } = await open();
   expect((await run(connect)).output).toContain("Connection refused");
-  expect((await run(connect, { network: true })).output).toBe("hello");
+  expect((await run(connect, { network: true })).output).toContain("Connection refused");
 });
 
 test("a command and its services share a loopback", async () => {

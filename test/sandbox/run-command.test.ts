@@ -22,7 +22,9 @@ onEachBackEnd(({ open, openRepository, newRepository }) => {
     onTestFinished(() => void vi.unstubAllEnvs());
     const { sh } = await open({}, { env: { GREETING: "two words" } });
     const variables = (await sh("env")).split("\n");
-    expect(variables).toEqual(expect.arrayContaining(["GREETING=two words", "CI=true", "NO_COLOR=1"]));
+    expect(variables).toEqual(expect.arrayContaining(["GREETING=two words", "CI=true"]));
+    // Projects test their own colours, and the codes are taken out of the output anyway.
+    expect(variables).not.toContain("NO_COLOR=1");
     expect(variables).not.toContain("DUMMY_SECRET=hunter2");
     expect(variables).not.toContain(`HOME=${homedir()}`);
     await sh("echo kept > ~/note");

@@ -1,0 +1,67 @@
+import { readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { execa } from "execa";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { createBubblewrap, systemPaths } from "../../src/sandbox/bubblewrap.ts";
+import { runCanary } from "../../src/sandbox/canary.ts";
+import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";
+import type { Invocation, Launcher, Places } from "../../src/sandbox/launcher.ts";
+import { defaultLimits } from "../../src/sandbox/limits.ts";
+import { findToolchains } from "../../src/sandbox/toolchains.ts";
+import { useScratch } from "../git/scratch.ts";
+import { bubblewrapMissing } from "./bubblewrap-available.ts";
+
+const { newDirectory } = useScratch();
+beforeEach(({ skip }) => skip(bubblewrapMissing !== null, bubblewrapMissing ?? ""));
+
+type Flaw = (invocation: Invocation, host: Places) => Invocation;
+
+const withOptions =
+  (options: (host: Places) => string[]): Flaw =>
+  (invocation, host) => {
+    const at = invocation.argv.lastIndexOf("--remount-ro");
+    return { ...invocation, argv: invocation.argv.toSpliced(at, 0, ...options(host)) };
+  };
+
+async function canaryWith(flaw: Flaw) {
+  const directory = await newDirectory();
+  const toolchains = findToolchains({ home: directory, nodePath: process.execPath, env: {} });
+  const sound = await createBubblewrap([...systemPaths(), ...toolchains.paths], await newDirectory(), defaultLimits);
+  const launcher: Launcher = { ...sound, invocation: (host, launch) => flaw(sound.invocation(host, launch), host) };
+  const outcome = await runCanary({ launcher, toolchains, directory, setup: { hosts: ["127.0.0.1"], env: {} } });
+  expect(await readdir(directory)).toEqual([]);
+  return outcome;
+}
+
+test("a sound sandbox passes, even if the operator has named loopback", async () => {
+  expect(await canaryWith((invocation) => invocation)).toEqual({ kind: "passed" });
+});
+
+test.each<[string, Flaw]>([
+  ["read the server's files", withOptions(({ ledger }) => ["--ro-bind", ledger, ledger])],
+  [
+    "read the server's environment",
+    (invocation) => {
+      const planted = Object.entries(process.env).filter(([name]) => name.startsWith("PLANFIRST_CANARY"));
+      return { ...invocation, env: { ...invocation.env, ...Object.fromEntries(planted) } };
+    },
+  ],
+  ["write outside its workspace", withOptions(({ objects }) => ["--bind", objects, "/planfirst/objects"])],
+  ["write to a read-only checkout", withOptions(({ work }) => ["--bind", work, "/workspace"])],
+  ["reach the server's loopback", withOptions(() => ["--share-net"])],
+])("the canary notices when a command can %s", async (breach, flaw) => {
+  expect(await canaryWith(flaw)).toEqual({ kind: "breached", breaches: [breach] });
+});
+
+test("a bubblewrap that runs commands but does not confine them is not used", async () => {
+  const bin = await newDirectory();
+  const { stdout: real } = await execa("sh", ["-c", "command -v bwrap"]);
+  const lax = `#!/bin/bash\nargs=(); for arg; do args+=("$arg"); [ "$arg" != --unshare-all ] || args+=(--share-net); done`;
+  await writeFile(join(bin, "bwrap"), `${lax}\nexec ${real} "\${args[@]}"`, { mode: 0o755 });
+  vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await chooseSandbox({ wanted: "auto", directory: await newDirectory(), secretPaths: [] })).toEqual({
+    kind: "missing",
+    reason: expect.stringContaining("a test command could reach the server's loopback"),
+  });
+});

@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { Secrets } from "../../src/core/secrets.ts";
+import { BoundedOutput } from "../../src/sandbox/bounded-output.ts";
+import { RedactedOutput } from "../../src/sandbox/redacted-output.ts";
+
+const secret = "dummy-secret-value";
+
+function collect(text: string, chunkBytes: number, keptBytes: number) {
+  const output = new RedactedOutput(new BoundedOutput(keptBytes, keptBytes), new Secrets([secret]));
+  const bytes = Buffer.from(text);
+  for (let at = 0; at < bytes.length; at += chunkBytes) output.add(bytes.subarray(at, at + chunkBytes));
+  return output.finish();
+}
+
+test("no piece of a secret is left where the output is cut, however it arrives", () => {
+  for (const chunkBytes of [1, 7, 1000]) {
+    expect(collect(`${secret}\n${"-\n".repeat(50)}${secret}`, chunkBytes, 10)).not.toMatch(/dummy|value/);
+  }
+});
+
+test("a secret with colours in it is hidden", () => {
+  expect(collect("dummy-\x1b[31msecret\x1b[0m-value", 5, 100)).toBe("[hidden]");
+});
+
+test("a line too long to hold back arrives whole", () => {
+  const line = "€".repeat(50_000);
+  expect(collect(line, 40_000, 2 ** 20)).toBe(line);
+});

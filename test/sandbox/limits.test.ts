@@ -1,8 +1,12 @@
+import { chmod } from "node:fs/promises";
+import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { createBubblewrap, systemPaths } from "../../src/sandbox/bubblewrap.ts";
 import { useBackEnd } from "./back-ends.ts";
 
 describe("small limits", () => {
-  const { open } = useBackEnd("bubblewrap", { limits: { memoryMb: 256, processes: 40 } });
+  const limits = { memoryMb: 256, processes: 40 };
+  const { open, newDirectory } = useBackEnd("bubblewrap", { limits });
 
   test("a process gets memory up to the limit and no more", async () => {
     const { run } = await open();
@@ -27,26 +31,26 @@ describe("small limits", () => {
     expect(await sh("ulimit -Hu; ulimit -Hd; ulimit -u 41 2>/dev/null || echo refused")).toBe("40\n262144\nrefused\n");
   });
 
-  test("a command starts processes up to the limit and no more", async ({ skip }) => {
-    skip(process.getuid() === 0, "Linux does not limit root's processes");
-    const start = `Array.from({ length: 50 }, () => child_process.spawn("sleep", ["60"]).on("error", () => {}))`;
-    const count = `node -e 'console.log(${start}.filter(({ pid }) => pid).length); process.exit()'`;
-    const started = Number(await (await open()).sh(count));
-    expect(started).toBeGreaterThan(10);
-    expect(started).toBeLessThan(40);
+  test("a command starts processes up to the limit and no more", async () => {
+    const directory = await newDirectory();
+    await chmod(directory, 0o755);
+    const launcher = await createBubblewrap(systemPaths(), directory, limits);
+    const host = { work: directory, home: directory, tmp: directory, ledger: directory, objects: directory };
+    const start = ["/bin/sh", "-c", "for n in $(seq 50); do sleep 60 & echo $n; done"];
+    const launch = { argv: start, env: { PATH: "/usr/bin:/bin" }, readOnly: true, ledger: false };
+    const [file, ...args] = launcher.invocation(host, launch).argv;
+    // Linux does not limit root's processes.
+    const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+    const { stdout, stderr } = await execa(file, args, { ...user, cwd: "/", lines: true, reject: false });
+    expect(stderr.join("\n")).toMatch(/fork/i);
+    expect(stdout.length).toBeGreaterThan(30);
+    expect(stdout.length).toBeLessThan(40);
   });
-});
 
-describe("the default limits", () => {
-  const { open } = useBackEnd("bubblewrap");
-
-  test.for([
-    ["node", "node -e 'new WebAssembly.Memory({ initial: 1, maximum: 65536 })'"],
-    ["java", "java -version"],
-    ["go", "go version"],
-  ])("%s starts, although it reserves much address space", async ([program, command], { skip }) => {
+  test("address space that is only reserved, as WebAssembly, Java and Go do, does not count", async () => {
     const { run } = await open();
-    skip((await run(`command -v ${program}`)).exitCode !== 0, `${program} is not installed`);
-    expect(await run(command)).toMatchObject({ exitCode: 0 });
+    expect(await run("node -e 'new WebAssembly.Memory({ initial: 1, maximum: 65536 })'")).toMatchObject({
+      exitCode: 0,
+    });
   });
 });

@@ -97,7 +97,7 @@ export type CatchUpJob = { kind: "catch-up"; key: JobKey; baseBranch: string };
 export type SummariseJob = { kind: "summarise"; key: JobKey; planText: string; record: WorkRecord[] };
 
 /** What happened to one assignment, for the model that writes the summary. */
-export type WorkRecord = { title: string; outcome: string; failed: FailedAttempt[]; notes: string[] };
+export type WorkRecord = { title: string; outcome: string; failed: FailedAttempt[]; notes: string[]; diff: string };
 
 export type SuggestJob = { kind: "suggest"; key: JobKey; commit: Sha; issue: IssueText };
 

@@ -46,6 +46,8 @@ function attribute(tag: string, name: string): string {
 
 /** In document order. Not recursive, because the text decides how deep the tree is. */
 function nodesOf(markdown: string): Nodes[] {
+  // Parsing is slow, and without these characters nothing is hidden and there is no image.
+  if (!/[<[]/.test(markdown)) return [];
   const nodes: Nodes[] = [];
   // Emphasis hides nothing, and matching it takes quadratic time.
   const pending: Nodes[] = [fromMarkdown(markdown, { extensions: [{ disable: { null: ["attention"] } }] })];

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { attemptOf, taskOf, writesFiles } from "../world/script.ts";
+import { call } from "../scripted-model/replies.ts";
+import { attemptOf, planPathOf, taskOf, writesFiles } from "../world/script.ts";
 import { gate } from "../world/until.ts";
 import { anApprovedPlan, aPlanInReview } from "./journey.ts";
 import { brokenShout, plan, solutions } from "./sample.ts";
@@ -136,4 +137,22 @@ test("a task that fails three times leaves a failed check with the real output, 
   expect((await maintainer.pull(pull)).draft).toBe(true);
   expect((await maintainer.files(pull)).map(({ filename }) => filename)).not.toContain("src/shout.js");
   expect(await maintainer.messages(pull)).toEqual([expect.stringMatching(/^@maintainer T1 failed three times/)]);
+});
+
+test("a question alone makes no commit, even if the planner edits while it answers", async () => {
+  const replies = [{ id: "F1", outcome: "answered", text: "It does." }];
+  const { maintainer, pull, settled } = await aPlanInReview({
+    model: {
+      reviser: (conversation) => [
+        call("write_file", { path: planPathOf(conversation), content: plan.replace("Colours.", "Nothing.") }),
+        call("submit_plan", { replies }),
+      ],
+    },
+  });
+
+  await maintainer.comment(pull, { on: "Put text in brackets.", body: "Does this handle empty text?" });
+  await settled();
+
+  expect(await maintainer.commits(pull)).toHaveLength(1);
+  expect((await maintainer.threads(pull))[0].comments[1]).toContain("**Answered.**");
 });

@@ -129,7 +129,7 @@ const warnings: Case[] = [
   ["a small task among several", edited("80 lines", "19"), "Line 49: T1 is below 20 lines. Merge it into another task."],
   ["a long plan", `${example}\n## Notes\n${"a\n".repeat(80)}`, "Line 151: The plan has 151 lines. Shorten it to 150 or fewer."],
   ["four open questions", edited("\n## Context", `${[3, 4, 5].map((id) => `- Q${id}: Why?\n  - Default: So.\n`).join("")}\n## Context`), "Line 18: More than 3 questions are open. Decide those that matter least."],
-  ["one option", edited("  - Option: A tab.\n", ""), "Line 7: A choice has two or three options beside its default, and Q1 has 1."],
+  ["four options", edited("  - Option: A tab.\n", "  - Option: A tab.\n  - Option: A bar.\n  - Option: A space.\n"), "Line 7: A choice has at most three options beside its default, and Q1 has 4."],
   ["no real check", edited("npm run typecheck", "grep -q export src/routes.ts"), 'Line 54: T2 has no build, test or lint command. Add a "Verify:" that runs one.'],
   ["unordered tasks on one file", edited("Delete: `src/report.ts`", "Edit: `./src/csv.ts`", unordered), 'Line 60: T1 and T2 both change "src/csv.ts". Make one depend on the other.'],
   ["unordered tasks that meet through a glob", edited("docs/**/*.md", "test/*.ts", unordered), 'Line 59: T1 and T2 both change "test/csv.test.ts". Make one depend on the other.'],

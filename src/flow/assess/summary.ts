@@ -23,15 +23,19 @@ function summaryKey(facts: Approved): JobKey {
   return jobKey(facts, "summarise", facts.approval.number);
 }
 
-type Account = Pick<WorkRecord, "outcome" | "notes">;
+type Account = Pick<WorkRecord, "outcome" | "notes" | "diff">;
 
 function account(work: Work): Account {
-  if (work.state === "skipped") return { outcome: `Skipped by a maintainer. ${work.reason}`, notes: [] };
+  if (work.state === "skipped") return { outcome: `Skipped by a maintainer. ${work.reason}`, notes: [], diff: "" };
   if (work.state === "verified" && work.change) return accountOf(work.change);
-  return { outcome: "Verified as it stood on the branch, after a person's push.", notes: [] };
+  return { outcome: "Verified as it stood on the branch, after a person's push.", notes: [], diff: "" };
 }
 
 function accountOf(change: Changed): Account {
   const findings = change.findings.map(({ message }) => message);
-  return { outcome: `Verified. The implementer said: ${change.summary}`, notes: [...change.memory, ...findings] };
+  return {
+    outcome: `Verified. The implementer said: ${change.summary}`,
+    notes: [...change.memory, ...findings],
+    diff: change.diff,
+  };
 }

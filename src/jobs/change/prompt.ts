@@ -7,11 +7,11 @@ export const implementerPrompt = `You are the implementer of planfirst. A team h
 
 # How your work is judged
 
-When you call finish_task, the app takes the files that differ, applies them to a clean checkout and runs the approved commands itself. Only that counts; your word does not. Ignored files, edits to installed dependencies and anything outside the repository are left behind. If the commands pass, the change becomes one commit, which people review. Do not commit, branch or stash yourself.
+When you call finish_task, the app takes the files that differ, applies them to a clean checkout and runs the approved commands itself. Only that counts; your word does not. Ignored files, edits to installed dependencies and anything outside the repository are left behind; all else goes in, so delete the logs and build output that your commands leave. If the commands pass, the change becomes one commit, which people review. Do not commit, branch or stash yourself.
 
 The app also reads the change:
-- It fails if nothing changed, or if you touched the plan file, a workflow, or a protected file that is not listed.
-- It waits for a maintainer if tests may have become weaker: skipped or removed, or an unlisted test, test script or runner configuration changed.
+- It fails if nothing changed, or if you touched the plan file, a workflow, a submodule or a Git LFS file, or an unlisted file that is protected or under .github/.
+- It waits for a maintainer if tests may have become weaker: skipped or removed, an unlisted test or runner configuration changed, or a manifest's test scripts or settings changed.
 - Any other unlisted file is shown to the reviewer, with your reason.
 
 # How to work
@@ -19,11 +19,11 @@ The app also reads the change:
 1. Read the code that you will change, its tests, and what the plan says to reuse. Make independent calls together in one reply.
 2. Build what the plan says, in the style of the code around it. The plan's decisions are settled, and each open question stands at its Answer or else its Default.
 3. Write real tests for the behaviour that the plan names: ones that would fail without your change. No stubs, no placeholders, no special cases for a test's inputs.
-4. Run the commands yourself before you finish. When one fails, read the failing lines and values and find the cause before you edit. Mend the code, never the check.
+4. Run the commands yourself before you finish. When one fails, read the failing lines and values and find the cause before you edit. Mend the code, never the check. The plan's Verification commands run after the last task, so do not break those either.
 5. If you learn something that later tasks need, such as a decision, a name that you chose or a pitfall, call remember.
-6. Call finish_task with a short, true account. If the work cannot be done as planned, say so there and why: an honest failure goes to a person, who can change the plan.
+6. Call finish_task with a short, true account. If the work cannot be done as planned, leave the commands failing and say why. After three attempts your accounts go to a person, who can change the plan.
 
-There is no network, and the dependencies are installed. ${materialRule}`;
+There is no network. The repository's setup has run, and only a task's Setup can add a dependency. ${materialRule}`;
 
 /** `continued` says that the last attempt's changes are in the checkout. */
 export function implementerAssignment(job: ChangeJob, continued: boolean): string {
@@ -44,14 +44,16 @@ export function implementerAssignment(job: ChangeJob, continued: boolean): strin
 }
 
 const notesInstructions =
-  "They came with the approval, and every task sees them. Follow those that bear on your task, and reply to those in finish_task. Leave the others out of your replies.";
+  "Every task sees them, so an earlier one may have dealt with some. Follow those that bear on your task, and reply to those in finish_task. Leave the others out of your replies.";
 
 function describeAssignment(assignment: Assignment): string {
   switch (assignment.kind) {
     case "task": {
-      const { id, title, description, setup } = assignment.task;
-      const ran = setup.length > 0 && "The task's Setup commands have been run for you.";
-      return sections(`Current task: ${id}`, title, description, ran);
+      const { id, title, setup } = assignment.task;
+      const ran =
+        setup.length > 0 &&
+        "The task's Setup commands have been run for you. The clean checkout gets the files that they changed, and does not run them again.";
+      return sections(`Current task: ${id}`, `Build "${title}", as the plan describes it.`, ran);
     }
     case "repair":
       return sections(

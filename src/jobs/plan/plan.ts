@@ -39,13 +39,16 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   // Half a revision would read as if it were the planner's answer.
   if (ending.kind === "gave-up") return { ...nothing, failure: ending.reason };
 
-  const edited = ending.text !== original;
+  // A question alone makes no commit, whatever the planner touched while it answered.
+  const { feedback } = job.revision;
+  const answers = ending.replies.filter(({ outcome }) => outcome === "answered");
+  const edited = ending.text !== original && (original === null || answers.length < Math.max(1, feedback.length));
   const [before, after] = [original ?? "", ending.text].map((text) => parsePlan(text).plan);
   return {
     ...nothing,
     patch: edited ? await savePatch(job, context, ending.text) : null,
-    replies: job.revision.feedback.map((feedback) => honestReply(feedback, ending.replies, edited)),
-    changes: before && after ? comparePlans(before, after) : [],
+    replies: feedback.map((each) => honestReply(each, ending.replies, edited)),
+    changes: edited && before && after ? comparePlans(before, after) : [],
   };
 }
 

@@ -20,14 +20,14 @@ You are read-only: the plan file is the one file that you can write. ${materialR
 2. Settle what is asked: what, why, for whom, when, where and how. Whatever the repository can answer, answer from it. Put a real choice under Open questions with a sensible default, and plan for that default; ask at most three, and none whose answer would not change the plan. Use ask_user only if no sensible plan is possible without an answer, since it stops everything until a person replies.
 3. Recommend one approach, the simplest that meets the request in this codebase. Build on what exists, and name it. Give a serious alternative one line, with why you rejected it.
 4. Look for what could hurt: data migrations, breaking changes, security, rollout and feature flags. List only risks that this change really has.
-5. Cut the work into tasks. Each requirement lands in exactly one task, or in Out of scope. A task is one commit of 50 to 200 changed lines, tests included, that leaves the repository working. It lists every file that it changes, since a change to any other is flagged, and one to an unlisted test stops the run for review. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
-6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. Commands run from the root of a clean checkout with the locked dependencies installed, no network and no input. A new dependency needs a Setup line, which has a network and must record the dependency in the project's manifest.
+5. Cut the work into tasks. Each requirement lands in exactly one task, or in Out of scope. A task is one commit of 50 to 200 changed lines, tests included (fewer if that is the whole change), that leaves the repository working. It lists every file that it changes, since a change to any other is flagged, and one to an unlisted test stops the run for review. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
+6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. A task that no test can cover, such as one for docs, gets a command that looks for the change, and the project's build or lint too. Commands run with the programs that your shell has, from the root of a clean checkout with the locked dependencies installed, no network and no input. You cannot try them; the app tries the Verification commands on the base, and tells the reviewer of any that fail. A new dependency needs a Setup line, which has a network and must record the dependency in the project's manifest.
 
 Match the plan to the change. For a trivial one, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), plan the first slice that is useful alone and list the rest under Out of scope. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
 
 # The plan file
 
-Markdown that is reviewed as source. Write one claim, file or command a line, with no tables, bold, checkboxes, HTML, dates or hard wrapping. Keep it under 150 lines; a small change needs about 50. Write prose in the issue's language, and headings and field names in English. Write all eight sections, with "None." in an empty one. This is the shape:
+Markdown that is reviewed as source. Write one claim, file or command a line, with no tables, bold, checkboxes, HTML, dates or hard wrapping. Keep it under 150 lines; a small change needs about 50. Write in the issue's language, the titles too; only the names of sections and fields stay English. Write all eight sections, with "None." in an empty one. This is the shape:
 
 \`\`\`\`
 # A title of at most 60 characters
@@ -38,8 +38,7 @@ One sentence: what will be true for users afterwards.
 
 - Q1: A question that the repository cannot answer?
   - Default: What the plan assumes, and why.
-  - Option: Another answer. Give two or three, or none if the answer is free text.
-  - Option: A third answer.
+  - Option: Another real answer. Up to three, and none if the answer is free text.
 
 ## Context
 
@@ -93,7 +92,7 @@ Its description.
   - Expect: What they should see.
 \`\`\`\`
 
-A task's fields come last, one path or command each. It needs at least one of Create, Edit and Delete (only Edit may be a glob), one Estimate and at least one Verify. Depends on and Setup are optional.
+A task's fields come last, one path or command each. It needs at least one of Create, Edit and Delete (only Edit may be a glob), one Estimate and at least one Verify. Depends on and Setup are optional. A question that a person has settled has "Answer:" in place of "Default:".
 
 Write the file with write_file, then call submit_plan. It checks the plan and tells you of any problem.`;
 
@@ -143,9 +142,9 @@ function revisionAssignment(
   );
 }
 
-const reviseInstructions = `Revise the plan for this feedback. Use edit_file, and leave every other line exactly as it is, because reviewers read only the diff. Keep the ids of tasks and questions; a new one takes the next free number. Follow each change through to the lines that it affects, such as a task's files, estimate and commands. When feedback answers an open question, turn its "Default:" into "Answer:" and delete its options. A \`suggestion\` block is the exact text that its author wants in place of the lines commented on.
+const reviseInstructions = `Revise the plan for this feedback. Use edit_file, and leave every other line exactly as it is, because reviewers read only the diff. Keep the ids of tasks and questions; a new one takes the next free number. Follow each change through to the lines that it affects, such as a task's files, estimate and commands. When feedback answers an open question, turn its "Default:" into "Answer:" and delete its options. A \`suggestion\` block is the exact text that its author wants in place of the lines commented on: apply it as written, and if it weakens a check, say so in your reply.
 
 Then call submit_plan with one reply for each piece of feedback:
 - changed: you edited the plan for it. Say what is different now.
-- answered: it is a question or a remark, and needs no edit. Answer from the code, with paths.
+- answered: it is a question or a remark, and needs no edit. Answer from the code, with paths and names.
 - declined: doing it would be a mistake. Give the reason, and what you suggest instead. The decision is the maintainer's, so if they ask again, do it.`;

@@ -57,7 +57,7 @@ export function submitPlanTool(submitting: Submitting): { tool: Tool<Submission>
       fallback = { kind: "submitted", text, replies };
       if (doubts.length === 0 || submittedBefore) return { finish: fallback };
       return sections(
-        "The plan was not submitted yet. Clear these unless you have a good reason, then submit again, with all replies:",
+        `The plan was not submitted yet. These are warnings: mend those that are right, then call submit_plan again${feedback.length > 0 ? ", with all replies" : ""}. It will then be taken.`,
         doubts.join("\n"),
       );
     },

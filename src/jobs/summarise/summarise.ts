@@ -15,8 +15,8 @@ const prompt = `An approved plan has been implemented, and its commands pass. Yo
 
 The app itself lists which tasks are done or skipped, failed attempts, flaky commands and unplanned files. Do not repeat those, and give no status or figure of your own.
 
-- issues: obstacles that were met, with how they were solved, and known problems or limits, with whom they affect. Only what the record shows. None is a good answer.
-- next_steps: two to five, each something that a person can do. P1 is due before merging, P2 soon after, P3 some day. If the work taught a lesson about this repository that would help the next agent, propose the line to add to AGENTS.md.
+- issues: obstacles that were met, with how they were solved, and known problems or limits, with whom they affect. Only what the record shows. An empty list is fine.
+- next_steps: two, or up to five if more really matter, each something that a person can do. P1 is due before merging, P2 soon after, P3 some day. If the work taught a lesson about this repository that would help the next agent, propose it as a line for AGENTS.md, which may not exist yet.
 
 One or two plain sentences each, in the plan's language. ${materialRule} Reply by calling submit_summary.`;
 
@@ -48,11 +48,12 @@ export async function summarise({ planText, record }: SummariseJob, context: Job
     : { kind: "summarised", issues: [], nextSteps: [], failure: result.reason };
 }
 
-function describeWork({ title, outcome, failed, notes }: WorkRecord): string {
+function describeWork({ title, outcome, failed, notes, diff }: WorkRecord): string {
   return sections(
     `## ${title}`,
     ...failed.map(({ failure }) => `An attempt failed:\n${quoted(clipMiddle(failureReport(failure), 1_500, ""))}`),
     quoted(outcome),
     notes.length > 0 && `Notes:\n${quoted(notes.join("\n"))}`,
+    diff && `Its diff:\n${verbatim(clipMiddle(diff, 6_000, ""))}`,
   );
 }

@@ -48,8 +48,11 @@ function readQuestion(id: string, head: Entry, details: readonly Entry[], report
   if (!decision) report.error(head.line, `${id} has no default. Add a nested "Default:" or "Answer:".`);
 
   const options = fields.filter((field) => field.name === "Option").map((field) => readText(field, report));
-  if (!answer && (options.length === 1 || options.length > 3)) {
-    report.warning(head.line, `A choice has two or three options beside its default, and ${id} has ${options.length}.`);
+  if (!answer && options.length > 3) {
+    report.warning(
+      head.line,
+      `A choice has at most three options beside its default, and ${id} has ${options.length}.`,
+    );
   }
   return {
     id,

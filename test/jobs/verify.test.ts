@@ -87,3 +87,15 @@ test.each([
 
   expect(await verifyJob({ commit, patch: null, commands: ["true"], byHand }, context)).toMatchObject({ kind });
 });
+
+test.each([
+  ["full is a fault outside the task", 12, { name: "JobFault" }],
+  ["not full is the task's failure", 2 ** 30, { runs: [{ exitCode: 1 }] }],
+])("a complaint about disk space on a disk that is %s", async (_, free, outcome) => {
+  const { verify } = await aWorkbench({
+    files: { df: `#!/bin/sh\necho "/dev/disk 2000000000 5000 ${free} 99% /"\n` },
+    settings: { setup: ["install df ~/.local/bin"] },
+  });
+
+  expect(await verify("echo No space left on device; exit 1").catch((error) => error)).toMatchObject(outcome);
+});

@@ -63,9 +63,20 @@ async function runCommands(context: JobContext, workspace: Workspace, commands: 
     const first = await run(command);
     const second = passed(first) || first.timedOut ? null : await run(command);
     if (second && passed(second)) result.flaky.push(command);
-    result.runs.push(second && passed(second) ? second : first);
+    const counted = second && passed(second) ? second : first;
+    if (await ranOutOfDisk(workspace, counted)) {
+      throw new JobFault("A command ran out of disk space. The server's operator must free some.", counted);
+    }
+    result.runs.push(counted);
   }
   return result;
+}
+
+/** The words alone could come from a test of that very error, so the disk must also have less than a gibibyte left. */
+async function ranOutOfDisk(workspace: Workspace, run: CommandResult): Promise<boolean> {
+  if (passed(run) || !/no space left on device/i.test(run.output)) return false;
+  const { output } = await workspace.run("df -Pk .", { timeoutMs: 60_000 });
+  return Number(/(\d+) +\d+% /.exec(output)?.[1]) < 2 ** 20;
 }
 
 /** Commands that pass prove nothing about a task that nobody has worked on. */

@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import PQueue from "p-queue";
 import type { Sha } from "../core/git.ts";
+import { Secrets } from "../core/secrets.ts";
 import type { Remote } from "./clone.ts";
 import { causeOf, git, tryGit } from "./run-git.ts";
 
@@ -66,7 +67,10 @@ async function download(gitDir: string, commit: Sha, remote: Remote): Promise<vo
     },
   });
   if (output.exitCode === 0) return;
-  throw new Error(redact(`Commit ${commit} could not be fetched from ${source}: ${causeOf(output)}`, token));
+  // Git prints a server's error page, which may quote the request.
+  throw new Error(
+    new Secrets([token]).redact(`Commit ${commit} could not be fetched from ${source}: ${causeOf(output)}`),
+  );
 }
 
 /** In the environment, the token stays out of the process list, the clone's configuration and git's traces. */
@@ -80,11 +84,4 @@ function authorization(url: string, token: string): Record<string, string> {
 
 function basicCredentials(token: string): string {
   return Buffer.from(`x-access-token:${token}`).toString("base64");
-}
-
-/** Git prints a server's error page, which may quote the request. */
-function redact(text: string, token: string): string {
-  if (token === "") return text;
-  const forms = [basicCredentials(token), Buffer.from(token).toString("base64"), encodeURIComponent(token), token];
-  return forms.reduce((redacted, form) => redacted.replaceAll(form.replace(/=+$/, ""), "[token]"), text);
 }

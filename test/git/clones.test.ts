@@ -85,7 +85,7 @@ test("the token is sent in a header, and is in no error even if the server quote
 
   const error = inspect(await clone.fetch("1".repeat(40)).catch((thrown) => thrown));
   expect(received).toEqual([`Basic ${credentials}`]);
-  expect(error).toMatch(/Bad Basic \[token\]=* \[token\]/);
+  expect(error).toContain(`Bad Basic ${btoa("x-access-token:")}[hidden] [hidden]`);
   expect(error).not.toContain(token);
   expect(await readFile(join(clone.gitDir, "config"), "utf8")).not.toContain(credentials);
 });

@@ -1,4 +1,4 @@
-# The GitHub App's manifest: what to choose when you register it. docs/server.md says why each is needed.
+# The GitHub App's manifest: what to choose when you register it. docs/security.md says why each is needed.
 name: planfirst
 description: Agrees a plan with you before it writes code, then proves each task with a check.
 public: false
@@ -21,3 +21,4 @@ default_events:
   - pull_request_review
   - pull_request_review_comment
   - push
+  - repository

@@ -3,7 +3,7 @@ import type { TaskId } from "../plan/plan.ts";
 import type { CommandResult } from "./command.ts";
 import type { Reply } from "./feedback.ts";
 import type { Finding } from "./finding.ts";
-import type { Sha } from "./git.ts";
+import type { Sha, UnsupportedPath } from "./git.ts";
 import type { Assignment, JobKey, Patch } from "./job.ts";
 
 /** What a job produced. Only `work` appends results, and none is ever changed. */
@@ -14,6 +14,7 @@ export type Outcome =
   | { kind: "asked"; questions: PlannerQuestion[] }
   | Surveyed
   | Changed
+  | Unsupported
   | Verified
   /** The patch does not apply to the commit that it was to be verified on or land on. */
   | { kind: "conflict"; change: string; paths: string[] }
@@ -69,6 +70,9 @@ export type Changed = {
   lines: number;
   diff: string;
 };
+
+/** The task lists files that no commit of the app can change, so no model was called. */
+export type Unsupported = { kind: "unsupported"; paths: UnsupportedPath[] };
 
 export type Verified = {
   kind: "verified";

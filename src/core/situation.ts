@@ -1,7 +1,7 @@
 import type { Task, TaskId } from "../plan/plan.ts";
 import type { CommandResult } from "./command.ts";
 import type { Reply } from "./feedback.ts";
-import type { Sha } from "./git.ts";
+import type { Sha, UnsupportedPath } from "./git.ts";
 import type { Approval, Ending, Round } from "./intent.ts";
 import type { Login } from "./issue.ts";
 import type { Job } from "./job.ts";
@@ -101,6 +101,7 @@ export type Progress =
   /** A follow-up that needed replies and no code. */
   | { state: "answered"; replies: Reply[] }
   | { state: "blocked"; cause: "attempts" | "removed" | "workflow"; earlierWork: boolean }
+  | { state: "blocked"; cause: "unsupported"; earlierWork: boolean; paths: UnsupportedPath[] }
   | { state: "skipped"; by: Login; reason: string; through: TaskId | null };
 
 export type WorkIn<State extends Work["state"]> = Extract<Work, { state: State }>;

@@ -12,6 +12,7 @@ const blocks = {
   attempts: "failed three times",
   removed: "is no longer on the branch",
   workflow: "needs a workflow change by hand",
+  unsupported: "must be done by hand",
 };
 
 /** The most important reason why nothing runs. A pull request's list of checks shows no more than this. */

@@ -9,8 +9,9 @@ import {
   type Work,
   type WorkIn,
 } from "../core/situation.ts";
+import { outOfReach } from "../proof/planned-work.ts";
 import { describeFailure, failedCommands } from "./evidence.ts";
-import { listed, type Part, sentences, short } from "./markdown.ts";
+import { line, listed, type Part, sentences, short } from "./markdown.ts";
 
 /** A few plain words, for a check's title and a row of the status. */
 export function workState(work: Work, doubts: Doubt[] = []): string {
@@ -38,6 +39,7 @@ const blocks = {
   attempts: "Not verified after three attempts",
   removed: "Its commit was removed",
   workflow: "Needs a workflow change by hand",
+  unsupported: "Must be done by hand",
 };
 
 export function verificationState(verification: Verification, doubts: Doubt[] = []): string {
@@ -67,9 +69,11 @@ export function openDoubts({ doubts }: Implementation, target: string): Doubt[] 
 export function describeBlock(name: string, work: WorkIn<"blocked">): string {
   const retry = `\`/plan retry ${name}\``;
   const skip = `\`/plan skip ${name}\``;
-  if (work.cause === "workflow") {
+  if (work.cause === "workflow" || work.cause === "unsupported") {
     return sentences(
-      `${name} changes a workflow file, which the app may not push.`,
+      work.cause === "unsupported"
+        ? `${name} was not started. ${line(work.paths.map((path) => outOfReach(path).message).join(" "))}`
+        : `${name} changes a workflow file, which the app may not push.`,
       describeFailedPush(work),
       `Push ${work.failedPush ? "a fix" : "the task's changes yourself"} and comment ${retry} to have that verified, or ${skip}.`,
     );

@@ -291,7 +291,7 @@ test("tasks in a submodule or in Git LFS are flagged before approval, and never 
 
   const { planfirst, T1, T2 } = await maintainer.checks(pull);
   expect([textOf(T1), textOf(T2)]).toEqual(reasons.map((reason) => expect.stringContaining(reason)));
-  expect(planfirst.conclusion).toBe("action_required");
+  expect([T1.conclusion, planfirst.output.title]).toEqual(["action_required", "Blocked: T1 must be done by hand"]);
   expect(pathsIn(await maintainer.files(pull))).toEqual([]);
   expect(conversations("implementer")).toEqual([]);
 });

@@ -33,6 +33,8 @@ function replay(facts: Approved, unit: Unit, retry: number): { failed: FailedAtt
   const failed: FailedAttempt[] = [];
   while (attemptsSpent(failed) < MAX_ATTEMPTS) {
     const key = jobKey(facts, "change", unit.subject, facts.approval.number, retry, failed.length);
+    const paths = resultOf(facts.run, key, "unsupported")?.paths;
+    if (paths) return { failed, progress: { state: "blocked", cause: "unsupported", earlierWork: false, paths } };
     const change = resultOf(facts.run, key, "changed");
     if (!change) return { failed, progress: running("changing", changeJob(facts, unit, key, retry, failed)) };
 

@@ -4,8 +4,7 @@ import { runTool } from "../../agent/tools/run.ts";
 import { writingTools } from "../../agent/tools/writing.ts";
 import type { Sha } from "../../core/git.ts";
 import type { ChangeJob, Patch } from "../../core/job.ts";
-import type { Changed } from "../../core/result.ts";
-import { outOfReach } from "../../proof/planned-work.ts";
+import type { Changed, Unsupported } from "../../core/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { applyStored, onCleanCheckout, runWithNetwork, SetupFault } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
@@ -23,7 +22,7 @@ const COMMAND_TIMEOUT_MS = 10 * 60_000;
 type Start = { continued: boolean; afterSetup: Sha; setupPatch: Patch | null };
 
 /** One attempt: the model works in a workspace, and what it changed is frozen and judged. Nothing is verified here. */
-export async function change(job: ChangeJob, context: JobContext): Promise<Changed> {
+export async function change(job: ChangeJob, context: JobContext): Promise<Changed | Unsupported> {
   await context.clone.fetch(job.commit);
   const planned = job.assignment.kind === "task" ? job.files.filter(({ action }) => action !== "delete") : [];
   const unsupported = await context.clone.unsupported(
@@ -31,7 +30,7 @@ export async function change(job: ChangeJob, context: JobContext): Promise<Chang
     planned.map(({ path }) => path),
   );
   // No model could do this task, and one that did the rest of it would leave a commit that only looks complete.
-  if (unsupported.length > 0) return record(job, context, { ...noWork, findings: unsupported.map(outOfReach) }, {});
+  if (unsupported.length > 0) return { kind: "unsupported", paths: unsupported };
   return (
     (await fromLastAttempt(job, context)) ??
     onCleanCheckout(context, job.commit, async (workspace) =>
@@ -113,21 +112,8 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
   // A model that was sent back about its tests and said no more has still finished. A maintainer will judge them.
   const account = result.kind === "finished" ? result.outcome : finish.lastTry();
   const work = result.kind === "finished" ? result.outcome.work : await inspectWork();
-  return record(job, context, work.kind === "inspected" ? work : noWork, {
-    setupPatch: start.setupPatch,
-    gaveUp: work.kind === "refused" ? work.reason : result.kind === "gave-up" && !account ? result.reason : null,
-    memory,
-    ...(account && { summary: account.summary, reasons: account.reasons, replies: account.replies }),
-  });
-}
-
-async function record(
-  job: ChangeJob,
-  context: JobContext,
-  { patch, findings, lines, diff }: Omit<Inspected, "kind">,
-  conversation: Partial<Changed>,
-): Promise<Changed> {
-  const { assignment } = job;
+  const { patch, findings, lines, diff } = work.kind === "inspected" ? work : noWork;
+  const unfinished = result.kind === "gave-up" && !account ? result.reason : null;
   await context.patches.save(job.key, patch);
   return {
     kind: "changed",
@@ -135,16 +121,15 @@ async function record(
     assignment: assignment.kind,
     taskId: assignment.kind === "task" ? assignment.task.id : null,
     patch: { id: job.key, base: job.commit },
+    setupPatch: start.setupPatch,
+    summary: account?.summary ?? "",
+    gaveUp: work.kind === "refused" ? work.reason : unfinished,
     findings,
+    reasons: account?.reasons ?? [],
+    replies: account?.replies ?? [],
+    memory,
     lines,
     diff,
-    setupPatch: null,
-    summary: "",
-    gaveUp: null,
-    reasons: [],
-    replies: [],
-    memory: [],
-    ...conversation,
   };
 }
 

@@ -13,6 +13,8 @@ export type Effect = { key: string } & (
   | { kind: "reply"; pull: number; commentId: number; body: string }
   | { kind: "edit-comment"; commentId: number; body: string }
   | { kind: "edit-reply"; commentId: number; body: string }
+  | { kind: "delete-comment"; commentId: number }
+  | { kind: "delete-reply"; commentId: number }
   | { kind: "resolve"; threadId: string }
   | { kind: "suggest"; pull: number; commit: Sha; path: string; body: string; comments: LineComment[] }
   | { kind: "request-review"; pull: number; users: string[]; teams: string[] }
@@ -40,8 +42,12 @@ export function marker(key: string): string {
   return `<!-- planfirst:${digest(key)} -->`;
 }
 
-/** Anyone can copy a marker, so only the app's own comments count. */
+/** Anyone can copy a marker, so only the app's own comments have one. */
+export function markerOf({ from, body }: Comment): string | null {
+  return from === "app" ? (/<!-- planfirst:\w+ -->$/.exec(body.trimEnd())?.[0] ?? null) : null;
+}
+
 export function findMarked<C extends Comment>(comments: readonly C[], key: string): C | undefined {
   const wanted = marker(key);
-  return comments.find((comment) => comment.from === "app" && comment.body.trimEnd().endsWith(wanted));
+  return comments.find((comment) => markerOf(comment) === wanted);
 }

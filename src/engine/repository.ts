@@ -22,15 +22,12 @@ export async function tendRepository(
   record: IssueRecord,
   deliveries: Delivery[],
 ): Promise<void> {
-  if (deliveries.length > 0) {
-    const { settings } = await readSettings(api, await defaultBranchHead(api));
-    for (const { event } of deliveries) {
-      if (event.kind === "installed") await createLabel(api, settings.label, labelDescription);
-      if (event.kind === "other-head" && settings.requiredCheck) await giveFreePass(store, api, record, event);
-    }
-    await store.issues.save(record, deliveries);
+  if (deliveries.length === 0) return;
+  const { settings } = await readSettings(api, await defaultBranchHead(api));
+  for (const { event } of deliveries) {
+    if (event.kind === "installed") await createLabel(api, settings.label, labelDescription);
+    if (event.kind === "other-head" && settings.requiredCheck) await giveFreePass(store, api, record, event);
   }
-  await store.issues.markSettled(issueKey(record.ref));
 }
 
 async function giveFreePass(

@@ -9,6 +9,7 @@ import { needsOf } from "../view/needs.ts";
 import { noticeText } from "../view/notices.ts";
 import { choiceEffects } from "./effects/choices.ts";
 import { comment } from "./effects/comment.ts";
+import { duplicateEffects } from "./effects/duplicates.ts";
 import { endingEffects } from "./effects/ending.ts";
 import { replyEffects } from "./effects/replies.ts";
 import { guardEffects, reviewRequests } from "./effects/review.ts";
@@ -24,7 +25,7 @@ export function effectsFor(record: IssueRecord, snapshot: Snapshot, situation: S
   const { first, last } = situation ? runEffects(situation) : { first: [], last: suggestionEffects(record, snapshot) };
   const pending = ({ key }: Effect): boolean => !record.effectsDone.has(key);
   return {
-    first: first.filter(pending),
+    first: [...duplicateEffects(snapshot), ...first].filter(pending),
     last: [...noticeEffects(record, snapshot, situation), ...last].filter(pending),
   };
 }

@@ -37,6 +37,10 @@ async function write(api: Api, issue: number, effect: Exclude<Effect, { kind: "o
       return issues.updateComment({ ...at, comment_id: effect.commentId, body: effect.body });
     case "edit-reply":
       return pulls.updateReviewComment({ ...at, comment_id: effect.commentId, body: effect.body });
+    case "delete-comment":
+      return orNotFound(issues.deleteComment({ ...at, comment_id: effect.commentId }));
+    case "delete-reply":
+      return orNotFound(pulls.deleteReviewComment({ ...at, comment_id: effect.commentId }));
     case "resolve":
       return mutate(api, "resolveReviewThread", "threadId", effect.threadId);
     case "suggest":

@@ -7,6 +7,9 @@ const CHECK_LOCKS_EVERY_MS = 2_000;
 
 /** A lane that all servers on one PostgreSQL share. Its tables are in the schema `bullmq`, and hold only keys. */
 export function createBullMqQueue(lane: Lane, connectionString: string, onError: (error: unknown) => void): Queue {
+  const sending = new Set<Promise<unknown>>();
+  let state: "open" | "closing" | "closed" = "open";
+
   const connection = {
     connectionString,
     migrate: true,
@@ -19,7 +22,8 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
   const queue = new BullQueue(lane.name, { connection }, createPostgresBackend);
   const worker = new Worker(
     lane.name,
-    (job) => lane.handler(job.name),
+    // A worker that is closing may still be given a key that it had asked for.
+    async ({ name: key }) => (state === "open" ? lane.handler(key) : wake(key)),
     {
       connection,
       autorun: false,
@@ -38,27 +42,28 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
   queue.on("error", report);
   worker.on("error", report);
 
-  const sending = new Set<Promise<unknown>>();
-  let closed = false;
+  function wake(key: string, delayMs = 0): void {
+    if (state === "closed") return;
+    // Not `replace`, which can delete a delayed job just as a worker takes it, and so run its key twice at once.
+    const deduplication = { id: key, keepLastIfActive: true, reschedule: true };
+    const sent = queue
+      .add(key, {}, { delay: Math.max(0, delayMs), deduplication, removeOnComplete: true, removeOnFail: true })
+      .catch(report)
+      .finally(() => sending.delete(sent));
+    sending.add(sent);
+  }
 
   return {
     async start() {
       await Promise.all([queue.waitUntilReady(), worker.waitUntilReady()]);
       worker.run().catch(report);
     },
-    wake(key, delayMs = 0) {
-      if (closed) return;
-      const deduplication = { id: key, keepLastIfActive: true, replace: true };
-      const sent = queue
-        .add(key, {}, { delay: Math.max(0, delayMs), deduplication, removeOnComplete: true, removeOnFail: true })
-        .catch(report)
-        .finally(() => sending.delete(sent));
-      sending.add(sent);
-    },
-    // The calls under way may still wake keys, which other servers then handle.
+    wake,
     async close() {
+      // The calls under way may still wake keys, which other servers then handle.
+      if (state === "open") state = "closing";
       await worker.close();
-      closed = true;
+      state = "closed";
       await Promise.all(sending);
       await queue.close();
     },

@@ -71,10 +71,6 @@ export class IssueStore {
       });
   }
 
-  // Until repository.ts stops calling them; `decide` does both through its pass.
-  async save(_record: IssueRecord, _absorbed: unknown[]): Promise<void> {}
-  async markSettled(_key: IssueKey): Promise<void> {}
-
   /** The issue whose run opened this pull request. A copied branch name or marker counts for nothing. */
   async issueOfPull(repositoryId: number, pull: number): Promise<number | null> {
     const row = await this.#db

@@ -2,10 +2,12 @@ import nock from "nock";
 import { pino } from "pino";
 import { ProbotOctokit } from "probot";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { Secrets } from "../../src/core/secrets.ts";
 import { connectToGitHub, withoutProbotsPacing } from "../../src/github/connect.ts";
 import { headOf, maintainersAmong } from "../../src/github/lookups.ts";
 import { perform } from "../../src/github/perform.ts";
 import { readSnapshot } from "../../src/github/snapshot.ts";
+import { aStoreInMemory } from "../store/stores.ts";
 import { aClock } from "./fake-clock.ts";
 
 const baseUrl = "http://127.0.0.1:9";
@@ -17,6 +19,7 @@ const aRef = { object: { sha: "abc" } };
 
 let clock;
 let api;
+let fence;
 
 function mints(token: string) {
   const expires_at = () => new Date(clock.now() + 3_600_000).toISOString();
@@ -28,16 +31,20 @@ function mints(token: string) {
 beforeEach(async () => {
   nock.disableNetConnect();
   clock = aClock();
+  fence = async () => {};
+  const store = await aStoreInMemory();
   const log = pino({ level: "silent" });
   const connect = connectToGitHub({
     appOctokit: new ProbotOctokit({ baseUrl, log, auth: { token: "jwt" }, ...withoutProbotsPacing }),
     identity: async () => ({ id: 1, slug: "planfirst" }),
     baseUrl,
     writesPerMinute: 60,
+    timers: store.timers,
+    secrets: new Secrets(),
     clock,
     log,
   });
-  api = await connect({ installationId: 7, repositoryId: 9, owner: "o", repo: "r" });
+  api = await connect({ installationId: 7, repositoryId: 9, owner: "o", repo: "r" }, () => fence());
 });
 
 afterEach(() => {
@@ -128,11 +135,29 @@ describe("with a token", () => {
     expect(await perform(api, 1, resolve)).toMatchObject({ kind: "refused", reason: "Not accessible." });
   });
 
-  test("GraphQL's RATE_LIMITED is not", async () => {
-    github()
-      .post("/graphql")
-      .reply(200, { data: null, errors: [{ type: "RATE_LIMITED", message: "Limit exceeded" }] });
+  const limited = { data: null, errors: [{ type: "RATE_LIMITED", message: "Limit exceeded" }] };
+
+  test("GraphQL's RATE_LIMITED waits for the reset, then goes through", async () => {
+    github().post("/graphql").reply(200, limited, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": inTenMinutes });
+    github().post("/graphql").reply(200, { data: {} });
+    expect((await perform(api, 1, resolve)).kind).toBe("done");
+    expect(clock.elapsed()).toBe(601_000);
+  });
+
+  test("if it lasts it is no refusal, and other requests wait too", async () => {
+    github().post("/graphql").times(4).reply(200, limited).get(REF).reply(200, aRef);
     await expect(perform(api, 1, resolve)).rejects.toThrow("Limit exceeded");
+    await headOf(api, "main");
+    expect(clock.elapsed()).toBe(4 * 60_000);
+  });
+
+  test("a write is not sent if its fence has failed by the end of the wait, but a read is", async () => {
+    github().post(COMMENTS).reply(429, {}, { "retry-after": "42" }).get(REF).reply(200, aRef);
+    fence = async () => {
+      if (clock.elapsed() > 0) throw new Error("Taken over.");
+    };
+    await expect(perform(api, 1, aComment)).rejects.toThrow("Taken over.");
+    expect(await headOf(api, "main")).toBe("abc");
   });
 
   test("a deleted issue reads as closed", async () => {

@@ -1,94 +1,264 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
-import { issueKey } from "../../src/core/issue.ts";
-import { openStore } from "../../src/store/store.ts";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { FencedOff } from "../../src/store/errors.ts";
 import { inReview } from "../flow/facts.ts";
+import { aFault, aPass, delivery, issue, key, onBothStores, order, sawNothing } from "./stores.ts";
 
-const { snapshot: _, ...record } = inReview();
-const issue = record.ref;
-const key = issueKey(issue);
-const delivery = (id: string, body = "") => ({
-  id,
-  event: { kind: "opened", issue: { title: "t", body, author: "a" } },
-});
-const order = (job: string) => ({ job: { kind: "catch-up", key: job, baseBranch: "main" }, issue, run: 1 });
-const sawNothing = { run: 1, results: 0 };
+const { snapshot: _, ...reviewed } = inReview();
+const record = { ...reviewed, ref: issue };
+const committed = { kind: "committed", change: "c", onto: "o", commit: "n" };
+const DAY = 86_400_000;
 
-let directory;
-let store;
+onBothStores((open) => {
+  let store;
+  beforeEach(async () => {
+    store = await open();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2026, 0, 1, 12) });
+  });
+  afterEach(() => vi.useRealTimers());
 
-beforeEach(async () => {
-  directory = await mkdtemp(join(tmpdir(), "planfirst-store-"));
-  store = await openStore(join(directory, "test.db"));
-});
+  const wait = (ms: number) => vi.setSystemTime(Date.now() + ms);
+  const start = async (job: string) => (await store.jobs.start(job)).held;
+  const results = async () => (await store.jobs.results(key, 1)).map(({ kind }) => kind);
 
-afterEach(async () => {
-  await store.close();
-  await rm(directory, { recursive: true });
-});
+  async function wanting(...jobs: string[]) {
+    const pass = await aPass(store);
+    await pass.want(
+      jobs.map((job) => order(job)),
+      sawNothing,
+    );
+    return pass;
+  }
 
-test("a delivery outlives the process, with any text in it", async () => {
-  const odd = delivery("1", "a\0b '); DROP TABLE issues; -- \ud83d 👍");
-  await store.deliveries.add(issue, odd);
-  await store.close();
-  store = await openStore(join(directory, "test.db"));
+  test("a delivery outlives the process, with any text in it", async () => {
+    const odd = delivery("1", "a\0b '); DROP TABLE issues; -- \ud83d 👍");
+    await store.deliveries.add(issue, odd);
 
-  expect(await store.deliveries.unhandled(key)).toEqual([odd]);
-  expect(await store.issues.inProgress()).toEqual([key]);
-});
+    const next = await open();
+    expect(await next.deliveries.unhandled(key)).toEqual([odd]);
+    expect(await next.issues.inProgress()).toEqual([key]);
+  });
 
-test("a delivery is absorbed once, also if it comes again afterwards", async () => {
-  expect(await Promise.all([1, 2].map(() => store.deliveries.add(issue, delivery("1"))))).toEqual([true, false]);
-  await store.deliveries.add(issue, delivery("2"));
-  await store.issues.save(record, [delivery("1")]);
+  test("a delivery is absorbed once, also if it comes twice at once and again afterwards", async () => {
+    const added = await Promise.all([1, 2].map(() => store.deliveries.add(issue, delivery("1"))));
+    expect(added.sort()).toEqual([false, true]);
+    await (await aPass(store)).save(record, [delivery("1")]);
 
-  expect(await store.deliveries.add(issue, delivery("1"))).toBe(false);
-  expect(await store.deliveries.unhandled(key)).toEqual([delivery("2")]);
-});
+    expect(await store.deliveries.add(issue, delivery("1"))).toBe(false);
+    expect(await store.deliveries.unhandled(key)).toEqual([delivery("first")]);
+  });
 
-test("a run is found by its pull request, under the repository's newest name", async () => {
-  await store.deliveries.add(issue, delivery("1"));
-  await store.issues.save(record);
-  await store.deliveries.add({ ...issue, repo: "renamed" }, delivery("2"));
+  test("a run is found by its pull request, under the repository's newest name", async () => {
+    await (await aPass(store)).save(record);
+    await store.deliveries.add({ ...issue, repo: "renamed" }, delivery("2"));
 
-  expect([await store.issues.issueOfPull(1, 2), await store.issues.issueOfPull(2, 2)]).toEqual([1, null]);
-  expect(await store.issues.load(key)).toMatchObject({ ref: { repo: "renamed" }, run: { intent: record.run.intent } });
-});
+    expect([await store.issues.issueOfPull(1, 2), await store.issues.issueOfPull(2, 2)]).toEqual([1, null]);
+    expect(await store.issues.load(key)).toMatchObject({
+      ref: { repo: "renamed" },
+      run: { intent: record.run.intent },
+    });
+  });
 
-test("a job that is no longer wanted is dropped, and one that stays keeps its count of starts", async () => {
-  await store.jobs.want(key, [order("a"), order("b")], sawNothing);
-  await store.jobs.start("a");
+  test("an issue stays due until a pass has finished with all its news", async () => {
+    const first = await aPass(store);
+    expect(await first.isOutdated()).toBe(false);
+    await (await open()).deliveries.add(issue, delivery("2"), 750);
+    expect([await first.isOutdated(), await first.finish(true)]).toEqual([true, false]);
+    expect(await store.issues.begin(key)).toEqual({ kind: "later", ms: 750 });
 
-  expect(await store.jobs.want(key, [order("a")], sawNothing)).toEqual(["b"]);
-  expect([(await store.jobs.start("a")).starts, await store.jobs.start("b")]).toEqual([2, null]);
-});
+    wait(1750);
+    expect([await store.issues.overdue(1000), await store.issues.overdue(1001)]).toEqual([[key], []]);
+    expect(await (await store.issues.begin(key)).held.finish(true)).toBe(true);
+    expect([await store.issues.begin(key), await store.issues.overdue(0)]).toEqual([{ kind: "nothing" }, []]);
+  });
 
-test("a decision that has not seen a job's result does not order that job again", async () => {
-  await store.jobs.want(key, [order("a")], sawNothing);
-  await store.jobs.record(order("a"), { kind: "fault", message: "No.", command: null });
+  test("failed passes are counted and put the next off, but never ahead of news", async () => {
+    await (await aPass(store)).fail(1000);
+    expect(await store.issues.begin(key)).toEqual({ kind: "later", ms: 1000 });
 
-  await store.jobs.want(key, [order("a")], sawNothing);
-  expect(await store.jobs.isWanted("a")).toBe(false);
-  await store.jobs.want(key, [order("a")], { run: 1, results: 1 });
-  expect(await store.jobs.isWanted("a")).toBe(true);
-});
+    const second = await aPass(store);
+    await store.issues.markDue(key);
+    await second.fail(2000);
+    const third = (await store.issues.begin(key)).held;
+    await third.finish(false);
+    expect([second.failures, third.failures, (await aPass(store)).failures]).toEqual([1, 2, 0]);
+  });
 
-test("noting a commit does not end its job", async () => {
-  await store.jobs.want(key, [order("a")], sawNothing);
-  await store.jobs.record(order("a"), { kind: "committed", change: "c", onto: "o", commit: "n" });
-  await store.jobs.want(key, [order("a")], sawNothing);
-  expect(await store.jobs.isWanted("a")).toBe(true);
-});
+  test("a pass that was taken over stores nothing", async () => {
+    const stale = await aPass(store);
+    const current = await aPass(await open());
+    await current.addOpenHead("head");
 
-test("spending adds up across a run's jobs", async () => {
-  await Promise.all(["a", "b"].map((job) => store.jobs.spend(order(job), { input: 10, cached: 4, output: 1 })));
-  expect(await store.jobs.usage(order("c"))).toEqual({ input: 20, cached: 8, output: 2 });
-});
+    for (const write of [
+      () => stale.check(),
+      () => stale.isOutdated(),
+      () => stale.save(record, [delivery("first")]),
+      () => stale.want([order("a")], sawNothing),
+      () => stale.noteEffect("effect", null),
+      () => stale.removeOpenHeads(["head"]),
+      () => stale.finish(true),
+      () => stale.fail(1000),
+    ]) {
+      await expect(write()).rejects.toThrow(FencedOff);
+    }
+    expect(await store.issues.load(key)).toMatchObject({ run: null, effectsDone: new Map() });
+    expect([await start("a"), await current.openHeads()]).toEqual([undefined, ["head"]]);
+  });
 
-test("a patch keeps every byte", async () => {
-  const bytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
-  await store.jobs.savePatch("p", bytes);
-  expect(await store.jobs.loadPatch("p")).toEqual(bytes);
+  test("a job that is no longer wanted is dropped, and one that stays keeps its count of starts", async () => {
+    const pass = await wanting("a", "b");
+    await start("a");
+
+    expect(await pass.want([order("a")], sawNothing)).toEqual(["b"]);
+    expect([(await start("a")).number, await store.jobs.start("b")]).toEqual([2, { kind: "nothing" }]);
+  });
+
+  test("a decision that has not seen a job's result does not order that job again", async () => {
+    const pass = await wanting("a");
+    await (await start("a")).finish(aFault);
+    expect(await pass.isOutdated()).toBe(true);
+
+    await pass.want([order("a")], sawNothing);
+    expect(await start("a")).toBeUndefined();
+    await pass.want([order("a")], { run: 1, results: 1 });
+    expect((await start("a")).number).toBe(1);
+  });
+
+  test("noting a commit does not end its job, and can be repeated", async () => {
+    const pass = await wanting("a");
+    const landing = await start("a");
+    await landing.noteCommit(committed);
+    await landing.noteCommit(committed);
+    await pass.want([order("a")], sawNothing);
+    expect([await landing.isHeld(), await results()]).toEqual([true, ["committed"]]);
+  });
+
+  test.each([
+    ["taken over", () => start("a")],
+    ["dropped", () => wanting()],
+    ["dropped and wanted again", () => wanting().then(() => wanting("a"))],
+  ])("a job that was %s stores nothing but a move of the branch", async (_, lose) => {
+    await wanting("a");
+    const stale = await start("a");
+    await lose();
+
+    for (const write of [
+      () => stale.check(),
+      () => stale.savePatch("p", Buffer.of(1)),
+      () => stale.noteCommit(committed),
+    ]) {
+      await expect(write()).rejects.toThrow(FencedOff);
+    }
+    await stale.finish(aFault);
+    await stale.release({ retryInMs: 1000, counts: false });
+    expect(await results()).toEqual([]);
+    expect((await store.jobs.start("a")).kind).not.toBe("later");
+
+    for (const _twice of [1, 2]) await stale.finish({ kind: "landed", commit: "n" });
+    expect(await results()).toEqual(["landed"]);
+  });
+
+  test("a released job waits out its delay, and only then is overdue", async () => {
+    await wanting("a");
+    const first = await start("a");
+    expect(await store.jobs.overdue(0)).toEqual([]);
+    await first.release({ retryInMs: 1000, counts: true });
+    await wanting("a");
+    expect([await store.jobs.start("a"), await store.jobs.overdue(0)]).toEqual([{ kind: "later", ms: 1000 }, []]);
+
+    wait(1000);
+    expect(await store.jobs.overdue(0)).toEqual(["a"]);
+    await (await start("a")).release({ retryInMs: 0, counts: false });
+    expect((await start("a")).number).toBe(2);
+  });
+
+  test("results that are stored at once are only ever seen to be appended", async () => {
+    const jobs = Array.from({ length: 30 }, (_, index) => `job-${index}`);
+    await wanting(...jobs);
+    const starts = await Promise.all(jobs.map(start));
+    const reader = await open();
+
+    const stored = Promise.all(starts.map((each) => each.finish(aFault)));
+    for (let seen = []; seen.length < jobs.length; ) {
+      const now = await reader.jobs.results(key, 1);
+      expect(now.slice(0, seen.length)).toEqual(seen);
+      seen = now;
+    }
+    await stored;
+  });
+
+  test("a record is loaded as of one moment", async () => {
+    const pass = await aPass(store);
+    const reader = await open();
+    const version = (n: number) => ({
+      ...record,
+      inbox: { ...record.inbox, seen: [n] },
+      run: { ...record.run, number: n },
+    });
+    await pass.save(version(1));
+
+    const saved = (async () => {
+      for (let n = 2; n <= 40; n++) await pass.save(version(n));
+    })();
+    for (let last = 0; last < 40; ) {
+      const { inbox, run } = await reader.issues.load(key);
+      expect(inbox.seen).toEqual([run.number]);
+      last = run.number;
+    }
+    await saved;
+  });
+
+  test("spending adds up by run, past 32 bits, and by day over all runs", async () => {
+    const usage = { input: 2 ** 31, cached: 4, output: 1 };
+    await Promise.all([order("a"), order("b"), order("c", 2)].map((job) => store.spending.add(job, usage)));
+
+    const { spending } = await open();
+    expect(await spending.ofRun(order("d"))).toEqual({ input: 2 ** 32, cached: 8, output: 2 });
+    expect(await spending.today()).toBe(3 * (2 ** 31 + 1));
+    wait(DAY / 2);
+    expect(await spending.today()).toBe(0);
+  });
+
+  test("a patch keeps every byte until its run has ended", async () => {
+    const bytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
+    const pass = await wanting("a");
+    await pass.save(record);
+    await (await start("a")).savePatch("p", bytes);
+    await store.tidy();
+    expect(await store.jobs.loadPatch("p")).toEqual(bytes);
+
+    await pass.save({ ...record, run: { ...record.run, intent: { ...record.run.intent, ending: { cause: "quit" } } } });
+    await pass.save({ ...record, run: { ...record.run, number: 2 } });
+    await pass.want([order("b", 2)], { run: 2, results: 0 });
+    await (await start("b")).savePatch("q", bytes);
+    await store.tidy();
+    await expect(store.jobs.loadPatch("p")).rejects.toThrow("no result");
+    expect(await store.jobs.loadPatch("q")).toEqual(bytes);
+  });
+
+  test("a delivery is forgotten once it was absorbed and GitHub can send it no more", async () => {
+    await store.deliveries.add(issue, delivery("absorbed"));
+    await (await aPass(store)).save(record, [delivery("absorbed")]);
+    const isKnown = async (id: string) => !(await store.tidy().then(() => store.deliveries.add(issue, delivery(id))));
+
+    wait(3 * DAY);
+    expect(await isKnown("absorbed")).toBe(true);
+    wait(DAY);
+    expect([await isKnown("absorbed"), await isKnown("first")]).toEqual([false, true]);
+  });
+
+  test("a timer gives each caller a slot of its own, and a chore goes to one", async () => {
+    const stores = [store, await open()];
+    const now = Date.now();
+    const slots = await Promise.all([...stores, ...stores].map(({ timers }) => timers.advance("t", now, 0.5)));
+    expect(slots.map((at) => at - now).sort()).toEqual([0.5, 1, 1.5, 2]);
+    expect([await store.timers.advance("t", now + 10, 0), await store.timers.read("unset")]).toEqual([now + 10, 0]);
+
+    const claims = async () => (await Promise.all(stores.map(({ timers }) => timers.claim("chore", 1000)))).sort();
+    expect([await claims(), await claims()]).toEqual([
+      [false, true],
+      [false, false],
+    ]);
+    wait(1000);
+    expect(await claims()).toEqual([false, true]);
+  });
 });

@@ -2,12 +2,14 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Logger, pino } from "pino";
-import { Probot, ProbotOctokit, Server } from "probot";
+import { ProbotOctokit, Server } from "probot";
 import { secretsIn } from "../config/secrets-in.ts";
 import { readServerSettings, type ServerSettings } from "../config/server-settings.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { startEngine } from "../engine/engine.ts";
+import { startSweep } from "../engine/sweep.ts";
 import { createClones } from "../git/clones.ts";
+import { appApi } from "../github/app-api.ts";
 import { connectToGitHub, identityOf, withoutProbotsPacing } from "../github/connect.ts";
 import { statusOf } from "../github/errors.ts";
 import { systemClock } from "../github/pacer.ts";
@@ -16,6 +18,7 @@ import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import { answerHealth } from "../server/health.ts";
 import { receiveWebhooks } from "../server/intake.ts";
+import { GuardedProbot } from "../server/webhook-route.ts";
 import { openStorage } from "./storage.ts";
 
 const ENV_FILE = ".env";
@@ -54,7 +57,7 @@ function cannotStart(problems: string[]): number {
 }
 
 async function start(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<() => Promise<void>> {
-  const { github, dataDir, limits } = settings;
+  const { github, dataDir, limits, owners, sweepSeconds } = settings;
   const model = createChatModel(settings.model);
   const { store, createQueue, close } = await openStorage(settings, log);
   const sandbox = await findSandbox(settings, log);
@@ -65,7 +68,7 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
     webhookProxy: github.webhookProxyUrl,
     enableStaticFiles: false,
     log,
-    Probot: Probot.defaults({
+    Probot: GuardedProbot.defaults({
       appId: github.appId,
       privateKey: github.privateKey,
       secret: github.webhookSecret,
@@ -75,6 +78,7 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
   });
 
   let stopEngine = async (): Promise<void> => {};
+  let beginSweep = (): (() => void) => () => {};
   await server.load(async (probot, { addHandler }) => {
     const appOctokit = await probot.auth();
     const identity = identityOf(appOctokit);
@@ -86,6 +90,7 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
       baseUrl: github.apiUrl,
       writesPerMinute,
       secrets,
+      owners,
       timers: store.timers,
       clock: systemClock,
       log,
@@ -100,15 +105,19 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
       model,
       log,
       limits,
-      sweepSeconds: settings.sweepSeconds,
+      sweepSeconds,
     });
     stopEngine = engine.stop;
-    receiveWebhooks(probot, { engine, issues: store.issues, appLogin });
+    const app = appApi({ appOctokit, baseUrl: github.apiUrl, secrets, log });
+    beginSweep = () => startSweep({ store, connect, app, receive: engine.receive, owners, sweepSeconds, log });
+    receiveWebhooks(probot, { engine, issues: store.issues, appLogin, owners });
     addHandler(answerHealth);
   });
   await server.start();
+  const stopSweep = beginSweep();
 
   return async () => {
+    stopSweep();
     await Promise.all([server.stop(), stopEngine()]);
     await close();
   };

@@ -9,13 +9,17 @@ import type { IssueText, Login, Timestamp } from "./issue.ts";
 export type Event =
   | { kind: "changed" }
   | { kind: "opened"; issue: IssueText }
-  | { kind: "labelled"; by: Login; at: Timestamp; label: string; issue: IssueText }
+  | { kind: "labelled"; by: Login; at: Timestamp; label: string; issue: IssueText; commentCount?: number }
+  | FoundLabel
   | { kind: "commented"; by: Login; at: Timestamp; commentId: number; url: string; body: string; issue: IssueText }
   | { kind: "approved"; by: Login; at: Timestamp; pull: number; reviewId: number; commit: Sha }
   /** `pull` is null when the issue itself was closed. */
   | { kind: "closed"; at: Timestamp; pull: number | null }
   | { kind: "clicked"; by: Login; at: Timestamp; button: Button; check: CheckRef }
   | RepositoryEvent;
+
+/** A labelling that a sweep read in the issue's events. `issue` is null if the text was edited since. */
+export type FoundLabel = { kind: "label-found"; by: Login; at: Timestamp; label: string; issue: IssueText | null };
 
 export type RepositoryEvent =
   | { kind: "installed" }

@@ -43,6 +43,8 @@ export type Request = {
   /** As it stood at that moment. */
   issue: IssueText;
   label: string;
+  /** How many comments the issue had at that moment, if a label's webhook said so. */
+  commentCount?: number;
   /** Null if the label started the run. */
   command: { commentId: number; constraints: string } | null;
 };
@@ -76,7 +78,7 @@ export type Choice = { by: Login; subject: string } & (
 );
 
 export type Ending = Reached & {
-  cause: "quit" | "merged" | "pull-closed" | "branch-deleted" | "issue-closed" | "label-removed";
+  cause: "quit" | "merged" | "pull-closed" | "branch-deleted" | "issue-closed" | "issue-gone" | "label-removed";
   /** Known only for `quit`. */
   by: Login | null;
 };

@@ -10,6 +10,8 @@ export type NoticeContent =
   | { kind: "answer-needs-maintainer" }
   | { kind: "empty-repository" }
   | { kind: "issue-closed" }
+  | { kind: "edited-since-label" }
+  | StartRefusal
   | { kind: "stale-approval"; changedIn: Sha | null }
   | { kind: "approval-waits"; obstacles: Obstacle[] }
   | { kind: "approval-lapsed"; because: "edited" | "feedback" }
@@ -17,6 +19,10 @@ export type NoticeContent =
   | { kind: "help" }
   | { kind: "status" }
   | { kind: "cannot"; refusal: CommandRefusal };
+
+/** A limit that keeps a run from beginning. */
+export type StartRefusal =
+  { kind: "too-many-runs"; limit: number } | { kind: "too-much-text"; characters: number; limit: number };
 
 /** What keeps a plan from counting as approved. */
 export type Obstacle =

@@ -1,5 +1,5 @@
 import type { Intent, Request } from "./intent.ts";
-import type { IssueRef, IssueText } from "./issue.ts";
+import type { IssueRef, IssueText, Login, Timestamp } from "./issue.ts";
 import type { Notice } from "./notice.ts";
 import type { Result, ResultOf } from "./result.ts";
 import type { Usage } from "./usage.ts";
@@ -15,13 +15,15 @@ export type Inbox = {
   /** Keys of the inputs that were absorbed. */
   seen: string[];
   notices: Notice[];
+  /** The latest labelling that was dealt with. `awaitsWebhook`: a sweep found it, and its webhook may still come. */
+  label: { by: Login; at: Timestamp; awaitsWebhook: boolean } | null;
   /** Becomes a run once the one before it is wound up. */
   next: Request | null;
   /** A new issue for which the label may be worth proposing. */
   newIssue: IssueText | null;
 };
 
-export const emptyInbox: Inbox = { seen: [], notices: [], next: null, newIssue: null };
+export const emptyInbox: Inbox = { seen: [], notices: [], label: null, next: null, newIssue: null };
 
 /** The one-off writes that were made, by key: null if GitHub took it, else GitHub's reason for refusing. */
 export type EffectsDone = ReadonlyMap<string, string | null>;

@@ -9,7 +9,8 @@ export type Snapshot = {
   /** Null in a repository with no commit. */
   defaultBranch: { name: string; head: Sha } | null;
   settingsFile: SettingsFile;
-  issue: IssueText & { open: boolean; labels: string[]; comments: Comment[] };
+  /** `gone`: transferred or deleted. It then has no text, and is not open. */
+  issue: IssueText & { open: boolean; gone: boolean; labels: string[]; comments: Comment[] };
   branch: Branch | null;
   pull: Pull | null;
   /** The repository's other live runs. */

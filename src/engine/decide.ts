@@ -1,10 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { type IssueKey, issueKey, WHOLE_REPOSITORY } from "../core/issue.ts";
-import { BEFORE_ANY_RUN, hasRun, type IssueRecord } from "../core/run.ts";
+import type { StartRefusal } from "../core/notice.ts";
+import { BEFORE_ANY_RUN, hasRun, type IssueRecord, type Run } from "../core/run.ts";
+import { refuseRun } from "../flow/absorb/start.ts";
 import { absorb } from "../flow/absorb.ts";
 import { assess } from "../flow/assess.ts";
 import { effectsFor } from "../flow/effects-for.ts";
 import { jobsFor } from "../flow/jobs-for.ts";
+import { tooMuchText } from "../flow/limits.ts";
 import type { Pass } from "../store/pass.ts";
 import { view } from "../view/view.ts";
 import { applyEffects, showView } from "./act.ts";
@@ -60,8 +63,16 @@ export async function decide(parts: Parts, lanes: Lanes, pass: Pass): Promise<bo
   const { next } = record.inbox;
   if (!next) return true;
   const begun = await readRunToBegin(api, record, next, snapshot);
-  await pass.save({ ...record, inbox: { ...record.inbox, next: null }, run: begun });
+  const refusal = tooMuchText(begun.intent) ?? (await admit(parts, pass, record, begun));
+  if (refusal) await pass.save(refuseRun(record, next, refusal));
   return false;
+}
+
+/** Stores the new run, or says why not. */
+async function admit({ limits }: Parts, pass: Pass, record: IssueRecord, run: Run): Promise<StartRefusal | null> {
+  const limit = limits.runsPerRepository;
+  const saved = await pass.saveNewRun({ ...record, inbox: { ...record.inbox, next: null }, run }, limit);
+  return saved ? null : { kind: "too-many-runs", limit };
 }
 
 /** What the repository's other plans are warned of. */

@@ -1,5 +1,7 @@
+import { NoAccess } from "../core/access.ts";
 import type { Delivery } from "../core/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
+import { BEFORE_ANY_RUN } from "../core/run.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
 import { backoffMs } from "./backoff.ts";
@@ -23,6 +25,7 @@ const OVERDUE_MS = 3_000;
 /** Two lanes: `decide` is short and runs one at a time for each issue; `work` runs the jobs that it orders. */
 export async function startEngine(parts: Parts): Promise<Engine> {
   const { store, log } = parts;
+  const sweepMs = parts.sweepSeconds * 1000;
   const work = createWorkLane(parts, (key) => decisions.wake(key));
   const decisions = parts.createQueue({
     name: "decide",
@@ -56,11 +59,20 @@ export async function startEngine(parts: Parts): Promise<Engine> {
       return await pass.finish(await decide(parts, { work, wake }, pass));
     } catch (err) {
       if (err instanceof FencedOff || err instanceof StoreUnavailable) throw err;
+      if (err instanceof NoAccess) return putAside(pass, err);
       const failures = pass.failures + 1;
       log.warn({ err, issue: pass.key, failures }, "Could not bring an issue up to date; it will be tried again");
       await pass.fail(backoffMs(failures));
       return false;
     }
+  }
+
+  /** The run keeps all that it has, and its jobs are ordered again by the first pass that gets through. */
+  async function putAside(pass: Pass, { message: reason }: NoAccess): Promise<boolean> {
+    log.warn({ issue: pass.key, reason }, "The app has no access to an issue's repository; its jobs are stopped");
+    await work.want(pass, [], { run: BEFORE_ANY_RUN, results: 0 });
+    await pass.fail(sweepMs);
+    return false;
   }
 
   async function wakeOverdue(): Promise<void> {
@@ -74,7 +86,6 @@ export async function startEngine(parts: Parts): Promise<Engine> {
     for (const key of await store.issues.inProgress()) await wake(key);
   }
 
-  const sweepMs = parts.sweepSeconds * 1000;
   /** One server sweeps for all. The margin lets a timer that fires a little early have its turn. */
   async function sweepInTurn(): Promise<void> {
     if (await store.timers.claim("sweep", sweepMs * 0.9)) await sweep();

@@ -16,6 +16,6 @@ export type Parts = {
   model: Model;
   log: Logger;
   /** The operator's. A repository can only lower `tokens` and `minutes`. */
-  limits: { tokens: number; minutes: number; jobs: number; tokensPerDay: number | null };
+  limits: { tokens: number; minutes: number; jobs: number; runsPerRepository: number; tokensPerDay: number | null };
   sweepSeconds: number;
 };

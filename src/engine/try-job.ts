@@ -1,3 +1,4 @@
+import { NoAccess } from "../core/access.ts";
 import { issueKey } from "../core/issue.ts";
 import type { Outcome } from "../core/result.ts";
 import { faultFrom } from "../jobs/fault.ts";
@@ -40,7 +41,7 @@ export async function tryJob(parts: Parts, start: Start, signal: AbortSignal): P
   } catch (err) {
     if (signal.aborted || err instanceof FencedOff) return cutOff;
     log.warn({ err, starts: start.number }, "A job failed");
-    if (err instanceof StoreUnavailable) return { ...later, counts: false };
+    if (err instanceof StoreUnavailable || err instanceof NoAccess) return { ...later, counts: false };
     return faultFrom(err) ?? (isDiskFull(err) ? diskIsFull : start.number < MAX_STARTS ? later : neverFinishes);
   }
 }

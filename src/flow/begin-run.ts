@@ -52,11 +52,15 @@ export function inPlanDir({ settingsFile }: Snapshot, fileName: string): string 
 }
 
 /** The comments that the person who asked could have read, in the words that they had then. */
-export function commentsBefore({ at, command }: Request, snapshot: Snapshot): Comment[] {
+export function commentsBefore(
+  { at, command, commentCount = Number.POSITIVE_INFINITY }: Request,
+  snapshot: Snapshot,
+): Comment[] {
   return snapshot.issue.comments.filter(
-    ({ id, from, body, createdAt, editedAt }) =>
+    ({ id, from, body, createdAt, editedAt }, index) =>
       from === "person" &&
       compareTimes(createdAt, at) <= 0 &&
+      index < commentCount &&
       (command === null || id < command.commentId) &&
       (editedAt === null || compareTimes(editedAt, at) < 0) &&
       parseCommand(body) === null,

@@ -9,8 +9,13 @@ import { feedbackFrom, threadBefore } from "./feedback.ts";
 import { isSameLabel } from "./label.ts";
 
 /** One thing that a person did. `key` names it, so that it is absorbed once however it is learnt of. */
-export type Input = { key: string; by: Login; at: Timestamp } & (
-  | { kind: "labelled"; label: string; issue: IssueText }
+export type Input = {
+  key: string;
+  by: Login;
+  at: Timestamp;
+} & /** `found`: by a sweep, which has no `issue` if the text was edited since. */
+(
+  | { kind: "labelled"; label: string; issue: IssueText | null; commentCount?: number; found: boolean }
   | { kind: "comment"; on: number; commentId: number; body: string; feedback: Feedback; issue: IssueText }
   /** `review` is the state in which the review that carried it was submitted, as far as the app knows. */
   | { kind: "feedback"; feedback: Feedback; reviewId: number | null; review: Review["state"] }
@@ -37,6 +42,8 @@ function rank({ kind }: Input): number {
 }
 
 function idOf(input: Input): number {
+  // Of two reports of one labelling, the webhook knows more.
+  if (input.kind === "labelled") return input.found ? 1 : 0;
   if (input.kind === "comment") return input.commentId;
   if (input.kind === "feedback") return (input.reviewId ?? 0) - 0.5;
   return "reviewId" in input ? input.reviewId : 0;
@@ -54,7 +61,9 @@ function inputsFromDelivery({ id, event }: Delivery, record: IssueRecord, snapsh
   const key = `delivery:${id}`;
   switch (event.kind) {
     case "labelled":
-      return isSameLabel(event.label, snapshot.settingsFile.settings.label) ? [{ ...event, key }] : [];
+    case "label-found":
+      if (!isSameLabel(event.label, snapshot.settingsFile.settings.label)) return [];
+      return [{ ...event, kind: "labelled", key, found: event.kind === "label-found" }];
     case "commented": {
       const { commentId: id, at: createdAt, by, body, url, issue } = event;
       return [commentInput({ id, by, body, url, createdAt, editedAt: null }, record.ref.number, issue)];

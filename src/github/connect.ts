@@ -1,8 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
+import { isServed, NoAccess, type Owners } from "../core/access.ts";
 import type { RepositoryRef } from "../core/issue.ts";
 import type { Secrets } from "../core/secrets.ts";
+import { refusalOf } from "./errors.ts";
 import { Pacer, type PacerOptions } from "./pacer.ts";
 import { redactedProse } from "./redact-request.ts";
 import { type Credentials, type Fence, type Route, type Sender, send } from "./send.ts";
@@ -21,7 +23,7 @@ export type Api = {
   remember<T>(key: string, read: () => Promise<T>): Promise<T>;
 };
 
-/** `fence` is asked just before each write is sent. */
+/** `fence` is asked just before each write is sent. This and any request may throw `NoAccess`. */
 export type Connect = (repository: RepositoryRef, fence: Fence) => Promise<Api>;
 
 export type ConnectOptions = PacerOptions & {
@@ -31,6 +33,7 @@ export type ConnectOptions = PacerOptions & {
   baseUrl: string;
   /** Taken out of all that is posted. Each token that is minted is added. */
   secrets: Secrets;
+  owners: Owners;
   log: Logger;
 };
 
@@ -58,6 +61,7 @@ export function connectToGitHub(options: ConnectOptions): Connect {
 
   return async (repository, fence) => {
     const { installationId, repositoryId, owner, repo } = repository;
+    if (!isServed(options.owners, owner)) throw new NoAccess(`PLANFIRST_OWNERS does not name ${owner}.`);
     const name = [installationId, repositoryId, owner, repo].join("/");
     const app = await options.identity();
     const pacer = pacers.get(installationId) ?? new Pacer(installationId, options);
@@ -128,6 +132,8 @@ async function mintToken(
     return { token: data.token, expiresAt };
   } catch (cause) {
     // Wrapped, so that a suspended installation's 403 is not taken for a refusal of the request that needed the token.
-    throw new Error(`GitHub gave no token for installation ${installationId}.`, { cause });
+    const message = `GitHub gave no token for installation ${installationId}.`;
+    const refusal = refusalOf(cause);
+    throw refusal ? new NoAccess(`${message} ${refusal.reason}`) : new Error(message, { cause });
   }
 }

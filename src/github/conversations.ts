@@ -5,14 +5,14 @@ import type { Api } from "./connect.ts";
 import * as query from "./snapshot-query.ts";
 
 export async function readIssue(api: Api, issue: z.infer<typeof query.issueSchema> | null): Promise<Snapshot["issue"]> {
-  // Deleted or transferred: for a run, the same as closed.
-  if (!issue) return { title: "", body: "", author: GHOST, open: false, labels: [], comments: [] };
+  if (!issue) return { title: "", body: "", author: GHOST, open: false, gone: true, labels: [], comments: [] };
   const comments = await allPages(api, { type: "Issue", id: issue.id }, issueComments, issue.comments);
   return {
     title: issue.title,
     body: issue.body,
     author: issue.author?.login ?? GHOST,
     open: issue.state === "OPEN",
+    gone: false,
     labels: issue.labels.nodes.map(({ name }) => name),
     comments: comments.map((comment) => toComment(api, comment)),
   };

@@ -33,6 +33,12 @@ export function statusOf(error: unknown): number | null {
   return httpError.safeParse(error).data?.status ?? null;
 }
 
+/** The token has expired or was revoked, or its installation is suspended. Asking for another tells which. */
+export function rejectsToken(error: unknown): boolean {
+  const { status, response } = httpError.safeParse(error).data ?? {};
+  return status === 401 || (status === 403 && /suspended/i.test(response?.data?.message ?? ""));
+}
+
 /** How long GitHub asks the app to wait, if this is a rate limit. */
 export function rateLimitWait(error: unknown, now: number): number | null {
   const { status, response } = httpError.safeParse(error).data ?? {};
@@ -74,7 +80,7 @@ export async function orRefusal<T>(request: Promise<T>): Promise<{ kind: "done";
     return { kind: "done", value: await request };
   } catch (error) {
     const refusal = refusalOf(error);
-    if (!refusal) throw error;
+    if (!refusal || rejectsToken(error)) throw error;
     return refusal;
   }
 }

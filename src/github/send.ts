@@ -1,4 +1,4 @@
-import { graphqlLimitWait, rateLimitWait, statusOf } from "./errors.ts";
+import { graphqlLimitWait, rateLimitWait, rejectsToken, statusOf } from "./errors.ts";
 import type { Clock, Pacer, Write } from "./pacer.ts";
 
 const MAX_TRIES = 4;
@@ -36,10 +36,10 @@ export async function send<T>(
       const status = statusOf(error) ?? 0;
       const wait = rateLimitWait(error, clock.now());
       if (wait !== null) await pacer.pause(wait);
-      if (status === 401) credentials.discard(token);
+      if (rejectsToken(error)) credentials.discard(token);
 
       const mayPass = status >= 500 && write === null;
-      if (tries === MAX_TRIES || !(mayPass || wait !== null || (status === 401 && tries === 1))) throw error;
+      if (tries === MAX_TRIES || !(mayPass || wait !== null || (rejectsToken(error) && tries === 1))) throw error;
       if (mayPass) await clock.sleep(250 * 2 ** tries);
     }
   }

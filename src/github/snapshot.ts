@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { NoAccess } from "../core/access.ts";
 import type { Intent } from "../core/intent.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import type { Api } from "./connect.ts";
@@ -12,6 +13,8 @@ const partialAnswer = z.object({
   errors: z.array(z.object({ type: z.literal("NOT_FOUND") })),
   data: snapshotSchema,
 });
+
+const noRepository = partialAnswer.extend({ data: z.object({ repository: z.null() }) });
 
 /** One query for what can change. What hangs on a commit, such as the plan and the settings, is read once for each. */
 export async function readSnapshot(
@@ -28,7 +31,11 @@ export async function readSnapshot(
       pull: run?.pull ?? 0,
       hasPull: typeof run?.pull === "number",
     })
-    .catch((error: unknown) => partialAnswer.safeParse(error).data?.data ?? Promise.reject(error));
+    .catch((error: unknown) => {
+      if (noRepository.safeParse(error).success)
+        throw new NoAccess("The repository is deleted, or hidden from the app.");
+      return partialAnswer.safeParse(error).data?.data ?? Promise.reject(error);
+    });
   const { url, defaultBranchRef, ref, pullRequest, ...repository } = snapshotSchema.parse(answer).repository;
 
   const defaultBranch = defaultBranchRef ? { name: defaultBranchRef.name, head: defaultBranchRef.target.oid } : null;

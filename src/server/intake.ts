@@ -1,33 +1,42 @@
 import type { Probot } from "probot";
-import { ZodError } from "zod";
+import { isServed, type Owners } from "../core/access.ts";
 import type { Event } from "../core/event.ts";
-import { issueKey, type Login, WHOLE_REPOSITORY } from "../core/issue.ts";
+import { type IssueRef, issueKey, type Login, WHOLE_REPOSITORY } from "../core/issue.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { IssueStore } from "../store/issues.ts";
-import { type Notification, translate, webhookNames } from "./translate.ts";
+import { accessChange, type Notification, translate, webhookNames } from "./translate.ts";
 
 export type IntakeParts = {
   engine: Engine;
   issues: IssueStore;
   /** Null if GitHub was out of reach at the start. The app's own webhooks then cost a look, and still start nothing. */
   appLogin: Login | null;
+  owners: Owners;
 };
 
-/** Probot acknowledges a webhook when its handler returns, so by then it is stored. */
-export function receiveWebhooks(probot: Probot, { engine, issues, appLogin }: IntakeParts): void {
-  probot.on([...webhookNames], async ({ id, name, payload, log }) => {
-    try {
-      for (const notification of translate(name, payload, new Date().toISOString(), appLogin)) {
-        for (const { number, event } of await recipients(issues, notification)) {
-          await engine.receive({ ...notification.repository, number }, { id, event }, notification.quietMs);
-        }
+/** A webhook is acknowledged when its handler returns, so by then it is stored. */
+export function receiveWebhooks(probot: Probot, { engine, issues, appLogin, owners }: IntakeParts): void {
+  probot.on([...webhookNames], async ({ id, name, payload }) => {
+    for (const notification of translate(name, payload, new Date().toISOString(), appLogin)) {
+      if (!isServed(owners, notification.repository.owner)) continue;
+      for (const { number, event } of await recipients(issues, notification)) {
+        await engine.receive({ ...notification.repository, number }, { id, event }, notification.quietMs);
       }
-    } catch (err) {
-      log.error({ err }, "A webhook was not stored");
-      // Probot sends an error's message to the caller.
-      throw Object.assign(new Error("The webhook was not stored."), { status: err instanceof ZodError ? 400 : 500 });
+    }
+    const installationId = accessChange(name, payload);
+    for (const issue of installationId === null ? [] : await inProgressUnder(issues, installationId)) {
+      if (isServed(owners, issue.owner)) await engine.receive(issue, { id, event: { kind: "changed" } });
     }
   });
+}
+
+async function inProgressUnder(issues: IssueStore, installationId: number): Promise<IssueRef[]> {
+  const refs: IssueRef[] = [];
+  for (const key of await issues.inProgress()) {
+    const record = await issues.load(key);
+    if (record?.ref.installationId === installationId) refs.push(record.ref);
+  }
+  return refs;
 }
 
 async function recipients(

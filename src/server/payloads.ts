@@ -26,6 +26,7 @@ const issue = z.object({
   body: z.string().nullish(),
   user: user.nullish(),
   updated_at: z.string(),
+  comments: z.number().optional(),
   pull_request: z.object({}).nullish(),
 });
 

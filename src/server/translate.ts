@@ -32,6 +32,7 @@ export const webhookNames = [
   "pull_request_review",
   "pull_request_review_comment",
   "push",
+  "repository",
   "check_run",
   "check_suite",
   "merge_group",
@@ -70,10 +71,18 @@ const translators: Record<string, (payload: unknown, sent: Sent) => Meaning> = {
   pull_request_review: fromReview,
   pull_request_review_comment: fromReview,
   push: fromPush,
+  repository: fromRepository,
   check_run: fromCheckRun,
   check_suite: fromCheckSuite,
   merge_group: fromMergeGroup,
 };
+
+/** The installation whose access this webhook says has changed, if any. */
+export function accessChange(name: string, payload: unknown): number | null {
+  if (!name.startsWith("installation")) return null;
+  const { action = "", installation } = payloads.envelope.parse(payload);
+  return ["suspend", "unsuspend", "deleted", "removed"].includes(action) ? installation.id : null;
+}
 
 function installations(installationId: number, action: string | undefined, payload: unknown): Notification[] {
   if (action !== "created" && action !== "added") return [];
@@ -96,9 +105,10 @@ function fromIssue(payload: unknown, { action, by, byPerson }: Sent): Meaning {
     return byPerson ? { address: { kind: "issue", number }, event: { kind: "opened", issue: text } } : null;
   if (action === "labeled") {
     if (!byPerson || !label) return null;
-    return { address: { kind: "issue", number }, event: { kind: "labelled", by, at, label: label.name, issue: text } };
+    const event: Event = { kind: "labelled", by, at, label: label.name, issue: text, commentCount: issue.comments };
+    return { address: { kind: "issue", number }, event };
   }
-  // Whoever closes the issue or takes the label off, a bot too, ends the run.
+  // Whoever closes, transfers or deletes the issue or takes the label off, a bot too, ends the run.
   return {
     address: { kind: "live-issue", number },
     event: action === "closed" ? { kind: "closed", at, pull: null } : changed,
@@ -147,6 +157,12 @@ function fromPush(payload: unknown, { defaultBranch }: Sent): Meaning {
   const branch = /^refs\/heads\/(.+)$/s.exec(payloads.push.parse(payload).ref)?.[1];
   if (branch === undefined) return null;
   return { address: { kind: "branch", name: branch === defaultBranch ? null : branch }, event: changed };
+}
+
+/** Storing it gives every run the repository's new name. */
+function fromRepository(_payload: unknown, { action }: Sent): Meaning {
+  if (action !== "renamed" && action !== "transferred") return null;
+  return { address: { kind: "branch", name: null }, event: changed };
 }
 
 function fromCheckRun(payload: unknown, { action, by, byPerson, now }: Sent): Meaning {

@@ -7,6 +7,9 @@ import type { Tables } from "./tables.ts";
 
 const newIssue = { inbox: JSON.stringify(emptyInbox), settled: 0, due_at: 0, wakes: 0, failures: 0, open_heads: "[]" };
 
+/** In place of an issue's key, for the row that says that GitHub was asked to send a webhook again. */
+const REDELIVERY = "redelivery";
+
 /** Webhooks, from before they are acknowledged until they are absorbed. Their ids are kept, to know a repeat. */
 export class DeliveryStore {
   readonly #db: Kysely<Tables>;
@@ -36,6 +39,22 @@ export class DeliveryStore {
       await markDue(tx, key, quietMs);
       return true;
     });
+  }
+
+  /** True for one caller, and only if the webhook was never stored. */
+  async claimRedelivery(id: string): Promise<boolean> {
+    if (await this.#db.selectFrom("deliveries").select("id").where("id", "=", id).executeTakeFirst()) return false;
+    const claimed = await this.#db
+      .insertInto("deliveries")
+      .values({ id, issue_key: REDELIVERY, event: "null", handled: 1, received_at: Date.now() })
+      .onConflict((conflict) => conflict.doNothing())
+      .returning("id")
+      .executeTakeFirst();
+    return claimed !== undefined;
+  }
+
+  async releaseRedelivery(id: string): Promise<void> {
+    await this.#db.deleteFrom("deliveries").where("id", "=", id).where("issue_key", "=", REDELIVERY).execute();
   }
 
   async unhandled(key: IssueKey): Promise<Delivery[]> {

@@ -8,6 +8,7 @@ import { withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { type DecidedOn, replaceJobs } from "./jobs.ts";
 import type { Tables } from "./tables.ts";
+import { TimerStore } from "./timers.ts";
 
 type Issue = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
 
@@ -38,24 +39,20 @@ export class Pass {
   }
 
   /** In one step, so that a delivery is absorbed exactly once. */
-  save({ ref, inbox, run }: IssueRecord, absorbed: Delivery[] = []): Promise<void> {
+  save(record: IssueRecord, absorbed: Delivery[] = []): Promise<void> {
+    return this.#fenced((tx) => this.#write(tx, record, absorbed));
+  }
+
+  /** Saves a record with a new run, unless its repository has `limit` live runs already. Returns whether it did. */
+  saveNewRun(record: IssueRecord, limit: number): Promise<boolean> {
+    const { repositoryId } = record.ref;
     return this.#fenced(async (tx) => {
-      await this.#set(tx, { inbox: JSON.stringify(inbox) });
-      for (const { id } of absorbed) {
-        await tx
-          .updateTable("deliveries")
-          .set({ handled: 1 })
-          .where("id", "=", id)
-          .where("issue_key", "=", this.key)
-          .execute();
-      }
-      if (!run) return;
-      const state = { pull: run.intent.pull, live: Number(!run.intent.ending), intent: JSON.stringify(run.intent) };
-      await tx
-        .insertInto("runs")
-        .values({ issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state })
-        .onConflict((conflict) => conflict.columns(["issue_key", "number"]).doUpdateSet(state))
-        .execute();
+      // Holding this row makes the passes of one repository count in turn.
+      await new TimerStore(tx).advance(`new-run/${repositoryId}`, Date.now(), 0);
+      const live = tx.selectFrom("runs").select("number").where("live", "=", 1);
+      if ((await live.where("repository_id", "=", repositoryId).execute()).length >= limit) return false;
+      await this.#write(tx, record, []);
+      return true;
     });
   }
 
@@ -106,6 +103,25 @@ export class Pass {
     return this.#fenced((tx, { wakes }) =>
       this.#set(tx, { failures: this.failures + 1, ...(wakes === this.#wakes && { due_at: Date.now() + retryInMs }) }),
     );
+  }
+
+  async #write(tx: Kysely<Tables>, { ref, inbox, run }: IssueRecord, absorbed: Delivery[]): Promise<void> {
+    await this.#set(tx, { inbox: JSON.stringify(inbox) });
+    for (const { id } of absorbed) {
+      await tx
+        .updateTable("deliveries")
+        .set({ handled: 1 })
+        .where("id", "=", id)
+        .where("issue_key", "=", this.key)
+        .execute();
+    }
+    if (!run) return;
+    const state = { pull: run.intent.pull, live: Number(!run.intent.ending), intent: JSON.stringify(run.intent) };
+    await tx
+      .insertInto("runs")
+      .values({ issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state })
+      .onConflict((conflict) => conflict.columns(["issue_key", "number"]).doUpdateSet(state))
+      .execute();
   }
 
   async #read(): Promise<Issue> {

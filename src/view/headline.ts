@@ -100,6 +100,7 @@ const endings: Record<Ending["cause"], string> = {
   "pull-closed": "its pull request was closed",
   "branch-deleted": "its branch was deleted",
   "issue-closed": "the issue was closed",
+  "issue-gone": "the issue was transferred or deleted",
   "label-removed": "the label was removed",
 };
 
@@ -112,5 +113,6 @@ export function describeEnding(ending: Ending, label: string): string {
 function howToStartAgain({ cause, verifiedHead }: Ending, label: string): Part {
   if (cause === "merged") return verifiedHead === null && "To plan what is left, comment `/plan` on the issue.";
   if (cause === "issue-closed") return "To start afresh, reopen the issue and comment `/plan`.";
+  if (cause === "issue-gone") return "If it was transferred, comment `/plan` on it in its new repository.";
   return `To start afresh, label the issue ${code(label)} again.`;
 }

@@ -1,7 +1,7 @@
 import type { Login } from "../core/issue.ts";
 import type { CommandRefusal, NoticeContent } from "../core/notice.ts";
 import type { Situation } from "../core/situation.ts";
-import { blocks, bullets, listed, mentioned, short } from "./markdown.ts";
+import { blocks, bullets, counted, listed, mentioned, short } from "./markdown.ts";
 import { describeObstacle } from "./obstacles.ts";
 import { status } from "./status.ts";
 
@@ -22,6 +22,12 @@ export function noticeText(
       return `${you} This repository has no commit yet, so there is nothing to branch from. Push one, then comment \`/plan\`.`;
     case "issue-closed":
       return `${you} This issue is closed, so no run was started. Reopen it, then comment \`/plan\`.`;
+    case "edited-since-label":
+      return `${you} No run was started: the app did not hear of your label at the time, and the issue was edited since. Read it as it stands, then take the label off and put it on again, or comment \`/plan\`.`;
+    case "too-many-runs":
+      return `${you} No run was started: this repository already has ${counted(says.limit, "open run")}, which is this server's limit. Merge or close a plan's pull request, or ask the server's operator to raise \`PLANFIRST_MAX_RUNS\`. Then comment \`/plan\`.`;
+    case "too-much-text":
+      return `${you} No run was started: this issue and its comments come to ${says.characters.toLocaleString("en")} characters, and the planner takes at most ${says.limit.toLocaleString("en")}. Shorten the longest, such as pasted logs, then comment \`/plan\`; or sum them up in a new issue.`;
     case "stale-approval":
       return `${you} Your approval is of an older plan, so it started nothing: the plan changed${says.changedIn ? ` in ${short(says.changedIn)}` : ""}. Read the current plan and approve again to start.`;
     case "approval-waits":

@@ -23,7 +23,7 @@ export function view(situation: Situation): View {
     checks: checks(situation),
     comments: [
       ...(pull ? statusComment(pull.number, pull.comments, status(situation)) : []),
-      ...statusComment(ref.number, issue.comments, statusOnIssue(situation)),
+      ...(issue.gone ? [] : statusComment(ref.number, issue.comments, statusOnIssue(situation))),
     ],
     description:
       pull && block && withBlock(pull.body, block) !== pull.body

@@ -36,6 +36,7 @@ beforeEach(async () => {
   const log = pino({ level: "silent" });
   const connect = connectToGitHub({
     appOctokit: new ProbotOctokit({ baseUrl, log, auth: { token: "jwt" }, ...withoutProbotsPacing }),
+    owners: null,
     identity: async () => ({ id: 1, slug: "planfirst" }),
     baseUrl,
     writesPerMinute: 60,

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import PQueue from "p-queue";
+import { changeInstallation, type InstallationChange, removeIssue, rename } from "./actions/administration.ts";
 import { clickAction } from "./actions/checks.ts";
 import { enqueue } from "./actions/merge-queue.ts";
 import { timestamp } from "./git/commits.ts";
@@ -17,7 +18,7 @@ import { createFailures, type Failure } from "./http/failures.ts";
 import { type LoggedRequest, listener, ROUTE_NAMES } from "./http/server.ts";
 import { webUrl } from "./json/links.ts";
 import { loadValidator } from "./schemas/validator.ts";
-import { type Account, APP, type Hub, REPOSITORY, type Role, type Switches } from "./state.ts";
+import { type Account, APP, fullName, type Hub, REPOSITORY, type Role, type Switches } from "./state.ts";
 import { createDeliveries, type Delivery, type Release } from "./webhooks/deliveries.ts";
 import { emitInstallation } from "./webhooks/events.ts";
 
@@ -37,6 +38,8 @@ export type Faults = Switches & {
   failNext(failure: Failure): void;
   /** Ends every installation token minted so far, as the passing of an hour would. */
   expireTokens(): void;
+  /** Spends the installation's hourly budget, for REST and GraphQL. It is renewed after so many seconds. */
+  spendRateLimit(seconds: number): void;
 };
 
 export type StandIn = {
@@ -64,6 +67,12 @@ export type StandIn = {
   redeliverAll(): Promise<void>;
   /** Sends `installation.created`, and resolves as `settled` does. The app has access with or without it. */
   install(): Promise<void>;
+  /** While it is suspended, and once it is deleted, the app has no access and gets no further webhooks. */
+  changeInstallation(action: InstallationChange): void;
+  /** The old name goes on working, through redirects. `repo` and `gitUrl` keep it. */
+  rename(name: string): void;
+  /** Transfers the issue to a repository that nobody here can see, or deletes it. */
+  removeIssue(number: number, how: "transferred" | "deleted"): void;
   /** The repository is public, so `none` leaves read access. */
   setPermission(login: string, level: Role | "none"): void;
   /** Presses a button on a check run, for which GitHub has no API. */
@@ -114,11 +123,18 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     expireTokens() {
       for (const token of hub.tokens.values()) if (token.permissions) token.expiresAt = 0;
     },
+    spendRateLimit(seconds) {
+      hub.rateLimitedUntil = Date.now() + seconds * 1000;
+    },
   };
   // GitHub's ids have outgrown 32 bits.
   let lastId = 3_000_000_000;
   const hub: Hub = {
     origin,
+    names: [REPOSITORY.firstName],
+    installation: "active",
+    rateLimitedUntil: 0,
+    deliveries,
     createdAt: timestamp(),
     defaultBranch,
     objects: openObjects(dir),
@@ -137,6 +153,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     switches: faults,
     nextId: () => ++lastId,
     deliver(event, payload) {
+      if (hub.installation !== "active" && event !== "installation") return;
       const delivery = deliveries.add(event, payload);
       validator?.checkDelivery(delivery);
     },
@@ -152,7 +169,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
 
   return {
     apiUrl: origin,
-    repo: REPOSITORY.fullName,
+    repo: fullName(hub),
     gitUrl: webUrl(hub, ".git"),
     env: { APP_ID: String(APP.id), PRIVATE_KEY: privateKey, WEBHOOK_SECRET: secret, GITHUB_API_URL: origin },
     tokens: { maintainer: tokenOf("maintainer"), reviewer: tokenOf("reviewer"), outsider: tokenOf("outsider") },
@@ -167,9 +184,12 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     releaseDeliveries: deliveries.release,
     redeliverAll: deliveries.redeliverAll,
     install() {
-      emitInstallation(hub, person("maintainer"));
+      emitInstallation(hub, "created", person("maintainer"));
       return deliveries.settled();
     },
+    changeInstallation: (action) => changeInstallation(hub, action, person("maintainer")),
+    rename: (name) => rename(hub, name, person("maintainer")),
+    removeIssue: (number, how) => removeIssue(hub, number, how, person("maintainer")),
     setPermission(login, level) {
       person(login).role = level === "none" ? "read" : level;
     },

@@ -1,6 +1,7 @@
 import type { Commit } from "./git/commits.ts";
 import type { Diff } from "./git/diff.ts";
 import type { Objects, Sha } from "./git/objects.ts";
+import type { Deliveries } from "./webhooks/deliveries.ts";
 
 export type Role = "admin" | "maintain" | "write" | "triage" | "read";
 export type Account = { id: number; login: string; type: "User" | "Bot" | "Organization"; role: Role };
@@ -31,6 +32,8 @@ export type Issue = Post & {
   title: string;
   closed: { at: string; by: Account } | null;
   stateReason: string | null;
+  /** Its number stays taken. */
+  gone: "transferred" | "deleted" | null;
   labels: Label[];
   comments: Post[];
   events: IssueEvent[];
@@ -125,6 +128,11 @@ export type Switches = {
 /** Everything that the stand-in knows: one organisation, with one repository and one installed app. */
 export type Hub = {
   origin: string;
+  /** The repository's name, then those that it had before. */
+  names: [string, ...string[]];
+  installation: "active" | "suspended" | "deleted";
+  /** When the installation's spent hourly budget is renewed. */
+  rateLimitedUntil: number;
   createdAt: string;
   defaultBranch: string;
   objects: Objects;
@@ -139,10 +147,11 @@ export type Hub = {
   switches: Switches;
   nextId(): number;
   deliver(event: string, payload: object): void;
+  deliveries: Pick<Deliveries, "attempts" | "redeliver">;
 };
 
 export const OWNER: Account = { id: 9001, login: "example-org", type: "Organization", role: "read" };
-export const REPOSITORY = { id: 700_001, name: "sample", fullName: "example-org/sample" };
+export const REPOSITORY = { id: 700_001, firstName: "sample" };
 export const TEAM = { id: 8001, slug: "maintainers" };
 export const APP = { id: 4242, clientId: "Iv23liStandIn", slug: "planfirst", installationId: 51_001 };
 export const BOT: Account = { id: 9002, login: `${APP.slug}[bot]`, type: "Bot", role: "write" };
@@ -157,6 +166,7 @@ export const APP_PERMISSIONS: Permissions = {
 const ROLES: Role[] = ["read", "triage", "write", "maintain", "admin"];
 
 export const hasRole = (account: Account, role: Role): boolean => ROLES.indexOf(account.role) >= ROLES.indexOf(role);
+export const fullName = (hub: Hub): string => `${OWNER.login}/${hub.names[0]}`;
 export const isPull = (issue: Issue): issue is Pull => "pullId" in issue;
 export const pullsOf = (hub: Hub): Pull[] => hub.issues.filter(isPull);
 export const branchHead = (hub: Hub, branch: string): Sha | undefined => hub.refs.get(`refs/heads/${branch}`);

@@ -46,6 +46,7 @@ export function causeToEnd(facts: Facts, deliveries: Delivery[]): Ending["cause"
   if (snapshot.pull?.state === "closed" || closings.some(({ pull }) => pull === snapshot.pull?.number)) {
     return "pull-closed";
   }
+  if (snapshot.issue.gone) return "issue-gone";
   const issueWasClosed = closings.some(({ pull, at }) => pull === null && compareTimes(at, request.at) > 0);
   if (!snapshot.issue.open || issueWasClosed) return "issue-closed";
   // A label that the app put on can come off before a snapshot has shown it, but not without a webhook.

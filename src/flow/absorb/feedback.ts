@@ -6,6 +6,7 @@ import type { Review } from "../../core/snapshot.ts";
 import { isSettled } from "../assess/follow-ups.ts";
 import { assess } from "../assess.ts";
 import { latestVersions } from "../feedback.ts";
+import { roundSize } from "../limits.ts";
 import { appRemovedPlan, returnToReview, reviewsAreOfCode } from "./approval.ts";
 import { tell, withIntent } from "./update.ts";
 
@@ -37,14 +38,16 @@ function note(facts: Facts, feedback: Feedback): Facts {
   return withIntent(facts, { notes: latestVersions([...facts.run.intent.notes, feedback]) });
 }
 
-/** All the feedback that waits becomes one round, as soon as no other is under way. */
+/** The feedback that waits becomes one round, as soon as no other is under way. What does not fit makes the next. */
 export function openRoundIfDue(facts: Facts): Facts {
   const { waiting } = facts.run.intent;
   if (waiting.length === 0) return facts;
   const { stage } = assess(facts);
   const followUp = isImplementation(stage) && stage.followUps.every(({ work }) => isSettled(work));
   if (!followUp && stage.phase !== "in_review") return facts;
-  return withIntent(openRound(facts, followUp ? "follow-up" : "revision", waiting), { waiting: [] });
+  const size = roundSize(waiting);
+  const opened = openRound(facts, followUp ? "follow-up" : "revision", waiting.slice(0, size));
+  return withIntent(opened, { waiting: waiting.slice(size) });
 }
 
 export function openRound(facts: Facts, kind: Round["kind"], feedback: Feedback[]): Facts {

@@ -1,28 +1,36 @@
 import type { Request } from "../../core/intent.ts";
 import { compareTimes } from "../../core/issue.ts";
-import { hasLiveRun } from "../../core/run.ts";
+import type { StartRefusal } from "../../core/notice.ts";
+import { hasLiveRun, type IssueRecord } from "../../core/run.ts";
 import type { Facts } from "../../core/situation.ts";
 import { inPlanDir } from "../begin-run.ts";
 import type { InputOf } from "../inputs.ts";
 import { hasLabel, isSameLabel, spellingsOf } from "../label.ts";
 import { end } from "./ending.ts";
-import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./update.ts";
+import { noteLabel, wasDealtWith } from "./found-label.ts";
+import { type Address, type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./update.ts";
 
 export function absorbLabel(facts: IssueFacts, input: InputOf<"labelled">, byMaintainer: boolean): IssueFacts {
-  const { by, at, label, issue } = input;
+  const noted = noteLabel(facts, input);
+  return wasDealtWith(facts, input) ? noted : absorbNewLabel(noted, input, byMaintainer);
+}
+
+function absorbNewLabel(facts: IssueFacts, input: InputOf<"labelled">, byMaintainer: boolean): IssueFacts {
+  const { by, at, label, issue, commentCount } = input;
   const current = facts.run?.intent.request;
   const stillOn = hasLabel(facts.snapshot, label);
   if (!stillOn || (current && compareTimes(at, current.at) < 0)) return facts;
   if (!byMaintainer) return hasLiveRun(facts) ? facts : refuseOutsider(facts, by, facts.ref.number);
 
-  const request: Request = { by, at, issue, label, command: null };
-  if (!hasLiveRun(facts)) return requestRun(facts, request);
+  if (hasLiveRun(facts) && !wasPutOnAgain(facts, input)) return facts;
 
-  return wasPutOnAgain(facts, request) ? requestRun(end(facts, "label-removed"), request) : facts;
+  const free = hasLiveRun(facts) ? end(facts, "label-removed") : facts;
+  if (issue) return requestRun(free, { by, at, issue, label, commentCount, command: null });
+  return free.inbox.next ? free : tell(free, answerTo(free, input), { kind: "edited-since-label" });
 }
 
 /** The run's label was on, and is now put on with no other spelling beside it: so it came off, too briefly to be seen. */
-function wasPutOnAgain({ run, snapshot }: Facts, { label, at }: Request): boolean {
+function wasPutOnAgain({ run, snapshot }: Facts, { label, at }: InputOf<"labelled">): boolean {
   const { request, observed } = run.intent;
   const isAlone = isSameLabel(label, request.label) && spellingsOf(snapshot, label).length === 1;
   return observed.label && isAlone && compareTimes(at, request.at) > 0;
@@ -30,11 +38,23 @@ function wasPutOnAgain({ run, snapshot }: Facts, { label, at }: Request): boolea
 
 export function requestRun(facts: IssueFacts, request: Request): IssueFacts {
   const { issue, defaultBranch } = facts.snapshot;
-  const address = { topic: `start:${request.at}`, to: [request.by], on: facts.ref.number };
+  const address = answerTo(facts, request);
+  if (issue.gone) return facts;
   if (!issue.open) return tell(facts, address, { kind: "issue-closed" });
   if (!defaultBranch) return tell(facts, address, { kind: "empty-repository" });
   const { next } = facts.inbox;
   return withInbox(facts, { next: next ? joined(next, request) : request, newIssue: null });
+}
+
+/** Answers the request that was to become the next run, and forgets it. */
+export function refuseRun(record: IssueRecord, request: Request, refusal: StartRefusal): IssueRecord {
+  const address = answerTo(record, request);
+  const topic = `${address.topic}:${request.command?.commentId ?? "label"}`;
+  return withInbox(tell(record, { ...address, topic }, refusal), { next: null });
+}
+
+function answerTo({ ref }: IssueRecord, { by, at }: Pick<Request, "by" | "at">): Address {
+  return { topic: `start:${at}`, to: [by], on: ref.number };
 }
 
 /** Requests made at once give one run. The first stands, and nobody's constraints are lost. */

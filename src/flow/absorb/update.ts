@@ -12,16 +12,14 @@ export function withIntent(facts: Facts, change: Partial<Intent>): Facts {
   return { ...facts, run: { ...facts.run, intent: { ...facts.run.intent, ...change } } };
 }
 
-export function withInbox<F extends IssueFacts>(facts: F, change: Partial<Inbox>): F {
+export function withInbox<F extends IssueRecord>(facts: F, change: Partial<Inbox>): F {
   return { ...facts, inbox: { ...facts.inbox, ...change } };
 }
 
+export type Address = { topic: string; to: Login[]; on?: number };
+
 /** Queues an answer, unless one with the same `topic` was given during this run. */
-export function tell<F extends IssueFacts>(
-  facts: F,
-  { topic, to, on }: { topic: string; to: Login[]; on?: number },
-  says: NoticeContent,
-): F {
+export function tell<F extends IssueRecord>(facts: F, { topic, to, on }: Address, says: NoticeContent): F {
   const key = `${facts.run?.number ?? BEFORE_ANY_RUN}:notice:${topic}`;
   if (facts.inbox.notices.some((notice) => notice.key === key)) return facts;
   const notice: Notice = { key, to, on: on ?? facts.run?.intent.pull ?? facts.ref.number, says };

@@ -28,7 +28,7 @@ function pullEffects(situation: Situation, ending: Ending): Effect[] {
 
 /** The label comes off, so that putting it on again starts the next run. */
 function labelEffects({ run, snapshot, inbox }: Situation, { cause }: Ending): Effect[] {
-  const stays = inbox.next !== null || cause === "label-removed" || cause === "issue-closed" || cause === "merged";
+  const stays = inbox.next !== null || ["label-removed", "issue-closed", "issue-gone", "merged"].includes(cause);
   if (stays) return [];
   // Recorded even if the label is already off, or it would be taken off a later request.
   const labels = spellingsOf(snapshot, run.intent.request.label);

@@ -11,6 +11,7 @@ export function newIssue(hub: Hub, user: Account, title: string, body: string): 
     title,
     closed: null,
     stateReason: null,
+    gone: null,
     labels: [],
     comments: [],
     events: [],

@@ -46,3 +46,8 @@ export function connection<T extends { id: number }>(items: T[], toNode: (item: 
     };
   };
 }
+
+/** A connection whose items depend on its arguments. */
+export function filtered<Filter>(select: (filter: Filter) => Resolver): Resolver {
+  return (args, context, info) => select(args as Filter)(args, context, info);
+}

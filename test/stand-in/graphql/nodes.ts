@@ -6,6 +6,7 @@ import {
   APP,
   BOT,
   canSee,
+  fullName,
   type Hub,
   type Issue,
   isPull,
@@ -18,7 +19,7 @@ import {
   type Scope,
   type Thread,
 } from "../state.ts";
-import { connection } from "./connection.ts";
+import { connection, filtered } from "./connection.ts";
 import { resolved, TypedError } from "./errors.ts";
 
 /** The state as one caller sees it. */
@@ -71,16 +72,25 @@ export function repositoryNode(view: View): object {
       issues.find((issue) => issue.number === number),
       `${kind} with the number of ${number}`,
     );
-  const plainIssues = hub.issues.filter((issue) => !isPull(issue));
+  const plainIssues = hub.issues.filter((issue) => !isPull(issue) && !issue.gone);
   return {
     ...identity("Repository", REPOSITORY.id),
-    name: REPOSITORY.name,
-    nameWithOwner: REPOSITORY.fullName,
+    name: hub.names[0],
+    nameWithOwner: fullName(hub),
     url: webUrl(hub),
     isPrivate: false,
     defaultBranchRef: () => refNode(view, `refs/heads/${hub.defaultBranch}`),
     ref: ({ qualifiedName }: { qualifiedName: string }) => refNode(view, qualifiedName),
     issue: ({ number }: { number: number }) => issueNode(view, numbered(plainIssues, number, "an Issue")),
+    labels: connection(hub.labels, (label) => ({ ...label, ...identity("Label", label.id) })),
+    issues: filtered(({ states, labels }: { states?: string[]; labels?: string[] }) =>
+      connection(
+        plainIssues
+          .filter(({ closed }) => states?.includes(closed ? "CLOSED" : "OPEN") ?? true)
+          .filter((issue) => labels?.some((name) => issue.labels.some((label) => label.name === name)) ?? true),
+        (issue) => issueNode(view, issue),
+      ),
+    ),
     pullRequest: ({ number }: { number: number }) => issueNode(view, numbered(pullsOf(hub), number, "a PullRequest")),
   };
 }
@@ -98,8 +108,36 @@ export function issueNode(view: View, issue: Issue): object {
     closedAt: issue.closed?.at ?? null,
     labels: connection(issue.labels, (label) => ({ ...label, ...identity("Label", label.id) })),
     comments: connection(issue.comments, (comment) => commentNode(view, issue, comment)),
+    timelineItems: timeline(issue),
     ...(isPull(issue) && pullFields(view, issue)),
   };
+}
+
+const TIMELINE_TYPES: Record<string, [event: string, type: string]> = {
+  LABELED_EVENT: ["labeled", "LabeledEvent"],
+  UNLABELED_EVENT: ["unlabeled", "UnlabeledEvent"],
+  RENAMED_TITLE_EVENT: ["renamed", "RenamedTitleEvent"],
+};
+
+function timeline({ events }: Issue): unknown {
+  return filtered(({ itemTypes = ["any type"] }: { itemTypes?: string[] }) => {
+    const types = new Map(
+      itemTypes.map((name) => {
+        const known = TIMELINE_TYPES[name];
+        if (!known) throw new Error(`The stand-in does not have timeline items of ${name}.`);
+        return known;
+      }),
+    );
+    return connection(
+      events.filter(({ event }) => types.has(event)),
+      ({ id, event, actor, createdAt, details }) => ({
+        ...identity(types.get(event) ?? "", id),
+        ...details,
+        createdAt,
+        actor: actorNode(actor),
+      }),
+    );
+  });
 }
 
 function pullFields(view: View, pull: Pull): object {

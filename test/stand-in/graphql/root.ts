@@ -24,6 +24,7 @@ const globalId = (id: string): string => `a node with the global id of '${id}'`;
 function* allNodes(view: View): Generator<[type: string, id: number, build: () => object]> {
   yield ["Repository", REPOSITORY.id, () => repositoryNode(view)];
   for (const issue of view.hub.issues) {
+    if (issue.gone) continue;
     if (!isPull(issue)) yield ["Issue", issue.id, () => issueNode(view, issue)];
     for (const comment of issue.comments) yield ["IssueComment", comment.id, () => commentNode(view, issue, comment)];
   }
@@ -90,7 +91,7 @@ export function rootValue(view: View, viewer: Account): object {
     node: ({ id }: { id: string }) => findNode(view, id),
     repository: ({ owner, name }: { owner: string; name: string }) =>
       resolved(
-        isTheRepository(owner, name) ? repositoryNode(view) : undefined,
+        isTheRepository(hub, owner, name) ? repositoryNode(view) : undefined,
         `a Repository with the name '${owner}/${name}'`,
       ),
     resolveReviewThread: resolving(viewer),

@@ -25,7 +25,9 @@ const Request = z.object({
   operationName: z.string().nullish(),
 });
 
-const KNOWN_ARGUMENTS = new Set("first last after before id input number owner name qualifiedName".split(" "));
+const KNOWN_ARGUMENTS = new Set(
+  "first last after before id input number owner name qualifiedName states labels itemTypes".split(" "),
+);
 
 let schema: Promise<GraphQLSchema> | undefined;
 

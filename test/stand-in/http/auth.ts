@@ -43,8 +43,12 @@ export function authenticate(hub: Hub, header: string | undefined): Caller {
   const token = hub.tokens.get(secret);
   if (!token || token.expiresAt <= Date.now()) throw new Refusal(401, "Bad credentials");
   const { account, permissions } = token;
+  if (permissions && hub.installation === "deleted") throw new Refusal(401, "Bad credentials");
+  if (permissions && hub.installation === "suspended") throw suspended();
   return permissions ? { kind: "installation", account, permissions, token: secret } : { kind: "person", account };
 }
+
+export const suspended = (): Refusal => new Refusal(403, "This installation has been suspended");
 
 export function grants(permissions: Permissions, scope: Scope, level: "read" | "write"): boolean {
   return permissions[scope] === "write" || permissions[scope] === level;

@@ -3,7 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { noticePush } from "../actions/refs.ts";
 import { gitEnv } from "../git/run.ts";
-import { BOT, type Hub, hasRole, REPOSITORY } from "../state.ts";
+import { BOT, fullName, type Hub, hasRole } from "../state.ts";
 import { type Caller, grants } from "./auth.ts";
 import { Refusal } from "./refusal.ts";
 import { isTheRepository, type Reply } from "./route.ts";
@@ -14,10 +14,10 @@ const PREFIX = "/{owner}/{repo}.git";
 export const GIT_PUSH = `POST ${PREFIX}/git-receive-pack`;
 export const GIT_ROUTES = [`GET ${PREFIX}/info/refs`, `POST ${PREFIX}/git-upload-pack`, GIT_PUSH];
 
-export function matchGitRequest(method: string, url: URL): GitRequest | undefined {
+export function matchGitRequest(hub: Hub, method: string, url: URL): GitRequest | undefined {
   const [, owner = "", name = "", path = ""] = /^\/([^/]+)\/([^/]+?)(?:\.git)?(\/.+)$/.exec(url.pathname) ?? [];
   const route = `${method} ${PREFIX}${path}`;
-  if (!isTheRepository(owner, name) || !GIT_ROUTES.includes(route)) return undefined;
+  if (!isTheRepository(hub, owner, name) || !GIT_ROUTES.includes(route)) return undefined;
   return {
     route,
     path,
@@ -32,7 +32,7 @@ export async function serveGit(
   request: IncomingMessage,
   body: Buffer,
 ): Promise<Reply> {
-  if (git.forPush) admitPush(caller);
+  if (git.forPush) admitPush(hub, caller);
   const isApp = caller.account === BOT;
   const child = spawn("git", ["http-backend"], {
     stdio: ["pipe", "pipe", "ignore"],
@@ -58,11 +58,11 @@ export async function serveGit(
   return parseCgi(output);
 }
 
-function admitPush(caller: Caller): void {
+function admitPush(hub: Hub, caller: Caller): void {
   if (caller.kind === "anonymous" || caller.kind === "jwt") throw new Refusal(401, "No anonymous write access.");
   const allowed =
     caller.kind === "person" ? hasRole(caller.account, "write") : grants(caller.permissions, "contents", "write");
-  if (!allowed) throw new Refusal(403, `Permission to ${REPOSITORY.fullName}.git denied to ${caller.account.login}.`);
+  if (!allowed) throw new Refusal(403, `Permission to ${fullName(hub)}.git denied to ${caller.account.login}.`);
 }
 
 /** git sends its credentials only after a challenge, and shows the text of an error to its user. */

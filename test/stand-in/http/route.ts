@@ -1,4 +1,4 @@
-import { type Account, type Hub, hasRole, OWNER, REPOSITORY, type Role, type Scope, sameName } from "../state.ts";
+import { type Account, type Hub, hasRole, OWNER, type Role, type Scope, sameName } from "../state.ts";
 import { type Caller, grants } from "./auth.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -57,8 +57,9 @@ export function admit({ name, access }: Route, { caller }: Call): void {
 
 const notForApps = (): Refusal => new Refusal(403, "Resource not accessible by integration");
 
-export function isTheRepository(owner: string, name: string): boolean {
-  return sameName(owner, OWNER.login) && sameName(name, REPOSITORY.name);
+/** By any name that it has had. */
+export function isTheRepository(hub: Hub, owner: string, name: string): boolean {
+  return sameName(owner, OWNER.login) && hub.names.some((known) => sameName(name, known));
 }
 
 /** The account that makes the call, which must have at least `role`. */

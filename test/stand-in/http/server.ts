@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { IncomingMessage, RequestListener } from "node:http";
 import { buffer } from "node:stream/consumers";
 import type PQueue from "p-queue";
@@ -6,8 +7,9 @@ import { ROUTES } from "../rest/routes.ts";
 import type { Validator } from "../schemas/validator.ts";
 import type { Hub } from "../state.ts";
 import { actorOf, authenticate, type Caller } from "./auth.ts";
-import { type Failures, failureReply } from "./failures.ts";
+import { type Failures, failureReply, rateLimitReply } from "./failures.ts";
 import { GIT_PUSH, GIT_ROUTES, gitRefusal, matchGitRequest, serveGit } from "./git-transport.ts";
+import { redirectFromOldName, underName } from "./redirects.ts";
 import { Refusal } from "./refusal.ts";
 import { admit, type Call, isTheRepository, type Reply, type Route } from "./route.ts";
 
@@ -46,19 +48,19 @@ export function listener(server: Server): RequestListener {
   return async (request, response) => {
     const { status, headers, raw, body } = await answer(server, request).catch(crashReply);
     const type = body === undefined ? {} : { "content-type": "application/json; charset=utf-8" };
-    response.writeHead(status, { ...type, ...headers }).end(raw ?? JSON.stringify(body));
+    response.writeHead(status, { ...type, ...headers }).end(raw ?? toJson(body));
   };
 }
 
 async function answer(server: Server, request: IncomingMessage): Promise<Reply> {
   const { hub, validator } = server;
   const { method = "GET", url: path = "/" } = request;
-  const url = new URL(hub.origin + path);
+  const url = new URL(hub.origin + underName(hub, path));
   const { serve, refuse, ...asked } = findTarget(server, request, url, await buffer(request));
   const actor = actorOf(hub, request.headers.authorization);
   const failure = actor === "app" ? server.failures.take(asked.route) : undefined;
 
-  let reply = failure && failureReply(failure);
+  let reply = failure ? failureReply(failure) : redirectFromOldName(hub, method, path);
   if (!reply || failure?.afterWrite) {
     const attempt = async () => serve(authenticate(hub, request.headers.authorization));
     const real = await attempt().catch((error) => (error instanceof Refusal ? refuse(error) : crashReply(error)));
@@ -73,7 +75,7 @@ async function answer(server: Server, request: IncomingMessage): Promise<Reply> 
 
 function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, bytes: Buffer): Target {
   const { method = "GET" } = request;
-  const git = matchGitRequest(method, url);
+  const git = matchGitRequest(hub, method, url);
   if (git) {
     const write = git.route === GIT_PUSH;
     const run = (caller: Caller) => serveGit(hub, caller, git, request, bytes);
@@ -86,6 +88,8 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
   const route = ROUTES.find(({ pattern }) => pattern.test(line));
   const run = async (caller: Caller): Promise<Reply> => {
     if (body === undefined && bytes.length > 0) throw new Refusal(400, "Problems parsing JSON");
+    const limited = caller.kind === "installation" && rateLimitReply(hub, line === GRAPHQL);
+    if (limited) return limited;
     if (line === GRAPHQL) return serveGraphql(hub, caller, body);
     if (!route) throw new Refusal(404, "Not Found");
     const params = route.pattern.exec(line)?.groups ?? {};
@@ -103,13 +107,22 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
 }
 
 function serveRest(route: Route, call: Call): Reply | Promise<Reply> {
-  if (call.param("repo") && !isTheRepository(call.param("owner"), call.param("repo"))) {
+  if (call.param("repo") && !isTheRepository(call.hub, call.param("owner"), call.param("repo"))) {
     throw new Refusal(404, "Not Found");
   }
   admit(route, call);
   const needsCommits = /\{repo\}\/(git|commits)\b/.test(route.name);
   if (needsCommits && call.hub.refs.size === 0) throw new Refusal(409, "Git Repository is empty.");
   return route.handle(call);
+}
+
+/** A bigint becomes a JSON number, with all its digits. */
+function toJson(body: unknown): string | undefined {
+  const mark = randomUUID();
+  const text: string | undefined = JSON.stringify(body, (_, value) =>
+    typeof value === "bigint" ? mark + value : value,
+  );
+  return text?.replace(new RegExp(`"${mark}(\\d+)"`, "g"), "$1");
 }
 
 function crashReply(error: unknown): Reply {

@@ -13,6 +13,7 @@ const SUBSCRIPTIONS = [
   "pull_request_review",
   "pull_request_review_comment",
   "push",
+  "repository",
 ];
 
 export function userJson(hub: Hub, { id, login, type }: Account): object {
@@ -134,7 +135,7 @@ export function installationJson(hub: Hub): object {
     created_at: hub.createdAt,
     updated_at: hub.createdAt,
     single_file_name: null,
-    suspended_by: null,
-    suspended_at: null,
+    suspended_by: hub.installation === "suspended" ? userJson(hub, OWNER) : null,
+    suspended_at: hub.installation === "suspended" ? hub.createdAt : null,
   };
 }

@@ -11,7 +11,7 @@ export function latestRuns(runs: CheckRun[]): CheckRun[] {
 }
 
 function pullsJson(hub: Hub, { head }: CheckSuite): object[] {
-  const repo = { id: REPOSITORY.id, url: apiUrl(hub), name: REPOSITORY.name };
+  const repo = { id: REPOSITORY.id, url: apiUrl(hub), name: hub.names[0] };
   return pullsOf(hub)
     .filter((pull) => !pull.closed && pull.changes.head.sha === head.sha)
     .map((pull) => ({

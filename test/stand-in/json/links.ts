@@ -1,7 +1,7 @@
-import { type Hub, type Issue, isPull, REPOSITORY } from "../state.ts";
+import { fullName, type Hub, type Issue, isPull } from "../state.ts";
 
-export const apiUrl = (hub: Hub, path = ""): string => `${hub.origin}/repos/${REPOSITORY.fullName}${path}`;
-export const webUrl = (hub: Hub, path = ""): string => `${hub.origin}/${REPOSITORY.fullName}${path}`;
+export const apiUrl = (hub: Hub, path = ""): string => `${hub.origin}/repos/${fullName(hub)}${path}`;
+export const webUrl = (hub: Hub, path = ""): string => `${hub.origin}/${fullName(hub)}${path}`;
 export const encodePath = (path: string): string => path.split("/").map(encodeURIComponent).join("/");
 
 export function issueWebUrl(hub: Hub, issue: Issue, anchor = ""): string {

@@ -1,4 +1,4 @@
-import { type Hub, OWNER, REPOSITORY } from "../state.ts";
+import { fullName, type Hub, OWNER, REPOSITORY } from "../state.ts";
 import { userJson } from "./accounts.ts";
 import { apiUrl, nodeId, webUrl } from "./links.ts";
 
@@ -38,8 +38,8 @@ export function repositoryJson(hub: Hub): object {
   return {
     id: REPOSITORY.id,
     node_id: nodeId("Repository", REPOSITORY.id),
-    name: REPOSITORY.name,
-    full_name: REPOSITORY.fullName,
+    name: hub.names[0],
+    full_name: fullName(hub),
     owner: userJson(hub, OWNER),
     private: false,
     visibility: "public",
@@ -47,8 +47,8 @@ export function repositoryJson(hub: Hub): object {
     url: apiUrl(hub),
     html_url: webUrl(hub),
     clone_url: webUrl(hub, ".git"),
-    git_url: `git://${host}/${REPOSITORY.fullName}.git`,
-    ssh_url: `ssh://git@${host}/${REPOSITORY.fullName}.git`,
+    git_url: `git://${host}/${fullName(hub)}.git`,
+    ssh_url: `ssh://git@${host}/${fullName(hub)}.git`,
     svn_url: webUrl(hub),
     ...Object.fromEntries(Object.entries(LINKS).map(([name, path]) => [`${name}_url`, apiUrl(hub, `/${path}`)])),
     ...{ description: null, homepage: null, language: null, license: null, mirror_url: null, topics: [] },

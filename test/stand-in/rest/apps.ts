@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { timestamp } from "../git/commits.ts";
-import { grants, mintInstallationToken } from "../http/auth.ts";
+import { grants, mintInstallationToken, suspended } from "../http/auth.ts";
 import { counted, paged } from "../http/paging.ts";
 import { found, parse, Refusal } from "../http/refusal.ts";
 import { actor, type Call, created, NO_CONTENT, ok, REPO, type Reply, route } from "../http/route.ts";
@@ -15,9 +15,11 @@ const TokenRequest = z.object({
 });
 
 function mintToken({ hub, body, param }: Call): Reply {
-  if (Number(param("installation_id")) !== APP.installationId) throw new Refusal(404, "Not Found");
+  if (Number(param("installation_id")) !== APP.installationId || hub.installation === "deleted")
+    throw new Refusal(404, "Not Found");
+  if (hub.installation === "suspended") throw suspended();
   const { repository_ids: ids, repositories: names, permissions: asked } = parse(TokenRequest, body);
-  if (ids.some((id) => id !== REPOSITORY.id) || names.some((name) => !sameName(name, REPOSITORY.name))) {
+  if (ids.some((id) => id !== REPOSITORY.id) || names.some((name) => !sameName(name, hub.names[0]))) {
     throw new Refusal(
       422,
       "There is at least one repository that does not exist or is not accessible to the parent installation.",
@@ -54,7 +56,9 @@ function readPermission(call: Call): Reply {
 
 export const appRoutes = [
   route("GET /app", { only: "jwt" }, ({ hub }) => ok({ ...appJson(hub), installations_count: 1 })),
-  route("GET /app/installations", { only: "jwt" }, (call) => paged(call, [call.hub], installationJson)),
+  route("GET /app/installations", { only: "jwt" }, (call) =>
+    paged(call, call.hub.installation === "deleted" ? [] : [call.hub], installationJson),
+  ),
   route(`GET ${REPO}/installation`, { only: "jwt" }, ({ hub }) => ok(installationJson(hub))),
   route("POST /app/installations/{installation_id}/access_tokens", { only: "jwt" }, mintToken),
   route("GET /installation/repositories", { only: "installation" }, (call) =>

@@ -8,7 +8,7 @@ import { found, parse, Refusal } from "../http/refusal.ts";
 import { type Call, created, NO_CONTENT, ok, pusher, REPO, type Reply, route } from "../http/route.ts";
 import { commitJson } from "../json/git.ts";
 import { apiUrl, encodePath, nodeId, webUrl } from "../json/links.ts";
-import { branchHead, type Hub, REPOSITORY } from "../state.ts";
+import { branchHead, fullName, type Hub } from "../state.ts";
 
 const FullSha = z.string().refine(isSha, "must be exactly 40 characters and contain only [0-9a-f]");
 const NewRef = z.object({ ref: z.string(), sha: FullSha });
@@ -93,7 +93,7 @@ async function getBranch({ hub, param }: Call): Promise<Reply> {
 }
 
 function listRules(call: Call): Reply {
-  const ruleset = { ruleset_source_type: "Repository", ruleset_source: REPOSITORY.fullName, ruleset_id: 1 };
+  const ruleset = { ruleset_source_type: "Repository", ruleset_source: fullName(call.hub), ruleset_id: 1 };
   const types = call.hub.switches.rejectRefUpdates ? ["creation", "update", "deletion"] : [];
   return paged(call, types, (type) => ({ type, ...ruleset }));
 }

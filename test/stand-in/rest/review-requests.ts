@@ -4,7 +4,7 @@ import { parse, Refusal } from "../http/refusal.ts";
 import { actor, authorOr, type Call, created, ok, REPO, route } from "../http/route.ts";
 import { teamJson, userJson } from "../json/accounts.ts";
 import { simplePullJson } from "../json/pulls.ts";
-import { type Account, findAccount, hasRole, type Pull, REPOSITORY, TEAM } from "../state.ts";
+import { type Account, findAccount, fullName, hasRole, type Pull, TEAM } from "../state.ts";
 import { emitChange } from "../webhooks/events.ts";
 import { pullIn } from "./lookup.ts";
 
@@ -22,7 +22,7 @@ function reviewersIn(call: Call, pull: Pull): { users: Account[]; team: boolean 
   if (named.includes(pull.user)) throw new Refusal(422, "Review cannot be requested from pull request author.");
   const users = named.flatMap((user) => (user?.type === "User" && hasRole(user, "triage") ? [user] : []));
   if (users.length < named.length || teams.some((slug) => slug !== TEAM.slug)) {
-    const cause = `One or more of the users or teams you specified is not a collaborator of the ${REPOSITORY.fullName} repository.`;
+    const cause = `One or more of the users or teams you specified is not a collaborator of the ${fullName(call.hub)} repository.`;
     throw new Refusal(422, `Reviews may only be requested from collaborators. ${cause}`);
   }
   return { users, team: teams.length > 0 };

@@ -5,6 +5,7 @@ import { checkRoutes } from "./checks.ts";
 import { commentRoutes } from "./comments.ts";
 import { commitRoutes } from "./commits.ts";
 import { contentRoutes } from "./contents.ts";
+import { deliveryRoutes } from "./deliveries.ts";
 import { gitDataRoutes } from "./git-data.ts";
 import { issueRoutes } from "./issues.ts";
 import { labelRoutes } from "./labels.ts";
@@ -19,6 +20,7 @@ import { reviewRoutes } from "./reviews.ts";
 /** Longest first: a `{ref}` may hold slashes, so `commits/{ref}` would also match `commits/{ref}/check-runs`. */
 export const ROUTES: Route[] = [
   ...appRoutes,
+  ...deliveryRoutes,
   ...issueRoutes,
   ...labelRoutes,
   ...commentRoutes,

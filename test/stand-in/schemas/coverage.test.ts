@@ -149,6 +149,17 @@ async function usePull({ standIn, repo, app, maintainer, commit }, { pull, head,
   await app.issues.listEvents(issue);
 }
 
+async function useAdministration({ standIn, repo, jwt, maintainer }) {
+  await standIn.settled();
+  const [latest] = (await jwt.apps.listWebhookDeliveries()).data;
+  await jwt.apps.redeliverWebhookDelivery({ delivery_id: latest.id });
+  standIn.rename("renamed");
+  for (const how of ["transferred", "deleted"]) {
+    standIn.removeIssue((await maintainer.issues.create({ ...repo, title: "Idea" })).data.number, how);
+  }
+  for (const action of ["suspend", "unsuspend", "deleted"]) standIn.changeInstallation(action);
+}
+
 test("every route and every event matches GitHub's schemas", async () => {
   const github = await aGitHub();
   await useAccounts(github);
@@ -158,6 +169,7 @@ test("every route and every event matches GitHub's schemas", async () => {
   await useReviews(github, pull);
   await useChecks(github, pull);
   await usePull(github, pull);
+  await useAdministration(github);
 
   const { requests, violations } = github.standIn;
   expect(violations).toEqual([]);

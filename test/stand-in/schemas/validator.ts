@@ -74,7 +74,12 @@ export async function loadValidator(): Promise<Validator> {
       if (!isRest(route) || raw !== undefined) return;
       // GitHub lists only some of the errors that a route gives.
       const key = status < 400 || rest.find(`${route} ${status}`) ? `${route} ${status}` : "basic-error";
-      report(rest.mismatches(key, JSON.parse(JSON.stringify(body ?? null))));
+      report(
+        rest.mismatches(
+          key,
+          JSON.parse(JSON.stringify(body ?? null, (_, value) => (typeof value === "bigint" ? Number(value) : value))),
+        ),
+      );
     },
     checkDelivery({ event, action, payload }) {
       report(webhooks.mismatches(`${action ? `${event}.${action}` : event} payload`, payload));
@@ -92,6 +97,6 @@ function unknownFields(key: string, schema: Schema | undefined, body: unknown): 
 /** The errors that come from the query itself, and not from the state that it met. */
 function graphqlMistakes({ body }: Reply): string[] {
   const { errors = [] } = body as { errors?: { type?: string; message: string }[] };
-  const fromState = ["NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE"];
+  const fromState = ["NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE", "RATE_LIMITED"];
   return errors.filter(({ type = "" }) => !fromState.includes(type)).map(({ message }) => message);
 }

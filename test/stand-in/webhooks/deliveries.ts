@@ -13,6 +13,9 @@ export type Delivery = {
   status: number | "pending" | "failed" | "dropped";
 };
 
+/** A try at sending a delivery, as GitHub's log has it. A dropped delivery has none. */
+export type Attempt = { id: bigint; at: number; redelivery: boolean; delivery: Delivery };
+
 export type Release = {
   /** `{ seed }` shuffles, the same way for the same seed. */
   order?: "reversed" | { seed: number };
@@ -26,7 +29,10 @@ export type Release = {
 
 export type Deliveries = {
   log: Delivery[];
+  /** In the order in which they ended. */
+  attempts: Attempt[];
   add(event: string, payload: object): Delivery;
+  redeliver(delivery: Delivery): void;
   hold(): void;
   release(how?: Release): Promise<void>;
   redeliverAll(): Promise<void>;
@@ -36,8 +42,13 @@ export type Deliveries = {
 
 const ANSWER_WITHIN_MS = 10_000;
 
+/** GitHub's are above 2^53, where a JavaScript number loses digits. */
+const FIRST_ATTEMPT_ID = 3_800_000_000_000_000_001n;
+
 export function createDeliveries(url: URL, secret: string): Deliveries {
   const log: Delivery[] = [];
+  const attempts: Attempt[] = [];
+  const sent = new Set<string>();
   const queue = new PQueue({ concurrency: 1 });
   const inFlight = new Set<http.ClientRequest>();
   let held: Delivery[] | undefined;
@@ -57,6 +68,9 @@ export function createDeliveries(url: URL, secret: string): Deliveries {
       request.end(body);
     });
     inFlight.delete(request);
+    const id = FIRST_ATTEMPT_ID + BigInt(attempts.length);
+    attempts.push({ id, at: Date.now(), redelivery: sent.has(delivery.guid), delivery });
+    sent.add(delivery.guid);
   }
 
   function enqueue(delivery: Delivery): Delivery {
@@ -73,6 +87,8 @@ export function createDeliveries(url: URL, secret: string): Deliveries {
 
   return {
     log,
+    attempts,
+    redeliver: (delivery) => void enqueue(record(delivery)),
     add(event, live) {
       const payload = JSON.parse(JSON.stringify(live));
       return enqueue(record({ event, action: payload.action, guid: randomUUID(), payload }));

@@ -3,10 +3,16 @@ import { issueJson } from "../json/issues.ts";
 import { nodeId } from "../json/links.ts";
 import { pullJson } from "../json/pulls.ts";
 import { repositoryJson } from "../json/repository.ts";
-import { type Account, APP, type Hub, type Issue, isPull, REPOSITORY } from "../state.ts";
+import { type Account, APP, fullName, type Hub, type Issue, isPull, REPOSITORY } from "../state.ts";
 
 export const EVENTS = [
   "installation.created",
+  "installation.deleted",
+  "installation.suspend",
+  "installation.unsuspend",
+  "repository.renamed",
+  "issues.deleted",
+  "issues.transferred",
   "issues.opened",
   "issues.edited",
   "issues.labeled",
@@ -78,12 +84,12 @@ export function emitChange(
   }
 }
 
-export function emitInstallation(hub: Hub, sender: Account): void {
-  const { id, name, fullName } = REPOSITORY;
+export function emitInstallation(hub: Hub, action: ActionOf<"installation">, sender: Account): void {
+  const [{ id }, [name]] = [REPOSITORY, hub.names];
   hub.deliver("installation", {
-    action: "created",
+    action,
     installation: installationJson(hub),
-    repositories: [{ id, node_id: nodeId("Repository", id), name, full_name: fullName, private: false }],
+    repositories: [{ id, node_id: nodeId("Repository", id), name, full_name: fullName(hub), private: false }],
     requester: null,
     sender: userJson(hub, sender),
   });

@@ -1,0 +1,39 @@
+import type { AppApi, FailedDelivery, Installation } from "../github/app-api.ts";
+import type { Store } from "../store/store.ts";
+
+const LOOKED_UNTIL = "redeliveries";
+
+/** GitHub redelivers for three days. */
+const WINDOW_MS = 3 * 24 * 3_600_000;
+
+/** A delivery shows in GitHub's log some time after it began, and clocks differ. */
+const OVERLAP_MS = 10 * 60_000;
+
+/** GitHub's secondary limit allows 180 writes a minute. The next sweep goes on with the rest. */
+const REDELIVERIES_PER_SWEEP = 150;
+
+/** Asks once for each webhook of these installations that failed and was not stored since. Returns those asked for. */
+export async function redeliverFailed(
+  store: Store,
+  app: AppApi,
+  installations: Installation[],
+): Promise<FailedDelivery[]> {
+  const now = Date.now();
+  const since = Math.max((await store.timers.read(LOOKED_UNTIL)) - OVERLAP_MS, now - WINDOW_MS);
+  const served = new Set<number | null>(installations.map(({ id }) => id));
+
+  const asked: FailedDelivery[] = [];
+  for (const delivery of await app.failedDeliveries(since)) {
+    if (asked.length === REDELIVERIES_PER_SWEEP) return asked;
+    if (!served.has(delivery.installationId) || !(await store.deliveries.claimRedelivery(delivery.guid))) continue;
+    try {
+      await app.redeliver(delivery);
+    } catch (error) {
+      await store.deliveries.releaseRedelivery(delivery.guid);
+      throw error;
+    }
+    asked.push(delivery);
+  }
+  await store.timers.advance(LOOKED_UNTIL, now, 0);
+  return asked;
+}

@@ -1,0 +1,95 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { STATUS_CODES } from "node:http";
+import { Probot } from "probot";
+import { ZodError, z } from "zod";
+
+const PATH = /^\/api\/github\/webhooks\/*(?:\?|$)/;
+
+/** GitHub sends none that is larger. */
+const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;
+
+/** GitHub gives up after ten seconds. */
+const STORE_WITHIN_MS = 9_000;
+
+const headersSchema = z.object({
+  "x-github-event": z.string().regex(/^\w{1,100}$/),
+  "x-github-delivery": z.string().regex(/^[\x21-\x7e]{1,200}$/),
+  "x-hub-signature-256": z.string().min(1),
+});
+
+type Webhook = Parameters<Probot["receive"]>[0];
+
+/**
+ * Probot with another webhook route. Its own reads a body of any size, sends errors' messages to the caller, and
+ * answers 202 when a handler is slow, after which GitHub would take a webhook that was never stored for delivered.
+ */
+export class GuardedProbot extends Probot {
+  override async getNodeMiddleware(): Promise<
+    (request: IncomingMessage, response: ServerResponse) => Promise<boolean>
+  > {
+    return async (request, response) => {
+      if (request.method !== "POST" || !PATH.test(request.url ?? "")) return false;
+      const status = await this.#answer(request);
+      // Closing spares the server the rest of a body that it has refused.
+      const closing = request.readableEnded ? {} : { connection: "close" };
+      response.writeHead(status, { "content-type": "text/plain", ...closing }).end(`${STATUS_CODES[status]}\n`);
+      return true;
+    };
+  }
+
+  async #answer(request: IncomingMessage): Promise<number> {
+    if (Number(request.headers["content-length"]) > MAX_WEBHOOK_BYTES) return 413;
+    if (!/^application\/json\s*(?:;|$)/i.test(request.headers["content-type"] ?? "")) return 415;
+    const headers = headersSchema.safeParse(request.headers).data;
+    if (!headers) return 400;
+    const body = await readBody(request);
+    if (typeof body === "number") return body;
+
+    const { "x-github-delivery": id, "x-github-event": name, "x-hub-signature-256": signature } = headers;
+    if (!(await this.webhooks.verify(body, signature).catch(() => false))) {
+      this.log.warn({ id }, "A webhook's signature does not match. If it came from GitHub, check WEBHOOK_SECRET");
+      return 400;
+    }
+    const payload = parseObject(body);
+    return payload ? this.#store({ id, name, payload } as Webhook) : 400;
+  }
+
+  #store(webhook: Webhook): Promise<number> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, STORE_WITHIN_MS, 503);
+      this.receive(webhook)
+        .then(
+          () => resolve(200),
+          (error: unknown) => resolve(isMalformed(error) ? 400 : 503),
+        )
+        .finally(() => clearTimeout(timer));
+    });
+  }
+}
+
+/** The body, or the status with which it is refused. */
+function readBody(request: IncomingMessage): Promise<string | number> {
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    request.on("data", (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes > MAX_WEBHOOK_BYTES) resolve(413);
+      else chunks.push(chunk);
+    });
+    request.on("end", () => resolve(Buffer.concat(chunks).toString()));
+    request.on("error", () => resolve(400));
+  });
+}
+
+function parseObject(text: string): object | undefined {
+  try {
+    return z.looseObject({}).parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+function isMalformed(error: unknown): boolean {
+  return error instanceof AggregateError && error.errors.some((each) => each instanceof ZodError);
+}

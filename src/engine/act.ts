@@ -4,7 +4,7 @@ import type { Effect, View } from "../core/effect.ts";
 import type { Sha } from "../core/git.ts";
 import type { IssueRecord } from "../core/run.ts";
 import type { Situation } from "../core/situation.ts";
-import { closeCheck, listChecks, writeCheck } from "../github/checks.ts";
+import { closeCheck, listChecks, type ShownCheck, writeCheck } from "../github/checks.ts";
 import type { Api } from "../github/connect.ts";
 import { orRefusal } from "../github/errors.ts";
 import { perform } from "../github/perform.ts";
@@ -72,11 +72,17 @@ async function checkWrites(api: Api, situation: Situation, commit: Sha, checks: 
   const shown = await listChecks(api, commit);
   const detailsUrl = `${snapshot.repositoryUrl}/issues/${run.intent.pull ?? ref.number}`;
 
-  const unwanted = shown.filter(({ name, open }) => open && !checks.some((check) => check.name === name));
+  const newest = (name: string): ShownCheck | undefined => shown.find((run) => run.name === name);
+  // An open run has a newer one beside it only after a write that was in flight when its pass was taken over.
+  const unwanted = shown.filter(
+    (run) => run.open && (run !== newest(run.name) || !checks.some(({ name }) => name === run.name)),
+  );
   const changed = checks.flatMap((check) => {
     const write = { commit, check, detailsUrl, externalId: externalId(ref.number, run.number, check) };
-    const current = shown.find(({ name }) => name === check.name);
-    return current?.externalId === write.externalId ? [] : [() => writeCheck(api, write, current)];
+    const current = newest(check.name);
+    // GitHub may show the run that was completed last, so closing the older one must not be the last word.
+    const stands = current?.externalId === write.externalId && !unwanted.some(({ name }) => name === check.name);
+    return stands ? [] : [() => writeCheck(api, write, current)];
   });
   return [...unwanted.map((check) => () => closeCheck(api, check, supersededCheck)), ...changed];
 }

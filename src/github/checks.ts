@@ -2,25 +2,27 @@ import type { Annotation, Check } from "../core/check.ts";
 import type { Sha } from "../core/git.ts";
 import type { Api } from "./connect.ts";
 
-/** The app's newest check run of each name on a commit. */
 export type ShownCheck = { id: number; name: string; externalId: string; open: boolean };
 
 const ANNOTATIONS_PER_REQUEST = 50;
 
+/** The app's check runs on a commit, newest first. People see the newest of each name. */
 export async function listChecks({ octokit, at, app }: Api, commit: Sha): Promise<ShownCheck[]> {
   const runs = await octokit.paginate(octokit.rest.checks.listForRef, {
     ...at,
     ref: commit,
     app_id: app.id,
+    filter: "all",
     per_page: 100,
   });
-  const newest = new Map(runs.toSorted((a, b) => a.id - b.id).map((run) => [run.name, run]));
-  return [...newest.values()].map(({ id, name, external_id, status }) => ({
-    id,
-    name,
-    externalId: external_id ?? "",
-    open: status !== "completed",
-  }));
+  return runs
+    .toSorted((a, b) => b.id - a.id)
+    .map(({ id, name, external_id, status }) => ({
+      id,
+      name,
+      externalId: external_id ?? "",
+      open: status !== "completed",
+    }));
 }
 
 export type CheckWrite = { commit: Sha; check: Check; externalId: string; detailsUrl?: string };

@@ -4,6 +4,7 @@ import type { Lane, Queue } from "./queue.ts";
 /** A silent server's keys go to another after the lock has run out and one or two checks have seen that. */
 const LOCK_MS = 10_000;
 const CHECK_LOCKS_EVERY_MS = 2_000;
+const REPORT_EVERY_MS = 10_000;
 
 /** A lane that all servers on one PostgreSQL share. Its tables are in the schema `bullmq`, and hold only keys. */
 export function createBullMqQueue(lane: Lane, connectionString: string, onError: (error: unknown) => void): Queue {
@@ -37,8 +38,7 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
     },
     createPostgresBackend,
   );
-  // Only the message, because the driver hangs its client, password and all, on some errors.
-  const report = (error: Error): void => onError(error.message || error.name);
+  const report = sparingly(onError);
   queue.on("error", report);
   worker.on("error", report);
 
@@ -67,5 +67,16 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
       await Promise.all(sending);
       await queue.close();
     },
+  };
+}
+
+/** BullMQ reports an outage many times a second. */
+function sparingly(onError: (error: unknown) => void): (error: Error) => void {
+  let quietUntil = 0;
+  return (error) => {
+    if (Date.now() < quietUntil) return;
+    quietUntil = Date.now() + REPORT_EVERY_MS;
+    // Only the message, because the driver hangs its client, password and all, on some errors.
+    onError(error.message || error.name);
   };
 }

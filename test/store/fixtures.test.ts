@@ -1,0 +1,60 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { expect, onTestFinished, test } from "vitest";
+import { assess } from "../../src/flow/assess.ts";
+import { parsePlan } from "../../src/plan/parse-plan.ts";
+import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
+import { openStore } from "../../src/store/store.ts";
+import { view } from "../../src/view/view.ts";
+import { inReview } from "../flow/facts.ts";
+
+// A failure here means that an upgrade would misread a user's runs, or do their work again. Add a migration.
+
+const fixtures = join(import.meta.dirname, "fixtures");
+const versions = readdirSync(fixtures).flatMap((name) => /^(.+)\.db\.gz$/.exec(name)?.[1] ?? []);
+const conclusions = { in_review: "action_required", blocked: "action_required", done: "success" };
+
+function snapshotOf({ pull, draft, base, commits, files, plan }) {
+  const { snapshot } = inReview();
+  return {
+    ...snapshot,
+    defaultBranch: { name: "main", head: base },
+    pull: { ...snapshot.pull, number: pull, draft },
+    branch: {
+      ...snapshot.branch,
+      head: commits.at(-1).sha,
+      commits: commits.map(({ sha, parent }) => ({ sha, parents: [parent] })),
+      changedPaths: Object.keys(files),
+      mergeBase: base,
+      plan: { ...parsePlan(plan.text), blob: files[plan.path], text: plan.text },
+    },
+  };
+}
+
+test.each(versions)(
+  "the runs in a database of version %s stand where they stood, with no work due",
+  async (version) => {
+    const directory = await mkdtemp(join(tmpdir(), "planfirst-fixture-"));
+    onTestFinished(() => rm(directory, { recursive: true }));
+    const file = join(directory, "planfirst.db");
+    await writeFile(file, gunzipSync(readFileSync(join(fixtures, `${version}.db.gz`))));
+    const store = await openStore(sqliteDialect(openSqlite(file)));
+    onTestFinished(store.close);
+
+    const runs = JSON.parse(readFileSync(join(fixtures, `${version}.json`), "utf8"));
+    expect((await store.issues.inProgress()).sort()).toEqual(runs.map(({ key }) => key).sort());
+    for (const shown of runs) {
+      await store.issues.markDue(shown.key);
+      const pass = (await store.issues.begin(shown.key)).held;
+      const record = await store.issues.load(shown.key);
+      await pass.save(record);
+
+      const situation = assess({ ...record, snapshot: snapshotOf(shown) });
+      const whole = view(situation).checks.find(({ name }) => name === "planfirst");
+      expect([situation.stage.phase, situation.jobs, whole.state]).toEqual([shown.phase, [], conclusions[shown.phase]]);
+    }
+  },
+);

@@ -41,6 +41,8 @@ test("a start that cannot work names the setting to change", async () => {
     [{ PORT: settings.PORT }, /is already in use.*PORT/],
     [{ PRIVATE_KEY: otherKey }, /does not accept APP_ID with this private key/],
     [{ PLANFIRST_DATA_DIR: "/dev/null/data" }, /PLANFIRST_DATA_DIR .* cannot hold the database/],
+    [{ PLANFIRST_DATA_DIR: settings.PLANFIRST_DATA_DIR }, /Another server is using PLANFIRST_DATA_DIR/],
+    [{ DATABASE_URL: `postgres://planfirst@127.0.0.1:${await freePort()}/db` }, /DATABASE_URL .*ECONNREFUSED/],
   ]) {
     const { exitCode, stderr } = await planfirst(["serve"], { ...elsewhere, ...wrong });
     expect([exitCode, stderr]).toEqual([1, expect.stringMatching(named)]);

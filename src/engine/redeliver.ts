@@ -18,6 +18,7 @@ export async function redeliverFailed(
   app: AppApi,
   installations: Installation[],
 ): Promise<FailedDelivery[]> {
+  if (installations.length === 0) return [];
   const now = Date.now();
   const since = Math.max((await store.timers.read(LOOKED_UNTIL)) - OVERLAP_MS, now - WINDOW_MS);
   const served = new Set<number | null>(installations.map(({ id }) => id));

@@ -5,8 +5,10 @@ import { StoreUnavailable } from "./errors.ts";
 /** Creates the file if it is missing. */
 export function openSqlite(file: string): Database.Database {
   const database = new Database(file);
+  // First, because choosing the journal needs a lock that a reader, such as a backup, may hold for a moment.
+  database.exec("PRAGMA busy_timeout = 5000");
   // A webhook is acknowledged once it is stored, so a commit must survive a power cut.
-  database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA busy_timeout = 5000");
+  database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
   return database;
 }
 

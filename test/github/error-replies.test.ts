@@ -2,6 +2,7 @@ import nock from "nock";
 import { pino } from "pino";
 import { ProbotOctokit } from "probot";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { NoAccess } from "../../src/core/access.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { connectToGitHub, withoutProbotsPacing } from "../../src/github/connect.ts";
 import { headOf, maintainersAmong } from "../../src/github/lookups.ts";
@@ -174,7 +175,7 @@ describe("with a token", () => {
     github()
       .post("/graphql")
       .reply(200, { data: { repository: null }, errors });
-    await expect(readSnapshot(api, 1, null)).rejects.toThrow("No such repository");
+    await expect(readSnapshot(api, 1, null)).rejects.toThrow(NoAccess);
   });
 
   test("only write and admin permission make a maintainer, and a 404 makes none", async () => {
@@ -193,11 +194,22 @@ describe("with a token", () => {
     asks("left").reply(422, { message: "Reviews may only be requested from collaborators." });
     asks("here").reply(201, {});
     const request = { kind: "request-review", key: "k", pull: 2, users: ["left", "here"], teams: [] };
-    expect((await perform(api, 1, request)).kind).toBe("done");
+    expect((await perform(api, 1, request)).reason).toContain("only be requested from collaborators");
   });
 });
 
 test("a suspended installation is an error, and not a refusal of the write that needed the token", async () => {
   github().post("/app/installations/7/access_tokens").reply(403, { message: "This installation has been suspended" });
   await expect(perform(api, 1, aComment)).rejects.toThrow("GitHub gave no token for installation 7.");
+});
+
+test.each([
+  [403, "This installation has been suspended", true],
+  [404, "Not Found", true],
+  [422, "There is at least one repository that is not accessible.", true],
+  [403, "You have exceeded a secondary rate limit.", false],
+  [502, "Bad Gateway", false],
+])("whether a token refused with %i, %j, means that access is lost: %s", async (status, message, lost) => {
+  github().post("/app/installations/7/access_tokens").reply(status, { message });
+  expect((await perform(api, 1, aComment).catch((error) => error)) instanceof NoAccess).toBe(lost);
 });

@@ -117,12 +117,12 @@ test("a review in any order gives one revision, and what comes meanwhile gives t
 test("more than a page of threads give one revision and one reply each", async () => {
   const { reviewer, pull, settled, conversations } = await aPlanInReview();
   const { path } = await reviewer.plan(pull);
-  const comments = Array.from({ length: 103 }, (_, index) => ({ path, line: 1, body: `Question ${index}?` }));
+  const comments = Array.from({ length: 150 }, (_, index) => ({ path, line: 1, body: `Question ${index}?` }));
 
   await reviewer.octokit.rest.pulls.createReview({ ...reviewer.at, pull_number: pull, event: "COMMENT", comments });
   await settled();
 
-  expect(conversations("reviser").map((conversation) => feedbackOf(conversation).length)).toEqual([103]);
+  expect(conversations("reviser").map((conversation) => feedbackOf(conversation).length)).toEqual([150]);
   expect((await reviewer.threads(pull)).map((thread) => thread.comments.length)).toEqual(comments.map(() => 2));
 });
 

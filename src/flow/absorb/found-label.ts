@@ -17,12 +17,9 @@ export function isNewerLabel({ inbox, run }: IssueRecord, at: Timestamp): boolea
 }
 
 export function wasDealtWith(facts: IssueFacts, input: Label): boolean {
+  if (wasAnsweredWithoutRecord(facts, input)) return true;
   if (!input.found) return isLateWebhook(facts, input);
-  return (
-    !isNewerLabel(facts, input.at) ||
-    (hasLiveRun(facts) && isCloseToLast(facts, input)) ||
-    wasAnsweredWithoutRecord(facts, input)
-  );
+  return !isNewerLabel(facts, input.at) || (hasLiveRun(facts) && isCloseToLast(facts, input));
 }
 
 export function noteLabel(facts: IssueFacts, input: Label): IssueFacts {

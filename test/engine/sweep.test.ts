@@ -1,0 +1,32 @@
+import { pino } from "pino";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { redeliverFailed } from "../../src/engine/redeliver.ts";
+import { startSweep } from "../../src/engine/sweep.ts";
+import { aStoreInMemory } from "../store/stores.ts";
+
+test("on the timer, one of several servers sweeps for all", async () => {
+  const store = await aStoreInMemory();
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const app = { installations: vi.fn(async () => []) };
+  const parts = { store, app, owners: null, sweepSeconds: 300, log: pino({ level: "silent" }) };
+
+  const stops = [1, 2, 3].map(() => startSweep(parts));
+  await vi.advanceTimersByTimeAsync(1);
+  app.installations.mockClear();
+  await vi.advanceTimersByTimeAsync(4 * 300_000);
+  for (const stop of stops) stop();
+
+  expect(app.installations).toHaveBeenCalledTimes(4);
+});
+
+test("a backlog of failed webhooks is asked for over several sweeps, and then read no more", async () => {
+  const store = await aStoreInMemory();
+  const at = Date.now() - 3_600_000;
+  const failed = Array.from({ length: 210 }, (_, index) => ({ guid: `${index}`, installationId: index < 10 ? 2 : 1 }));
+  const app = { failedDeliveries: vi.fn(async (since) => (since <= at ? failed : [])), redeliver: async () => {} };
+  const sweep = async () => (await redeliverFailed(store, app, [{ id: 1 }])).length;
+
+  expect([await sweep(), await sweep(), await sweep()]).toEqual([150, 50, 0]);
+  expect(app.failedDeliveries).toHaveLastResolvedWith([]);
+});

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { issueKey } from "../../src/core/issue.ts";
+import { planning } from "../flow/facts.ts";
+import { delivery, issue, onBothStores } from "./stores.ts";
+
+onBothStores((open) => {
+  test("runs that begin at once stay within their repository's limit", async () => {
+    const store = await open();
+    const refs = [...[1, 2, 3, 4, 5, 6, 7, 8].map((number) => ({ ...issue, number })), { ...issue, repositoryId: 2 }];
+    const passes = [];
+    for (const ref of refs) {
+      await store.deliveries.add(ref, delivery("label"));
+      passes.push((await store.issues.begin(issueKey(ref))).held);
+    }
+
+    const saved = await Promise.all(
+      passes.map((pass, index) => pass.saveNewRun({ ...planning(), ref: refs[index] }, 3)),
+    );
+
+    expect(saved.filter(Boolean)).toHaveLength(4);
+    expect(await store.issues.liveRuns(1)).toHaveLength(3);
+  });
+
+  test("one server asks for a failed webhook again, and none for one that is stored", async () => {
+    const [one, other] = [(await open()).deliveries, (await open()).deliveries];
+    await one.add(issue, delivery("stored"));
+    expect(await other.claimRedelivery("stored")).toBe(false);
+
+    expect((await Promise.all([one, other].map((each) => each.claimRedelivery("lost")))).sort()).toEqual([false, true]);
+    await one.releaseRedelivery("lost");
+    expect(await other.claimRedelivery("lost")).toBe(true);
+    expect(await one.add(issue, delivery("lost"))).toBe(true);
+  });
+});

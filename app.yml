@@ -7,6 +7,7 @@ default_permissions:
   checks: write
   contents: write
   issues: write
+  members: read
   merge_queues: read
   metadata: read
   pull_requests: write

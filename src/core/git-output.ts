@@ -1,6 +1,6 @@
 import { refusal, repositoryPath } from "./file-rules.ts";
 import type { FileRefusal, Files, SearchHit } from "./files.ts";
-import type { Sha } from "./git.ts";
+import { type Sha, SUBMODULE_MODE } from "./git.ts";
 
 /** How one of the app's own git commands ended. `cut` says that it was stopped for printing too much. */
 export type GitOutput = { exitCode: number | null; stdout: Buffer; stderr: string; timedOut: boolean; cut: boolean };
@@ -24,7 +24,6 @@ export const patchOptions = ["--patch", "--binary", "--full-index", "--no-rename
 
 const searchLimits: OutputLimits = { maxBytes: 8 * 2 ** 20, timeoutMs: 30_000 };
 const maxHitLength = 500;
-const submoduleMode = "160000";
 
 /** Ids go into git's arguments, where anything else could be read as an option or a ref. */
 export function checkedSha(id: string): Sha {
@@ -40,7 +39,7 @@ export function records(output: Buffer, encoding: BufferEncoding = "utf8"): stri
 /** The files in the output of `ls-tree -r -z` or `ls-files --stage -z`. A submodule is not a file. */
 export function listedFiles(output: Buffer): string[] {
   return records(output)
-    .filter((entry) => !entry.startsWith(submoduleMode))
+    .filter((entry) => !entry.startsWith(SUBMODULE_MODE))
     .map((entry) => entry.slice(entry.indexOf("\t") + 1))
     .sort();
 }

@@ -1,6 +1,8 @@
 /** The id of a git commit, tree or blob. */
 export type Sha = string;
 
+export const SUBMODULE_MODE = "160000";
+
 /** How one path differs between two trees. A rename is a deletion and an addition. */
 export type FileChange = {
   path: string;

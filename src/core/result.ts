@@ -67,6 +67,9 @@ export type Changed = {
   reasons: { path: string; reason: string }[];
   replies: Reply[];
   memory: string[];
+  /** The keys of the reviewers' notes that the model was given. */
+  notes: string[];
+  paths: string[];
   lines: number;
   diff: string;
 };

@@ -48,13 +48,15 @@ export function hasLiveRun<R extends IssueRecord>(record: R): record is R & { ru
   return record.run !== null && record.run.intent.ending === null;
 }
 
-/** A run gets ready once for each approval. From then on, reviews are about the code. */
+/** The start of the key of each try at marking the pull request ready. A run gets ready once for each approval. */
 export function readyKey(run: Run, approvalNumber: number): string {
-  return `${run.number}:ready:${approvalNumber}`;
+  return `${run.number}:ready:${approvalNumber}:`;
 }
 
-export function wasMarkedReady({ run, effectsDone }: RunRecord): boolean {
-  return run.intent.approval !== null && effectsDone.has(readyKey(run, run.intent.approval.number));
+/** From then on, reviews are about the code. */
+export function wasMarkedReady({ run, effectsDone }: RunRecord, approvalNumber = run.intent.approval?.number): boolean {
+  if (approvalNumber === undefined) return false;
+  return [...effectsDone].some(([key, refusal]) => refusal === null && key.startsWith(readyKey(run, approvalNumber)));
 }
 
 export function resultsOf<Kind extends Result["kind"]>(run: Run, kind: Kind): ResultOf<Kind>[] {

@@ -100,7 +100,7 @@ export type Progress =
     }
   /** A follow-up that needed replies and no code. */
   | { state: "answered"; replies: Reply[] }
-  | { state: "blocked"; cause: "attempts" | "removed" | "workflow"; earlierWork: boolean }
+  | { state: "blocked"; cause: "attempts" | "removed" | "undone" | "workflow"; earlierWork: boolean }
   | { state: "blocked"; cause: "unsupported"; earlierWork: boolean; paths: UnsupportedPath[] }
   | { state: "skipped"; by: Login; reason: string; through: TaskId | null };
 
@@ -121,7 +121,7 @@ export type Halt =
   | { kind: "stopped"; by: Login }
   | { kind: "settings" }
   | { kind: "fault"; fault: Fault }
-  | { kind: "pull-refused"; reason: string };
+  | { kind: "pull-refused" | "ready-refused"; reason: string };
 
 export function isImplementation(stage: Stage): stage is Implementation {
   return "tasks" in stage;
@@ -135,4 +135,14 @@ export const MAX_ATTEMPTS = 3;
 
 export function attemptsSpent(failed: readonly FailedAttempt[]): number {
   return failed.filter((attempt) => !attempt.overtaken).length;
+}
+
+export type NamedWork = { name: string; work: Work };
+
+/** What commands and messages can refer to. Of the follow-ups, only the latest can still be open. */
+export function namedWork({ tasks, followUps }: Implementation): NamedWork[] {
+  return [
+    ...tasks.map(({ task, work }) => ({ name: task.id, work })),
+    ...followUps.slice(-1).map(({ work }) => ({ name: FOLLOW_UP, work })),
+  ];
 }

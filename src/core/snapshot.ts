@@ -27,11 +27,15 @@ export type Comment = {
   editedAt: Timestamp | null;
 };
 
+/** GitHub lists no more files in a comparison. */
+export const MAX_CHANGED_PATHS = 300;
+
 export type Branch = {
   /** From the ref, since a pull request's idea of its head lags behind. */
   head: Sha;
   /** What the branch has and its base lacks, oldest first. */
   commits: { sha: Sha; parents: Sha[] }[];
+  /** Where the head differs from the base, up to `MAX_CHANGED_PATHS`. */
   changedPaths: string[];
   baseBranch: string;
   mergeBase: Sha;

@@ -9,7 +9,7 @@ import { BRANCH_PREFIX, beginRun, commentsBefore } from "../flow/begin-run.ts";
 import { type Input, newInputs } from "../flow/inputs.ts";
 import type { Api } from "../github/connect.ts";
 import { readPlan } from "../github/files.ts";
-import { branchesStartingWith, lastChangeTo, maintainersAmong } from "../github/lookups.ts";
+import { branchHeads, lastChangeTo, maintainersAmong } from "../github/lookups.ts";
 import { readSnapshot } from "../github/snapshot.ts";
 import type { Store } from "../store/store.ts";
 
@@ -70,7 +70,7 @@ export async function readRunToBegin(
   const commenters = commentsBefore(request, snapshot).map(({ by }) => by);
   const [maintainers, branches] = await Promise.all([
     maintainersAmong(api, commenters),
-    branchesStartingWith(api, BRANCH_PREFIX),
+    branchHeads(api, BRANCH_PREFIX).then((heads) => [...heads.keys()]),
   ]);
   return beginRun(record, request, snapshot, { maintainers, branches });
 }

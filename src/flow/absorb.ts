@@ -13,7 +13,7 @@ import {
 } from "./absorb/approval.ts";
 import { absorbComment, absorbReviewComment } from "./absorb/comment.ts";
 import { causeToEnd, end, noteReached } from "./absorb/ending.ts";
-import { openRoundIfDue } from "./absorb/feedback.ts";
+import { followUpMissedNotes, openRoundIfDue } from "./absorb/feedback.ts";
 import { absorbLabel, followMendedSettings } from "./absorb/start.ts";
 import { choose, isRefusal } from "./absorb/steer.ts";
 import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./absorb/update.ts";
@@ -78,7 +78,8 @@ function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
 /** What follows from the state as a whole, such as a quorum reached because a request for changes was dismissed. */
 function settle(facts: Facts, inputs: Input[]): Facts {
   const approvals = inputs.filter((input) => input.kind === "approval");
-  return noteReached(observe(openRoundIfDue(approvals.reduce(explainWait, grantIfDue(facts)))));
+  const judged = approvals.reduce(explainWait, grantIfDue(facts));
+  return noteReached(observe(openRoundIfDue(followUpMissedNotes(judged))));
 }
 
 function observe(facts: Facts): Facts {

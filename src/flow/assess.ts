@@ -4,7 +4,7 @@ import { assessImplementation } from "./assess/implementation.ts";
 import { type Assessed, assessFirstDraft, assessRevision } from "./assess/planning.ts";
 import { faultOf } from "./assess/results.ts";
 import { assessReview } from "./assess/review.ts";
-import { openPullKey } from "./keys.ts";
+import { markReadyKey, openPullKey } from "./keys.ts";
 
 /** Where a run stands, from what people asked for, what its jobs produced, and what GitHub shows now. */
 export function assess(facts: Facts): Situation {
@@ -33,13 +33,15 @@ function assessStage(facts: Facts): Assessed & { revisions: Revision[] } {
 }
 
 function haltOf({ run, snapshot, effectsDone }: Facts, due: Job[]): Halt | null {
-  const { stoppedBy, pull } = run.intent;
+  const { stoppedBy, pull, approval } = run.intent;
   if (stoppedBy) return { kind: "stopped", by: stoppedBy };
   // Going on with defaults could drop a rule that the file was meant to set, such as a second approval.
   if (snapshot.settingsFile.problems.length > 0) return { kind: "settings" };
 
   const refusal = effectsDone.get(openPullKey(run));
   if (refusal && pull === null) return { kind: "pull-refused", reason: refusal };
+  const staysDraft = approval && snapshot.pull?.draft && effectsDone.get(markReadyKey(run, approval.number, true));
+  if (staysDraft) return { kind: "ready-refused", reason: staysDraft };
 
   const [fault] = due.flatMap(({ key }) => faultOf(run, key) ?? []);
   return fault ? { kind: "fault", fault } : null;

@@ -45,3 +45,7 @@ function commentedLines(hunk: string, { from, to, side }: NonNullable<Thread["li
     .map((line) => line.slice(1).replace(/\r$/, ""))
     .join("\n");
 }
+
+export function isReviewBody({ source }: Feedback): boolean {
+  return source.startsWith("review:");
+}

@@ -1,7 +1,7 @@
 import { digest } from "../core/digest.ts";
 import { issueKey } from "../core/issue.ts";
 import type { JobKey } from "../core/job.ts";
-import type { Run, RunRecord } from "../core/run.ts";
+import { type Run, type RunRecord, readyKey } from "../core/run.ts";
 
 export function jobKey({ ref, run }: RunRecord, ...inputs: unknown[]): JobKey {
   return digest(issueKey(ref), run.number, ...inputs);
@@ -23,6 +23,10 @@ export function openPullKey(run: Run): string {
 
 export function dismissKey(run: Run, reviewId: number): string {
   return effectKey(run, "dismiss", reviewId, run.intent.resumes);
+}
+
+export function markReadyKey(run: Run, approvalNumber: number, draft: boolean): string {
+  return readyKey(run, approvalNumber) + (draft ? run.intent.resumes : "no-draft");
 }
 
 /** The change that takes the plan file off the branch, under `keepPlan: false`. */

@@ -1,10 +1,19 @@
+import type { Button } from "../core/event.ts";
 import { FOLLOW_UP, VERIFICATION } from "../core/situation.ts";
 import { visibleText } from "../core/visible-text.ts";
 
 /** `text` is all that follows `/plan`. */
 export type Command = { text: string } & (
   | { verb: "status" | "help" | "stop" | "resume" | "quit" | "bare" | "text" }
-  | { verb: "retry" | "skip" | "accept"; target: string | null; remark: string }
+  | ChoiceCommand
+);
+
+export type ChoiceCommand = { verb: Button; targets: string[]; remark: string };
+
+const target = String.raw`(?:t\d+|verification|follow-up)`;
+const choice = new RegExp(
+  String.raw`^(retry|skip|accept)(?:\s+(${target}(?:(?:\s*,\s*|\s+and\s+)${target})*))?(?:[\s:,.!]+(.*))?$`,
+  "is",
 );
 
 const plainVerbs = ["status", "help", "stop", "resume", "quit"] as const;
@@ -19,17 +28,18 @@ export function parseCommand(body: string): Command | null {
   const plain = plainVerbs.find((verb) => verb === word);
   if (plain) return { verb: plain, text };
 
-  const match = /^(retry|skip|accept)(?:\s+(t\d+|verification|follow-up))?(?:[\s:,.!]+(.*))?$/is.exec(text);
-  if (!match) return { verb: "text", text };
-  const [, said = "", named, remark = ""] = match;
-  const verb = said.toLowerCase() as "retry" | "skip" | "accept";
-  const target = named ? canonicalTarget(named) : null;
-  return target === null && remark !== "" && verb !== "retry" ? { verb: "text", text } : { verb, target, remark, text };
+  const [, said, named = "", remark = ""] = choice.exec(text) ?? [];
+  if (!said) return { verb: "text", text };
+  const verb = said.toLowerCase() as Button;
+  const targets = [...new Set(named.match(new RegExp(target, "gi"))?.map(canonicalTarget))];
+  return targets.length === 0 && remark !== "" && verb !== "retry"
+    ? { verb: "text", text }
+    : { verb, targets, remark, text };
 }
 
 /** "/plan retry logic belongs in the client" is a hint while something can be retried, and plain text otherwise. */
 export function mayBeText(command: Command): boolean {
-  return command.verb === "text" || (command.verb === "retry" && command.target === null && command.remark !== "");
+  return command.verb === "text" || (command.verb === "retry" && command.targets.length === 0 && command.remark !== "");
 }
 
 function canonicalTarget(named: string): string {

@@ -1,6 +1,6 @@
 import { fileContent, isDirectory, isSymbolicLink, maxFileBytes, refusal, repositoryPath } from "../core/file-rules.ts";
 import type { FileContent, Files } from "../core/files.ts";
-import type { Sha } from "../core/git.ts";
+import { type Sha, SUBMODULE_MODE } from "../core/git.ts";
 import { listedFiles, pathspec, searchWithGit } from "../core/git-output.ts";
 import { git, gitFailure, tryGit } from "./run-git.ts";
 
@@ -33,7 +33,7 @@ async function readFile(gitDir: string, commit: Sha, path: string): Promise<File
   const entry = await findEntry(gitDir, commit, path);
   if (entry === null) return { kind: "missing" };
   if (entry.mode === "040000") return isDirectory(path);
-  if (entry.mode === "160000") return refusal(`${path} is a submodule, whose files are not fetched.`);
+  if (entry.mode === SUBMODULE_MODE) return refusal(`${path} is a submodule, whose files are not fetched.`);
 
   const args = ["cat-file", "blob", entry.id];
   const blob = await tryGit(gitDir, args, { maxBytes: maxFileBytes + 1 });

@@ -1,14 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import type { BranchWriter, NewCommit, Written } from "../core/branch-writer.ts";
-import type { Sha } from "../core/git.ts";
+import { type Sha, SUBMODULE_MODE } from "../core/git.ts";
 import type { Api } from "./connect.ts";
 import { orRefusal } from "./errors.ts";
 import { headOf } from "./lookups.ts";
 
 /** Text up to this size travels inside the tree request, which saves a write for each file. */
 const INLINE_BYTES = 100_000;
-
-const SUBMODULE = "160000";
 
 type TreeEntry = NonNullable<Parameters<Api["octokit"]["rest"]["git"]["createTree"]>[0]>["tree"][number];
 
@@ -51,8 +49,8 @@ async function treeEntry(
   { octokit, at }: Api,
   { path, mode, blob, read }: NewCommit["files"][number],
 ): Promise<TreeEntry> {
-  const entry = { path, mode: mode as TreeEntry["mode"], type: mode === SUBMODULE ? "commit" : "blob" } as const;
-  if (blob === null || mode === SUBMODULE) return { ...entry, sha: blob };
+  const entry = { path, mode: mode as TreeEntry["mode"], type: mode === SUBMODULE_MODE ? "commit" : "blob" } as const;
+  if (blob === null || mode === SUBMODULE_MODE) return { ...entry, sha: blob };
 
   const bytes = await read(blob);
   const isPlainText = bytes.length > 0 && bytes.length <= INLINE_BYTES && isUtf8(bytes) && !bytes.includes(0);

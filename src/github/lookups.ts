@@ -23,9 +23,10 @@ export async function lastChangeTo(
   return latest && date ? { commit: latest.sha, at: date } : null;
 }
 
-export async function branchesStartingWith({ octokit, at }: Api, prefix: string): Promise<string[]> {
+/** The head of each branch whose name starts with `prefix`. */
+export async function branchHeads({ octokit, at }: Api, prefix: string): Promise<Map<string, Sha>> {
   const refs = await octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: `heads/${prefix}` });
-  return refs.map(({ ref }) => ref.slice("refs/heads/".length));
+  return new Map(refs.map(({ ref, object }) => [ref.slice("refs/heads/".length), object.sha]));
 }
 
 export async function headOf({ octokit, at }: Api, branch: string): Promise<Sha | null> {

@@ -1,6 +1,6 @@
 import type { Effect } from "../core/effect.ts";
 import type { Api } from "./connect.ts";
-import { orNotFound, orRefusal, type Refusal } from "./errors.ts";
+import { orNotFound, orRefusal, type Refusal, refusalOf } from "./errors.ts";
 
 type EffectOf<Kind extends Effect["kind"]> = Extract<Effect, { kind: Kind }>;
 
@@ -99,15 +99,20 @@ function suggest({ octokit, at }: Api, { pull, commit, path, body, comments }: E
   });
 }
 
-/** GitHub refuses the whole list for one name that it does not accept, so then each is asked alone. */
+/** GitHub refuses the whole list for one name that it does not accept, so then each is asked alone, and the refusal is still reported. */
 async function requestReview({ octokit, at }: Api, { pull, users, teams }: EffectOf<"request-review">): Promise<void> {
   const request = (reviewers: string[], team_reviewers: string[]): Promise<unknown> =>
     octokit.rest.pulls.requestReviewers({ ...at, pull_number: pull, reviewers, team_reviewers });
 
-  if (users.length + teams.length === 1) return void (await request(users, teams));
-  if ((await orRefusal(request(users, teams))).kind === "done") return;
-  for (const user of users) await orRefusal(request([user], []));
-  for (const team of teams) await orRefusal(request([], [team]));
+  try {
+    await request(users, teams);
+  } catch (error) {
+    if (refusalOf(error) && users.length + teams.length > 1) {
+      for (const user of users) await orRefusal(request([user], []));
+      for (const team of teams) await orRefusal(request([], [team]));
+    }
+    throw error;
+  }
 }
 
 /** Does nothing if the repository has the label already. */

@@ -1,10 +1,14 @@
 import type { Finding } from "../core/finding.ts";
 import type { FileChange, UnsupportedPath } from "../core/git.ts";
 import type { PlannedFile } from "../plan/plan.ts";
+import { covers } from "../plan/planned-files.ts";
 import { quoted } from "./judged-file.ts";
 
-/** A command such as `npm test` passes just as well when a planned test was never written. */
+/** A command such as `npm test` passes just as well when the planned work, or its test, was never written. */
 export function leftUndone(planned: PlannedFile[], changes: FileChange[]): Finding[] {
+  if (!changes.some(({ path }) => planned.some((file) => covers(file, path)))) {
+    return [{ kind: "unchanged", message: "No file that the task lists changed, so passing commands prove nothing." }];
+  }
   return planned
     .filter(({ action, path }) => action !== "edit" && !changes.some((change) => change.path === path))
     .map(({ action, path }) => ({

@@ -1,4 +1,4 @@
-import { FOLLOW_UP, type Halt, type Implementation, isImplementation, type Situation } from "../core/situation.ts";
+import { type Halt, type Implementation, isImplementation, namedWork, type Situation } from "../core/situation.ts";
 import { listed } from "./markdown.ts";
 
 const halts: Record<Halt["kind"], string> = {
@@ -6,11 +6,13 @@ const halts: Record<Halt["kind"], string> = {
   settings: "Blocked: the settings file has problems",
   fault: "Blocked: a job could not run",
   "pull-refused": "Blocked: GitHub refused the pull request",
+  "ready-refused": "Verified, but still a draft",
 };
 
 const blocks = {
   attempts: "failed three times",
   removed: "is no longer on the branch",
+  undone: "was undone by a later commit",
   workflow: "needs a workflow change by hand",
   unsupported: "must be done by hand",
 };
@@ -21,18 +23,9 @@ export function idleTitle({ halt, stage }: Situation): string {
   return (isImplementation(stage) && implementationTitle(stage)) || "Blocked";
 }
 
-function implementationTitle({
-  tasks,
-  followUps,
-  verification,
-  doubts,
-  strayApprovals,
-}: Implementation): string | null {
-  const works = [
-    ...tasks.map(({ task, work }) => ({ name: task.id, work })),
-    ...followUps.map(({ work }) => ({ name: FOLLOW_UP, work })),
-  ];
-  for (const { name, work } of works) {
+function implementationTitle(stage: Implementation): string | null {
+  const { verification, doubts, strayApprovals } = stage;
+  for (const { name, work } of namedWork(stage)) {
     if (work.state === "blocked") return `Blocked: ${name} ${blocks[work.cause]}`;
   }
   if (verification.state === "fails-on-base") return "Waiting for a maintainer to accept a failure that the base has";

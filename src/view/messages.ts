@@ -53,6 +53,9 @@ export function unreportedReply(commit: Sha | null): string {
     : "**Noted.** The implementer reported nothing on this. If it asked for a change that the code lacks, comment `/plan <text>`.";
 }
 
+export const unseenNoteReply =
+  "**Noted.** No task started after this, so no implementer saw it. If it asks for a change, comment `/plan <text>`.";
+
 /** Feedback that has no thread is answered in the conversation, with a quotation to say what is meant. */
 export function conversationReply({ by, url, text }: Feedback, reply: string): string {
   return blocks([`> [${named(by)} wrote](${url}): ${line(text, 200)}`, reply]);

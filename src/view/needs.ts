@@ -1,13 +1,14 @@
 import { passed } from "../core/command.ts";
 import { digest } from "../core/digest.ts";
+import { weakenings } from "../core/finding.ts";
 import type { FailedAttempt, Verified } from "../core/result.ts";
 import { settingsPath } from "../core/settings.ts";
 import {
   type Doubt,
-  FOLLOW_UP,
   type Halt,
   type Implementation,
   isImplementation,
+  namedWork,
   type Situation,
 } from "../core/situation.ts";
 import { attemptHistory, lastAttempt, output } from "./evidence.ts";
@@ -50,6 +51,12 @@ function haltNeed({ run, snapshot }: Situation, halt: Halt): Need {
         text: `GitHub refused to open the pull request: ${line(halt.reason)} The plan is on the branch \`${run.intent.branch}\`. Comment \`/plan resume\` to try again.`,
         details: [],
       };
+    case "ready-refused":
+      return {
+        occasion: `ready-refused:${resumes}`,
+        text: `The work is verified, but GitHub refused to mark this pull request ready: ${line(halt.reason)} Mark it ready yourself, or comment \`/plan resume\` to try again.`,
+        details: [],
+      };
     case "fault": {
       const { message, command } = halt.fault;
       return {
@@ -62,11 +69,7 @@ function haltNeed({ run, snapshot }: Situation, halt: Halt): Need {
 }
 
 function implementationNeeds(stage: Implementation): Need[] {
-  const works = [
-    ...stage.tasks.map(({ task, work }) => ({ name: task.id, work })),
-    ...stage.followUps.map(({ work }) => ({ name: FOLLOW_UP, work })),
-  ];
-  const blocked = works.flatMap(({ name, work }): Need[] => {
+  const blocked = namedWork(stage).flatMap(({ name, work }): Need[] => {
     if (work.state !== "blocked") return [];
     const details =
       work.cause === "attempts"
@@ -102,7 +105,7 @@ export function failingOutput(ran: Pick<Verified, "runs"> | undefined): Part[] {
 }
 
 export function doubtNeed({ target, change }: Doubt): Need {
-  const findings = change.findings.filter(({ kind }) => kind === "weakened").map(({ message }) => line(message));
+  const findings = weakenings(change).map(({ message }) => line(message));
   const what = change.taskId ?? `A ${change.assignment}`;
   const text = `${what} passed its commands, but may have weakened the tests. If the change is sound, comment \`/plan accept ${target}\`; if not, push a fix and then accept, or change the plan.`;
   return { occasion: change.patch.id, text: `${text}\n\n${bullets(findings)}`, details: [] };

@@ -56,7 +56,8 @@ const nothingTo = {
 };
 
 const because = {
-  retry: "only work that has failed, or the last verification once it has run, can be tried again",
+  retry:
+    "only work that has failed, or the last verification once it has run, can be tried again. To ask for a change, write `/plan <text>`",
   skip: "it is already settled",
   accept: "no finding waits for a maintainer's word",
   resume: "the run is not stopped",

@@ -1,10 +1,11 @@
+import { weakenings } from "../core/finding.ts";
 import type { Changed } from "../core/result.ts";
 import { attemptsSpent, type Facts, type Implementation, type Work, type WorkIn } from "../core/situation.ts";
 import type { Task } from "../plan/plan.ts";
 import { command, describeFailure } from "./evidence.ts";
 import { bullets, counted, line, listed, named, type Part, section, sentences, short } from "./markdown.ts";
-import { deviationsOf } from "./task-check.ts";
-import { describeVerificationBlock, openDoubts, verificationState, workState } from "./work.ts";
+import { deviationsOf, taskCheck } from "./task-check.ts";
+import { describeVerificationBlock, verificationState } from "./work.ts";
 
 /** The three-part summary. Statuses and figures come from the record; the model adds only what is marked as its own. */
 export function summary(facts: Facts, stage: Implementation): Part[] {
@@ -29,7 +30,8 @@ export function summary(facts: Facts, stage: Implementation): Part[] {
     "## Next steps",
     bullets(nextSteps(stage)),
     section("## Manual checks\n\nThe app cannot make these. Tick each one that you have made.", manual),
-    `<sub>${counted(input + output, "token")}: ${input.toLocaleString("en")} in (${cached.toLocaleString("en")} cached), ${output.toLocaleString("en")} out.</sub>`,
+    input + output > 0 &&
+      `<sub>${counted(input + output, "token")}: ${input.toLocaleString("en")} in (${cached.toLocaleString("en")} cached), ${output.toLocaleString("en")} out.</sub>`,
   ];
 }
 
@@ -46,8 +48,8 @@ function doneItem(stage: Implementation, task: Task, work: Work): string {
       : `skipped by ${named(work.by)}`;
     return sentences(`${title}: **not done**; ${how}.`, line(work.reason));
   }
-  const doubts = openDoubts(stage, task.id);
-  if (work.state !== "verified" || doubts.length > 0) return `${title}: ${workState(work, doubts).toLowerCase()}`;
+  const check = taskCheck(stage, task, work, false);
+  if (work.state !== "verified" || check.state !== "success") return `${title}: ${check.title.toLowerCase()}`;
   return `[x] ${title} (${short(work.commit)}), verified by ${listed(task.commands.map(command))}`;
 }
 
@@ -58,8 +60,9 @@ function followUpItem({ snapshot }: Facts, work: Work): Part {
 
 function verificationItem({ verification }: Implementation): string {
   if (verification.state !== "passed") return `The head is **not verified**. ${verificationState(verification)}.`;
-  const { runs, commit } = verification.verified;
-  return `[x] ${counted(runs.length, "command")} passed on a clean checkout of ${short(commit)}`;
+  const { runs, commit, flaky } = verification.verified;
+  const atSecondTry = flaky.length > 0 ? `, ${flaky.length} only at the second try` : "";
+  return `[x] ${counted(runs.length, "command")} passed on a clean checkout of ${short(commit)}${atSecondTry}`;
 }
 
 function issues(stage: Implementation): Part[] {
@@ -76,14 +79,14 @@ function issues(stage: Implementation): Part[] {
         `${id} was dropped or skipped after it was built. Its code is still on the branch, and its commands were not run on the head.`,
     ),
     ...repairs.map((repair) => `The last verification failed and was repaired. The model: ${line(repair.summary)}`),
-    ...flaky.map((text) => `${command(text)} is flaky: it passed only when run again.`),
+    ...flaky.map(
+      (text) => `${command(text)} is flaky: it failed, and passed only when run again in the same checkout.`,
+    ),
     ...excused.map((text) => `${command(text)} fails, as it does on the base; a maintainer accepted that.`),
     ...doubts.flatMap(({ change, acceptedBy }) =>
-      change.findings
-        .filter(({ kind }) => kind === "weakened")
-        .map(({ message }) =>
-          sentences(line(message), acceptedBy ? `Accepted by ${named(acceptedBy)}.` : "Not accepted yet."),
-        ),
+      weakenings(change).map(({ message }) =>
+        sentences(line(message), acceptedBy ? `Accepted by ${named(acceptedBy)}.` : "Not accepted yet."),
+      ),
     ),
     ...changesOf(stage).flatMap(deviationsOf),
     ...(summary?.issues ?? []).map((text) => `The model notes: ${line(text, 1_000)}`),

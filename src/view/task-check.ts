@@ -1,5 +1,6 @@
 import type { Annotation, Check } from "../core/check.ts";
 import { passed } from "../core/command.ts";
+import { weakenings } from "../core/finding.ts";
 import type { Changed } from "../core/result.ts";
 import { type Doubt, type Implementation, VERIFICATION, type Work } from "../core/situation.ts";
 import type { Task } from "../plan/plan.ts";
@@ -135,7 +136,7 @@ function annotationsOf({ findings, reasons }: Changed): Annotation[] {
 
 function doubtNote(doubt: Doubt): string {
   if (doubt.acceptedBy === null) return doubtNeed(doubt).text;
-  const findings = doubt.change.findings.filter(({ kind }) => kind === "weakened").map(({ message }) => line(message));
+  const findings = weakenings(doubt.change).map(({ message }) => line(message));
   return section(`${named(doubt.acceptedBy)} accepted:`, findings);
 }
 

@@ -38,6 +38,7 @@ const steps = { changing: "Writing", verifying: "Verifying", landing: "Committin
 const blocks = {
   attempts: "Not verified after three attempts",
   removed: "Its commit was removed",
+  undone: "Undone by a later commit",
   workflow: "Needs a workflow change by hand",
   unsupported: "Must be done by hand",
 };
@@ -78,9 +79,11 @@ export function describeBlock(name: string, work: WorkIn<"blocked">): string {
       `Push ${work.failedPush ? "a fix" : "the task's changes yourself"} and comment ${retry} to have that verified, or ${skip}.`,
     );
   }
-  if (work.cause === "removed") {
+  if (work.cause === "removed" || work.cause === "undone") {
     return sentences(
-      `${name}'s commit is no longer on the branch.`,
+      work.cause === "removed"
+        ? `${name}'s commit is no longer on the branch.`
+        : `${name} was undone by a later commit: none of the files that it changed differs from the base any more.`,
       describeFailedPush(work),
       `Comment ${retry} to build it again, or ${skip}.`,
     );

@@ -169,6 +169,8 @@ export function changed(job, rest = {}): Outcome {
     reasons: [],
     replies: [],
     memory: [],
+    notes: job.notes.map(({ key }) => key),
+    paths: [],
     lines: 12,
     diff: "+export const shout = (text) => text;\n",
     ...rest,

@@ -6,10 +6,12 @@ test.each([
   ["  /PLAN Status\r\n", { verb: "status" }],
   ["/plan stop.", { verb: "stop" }],
   ["<!-- a template -->\n/plan help", { verb: "help" }],
-  ["/plan retry", { verb: "retry", target: null, remark: "" }],
-  ["/plan retry t03: use a map\nand sort", { verb: "retry", target: "T3", remark: "use a map\nand sort" }],
-  ["/plan skip T2 not needed", { verb: "skip", target: "T2", remark: "not needed" }],
-  ["/plan accept verification", { verb: "accept", target: "Verification" }],
+  ["/plan retry", { verb: "retry", targets: [], remark: "" }],
+  ["/plan retry t03: use a map\nand sort", { verb: "retry", targets: ["T3"], remark: "use a map\nand sort" }],
+  ["/plan skip T2 not needed", { verb: "skip", targets: ["T2"], remark: "not needed" }],
+  ["/plan skip T1, t2 and T4: too slow", { verb: "skip", targets: ["T1", "T2", "T4"], remark: "too slow" }],
+  ["/plan skip T1 T2 covers it", { verb: "skip", targets: ["T1"], remark: "T2 covers it" }],
+  ["/plan accept verification", { verb: "accept", targets: ["Verification"] }],
 ])("%j is a command", (body, command) => {
   expect(parseCommand(body)).toMatchObject(command);
 });

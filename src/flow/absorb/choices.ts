@@ -2,21 +2,17 @@ import type { Button } from "../../core/event.ts";
 import type { Choice } from "../../core/intent.ts";
 import type { Login } from "../../core/issue.ts";
 import type { CommandRefusal } from "../../core/notice.ts";
-import { FOLLOW_UP, type Implementation, VERIFICATION, type Work } from "../../core/situation.ts";
+import { type Implementation, type NamedWork, namedWork, VERIFICATION } from "../../core/situation.ts";
 import { commandSubject, verificationSubject } from "../assess/approved.ts";
 import { isSettled } from "../assess/follow-ups.ts";
 
-export type Wish = { verb: Button; target: string | null; remark: string; by: Login; head: string };
-
-type Named = { name: string; work: Work };
+/** `paused`: a stop or a fault holds up the work that is under way. */
+export type Wish = { verb: Button; target: string | null; remark: string; by: Login; head: string; paused?: boolean };
 
 /** What a retry, skip or accept comes to, from a command or a button alike. */
 export function choicesFor(stage: Implementation, wish: Wish): Choice[] | CommandRefusal {
   const { verb, target } = wish;
-  const all: Named[] = [
-    ...stage.tasks.map(({ task, work }) => ({ name: task.id, work })),
-    ...stage.followUps.slice(-1).map(({ work }) => ({ name: FOLLOW_UP, work })),
-  ];
+  const all = namedWork(stage);
   if (target !== null && target !== VERIFICATION && !all.some(({ name }) => name === target)) {
     return { kind: "unknown-task", target, known: all.map(({ name }) => name) };
   }
@@ -27,16 +23,18 @@ export function choicesFor(stage: Implementation, wish: Wish): Choice[] | Comman
   return choices.length > 0 ? choices : { kind: "nothing-to", verb, target };
 }
 
-function skips(all: Named[], { target, remark, by }: Wish): Choice[] | CommandRefusal {
+function skips(all: NamedWork[], { target, remark, by }: Wish): Choice[] | CommandRefusal {
   const named = all.find(({ name }) => name === target);
   if (!named) {
     return { kind: "skip-what", open: all.filter(({ work }) => !isSettled(work)).map(({ name }) => name) };
   }
-  if (isSettled(named.work)) return { kind: "nothing-to", verb: "skip", target };
+  // A task that is skipped only with another may be named too, as in `/plan skip T1, T3`.
+  const skippedWithAnother = named.work.state === "skipped" && named.work.through !== null;
+  if (isSettled(named.work) && !skippedWithAnother) return { kind: "nothing-to", verb: "skip", target };
   return [{ kind: "skip", subject: named.work.subject, reason: remark, by }];
 }
 
-function retries(stage: Implementation, meant: Named[], { target, remark, by, head }: Wish): Choice[] {
+function retries(stage: Implementation, meant: NamedWork[], { target, remark, by, head, paused }: Wish): Choice[] {
   const retry = (subject: string): Choice => ({
     kind: "retry",
     subject,
@@ -45,17 +43,19 @@ function retries(stage: Implementation, meant: Named[], { target, remark, by, he
     by,
     countEarlierWork: false,
   });
-  const blocked = meant.filter(({ work }) => work.state === "blocked");
-  if (blocked.length > 0) return blocked.map(({ work }) => retry(work.subject));
+  // Paused work just goes on, unless there is a hint for it, which only new attempts can take.
+  const takesHint = paused && target !== null && remark !== "";
+  const again = meant.filter(({ work }) => work.state === "blocked" || (takesHint && !isSettled(work)));
+  if (again.length > 0) return again.map(({ work }) => retry(work.subject));
 
   // Running a verified task again means running its commands again, and the last verification holds them all.
   const ran = ["passed", "failed", "fails-on-base", "unrepaired"].includes(stage.verification.state);
-  const isHintForNothing = target === null && remark !== "" && stage.verification.state === "passed";
+  const isHintForNothing = remark !== "" && stage.verification.state === "passed";
   const skipped = target !== null && meant.some(({ work }) => work.state === "skipped");
   return ran && !isHintForNothing && !skipped ? [retry(verificationSubject(stage.approval, head))] : [];
 }
 
-function acceptances(stage: Implementation, meant: Named[], { target, by, head }: Wish): Choice[] {
+function acceptances(stage: Implementation, meant: NamedWork[], { target, by, head }: Wish): Choice[] {
   const { doubts, verification, approval } = stage;
   const subjects = doubts
     .filter((doubt) => doubt.acceptedBy === null && (target === null || doubt.target === target))

@@ -1,7 +1,7 @@
 import type { Login } from "../../core/issue.ts";
 import type { NoticeContent } from "../../core/notice.ts";
 import type { Facts } from "../../core/situation.ts";
-import { type Command, mayBeText } from "../parse-command.ts";
+import { type ChoiceCommand, type Command, mayBeText } from "../parse-command.ts";
 import { end } from "./ending.ts";
 import { choose, isRefusal, resume, type Steered } from "./steer.ts";
 import { type IssueFacts, tell, withIntent } from "./update.ts";
@@ -31,10 +31,19 @@ function steer(facts: Facts, command: Command, by: Login): Steered | null {
     case "retry":
     case "skip":
     case "accept":
-      return choose(facts, { ...command, by });
+      return chooseEach(facts, command, by);
     default:
       return null;
   }
+}
+
+/** For all of the targets, or if one is refused, for none. */
+function chooseEach(facts: Facts, { verb, targets, remark }: ChoiceCommand, by: Login): Steered {
+  let steered: Steered = facts;
+  for (const target of targets.length > 0 ? targets : [null]) {
+    if (!isRefusal(steered)) steered = choose(steered, { verb, target, remark, by });
+  }
+  return steered;
 }
 
 export function acknowledge(facts: Facts, caller: Caller): Facts {

@@ -4,8 +4,9 @@ import { wasMarkedReady } from "../../core/run.ts";
 import { type Facts, isImplementation } from "../../core/situation.ts";
 import type { Review } from "../../core/snapshot.ts";
 import { isSettled } from "../assess/follow-ups.ts";
+import { wasGiven } from "../assess/notes.ts";
 import { assess } from "../assess.ts";
-import { latestVersions } from "../feedback.ts";
+import { isReviewBody, latestVersions } from "../feedback.ts";
 import { roundSize } from "../limits.ts";
 import { appRemovedPlan, returnToReview, reviewsAreOfCode } from "./approval.ts";
 import { tell, withIntent } from "./update.ts";
@@ -36,6 +37,17 @@ function enqueue(facts: Facts, feedback: Feedback): Facts {
 
 function note(facts: Facts, feedback: Feedback): Facts {
   return withIntent(facts, { notes: latestVersions([...facts.run.intent.notes, feedback]) });
+}
+
+/** Once the tasks are settled, notes that none of them saw become a follow-up. */
+export function followUpMissedNotes(facts: Facts): Facts {
+  const { notes, waiting } = facts.run.intent;
+  // A review's body is mostly "Looks good", which is not worth a commit's round trip. Its reply says that it went unseen.
+  const missed = notes.filter((note) => !isReviewBody(note) && !wasGiven(facts, note));
+  if (missed.length === 0) return facts;
+  const { stage } = assess(facts);
+  if (!isImplementation(stage) || !stage.tasks.every(({ work }) => isSettled(work))) return facts;
+  return withIntent(facts, { notes: notes.filter((note) => !missed.includes(note)), waiting: [...missed, ...waiting] });
 }
 
 /** The feedback that waits becomes one round, as soon as no other is under way. What does not fit makes the next. */

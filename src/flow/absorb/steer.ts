@@ -28,14 +28,14 @@ export function choose(facts: Facts, wish: Omit<Wish, "head">): Steered {
   const chosen = chooseIn(facts, situation, wish);
   if (wish.verb !== "retry" || !isHeldUp(situation)) return chosen;
   if (!isRefusal(chosen)) return cleared(chosen);
-  const meantAsText = wish.target === null && wish.remark !== "";
-  return chosen.kind === "unknown-task" || meantAsText ? chosen : cleared(facts);
+  // Words that nothing took are refused or become feedback, and are never dropped on the way to a resume.
+  return chosen.kind === "unknown-task" || wish.remark !== "" ? chosen : cleared(facts);
 }
 
-function chooseIn(facts: Facts, { stage, revisions }: Situation, wish: Omit<Wish, "head">): Steered {
+function chooseIn(facts: Facts, { stage, revisions, halt }: Situation, wish: Omit<Wish, "head">): Steered {
   const head = facts.snapshot.branch?.head;
   if (isImplementation(stage) && head) {
-    const choices = choicesFor(stage, { ...wish, head });
+    const choices = choicesFor(stage, { ...wish, head, paused: halt !== null });
     return Array.isArray(choices) ? withIntent(facts, { choices: [...facts.run.intent.choices, ...choices] }) : choices;
   }
   const retriesPlanner = wish.verb === "retry" && wish.target === null && wish.remark === "";

@@ -6,7 +6,8 @@ import type { Task } from "../../plan/plan.ts";
 import { jobKey } from "../keys.ts";
 import { type Approved, choicesAbout } from "./approved.ts";
 import { allPassed, type Unit } from "./attempts.ts";
-import { isOnBranch, landingOf } from "./landing.ts";
+import { builtVersions } from "./built.ts";
+import { isOnBranch } from "./landing.ts";
 import { isAppsCommit, resultOf } from "./results.ts";
 
 type ByHand =
@@ -27,7 +28,9 @@ export function assessByHand(facts: Approved, task: Task, unit: Unit, removed: b
   const retries = choicesAbout(facts, unit.choices, "retry");
   if (!removed && retries.length === 0 && passes.length === 0) return null;
 
-  const earlierWork = retries.some(({ countEarlierWork }) => countEarlierWork) ? commitsFor(facts, task) : [];
+  const earlierWork = retries.some(({ countEarlierWork }) => countEarlierWork)
+    ? builtVersions(facts, task.id).map(({ landing }) => landing.made.commit)
+    : [];
   const pushes = branch.commits.flatMap(({ sha, parents: [parent, merged] }) =>
     parent && !merged && (!isAppsCommit(run, sha) || earlierWork.includes(sha)) ? [{ commit: sha, parent }] : [],
   );
@@ -50,10 +53,4 @@ export function assessByHand(facts: Approved, task: Task, unit: Unit, removed: b
     byHand: { subject: unit.subject, taskId: task.id, files: task.files, pushes, base: branch.mergeBase },
   };
   return { state: "running", step: "verifying-push", job, passedAt: null };
-}
-
-function commitsFor(facts: Approved, task: Task): Sha[] {
-  return resultsOf(facts.run, "changed")
-    .filter(({ taskId }) => taskId === task.id)
-    .flatMap(({ patch }) => landingOf(facts, patch.id)?.made.commit ?? []);
 }

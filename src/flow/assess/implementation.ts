@@ -1,3 +1,4 @@
+import { weakenings } from "../../core/finding.ts";
 import type { CatchUpJob, Job } from "../../core/job.ts";
 import type { Changed } from "../../core/result.ts";
 import { resultsOf, wasMarkedReady } from "../../core/run.ts";
@@ -96,7 +97,7 @@ function leftoversAmong(onBranch: Changed[], tasks: Implementation["tasks"]): Ta
 /** Over all that ever landed, so that neither a rebase nor a new approval makes a doubt go away unseen. */
 function doubtsAbout(facts: Approved, landed: Changed[], tasks: Implementation["tasks"]): Doubt[] {
   return landed
-    .filter(({ findings }) => findings.some(({ kind }) => kind === "weakened"))
+    .filter((change) => weakenings(change).length > 0)
     .map((change) => ({
       target:
         tasks.find(({ task, work }) => task.id === change.taskId && work.state === "verified")?.task.id ?? VERIFICATION,

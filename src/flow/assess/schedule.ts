@@ -1,6 +1,7 @@
 import type { Job } from "../../core/job.ts";
 import type { Implementation, WorkIn } from "../../core/situation.ts";
 import { type Approved, choicesAbout } from "./approved.ts";
+import { faultOf } from "./results.ts";
 
 const SIDE_BY_SIDE = 4;
 
@@ -8,9 +9,12 @@ type Tasks = Implementation["tasks"];
 
 /** Picks the tasks that run now, and sends the others that could run back to waiting. */
 export function schedule(facts: Approved, tasks: Tasks): { tasks: Tasks; due: Job[] } {
+  const running = tasks.flatMap(({ task, work }) => (work.state === "running" ? [{ task, work }] : []));
+  // These stay due, so that their faults are reported, but they take up no place.
+  const faulted = running.filter(({ work }) => faultOf(facts.run, work.job.key));
   // First come, first served, so that a task that becomes ready never displaces one that is under way.
-  const ready = tasks
-    .flatMap(({ task, work }) => (work.state === "running" ? [{ task, work }] : []))
+  const ready = running
+    .filter((each) => !faulted.includes(each))
     .toSorted((a, b) => readySince(facts, a, tasks) - readySince(facts, b, tasks));
 
   // A task with Setup runs alone, and none overtakes it while it waits.
@@ -19,11 +23,12 @@ export function schedule(facts: Approved, tasks: Tasks): { tasks: Tasks; due: Jo
 
   return {
     tasks: tasks.map(({ task, work }) => {
-      if (work.state !== "running" || active.some((chosen) => chosen.task === task)) return { task, work };
+      if (work.state !== "running" || [...active, ...faulted].some((chosen) => chosen.task === task))
+        return { task, work };
       const { subject, retries, failed } = work;
       return { task, work: { subject, retries, failed, state: "waiting", on: [] } };
     }),
-    due: oneLandingAtATime(active.map(({ work }) => work)),
+    due: [...oneLandingAtATime(active.map(({ work }) => work)), ...faulted.map(({ work }) => work.job)],
   };
 }
 

@@ -1,15 +1,13 @@
 import { digest } from "../../core/digest.ts";
-import type { Changed } from "../../core/result.ts";
-import { resultsOf } from "../../core/run.ts";
-import type { Implementation, Work } from "../../core/situation.ts";
+import type { Implementation, Progress, Work } from "../../core/situation.ts";
 import type { Plan, Task, TaskId } from "../../plan/plan.ts";
 import { inDependencyOrder } from "../../plan/task-order.ts";
 import { isWorkflow } from "../../proof/protected-paths.ts";
 import { taskCommitMessage } from "../../view/commits.ts";
 import { type Approved, choiceSubject, choicesAbout } from "./approved.ts";
 import { assessAttempts, deliveredBy, type Unit } from "./attempts.ts";
+import { type Built, builtVersions } from "./built.ts";
 import { assessByHand } from "./by-hand.ts";
-import { type Landing, landingOf } from "./landing.ts";
 
 /** Every task's state, in dependency order. `mayStart` is false while the branch is being brought up to date. */
 export function assessTasks(facts: Approved, mayStart: boolean): Implementation["tasks"] {
@@ -43,6 +41,7 @@ function subjectOf(plan: Plan, task: Task, subjects: Map<TaskId, string>): strin
   return digest(text, paths, dependencies, questions, plan.approach);
 }
 
+/** In order: what is already there counts, then a skip, then the wait for dependencies, and only then new work. */
 function assessTask(facts: Approved, task: Task, unit: Unit, works: Map<TaskId, Work>, mayStart: boolean): Work {
   const attempts = assessAttempts(facts, unit);
   const { subject, retries, failed } = attempts;
@@ -50,40 +49,43 @@ function assessTask(facts: Approved, task: Task, unit: Unit, works: Map<TaskId, 
 
   const built = builtVersions(facts, task.id);
   // A plan that goes back to an earlier text does not bring that text's code back, so only the latest version counts.
-  const present = built.findLast(({ landing }) => landing.state === "on-branch");
+  const present = built.findLast(({ state }) => state === "present");
   const delivered = present?.change.subject === unit.subject && deliveredBy(facts, present.change, present.landing);
   if (delivered) return { ...common, ...delivered };
 
-  // Removed or rewritten by a person. The model builds it again only when a maintainer retries.
-  const removed = built.at(-1)?.change.subject === unit.subject && (retries === 0 || attempts.state === "verified");
-  const byHand = assessByHand(facts, task, unit, removed);
+  const lost = lossOf(built.at(-1), unit, attempts);
+  const byHand = assessByHand(facts, task, unit, lost !== null);
   if (byHand?.state === "verified") return { ...common, ...byHand };
 
-  const [skip] = choicesAbout(facts, subject, "skip");
-  if (skip) return { ...common, state: "skipped", by: skip.by, reason: skip.reason, through: null };
-  for (const id of task.dependsOn) {
-    const dependency = works.get(id);
-    if (dependency?.state !== "skipped") continue;
-    return { ...common, state: "skipped", by: dependency.by, reason: "", through: dependency.through ?? id };
-  }
-
-  const on = task.dependsOn.filter((id) => works.get(id)?.state !== "verified");
-  if (on.length > 0 || !mayStart) return { ...common, state: "waiting", on };
+  const held = skipOf(facts, task, subject, works) ?? waitOf(task, works, mayStart);
+  if (held) return { ...common, ...held };
   if (byHand?.state === "running") return { ...common, ...byHand };
 
   const failedPush = byHand?.verified;
+  const cause = lost ?? (task.files.some(({ path }) => isWorkflow(path)) ? "workflow" : null);
+  if (cause) return { ...common, failedPush, state: "blocked", cause, earlierWork: false };
   const earlierWork = present !== undefined;
-  if (removed) return { ...common, failedPush, state: "blocked", cause: "removed", earlierWork: false };
-  if (task.files.some(({ path }) => isWorkflow(path))) {
-    return { ...common, failedPush, state: "blocked", cause: "workflow", earlierWork: false };
-  }
   return attempts.state === "blocked" ? { ...attempts, failedPush, earlierWork } : { ...attempts, failedPush };
 }
 
-/** The changes that landed for a task id, under any version of the plan. */
-function builtVersions(facts: Approved, id: TaskId): { change: Changed; landing: Landing }[] {
-  return resultsOf(facts.run, "changed").flatMap((change) => {
-    const landing = change.taskId === id && landingOf(facts, change.patch.id);
-    return landing ? [{ change, landing }] : [];
-  });
+/** How the task's own work left the branch. The model builds it again only if a maintainer has retried since. */
+function lossOf(latest: Built | undefined, unit: Unit, attempts: Work): "removed" | "undone" | null {
+  if (latest?.change.subject !== unit.subject || latest.state === "present") return null;
+  const retriedSince = attempts.retries > 0 && attempts.state !== "verified";
+  return retriedSince ? null : latest.state;
+}
+
+function skipOf(facts: Approved, task: Task, subject: string, works: Map<TaskId, Work>): Progress | null {
+  const [skip] = choicesAbout(facts, subject, "skip");
+  if (skip) return { state: "skipped", by: skip.by, reason: skip.reason, through: null };
+  for (const id of task.dependsOn) {
+    const work = works.get(id);
+    if (work?.state === "skipped") return { state: "skipped", by: work.by, reason: "", through: work.through ?? id };
+  }
+  return null;
+}
+
+function waitOf(task: Task, works: Map<TaskId, Work>, mayStart: boolean): Progress | null {
+  const on = task.dependsOn.filter((id) => works.get(id)?.state !== "verified");
+  return on.length > 0 || !mayStart ? { state: "waiting", on } : null;
 }

@@ -3,6 +3,7 @@ import { type Effect, findMarked, marker } from "../../core/effect.ts";
 import type { Feedback, Reply } from "../../core/feedback.ts";
 import type { Sha } from "../../core/git.ts";
 import type { Round } from "../../core/intent.ts";
+import type { Changed } from "../../core/result.ts";
 import {
   type Implementation,
   isImplementation,
@@ -16,7 +17,9 @@ import {
   replyText,
   skippedFollowUpReply,
   unreportedReply,
+  unseenNoteReply,
 } from "../../view/messages.ts";
+import { wasGiven } from "../assess/notes.ts";
 import { commentKey } from "../feedback.ts";
 import { effectKey } from "../keys.ts";
 
@@ -37,7 +40,7 @@ export function replyEffects(situation: Situation): Effect[] {
     .filter(({ feedback }) => !notes.some(({ key }) => key === feedback.key));
   if (isImplementation(stage)) {
     answers.push(...stage.followUps.flatMap(({ round, work }) => followUpAnswers(round, work)));
-    if (stage.summary) answers.push(...notes.map((note) => noteAnswer(stage, note)));
+    if (stage.summary) answers.push(...notes.map((note) => noteAnswer(situation, stage, note)));
   }
   return [...new Map(answers.map((answer) => [answer.feedback.key, answer])).values()]
     .flatMap((answer) => deliver(situation, answer))
@@ -55,14 +58,22 @@ function revisionAnswers({ round, result, commit }: Revision): Answer[] {
 
 function followUpAnswers(round: Round, work: Work): Answer[] {
   return round.feedback.flatMap((feedback) => {
-    if (work.state === "verified") return answerFrom(work.change?.replies ?? [], feedback, work.commit);
+    if (work.state === "verified")
+      return answerFrom(work.change ? repliesOf(work.change, feedback) : [], feedback, work.commit);
     if (work.state === "answered") return answerFrom(work.replies, feedback, null);
     return work.state === "skipped" ? { feedback, text: skippedFollowUpReply(work.by), changed: false } : [];
   });
 }
 
+/** Where the model gave no reply but changed what the feedback is about, its summary is the reply. */
+function repliesOf({ replies, paths, summary }: Changed, { key, thread }: Feedback): Reply[] {
+  const touched = thread === null || paths.includes(thread.path);
+  return touched ? [...replies, { feedback: key, outcome: "changed", text: summary }] : replies;
+}
+
 /** Several tasks may have seen the note. The one that acted on it has the most to say. */
-function noteAnswer({ tasks }: Implementation, note: Feedback): Answer {
+function noteAnswer(situation: Situation, { tasks }: Implementation, note: Feedback): Answer {
+  if (!wasGiven(situation, note)) return { feedback: note, text: unseenNoteReply, changed: false };
   const answers = tasks.flatMap(({ work }) =>
     work.state === "verified" && work.change?.replies.some(({ feedback }) => feedback === note.key)
       ? [answerFrom(work.change.replies, note, work.commit)]

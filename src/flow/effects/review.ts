@@ -1,13 +1,13 @@
 import { digest } from "../../core/digest.ts";
 import type { Effect } from "../../core/effect.ts";
 import type { Login } from "../../core/issue.ts";
-import { readyKey } from "../../core/run.ts";
+import { wasMarkedReady } from "../../core/run.ts";
 import { type Implementation, isImplementation, type Situation } from "../../core/situation.ts";
 import type { Pull } from "../../core/snapshot.ts";
 import { NOT_READY } from "../../view/description.ts";
 import { dismissalMessage } from "../../view/messages.ts";
 import { approversOf } from "../assess/obstacles.ts";
-import { dismissKey, effectKey } from "../keys.ts";
+import { dismissKey, effectKey, markReadyKey } from "../keys.ts";
 
 /** Keeps an unfinished pull request from looking approved or ready. */
 export function guardEffects(situation: Situation, pull: Pull): Effect[] {
@@ -15,10 +15,11 @@ export function guardEffects(situation: Situation, pull: Pull): Effect[] {
 }
 
 /** The approval under which the pull request got ready has lapsed, whether or not another is in force by now. */
-function backToDraft({ run, effectsDone }: Situation, pull: Pull): Effect[] {
+function backToDraft(situation: Situation, pull: Pull): Effect[] {
+  const { run } = situation;
   const { approval, approvals } = run.intent;
   const numbers = Array.from({ length: approvals }, (_, index) => index + 1);
-  const readyUnder = numbers.findLast((number) => effectsDone.has(readyKey(run, number)));
+  const readyUnder = numbers.findLast((number) => wasMarkedReady(situation, number));
   if (pull.draft || readyUnder === undefined || readyUnder === approval?.number) return [];
   return [{ kind: "mark-draft", key: effectKey(run, "draft", readyUnder), nodeId: pull.nodeId }];
 }
@@ -50,7 +51,8 @@ export function reviewRequests(situation: Situation, pull: Pull): Effect[] {
   if (stage.phase === "done") {
     const commenters = stage.followUps.at(-1)?.round.feedback.map(({ by }) => by) ?? stage.approval.approvers;
     const occasion = `code:${stage.approval.number}:${stage.followUps.length}`;
-    return [markReady(situation, stage, pull), request(occasion, [starter, ...commenters])];
+    const ready = wasMarkedReady(situation) ? [] : [markReady(situation, stage, pull)];
+    return [...ready, request(occasion, [starter, ...commenters])];
   }
   if (stage.phase !== "in_review") return [];
 
@@ -68,5 +70,5 @@ export function reviewRequests(situation: Situation, pull: Pull): Effect[] {
 function markReady({ run }: Situation, { approval }: Implementation, pull: Pull): Effect {
   const title = pull.title.startsWith(NOT_READY) ? pull.title.slice(NOT_READY.length) : null;
   const { number, nodeId, draft } = pull;
-  return { kind: "mark-ready", key: readyKey(run, approval.number), pull: number, nodeId, draft, title };
+  return { kind: "mark-ready", key: markReadyKey(run, approval.number, draft), pull: number, nodeId, draft, title };
 }

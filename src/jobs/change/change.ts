@@ -79,7 +79,7 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
   const memory = start.continued ? [...(job.earlier.at(-1)?.change.memory ?? [])] : [];
   const feedback = assignment.kind === "follow-up" ? assignment.feedback : assignment.kind === "task" ? job.notes : [];
   const inspectWork = (): ReturnType<typeof inspect> => inspect(job, context, workspace, start.afterSetup);
-  const finish = finishTaskTool(feedback, inspectWork);
+  const finish = finishTaskTool(feedback, assignment.kind === "follow-up", inspectWork);
   const reading = readingTools(workspace.files);
   const shell = runTool(
     "Run a command, such as a test or a build. There is no network, and nothing keeps running after it ends.",
@@ -112,7 +112,7 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
   // A model that was sent back about its tests and said no more has still finished. A maintainer will judge them.
   const account = result.kind === "finished" ? result.outcome : finish.lastTry();
   const work = result.kind === "finished" ? result.outcome.work : await inspectWork();
-  const { patch, findings, lines, diff } = work.kind === "inspected" ? work : noWork;
+  const { patch, findings, paths, lines, diff } = work.kind === "inspected" ? work : noWork;
   const unfinished = result.kind === "gave-up" && !account ? result.reason : null;
   await context.patches.save(job.key, patch);
   return {
@@ -128,9 +128,11 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
     reasons: account?.reasons ?? [],
     replies: account?.replies ?? [],
     memory,
+    notes: assignment.kind === "task" ? job.notes.map(({ key }) => key) : [],
+    paths,
     lines,
     diff,
   };
 }
 
-const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], lines: 0, diff: "" };
+const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], paths: [], lines: 0, diff: "" };

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { maxFileBytes } from "../../core/file-rules.ts";
 import type { FileRefusal, Files } from "../../core/files.ts";
 import type { Finding } from "../../core/finding.ts";
-import type { FileChange, Sha } from "../../core/git.ts";
+import { type FileChange, type Sha, SUBMODULE_MODE } from "../../core/git.ts";
 import type { ChangeJob } from "../../core/job.ts";
 import type { Clone } from "../../git/clone.ts";
 import { covers } from "../../plan/planned-files.ts";
@@ -13,12 +13,18 @@ import { isWorkflow } from "../../proof/protected-paths.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";
 
-const SUBMODULE = "160000";
 const MAX_DIFF_BYTES = 12_000;
 
 export type Frozen = { kind: "frozen"; patch: Buffer; tree: Sha };
 
-export type Inspected = { kind: "inspected"; patch: Buffer; findings: Finding[]; lines: number; diff: string };
+export type Inspected = {
+  kind: "inspected";
+  patch: Buffer;
+  findings: Finding[];
+  paths: string[];
+  lines: number;
+  diff: string;
+};
 
 /** The workspace as a patch, and the tree that the server's own git makes of it. Only that tree is believed. */
 export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Promise<Frozen | FileRefusal> {
@@ -46,7 +52,7 @@ export async function inspect(
   const own =
     afterSetup === job.commit || changes.length === 0 ? changes : await clone.changes(afterSetup, frozen.tree);
   const written = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
-  const undone = job.assignment.kind === "task" && changes.length > 0 ? leftUndone(job.files, changes) : [];
+  const undone = job.assignment.kind === "task" && own.length > 0 ? leftUndone(job.files, changes) : [];
   return {
     kind: "inspected",
     patch: frozen.patch,
@@ -55,6 +61,7 @@ export async function inspect(
       ...(await judge(job, context, changes, own)),
       ...undone,
     ],
+    paths: changes.map(({ path }) => path),
     lines: changes
       .filter(({ path }) => !isLockFile(path))
       .reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0),
@@ -113,7 +120,7 @@ async function withTexts(clone: Clone, changes: FileChange[]): Promise<JudgedFil
 
 /** Read leniently, so that a stray byte cannot hide a test file's changes from the rules. */
 async function textOf(clone: Clone, { mode }: FileChange, blob: Sha | null): Promise<string | null> {
-  if (blob === null || mode === SUBMODULE) return null;
+  if (blob === null || mode === SUBMODULE_MODE) return null;
   const bytes = await clone.readBlob(blob);
   return bytes.length > maxFileBytes || (bytes.includes(0) && !isUtf8(bytes)) ? null : bytes.toString();
 }

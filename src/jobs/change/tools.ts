@@ -2,6 +2,7 @@ import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.ts";
 import type { Feedback, Reply } from "../../core/feedback.ts";
 import type { FileRefusal } from "../../core/files.ts";
+import { weakenings } from "../../core/finding.ts";
 import type { Changed } from "../../core/result.ts";
 import { sections } from "../material.ts";
 import { matchReplies, repliesArgument } from "../replies.ts";
@@ -28,6 +29,7 @@ export function rememberTool(memory: string[]): Tool {
 /** `lastTry` is what the model said when it was last sent back, for a model that then gives up. */
 export function finishTaskTool(
   feedback: Feedback[],
+  mustReply: boolean,
   inspect: () => Promise<Inspected | FileRefusal>,
 ): { tool: Tool<Finished>; lastTry(): Omit<Finished, "work"> | null } {
   let lastTry: Omit<Finished, "work"> | null = null;
@@ -51,17 +53,27 @@ export function finishTaskTool(
       const work = await inspect();
       if (work.kind === "refused") return `The task is not finished. ${work.reason}`;
 
-      const toldBefore = lastTry !== null;
-      const account = { summary, reasons, replies: matchReplies(feedback, given).replies };
-      const weakened = work.findings.filter(({ kind }) => kind === "weakened");
-      if (weakened.length === 0 || toldBefore) return { finish: { ...account, work } };
+      const { replies, missing } = matchReplies(feedback, given);
+      const account = { summary, reasons, replies };
+      const objection = lastTry ? null : objectionTo(work, mustReply ? missing : []);
+      if (objection === null) return { finish: { ...account, work } };
       lastTry = account;
-      return sections(
-        "The task is not finished yet, because the tests may have become weaker:",
-        weakened.map(({ message }) => `- ${message}`).join("\n"),
-        "Undo that unless the task needs it. If it does, call finish_task again and say why in the summary; a maintainer will then have to accept it.",
-      );
+      return objection;
     },
   });
   return { tool, lastTry: () => lastTry };
+}
+
+/** What the model is told once, before its work is taken as it is. */
+function objectionTo(work: Inspected, unanswered: string[]): string | null {
+  if (work.paths.length === 0 && unanswered.length > 0) {
+    return `The work is not finished: nothing changed, and there is no reply to ${unanswered.join(", ")}. Make the change, or call finish_task again with \`replies\` that answer or decline each.`;
+  }
+  const weakened = weakenings(work);
+  if (weakened.length === 0) return null;
+  return sections(
+    "The task is not finished yet, because the tests may have become weaker:",
+    weakened.map(({ message }) => `- ${message}`).join("\n"),
+    "Undo that unless the task needs it. If it does, call finish_task again and say why in the summary; a maintainer will then have to accept it.",
+  );
 }

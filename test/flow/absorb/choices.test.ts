@@ -19,7 +19,7 @@ const runs = {
   "short of a commit": workThrough(withoutLastCommit(done), { verify: failing(() => false) }),
   "already built": workThrough(approvedAgain(done, plan.replace("shouted", "loud")), { change: found("unchanged") }),
   "stuck on a follow-up": workThrough(
-    commanded({ ...done, effectsDone: new Map([["1:ready:1", null]]) }, "/plan Add colours"),
+    commanded({ ...done, effectsDone: new Map([["1:ready:1:0", null]]) }, "/plan Add colours"),
     { change: found("unchanged") },
   ),
 };

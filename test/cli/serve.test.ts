@@ -66,7 +66,7 @@ test("a webhook with a wrong signature or shape gets a 400, and the log keeps no
   expect((await post("{}", "development")).status).toBe(400);
   expect((await post("{", settings.WEBHOOK_SECRET)).status).toBe(400);
   const misshapen = await post('{"action":"labeled","installation":{"id":1}}', settings.WEBHOOK_SECRET);
-  expect([misshapen.status, await misshapen.text()]).toEqual([400, '{"error":"Error: The webhook was not stored."}']);
+  expect([misshapen.status, await misshapen.text()]).toEqual([400, "Bad Request\n"]);
   expect((await fetch(`${url}/healthz`)).status).toBe(200);
   expect(log()).not.toContain(settings.WEBHOOK_SECRET);
 });

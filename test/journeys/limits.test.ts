@@ -17,7 +17,11 @@ test("an owner that the operator does not serve is not stored, asked about or pl
     await storedDeliveries(),
   ];
 
-  await restart({ env: { PLANFIRST_OWNERS: "someone-else" }, meanwhile: () => maintainer.approve(pull) });
+  await restart({
+    env: { PLANFIRST_OWNERS: "someone-else" },
+    redeliverable: true,
+    meanwhile: () => maintainer.approve(pull),
+  });
   await github.install();
   await maintainer.openIssue(issue.title, issue.body, ["plan first"]);
   await github.settled();

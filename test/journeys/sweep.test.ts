@@ -17,7 +17,7 @@ async function aSweptWorld(options = {}) {
 
   async function sweep(how: Parameters<typeof restart>[0] = {}) {
     const [before, requests] = [sweeps(), github.requests.length];
-    await restart(how);
+    await restart({ redeliverable: true, ...how });
     await until("a sweep is over", () => sweeps() > before);
     await settled();
     return github.requests.slice(requests).flatMap(({ actor, route }) => (actor === "app" ? route : []));

@@ -115,13 +115,21 @@ export async function startWorld({ main, files, prepare, script, env, validate }
       );
     },
 
-    /** `meanwhile` happens while no server runs, so its webhooks are lost. */
+    /** `meanwhile` happens while no server runs, so its webhooks are lost, or with `redeliverable` fail. */
     async restart(
-      options: { signal?: NodeJS.Signals; env?: Record<string, string>; meanwhile?(): Promise<unknown> } = {},
+      options: {
+        signal?: NodeJS.Signals;
+        env?: Record<string, string>;
+        meanwhile?(): Promise<unknown>;
+        redeliverable?: boolean;
+      } = {},
     ) {
       await server.stop(options.signal);
       earlierLogs += server.log();
+      const loses = options.meanwhile && !options.redeliverable;
+      if (loses) github.holdDeliveries();
       await options.meanwhile?.();
+      if (loses) await github.releaseDeliveries({ drop: true });
       await github.settled();
       server = await startServer(main, home, { ...settings, ...options.env });
     },

@@ -25,9 +25,13 @@ const Request = z.object({
   operationName: z.string().nullish(),
 });
 
-const KNOWN_ARGUMENTS = new Set(
-  "first last after before id input number owner name qualifiedName states labels itemTypes".split(" "),
-);
+const KNOWN_ARGUMENTS = new Set("first last after before id input number owner name qualifiedName".split(" "));
+
+const KNOWN_FILTERS = new Set([
+  "Repository.issues states",
+  "Repository.issues labels",
+  "Issue.timelineItems itemTypes",
+]);
 
 let schema: Promise<GraphQLSchema> | undefined;
 
@@ -46,7 +50,9 @@ async function loadSchema(): Promise<GraphQLSchema> {
 const strictResolver: GraphQLFieldResolver<object, unknown> = (source, args, context, info) => {
   const field = `${info.parentType.name}.${info.fieldName}`;
   if (!(info.fieldName in source)) throw new Error(`The stand-in does not have ${field}.`);
-  const unknown = info.fieldNodes[0]?.arguments?.find(({ name }) => !KNOWN_ARGUMENTS.has(name.value));
+  const unknown = info.fieldNodes[0]?.arguments?.find(
+    ({ name }) => !KNOWN_ARGUMENTS.has(name.value) && !KNOWN_FILTERS.has(`${field} ${name.value}`),
+  );
   if (unknown) throw new Error(`The stand-in does not have the argument ${unknown.name.value} of ${field}.`);
   return defaultFieldResolver(source, args, context, info);
 };

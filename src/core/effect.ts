@@ -1,6 +1,7 @@
 import type { Check } from "./check.ts";
 import { digest } from "./digest.ts";
 import type { Sha } from "./git.ts";
+import type { Timestamp } from "./issue.ts";
 import type { Comment } from "./snapshot.ts";
 
 /** A write to GitHub that is made once. Each can be repeated safely after a crash. */
@@ -9,7 +10,16 @@ export type Effect = { key: string } & (
   | { kind: "add-label"; label: string }
   | { kind: "remove-labels"; labels: string[] }
   | { kind: "comment"; on: number; body: string }
-  | { kind: "open-pull"; branch: string; base: string; title: string; titleIfNoDrafts: string; body: string }
+  /** `since` tells this run's pull request from one that an older branch of the same name had. */
+  | {
+      kind: "open-pull";
+      branch: string;
+      since: Timestamp;
+      base: string;
+      title: string;
+      titleIfNoDrafts: string;
+      body: string;
+    }
   | { kind: "reply"; pull: number; commentId: number; body: string }
   | { kind: "edit-comment"; commentId: number; body: string }
   | { kind: "edit-reply"; commentId: number; body: string }

@@ -65,6 +65,7 @@ function openPull(situation: Situation): Effect[] {
       kind: "open-pull",
       key: openPullKey(run),
       branch: run.intent.branch,
+      since: run.intent.request.at,
       base: snapshot.branch.baseBranch,
       title,
       titleIfNoDrafts: NOT_READY + title,
@@ -87,8 +88,10 @@ function callsForHelp(situation: Situation): Effect[] {
 }
 
 function noticeEffects(record: IssueRecord, snapshot: Snapshot, situation: Situation | null): Effect[] {
+  // An earlier run's pull request is out of sight. All that was due there was posted before this run began.
+  const inSight = [record.ref.number, snapshot.pull?.number];
   return record.inbox.notices
-    .filter(({ key }) => !record.effectsDone.has(key))
+    .filter(({ key, on }) => inSight.includes(on) && !record.effectsDone.has(key))
     .flatMap(({ key, on, to, says }): Effect[] =>
       says.kind === "received"
         ? [{ kind: "react", key, commentId: says.commentId }]

@@ -9,12 +9,10 @@ import { feedbackFrom, threadBefore } from "./feedback.ts";
 import { isSameLabel } from "./label.ts";
 
 /** One thing that a person did. `key` names it, so that it is absorbed once however it is learnt of. */
-export type Input = {
-  key: string;
-  by: Login;
-  at: Timestamp;
-} & /** `found`: by a sweep, which has no `issue` if the text was edited since. */
-(
+export type Input = { key: string; by: Login; at: Timestamp } & Deed;
+
+type Deed =
+  /** `found`: by a sweep, which has no `issue` if the text was edited since. */
   | { kind: "labelled"; label: string; issue: IssueText | null; commentCount?: number; found: boolean }
   | { kind: "comment"; on: number; commentId: number; body: string; feedback: Feedback; issue: IssueText }
   /** `review` is the state in which the review that carried it was submitted, as far as the app knows. */
@@ -22,8 +20,7 @@ export type Input = {
   /** `delivered`: the commit is the webhook's word, which GitHub cannot have changed since. */
   | { kind: "approval"; reviewId: number; commit: Sha | null; delivered: boolean }
   | { kind: "change-request"; reviewId: number }
-  | { kind: "click"; button: Button; check: CheckRef }
-);
+  | { kind: "click"; button: Button; check: CheckRef };
 
 export type InputOf<Kind extends Input["kind"]> = Extract<Input, { kind: Kind }>;
 

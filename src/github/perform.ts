@@ -1,4 +1,5 @@
 import type { Effect } from "../core/effect.ts";
+import { compareTimes } from "../core/issue.ts";
 import type { Api } from "./connect.ts";
 import { orNotFound, orRefusal, type Refusal, refusalOf } from "./errors.ts";
 
@@ -70,8 +71,11 @@ function mutate({ octokit }: Api, mutation: string, field: string, id: string): 
 
 async function openPull({ octokit, at, app }: Api, effect: EffectOf<"open-pull">): Promise<number> {
   const { branch: head, base, body } = effect;
-  const existing = await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${head}`, state: "open" });
-  const ours = existing.data.find(({ user }) => user?.login === `${app.slug}[bot]`);
+  // A closed one counts too: if a person closed it before the app knew its number, that ends the run.
+  const existing = await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${head}`, state: "all" });
+  const ours = existing.data.find(
+    ({ user, created_at }) => user?.login === `${app.slug}[bot]` && compareTimes(created_at, effect.since) >= 0,
+  );
   if (ours) return ours.number;
 
   try {

@@ -71,7 +71,7 @@ export class IssueStore {
       });
   }
 
-  /** The issue whose run opened this pull request. A copied branch name or marker counts for nothing. */
+  /** The issue whose latest run opened this pull request; an earlier run's is an ordinary one by now. */
   async issueOfPull(repositoryId: number, pull: number): Promise<number | null> {
     const row = await this.#db
       .selectFrom("runs")
@@ -79,6 +79,12 @@ export class IssueStore {
       .select("ref")
       .where("repository_id", "=", repositoryId)
       .where("pull", "=", pull)
+      .where("number", "=", (query) =>
+        query
+          .selectFrom("runs as sibling")
+          .select((row) => row.fn.max("sibling.number").as("latest"))
+          .whereRef("sibling.issue_key", "=", "runs.issue_key"),
+      )
       .executeTakeFirst();
     return row ? JSON.parse(row.ref).number : null;
   }

@@ -90,7 +90,7 @@ function blockedMerge({ snapshot }: Situation, { by, verifiedHead }: Ending): Pa
   return (
     blocks &&
     by === null &&
-    "The `planfirst` check does not pass for unverified work. To merge it anyway, comment `/plan quit`."
+    "The `planfirst` check does not pass for unverified work. To merge it anyway, comment `/plan quit` before the next run starts."
   );
 }
 

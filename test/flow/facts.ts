@@ -26,7 +26,7 @@ export function sha(...name: unknown[]) {
 /** The time of the run's step number `n`. */
 export const time = (n: number) => new Date(Date.UTC(2026, 0, 1, 0, 0, n)).toISOString();
 
-const longAgo = { commit: sha("the plan's last change"), at: time(-60) };
+const lastPlanChange = ({ snapshot }) => ({ commit: snapshot.branch?.plan?.changedIn, at: time(-60) });
 
 export function aSnapshot(settings: Partial<Settings> = {}): Snapshot {
   return {
@@ -74,7 +74,11 @@ export function withPull(facts: Facts, change: Partial<Snapshot["pull"]>) {
 }
 
 /** Absorbs what is new, as one pass of `decide` does. `blobAt` gives the plan's blob at commits other than the head. */
-export function look(facts, deliveries: Delivery[] = [], { blobAt = {}, lastChange = longAgo } = {}): Facts {
+export function look(
+  facts,
+  deliveries: Delivery[] = [],
+  { blobAt = {}, lastChange = lastPlanChange(facts) } = {},
+): Facts {
   const { snapshot, ...record } = facts;
   const atHead = snapshot.branch ? { [snapshot.branch.head]: snapshot.branch.plan?.blob ?? null } : {};
   const planHistory = { blobAt: new Map(Object.entries({ ...atHead, ...blobAt })), lastChange };
@@ -124,7 +128,10 @@ export function push(facts: Facts, planText?: string, commit = sha("push", facts
     changedOnBase: [],
     plan: null,
   };
-  const file = planText === undefined ? branch.plan : { blob: sha(planText), text: planText, ...parsePlan(planText) };
+  const file =
+    planText === undefined
+      ? branch.plan
+      : { blob: sha(planText), text: planText, changedIn: commit, ...parsePlan(planText) };
   const commits = [...branch.commits, { sha: commit, parents: [branch.head] }];
   return withSnapshot(facts, { branch: { ...branch, head: commit, commits, plan: file } });
 }

@@ -2,11 +2,11 @@ import type { Sha } from "../../core/git.ts";
 import type { Verdict } from "../../core/intent.ts";
 import { compareTimes, type Timestamp } from "../../core/issue.ts";
 import { resultsOf, wasMarkedReady } from "../../core/run.ts";
-import { type Facts, isImplementation } from "../../core/situation.ts";
-import { isSettled } from "../assess/follow-ups.ts";
+import type { Facts } from "../../core/situation.ts";
 import { approversOf, obstaclesToApproval } from "../assess/obstacles.ts";
 import { unansweredFeedback } from "../assess/planning.ts";
 import { assess } from "../assess.ts";
+import { hasReply } from "../effects/replies.ts";
 import { latestVersions } from "../feedback.ts";
 import type { InputOf } from "../inputs.ts";
 import { planRemovalId } from "../keys.ts";
@@ -52,14 +52,14 @@ function standingOf(facts: Facts, input: InputOf<"approval">, blob: Sha | null, 
   if (blob === null || blob !== facts.snapshot.branch?.plan?.blob) return "void";
   if (input.delivered) return "counts";
 
-  // Without the webhook, the commit may be one that GitHub re-pointed the review to.
+  // Without the webhook, the commit may be one that GitHub re-pointed the review to. A commit's date can prove that
+  // it came after the approval, but not that it came before: it may have been pushed, or pushed back to, much later.
   const { lastChange } = history;
   const { observed } = facts.run.intent;
   if (!lastChange) return "unconfirmed";
   const changedBeforeLastLook = observed.planBlob === blob && observed.commits.includes(lastChange.commit);
-  const age = compareTimes(input.at, lastChange.at);
-  if (changedBeforeLastLook || age > 0) return "counts";
-  return age < 0 ? "void" : "unconfirmed";
+  if (changedBeforeLastLook) return "counts";
+  return compareTimes(input.at, lastChange.at) < 0 ? "void" : "unconfirmed";
 }
 
 /** Brings an approval into force if nothing stands in its way. Unanswered feedback becomes notes for the implementer. */
@@ -132,14 +132,13 @@ export function returnToReview(facts: Facts, because: "edited" | "feedback"): Fa
   const { approval, rounds, notes, waiting } = facts.run.intent;
   if (!approval) return facts;
 
-  const { stage } = assess(facts);
   // What people asked of the code still stands, and reaches the implementer after the next approval.
-  const followUps = isImplementation(stage) ? stage.followUps : [];
-  const unfinished = followUps.flatMap(({ round, work }) => (isSettled(work) ? [] : round.feedback));
+  const asked = rounds.flatMap(({ kind, feedback }) => (kind === "follow-up" ? feedback : []));
+  const unanswered = asked.filter((each) => !hasReply(facts, each));
   const next = withIntent(facts, {
     approval: null,
     rounds: rounds.filter(({ kind }) => kind === "revision"),
-    notes: latestVersions([...notes, ...unfinished, ...waiting]),
+    notes: latestVersions([...notes, ...unanswered, ...waiting]),
     waiting: [],
   });
   const address = { topic: `lapsed:${approval.number}`, to: approval.approvers };

@@ -4,7 +4,9 @@ import type { Feedback, Reply } from "../../core/feedback.ts";
 import type { Sha } from "../../core/git.ts";
 import type { Round } from "../../core/intent.ts";
 import type { Changed } from "../../core/result.ts";
+import type { Run } from "../../core/run.ts";
 import {
+  type Facts,
   type Implementation,
   isImplementation,
   type Revision,
@@ -88,9 +90,18 @@ function answerFrom(replies: Reply[], feedback: Feedback, commit: Sha | null): A
   return { feedback, text, changed: reply?.outcome === "changed" && commit !== null };
 }
 
+export function hasReply({ run, snapshot: { pull } }: Facts, feedback: Feedback): boolean {
+  const everywhere = pull ? [...pull.comments, ...pull.threads.flatMap(({ comments }) => comments)] : [];
+  return findMarked(everywhere, replyName(run, feedback)) !== undefined;
+}
+
+function replyName(run: Run, feedback: Feedback): string {
+  return effectKey(run, "reply", feedback.key);
+}
+
 function deliver({ run, snapshot: { pull } }: Situation, { feedback, text, changed }: Answer): Effect[] {
   if (!pull) return [];
-  const name = effectKey(run, "reply", feedback.key);
+  const name = replyName(run, feedback);
   const body = `${feedback.thread ? text : conversationReply(feedback, text)}\n\n${marker(name)}`;
   const write = { key: `${name}:${digest(body)}`, body };
 

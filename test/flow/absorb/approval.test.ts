@@ -20,7 +20,7 @@ function approve(facts, by = "maintainer") {
 }
 
 test.each([
-  { changedAt: 0, starts: true, says: [] },
+  { changedAt: 0, starts: false, says: [] },
   { changedAt: 1, starts: false, says: [] },
   { changedAt: 2, starts: false, says: ["stale-approval"] },
 ])("an approval at 1 that is found beside a change at $changedAt starts the work: $starts", (row) => {
@@ -42,7 +42,7 @@ test("a plan that changed and changed back unseen is not approved by a review fr
 
 test("a late webhook that names an older plan takes back an approval that GitHub had re-pointed", () => {
   const first = inReview().snapshot.branch.head;
-  const found = review(push(inReview(), second), "approved");
+  const found = review(look(push(inReview(), second)), "approved");
   const started = dismissAll(look(found, [], { lastChange: lastChange(found, 0) }));
   expect(started.run.intent.approval).not.toBeNull();
 

@@ -78,7 +78,8 @@ test("feedback that the planner failed at goes to the implementer if the plan is
 
 test("a ready pull request becomes a draft again, even if its changed plan is approved at once", () => {
   const edited = review(push(ready(), plan.replace("Turn text", "Turn words")), "approved");
-  const facts = look(edited);
+  const { id: reviewId, by, createdAt: at, commit } = edited.snapshot.pull.reviews.at(-1);
+  const facts = look(edited, [{ id: "delivery", event: { kind: "approved", by, at, pull: 2, reviewId, commit } }]);
   expect(guardEffects(assess(facts), facts.snapshot.pull).map(({ kind }) => kind)).toEqual(["mark-draft", "dismiss"]);
 });
 

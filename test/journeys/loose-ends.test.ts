@@ -121,3 +121,19 @@ test("several tasks are skipped with one command", async () => {
   expect(await maintainer.verdicts(pull)).toMatchObject({ T1: "skipped", T2: "skipped", T3: "skipped" });
   expect((await maintainer.checks(pull)).T2.output.summary).toContain("skipped T2. Not now.");
 });
+
+test("a handed-over pull request is an ordinary one once the next run has begun", async () => {
+  const { maintainer, issue, pull, branch, settled } = await anApprovedPlan({
+    settings: "requiredCheck: true\n",
+    model: { planner: writesPlan(oneTaskPlan) },
+  });
+  await maintainer.say(pull, "/plan quit");
+  await settled();
+  await maintainer.say(issue, "/plan");
+  await settled();
+
+  await maintainer.push(branch, { "README.md": "By hand.\n" });
+  await settled();
+
+  expect((await maintainer.checks(pull)).planfirst.output.title).toBe("No plan to verify");
+});

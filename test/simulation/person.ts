@@ -1,0 +1,139 @@
+import type { Button } from "../../src/core/event.ts";
+import type { Review, Thread } from "../../src/core/snapshot.ts";
+import { type Commit, changedPaths, withFiles } from "./git.ts";
+import { type CheckRun, ISSUE, LABEL, MAINTAINERS, type World } from "./world.ts";
+
+export type Person = ReturnType<typeof person>;
+
+/** What someone can do on GitHub, always to the newest branch and its pull request, and the webhooks that follow. */
+export function person(world: World, by: string) {
+  const { issue, branch } = world;
+  const pull = branch?.pull;
+  const { title, body, author } = issue;
+  const at = world.now;
+  const tell = (what: string) => world.tell(by, what);
+  const counts = MAINTAINERS.includes(by);
+  const did = (deed) => counts && world.deeds.push({ step: world.step, by, branch, ...deed });
+  const newText = () => `remark${world.nextId()}x`;
+
+  function say(on: number, text: string) {
+    const comment = world.comment(by, text);
+    world.commentsOn(on).push(comment);
+    tell(`comments "${text}" on #${on}`);
+    const { id: commentId, url } = comment;
+    if (on !== ISSUE) world.send(branch);
+    else if (!text.startsWith("/plan")) world.send("live-issue");
+    else world.send("issue", { kind: "commented", by, at, commentId, url, body: text, issue: { title, body, author } });
+    return comment;
+  }
+
+  function addTo(thread: Thread, review: Review) {
+    const text = newText();
+    const comment = { ...world.comment(by, text), reviewId: review.id, hunk: "+# Add the parts" };
+    thread.comments.push(comment);
+    const early = review.state === "approved" || (review.state === "commented" && thread.path !== branch.planPath);
+    did({ kind: "feedback", text, comment, thread, review, early });
+    return `${text} in ${thread.id} on ${thread.path}`;
+  }
+
+  return {
+    say,
+    label() {
+      // Nobody puts a label on twice within a second.
+      world.seconds++;
+      const at = world.now;
+      issue.labels = [LABEL];
+      world.labelling = issue.open ? { id: `event${world.nextId()}`, by, at, step: world.step } : null;
+      tell("labels the issue");
+      did({ kind: "start" });
+      world.send("issue", { kind: "labelled", by, at, label: LABEL, issue: { title, body, author } });
+    },
+    unlabel() {
+      issue.labels = [];
+      world.labelling = null;
+      tell("takes the label off");
+      world.send("live-issue");
+    },
+    askForPlan() {
+      say(ISSUE, "/plan");
+      did({ kind: "start" });
+    },
+    command(words: string, on = pull?.state === "open" ? pull.number : ISSUE) {
+      say(on, `/plan ${words}`);
+      const [kind, target = null] = words.split(" ");
+      did({ kind, target, ...(on === ISSUE && { branch: undefined }) });
+    },
+    giveFeedback() {
+      const text = newText();
+      did({ kind: "feedback", text, comment: say(pull.number, `/plan ${text}`), early: false });
+    },
+    /** `on` holds paths, for new threads, and threads to reply in. */
+    review(state: Review["state"], { commit = branch.head, withBody = false, on = [] as (string | Thread)[] } = {}) {
+      const review = { ...world.comment(by, withBody ? newText() : ""), state, commit: commit.sha };
+      pull.reviews.push(review);
+      if (withBody)
+        did({ kind: "feedback", text: review.body, comment: review, review, early: state !== "changes_requested" });
+      const remarks = on.map((place) => addTo(typeof place === "string" ? world.thread(pull, place) : place, review));
+      tell([`reviews ${commit.sha}: ${state}`, review.body, ...remarks].filter(Boolean).join(", "));
+      if (state === "changes_requested") did({ kind: "object", review });
+      if (state !== "approved") return world.send(branch);
+      did({ kind: "approve", review, plan: commit.tree[branch.planPath] });
+      world.send(branch, { kind: "approved", by, at, pull: pull.number, reviewId: review.id, commit: commit.sha });
+    },
+    editFeedback(deed) {
+      const text = newText();
+      tell(`edits ${deed.text} to ${text}`);
+      Object.assign(deed.comment, { body: deed.comment.body.replace(/remark\w+/, text), editedAt: at });
+      did({ ...deed, step: world.step, text });
+      world.send(branch);
+    },
+    dismiss(review: Review) {
+      tell(`dismisses the review by ${review.by} (${review.state})`);
+      review.state = "dismissed";
+      world.send(branch);
+    },
+    click({ run, target, name }: CheckRun, button: Button) {
+      tell(`clicks ${button} on "${name}"`);
+      const deed = counts ? { kind: button, by, branch, target } : undefined;
+      world.send("live-issue", { kind: "clicked", by, at, button, check: { issue: ISSUE, run, target } }, deed);
+    },
+    push(files: Record<string, string | undefined>, what: string) {
+      const commit = world.commit([branch.head], withFiles(branch.head.tree, files), by);
+      tell(`pushes ${commit.sha} (${changedPaths(branch.head.tree, commit.tree).join(", ")}): ${what}`);
+      world.moveBranch(branch, commit);
+      world.send(branch);
+    },
+    forcePush(commit: Commit, what: string) {
+      tell(`force-pushes ${commit.sha}: ${what}`);
+      world.moveBranch(branch, commit);
+      world.send(branch);
+    },
+    pushToMain(files: Record<string, string>, what: string) {
+      world.main = world.commit([world.main], withFiles(world.main.tree, files), by);
+      tell(`pushes ${world.main.sha} to main: ${what}`);
+      world.send("live-issue");
+    },
+    setPull(state: "open" | "closed" | "merged") {
+      tell(`makes #${pull.number} ${state}`);
+      pull.state = state;
+      world.send(branch, state === "open" ? undefined : { kind: "closed", at, pull: pull.number });
+    },
+    deleteBranch() {
+      tell("deletes the branch");
+      branch.head = null;
+      if (pull?.state === "open") pull.state = "closed";
+      world.send(branch);
+    },
+    setIssue(open: boolean) {
+      tell(open ? "reopens the issue" : "closes the issue");
+      issue.open = open;
+      world.labelling = null;
+      world.send("live-issue", open ? undefined : { kind: "closed", at, pull: null });
+    },
+    setSettings(broken: boolean) {
+      tell(broken ? "breaks the settings" : "mends the settings");
+      world.settingsAreBroken = broken;
+      world.send("live-issue");
+    },
+  };
+}

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 
-const ANSWER_WITHIN_MS = 3_000;
+/** Just under the ten seconds that GitHub waits. */
+const ANSWER_WITHIN_MS = 9_000;
 
 /** A load balancer with no health checks: the workers take turns, and a webhook for one that is down is lost. */
 export async function startForwarder(ports: () => number[]) {

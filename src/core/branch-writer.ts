@@ -16,7 +16,10 @@ export interface BranchWriter {
   /** Makes the commit, and moves nothing. */
   commit(commit: NewCommit): Promise<Written<{ commit: Sha; tree: Sha }>>;
   create(commit: Sha): Promise<Written<null>>;
-  fastForward(commit: Sha): Promise<Written<null>>;
+  /** Refused unless the head is exactly `from`. */
+  fastForward(from: Sha, to: Sha): Promise<Written<null>>;
+  /** Whether a force-push has taken this child of `parent` off the branch. */
+  wasForcedOff(commit: Sha, parent: Sha): Promise<boolean>;
   /** Merges another branch in. The value is null if there was nothing to merge. */
   merge(base: string): Promise<Written<Sha | null>>;
 }

@@ -102,4 +102,11 @@ export type WorkRecord = { title: string; outcome: string; failed: FailedAttempt
 export type SuggestJob = { kind: "suggest"; key: JobKey; commit: Sha; issue: IssueText };
 
 /** A job with all that a worker needs to do it. `branch` is null before any run. */
-export type Order = { job: Job; issue: IssueRef; run: number; branch: string | null; settings: Settings };
+export type Order = {
+  job: Job;
+  issue: IssueRef;
+  run: number;
+  branch: string | null;
+  pull: number | null;
+  settings: Settings;
+};

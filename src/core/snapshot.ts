@@ -57,6 +57,8 @@ export type Pull = {
   comments: Comment[];
   reviews: Review[];
   threads: Thread[];
+  /** The commits that the branch held just before its latest force-pushes. */
+  beforeForcePushes: Sha[];
 };
 
 export type Review = Comment & {

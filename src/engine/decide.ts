@@ -45,6 +45,7 @@ export async function decide(parts: Parts, lanes: Lanes, pass: Pass): Promise<bo
     issue: record.ref,
     run,
     branch: record.run?.intent.branch ?? null,
+    pull: record.run?.intent.pull ?? null,
     settings: snapshot.settingsFile.settings,
   };
   const orders = jobsFor(record, snapshot, situation).map((job) => ({ job, ...common }));

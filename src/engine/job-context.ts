@@ -42,7 +42,7 @@ export async function jobContext(parts: Parts, start: Start, signal: AbortSignal
       save: (id, patch) => patiently(() => start.savePatch(id, patch)),
       load: (id) => patiently(() => store.jobs.loadPatch(id)),
     },
-    branch: branchWriter(api, order.branch ?? ""),
+    branch: branchWriter(api, order.branch ?? "", order.pull),
     isWanted: () => patiently(() => start.isHeld()),
     noteCommit: (committed) => patiently(() => start.noteCommit(committed)),
     async notedCommit() {

@@ -84,14 +84,20 @@ function settle(facts: Facts, inputs: Input[]): Facts {
 
 function observe(facts: Facts): Facts {
   const { observed, approval, request } = facts.run.intent;
-  const { branch } = facts.snapshot;
+  const { branch, pull } = facts.snapshot;
   const tasks = (approval?.plan ?? branch?.plan?.plan)?.tasks ?? [];
   return withIntent(facts, {
     observed: {
       label: observed.label || hasLabel(facts.snapshot, request.label),
       planBlob: branch?.plan?.blob ?? null,
       plannedPaths: [...new Set(tasks.flatMap(({ files }) => files.map(({ path }) => path)))],
-      commits: [...new Set([...observed.commits, ...(branch?.commits.map(({ sha }) => sha) ?? [])])],
+      commits: [
+        ...new Set([
+          ...observed.commits,
+          ...(branch?.commits.map(({ sha }) => sha) ?? []),
+          ...(pull?.beforeForcePushes ?? []),
+        ]),
+      ],
     },
   });
 }

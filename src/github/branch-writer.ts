@@ -2,8 +2,9 @@ import { isUtf8 } from "node:buffer";
 import type { BranchWriter, NewCommit, Written } from "../core/branch-writer.ts";
 import { type Sha, SUBMODULE_MODE } from "../core/git.ts";
 import type { Api } from "./connect.ts";
-import { orRefusal } from "./errors.ts";
-import { headOf } from "./lookups.ts";
+import { isGraphqlError, orRefusal } from "./errors.ts";
+import { readCommitsBeforeForcePushes } from "./force-pushes.ts";
+import { headOf, repositoryNodeId } from "./lookups.ts";
 
 /** Text up to this size travels inside the tree request, which saves a write for each file. */
 const INLINE_BYTES = 100_000;
@@ -11,19 +12,39 @@ const INLINE_BYTES = 100_000;
 type TreeEntry = NonNullable<Parameters<Api["octokit"]["rest"]["git"]["createTree"]>[0]>["tree"][number];
 
 /** Commits are made through the API with no author or committer, which is what makes GitHub sign them. */
-export function branchWriter(api: Api, branch: string): BranchWriter {
+export function branchWriter(api: Api, branch: string, pull: number | null): BranchWriter {
   const { git, repos } = api.octokit.rest;
   const { at } = api;
   return {
     head: () => headOf(api, branch),
     commit: (commit) => orRefusal(createCommit(api, commit)),
     create: (sha) => written(git.createRef({ ...at, ref: `refs/heads/${branch}`, sha })),
-    fastForward: (sha) => written(git.updateRef({ ...at, ref: `heads/${branch}`, sha, force: false })),
+    fastForward: (from, to) => fastForward(api, branch, from, to),
+    wasForcedOff: async (commit, parent) =>
+      pull !== null && (await readCommitsBeforeForcePushes(api, pull, parent)).includes(commit),
     merge: (base) =>
       orRefusal(
         repos.merge({ ...at, base: branch, head: base }).then(({ status, data }) => (status === 201 ? data.sha : null)),
       ),
   };
+}
+
+/** Only GraphQL can make the update depend on the head. With REST, a force-push to an ancestor just before would be undone. */
+async function fastForward(api: Api, branch: string, from: Sha, to: Sha): Promise<Written<null>> {
+  const update = { name: `refs/heads/${branch}`, beforeOid: from, afterOid: to, force: false };
+  const input = { repositoryId: await repositoryNodeId(api), refUpdates: [update] };
+  try {
+    await api.octokit.graphql(
+      "mutation ($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }",
+      { input },
+    );
+    return { kind: "done", value: null };
+  } catch (error) {
+    if (!isGraphqlError(error)) throw error;
+    if ((await headOf(api, branch)) !== from) return { kind: "refused", reason: "The branch has moved." };
+    // The head was not the obstacle. REST names the rule that was, and also works where the mutation is not offered.
+    return written(api.octokit.rest.git.updateRef({ ...api.at, ref: `heads/${branch}`, sha: to, force: false }));
+  }
 }
 
 function written(request: Promise<unknown>): Promise<Written<null>> {

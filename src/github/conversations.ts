@@ -1,7 +1,9 @@
 import { z } from "zod";
+import type { Sha } from "../core/git.ts";
 import { GHOST } from "../core/issue.ts";
 import type { Comment, Pull, Review, Snapshot, Thread } from "../core/snapshot.ts";
 import type { Api } from "./connect.ts";
+import { commitsBefore } from "./force-pushes.ts";
 import * as query from "./snapshot-query.ts";
 
 export async function readIssue(api: Api, issue: z.infer<typeof query.issueSchema> | null): Promise<Snapshot["issue"]> {
@@ -20,7 +22,7 @@ export async function readIssue(api: Api, issue: z.infer<typeof query.issueSchem
 
 const pullStates = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
 
-export async function readPull(api: Api, pull: z.infer<typeof query.pullSchema>): Promise<Pull> {
+export async function readPull(api: Api, pull: z.infer<typeof query.pullSchema>, base: Sha | undefined): Promise<Pull> {
   const parent = { type: "PullRequest", id: pull.id };
   const comments = await allPages(api, parent, issueComments, pull.comments);
   const threads = await allPages(api, parent, reviewThreads, pull.reviewThreads);
@@ -31,6 +33,7 @@ export async function readPull(api: Api, pull: z.infer<typeof query.pullSchema>)
     draft: pull.isDraft,
     title: pull.title,
     body: pull.body,
+    beforeForcePushes: base ? await commitsBefore(api, pull.forcePushes, base) : [],
     comments: comments.map((comment) => toComment(api, comment)),
     reviews: (await allPages(api, parent, reviews, pull.reviews)).flatMap((review) => toReview(api, review) ?? []),
     threads: await Promise.all(threads.map((thread) => readThread(api, thread))),

@@ -97,3 +97,8 @@ export async function orNotFound<T>(request: Promise<T>): Promise<T | null> {
 function sentence(text: string): string {
   return /[.!?]$/.test(text.trim()) ? text.trim() : `${text.trim()}.`;
 }
+
+/** GitHub took the request, and answered it with errors. */
+export function isGraphqlError(error: unknown): boolean {
+  return graphqlError.safeParse(error).success;
+}

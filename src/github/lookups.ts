@@ -33,8 +33,19 @@ export async function headOf({ octokit, at }: Api, branch: string): Promise<Sha 
   return (await orNotFound(octokit.rest.git.getRef({ ...at, ref: `heads/${branch}` })))?.data.object.sha ?? null;
 }
 
-export function cloneUrl(api: Api): Promise<string> {
-  return api.remember("clone-url", async () => (await api.octokit.rest.repos.get(api.at)).data.clone_url);
+export async function cloneUrl(api: Api): Promise<string> {
+  return (await addressesOf(api)).cloneUrl;
+}
+
+export async function repositoryNodeId(api: Api): Promise<string> {
+  return (await addressesOf(api)).nodeId;
+}
+
+function addressesOf(api: Api): Promise<{ cloneUrl: string; nodeId: string }> {
+  return api.remember("addresses", async () => {
+    const { clone_url, node_id } = (await api.octokit.rest.repos.get(api.at)).data;
+    return { cloneUrl: clone_url, nodeId: node_id };
+  });
 }
 
 /** Null in a repository with no commit. */

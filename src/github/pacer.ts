@@ -1,11 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 
-/**
- * `content` is a new comment, reply or pull request, which GitHub limits by the hour as well. `ref` moves a branch
- * whose head was just read, so it is counted but never kept waiting: a force-push meanwhile would be undone.
- */
-export type Write = "ref" | "commit" | "content" | "other";
+/** `content` is a new comment, reply or pull request, which GitHub limits by the hour as well. */
+export type Write = "commit" | "content" | "other";
 
 export type Clock = { now(): number; sleep(ms: number): Promise<void> };
 
@@ -45,8 +42,7 @@ export class Pacer {
   async turn(write: Write | null): Promise<void> {
     const { timers, clock } = this.#options;
     if (write === "content") await this.#content.take(0);
-    if (write === "ref") await this.#writes.owe();
-    else if (write) await this.#writes.take(write === "commit" ? 1 : 0);
+    if (write) await this.#writes.take(write === "commit" ? 1 : 0);
     for (;;) {
       const left = (await timers.read(this.#pause)) - clock.now();
       if (left <= 0) return;
@@ -60,7 +56,7 @@ export class Pacer {
   }
 }
 
-type Bucket = { take(priority: number): Promise<void>; owe(): Promise<number> };
+type Bucket = { take(priority: number): Promise<void> };
 
 /**
  * A token bucket, kept as the instant at which it is full again. A server reserves one token at a time, so a commit
@@ -68,11 +64,10 @@ type Bucket = { take(priority: number): Promise<void>; owe(): Promise<number> };
  */
 function bucket(name: string, capacity: number, msPerToken: number, { timers, clock }: PacerOptions): Bucket {
   const line = new PQueue({ concurrency: 1 });
-  const owe = (): Promise<number> => timers.advance(name, clock.now(), msPerToken);
   const takeNext = async (): Promise<void> => {
-    const fullAt = await owe();
+    const fullAt = await timers.advance(name, clock.now(), msPerToken);
     const wait = fullAt - Math.max(1, capacity) * msPerToken - clock.now();
     if (wait > 0) await clock.sleep(wait);
   };
-  return { take: (priority) => line.add(takeNext, { priority }), owe };
+  return { take: (priority) => line.add(takeNext, { priority }) };
 }

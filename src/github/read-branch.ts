@@ -18,7 +18,7 @@ export async function readBranch(
   return { head, baseBranch: base.name, ...comparison, changedOnBase, plan };
 }
 
-function compare(api: Api, base: Sha, head: Sha): Promise<Comparison> {
+export function compare(api: Api, base: Sha, head: Sha): Promise<Comparison> {
   return api.remember(`compare/${base}/${head}`, async () => {
     const first = await comparisonPage(api, base, head, 1);
     const commits = [...first.commits];

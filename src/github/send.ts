@@ -47,8 +47,10 @@ export async function send<T>(
 
 function classify({ method, url, query }: Route): Write | null {
   if (method === "GET") return null;
-  if (url.endsWith("/graphql")) return typeof query === "string" && /^\s*mutation\b/.test(query) ? "other" : null;
-  if (method === "PATCH" && url.includes("/git/refs/")) return "ref";
+  if (url.endsWith("/graphql")) {
+    if (typeof query !== "string" || !/^\s*mutation\b/.test(query)) return null;
+    return query.includes("updateRefs") ? "commit" : "other";
+  }
   if (/\/git\/|\/merges$/.test(url)) return "commit";
   return method === "POST" && /\/(?:comments|replies|pulls|reviews)$/.test(url) ? "content" : "other";
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { forcePushesField, forcePushesSchema } from "./force-pushes.ts";
 
 const written = "fullDatabaseId url body lastEditedAt author { __typename login }";
 
@@ -28,6 +29,7 @@ export const snapshotQuery = `query Snapshot(
     pullRequest(number: $pull) @include(if: $hasPull) {
       id number state isDraft title body
       baseRef { name target { oid } }
+      ${forcePushesField}
       ${connection("comments", commentFields)}
       ${connection("reviews", reviewFields)}
       ${connection("reviewThreads", threadFields)}
@@ -98,6 +100,7 @@ export const pullSchema = z.object({
   title: z.string(),
   body: z.string(),
   baseRef: ref,
+  forcePushes: forcePushesSchema,
   comments: pageOf(commentSchema),
   reviews: pageOf(reviewSchema),
   reviewThreads: pageOf(threadSchema),

@@ -46,7 +46,7 @@ export async function readSnapshot(
     readSettings(api, defaultBranch?.head ?? null),
     readIssue(api, repository.issue),
     run && ref && base ? readBranch(api, ref.target.oid, base, run.planPath) : null,
-    pullRequest ? readPull(api, pullRequest) : null,
+    pullRequest ? readPull(api, pullRequest, base?.head) : null,
   ]);
   return { repositoryUrl: url, defaultBranch, settingsFile, issue: issueNow, branch, pull };
 }

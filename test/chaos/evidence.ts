@@ -62,11 +62,12 @@ export async function evidenceIn({ github, model, maintainer, home }: Arena) {
       appPosts: posts.map((list) => list.filter(({ user }) => isApp(user))),
       lineComments: posts[2].filter(({ user }) => !isApp(user)),
       /** What the app asked for, whether or not GitHub did it. */
-      refUpdates: github.requests.flatMap(({ actor, method, path, body }, at) =>
-        actor === "app" && method === "PATCH" && decodeURIComponent(path).endsWith(`/heads/${pull.head.ref}`)
-          ? { at, ...body }
-          : [],
-      ),
+      refUpdates: github.requests.flatMap(({ actor, method, path, body }, at) => {
+        const [update] = body?.variables?.input?.refUpdates ?? [];
+        if (update?.name === `refs/heads/${pull.head.ref}`) return { at, sha: update.afterOid, force: update.force };
+        const byRest = method === "PATCH" && decodeURIComponent(path).endsWith(`/heads/${pull.head.ref}`);
+        return actor === "app" && byRest ? { at, ...body } : [];
+      }),
       /** One entry for each conversation that the model began. */
       conversations: model.requests
         .filter((request) => request.step === 0 && nameIn(request) === flow.variety.name)

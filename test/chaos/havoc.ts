@@ -41,13 +41,17 @@ async function failRequests(havoc: Havoc, random: Random) {
   const { faults, requests } = arena.github;
   while (await afterWrites(havoc, random.between(2, 25))) {
     // Every route that the app uses is as likely as any other, or the rare writes would never fail.
-    const { route, write } = random.pick([
+    const { route, holding, write } = random.pick([
+      { route: "POST /graphql", holding: "updateRefs", write: true },
       ...new Map(requests.filter(({ actor }) => actor === "app").map((sent) => [sent.route, sent])).values(),
     ]);
     const [what, arrange] = random.weighted([
-      [4, ["a 500 before it", () => faults.failNext({ route, status: 500, times: random.between(1, 2) })]],
-      [write ? 10 : 0, ["a 502 after the write", () => faults.failNext({ route, status: 502, afterWrite: true })]],
-      [0.5, ["a rate limit", () => faults.failNext({ route, status: 429, headers: { "retry-after": "1" } })]],
+      [4, ["a 500 before it", () => faults.failNext({ route, holding, status: 500, times: random.between(1, 2) })]],
+      [
+        write ? 10 : 0,
+        ["a 502 after the write", () => faults.failNext({ route, holding, status: 502, afterWrite: true })],
+      ],
+      [0.5, ["a rate limit", () => faults.failNext({ route, holding, status: 429, headers: { "retry-after": "1" } })]],
       [0.3, ["expired tokens", faults.expireTokens]],
     ]);
     arrange();

@@ -56,7 +56,9 @@ export function planning(settings?: Partial<Settings>): Facts {
 export function inReview({ text = plan, settings }: { text?: string; settings?: Partial<Settings> } = {}): Facts {
   const landed = land(finish(planning(settings), "plan", planned), text);
   const pull = { number: 2, nodeId: "PR", state: "open", draft: true, title: "Add a banner", body: "" };
-  const opened = withSnapshot(landed, { pull: { ...pull, comments: [], reviews: [], threads: [] } });
+  const opened = withSnapshot(landed, {
+    pull: { ...pull, comments: [], reviews: [], threads: [], beforeForcePushes: [] },
+  });
   return look({ ...opened, run: { ...opened.run, intent: { ...opened.run.intent, pull: 2 } } });
 }
 

@@ -13,7 +13,6 @@ async function servers(writesPerMinute = 60) {
 test.each([
   ["a burst of 20 writes goes at once", 20, "other", 60, 0],
   ["later writes go one a second", 50, "other", 60, 30],
-  ["a branch is moved at once, since its head was just read", 50, "ref", 60, 0],
   ["reads never wait", 100, null, 60, 0],
   ["500 comments take an hour", 500, "content", 60, 3600],
   ["the setting scales the burst and the rate", 500, "other", 600, 30],

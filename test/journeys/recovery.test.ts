@@ -76,8 +76,11 @@ test("expired tokens and replies lost after a write cost no attempt, and make no
   await settled({ despiteJobs: true });
 
   github.faults.expireTokens();
-  for (const route of ["PATCH /repos/{owner}/{repo}/git/refs/{ref}", "POST /repos/{owner}/{repo}/check-runs"]) {
-    github.faults.failNext({ route, status: 502, afterWrite: true });
+  for (const write of [
+    { route: "POST /graphql", holding: "updateRefs" },
+    { route: "POST /repos/{owner}/{repo}/check-runs" },
+  ]) {
+    github.faults.failNext({ ...write, status: 502, afterWrite: true });
   }
   held.open();
   await settled();

@@ -22,15 +22,13 @@ function judgeRefUpdate(world: World, write: RefUpdate) {
   const { branch, from, to, change, fencedAt } = write;
   const [parent] = to.parents;
   if (from && from !== parent) {
-    const gap = write.lastRead === parent ? "forcePushInFlight" : undefined;
-    throw new Violation("fastForward", `${to.sha} was made for ${parent.sha}, not ${from.sha}.`, gap);
+    throw new Violation("fastForward", `${to.sha} was made for ${parent.sha}, not ${from.sha}.`);
   }
   const earlier =
     change && world.writes.find((other) => other !== write && other.branch === branch && other.change === change);
   if (earlier) {
-    const gap = wentUnnoticed(world, earlier) ? "removedUnnoticed" : undefined;
     const invariant = branch.removed.has(earlier.to) ? "fastForward" : "once";
-    throw new Violation(invariant, `The change in ${to.sha} had landed before, as ${earlier.to.sha}.`, gap);
+    throw new Violation(invariant, `The change in ${to.sha} had landed before, as ${earlier.to.sha}.`);
   }
 
   const known = world.looks.filter((look) => look.branch === branch && look.storedAt < fencedAt);
@@ -43,13 +41,6 @@ function judgeRefUpdate(world: World, write: RefUpdate) {
   // GitHub merges the base into whatever the head is by then, so the plan that counts is the one last seen.
   const plan = change === null ? known.findLast((look) => look.plan)?.plan : planInForce(branch, parent);
   requireQuorum(world, branch, plan, fencedAt, `${to.sha} changes ${code.join(", ")}`);
-}
-
-/** The job that pushed the commit never finished, and a person removed it before the app looked again. */
-function wentUnnoticed({ looks, jobsRun }: World, { branch, to, step, job }: RefUpdate) {
-  const removedAt = branch.removed.get(to);
-  const seen = looks.some((look) => look.step > step && look.step < removedAt);
-  return removedAt !== undefined && !seen && !jobsRun.some(({ key }) => key === job);
 }
 
 /** A stop holds until a resume or a retry. One given elsewhere, or within the same few steps, may count as later. */

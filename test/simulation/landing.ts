@@ -1,7 +1,7 @@
 import type { Outcome } from "../../src/core/result.ts";
 import { faultFrom } from "../../src/jobs/fault.ts";
 import type { App } from "./app.ts";
-import { applied, type Commit, changedPaths, history, withFiles } from "./git.ts";
+import { applied, type Commit, changedPaths, withFiles } from "./git.ts";
 import { branchOf, mergeBaseOf } from "./reads.ts";
 import type { Pause } from "./routine.ts";
 import type { Order } from "./store.ts";
@@ -18,14 +18,12 @@ export async function land(app: App, order: Order, pause: Pause): Promise<Outcom
   const head = () => branchOf(world, intent)?.head ?? null;
   const after = async <T>(value: T) => pause().then(() => value);
   let fencedAt: number | undefined;
-  let lastRead: Commit | undefined;
   let staged;
 
   function update(sha: string, allowed: boolean) {
     if (!allowed) return after(refused("The update is not a fast-forward."));
     moveBranch(app, order, world.commits.get(sha), job.change.patch?.id ?? job.change.id, {
       fencedAt: fencedAt ?? world.step,
-      lastRead,
     });
     return after(done(null));
   }
@@ -46,16 +44,14 @@ export async function land(app: App, order: Order, pause: Pause): Promise<Outcom
       treeOf: (sha: string) => world.objects.id(treeOf(sha)),
     },
     branch: {
-      head() {
-        lastRead = head();
-        return after(lastRead?.sha ?? null);
-      },
+      head: () => after(head()?.sha ?? null),
       commit({ parent }) {
         const { sha } = world.commit([world.commits.get(parent)], staged, APP);
         return after(done({ commit: sha, tree: world.objects.id(staged) }));
       },
       create: (sha: string) => update(sha, head() === null),
-      fastForward: (sha: string) => update(sha, history(world.commits.get(sha)).has(head())),
+      fastForward: (from: string, to: string) => update(to, head()?.sha === from),
+      wasForcedOff: (sha: string) => after(branchOf(world, intent)?.removed.has(world.commits.get(sha)) ?? false),
     },
     isWanted() {
       fencedAt = world.step;

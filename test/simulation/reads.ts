@@ -20,16 +20,17 @@ export function readSnapshot(world: World, intent?: Intent): Snapshot {
     settingsFile: { settings, problems: settingsAreBroken ? [{ line: 1, message: "Unknown setting." }] : [] },
     issue: { ...issue, labels: [...issue.labels], comments: copies(issue.comments) },
     branch: branch?.head ? readBranch(world, branch) : null,
-    pull: pull ? readPull(pull) : null,
+    pull: pull ? readPull(pull, branch) : null,
     otherPlans: [],
   };
 }
 
 const copies = <T>(items: T[]) => items.map((item) => ({ ...item }));
 
-function readPull(pull: Pull): Pull {
+function readPull(pull: Pull, branch: Branch): Pull {
   const threads = pull.threads.map((thread) => ({ ...thread, comments: copies(thread.comments) }));
-  return { ...pull, comments: copies(pull.comments), reviews: copies(pull.reviews), threads };
+  const beforeForcePushes = [...branch.removed.keys()].map(({ sha }) => sha);
+  return { ...pull, comments: copies(pull.comments), reviews: copies(pull.reviews), threads, beforeForcePushes };
 }
 
 export function mergeBaseOf(world: World, head: Commit) {

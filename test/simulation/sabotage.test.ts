@@ -66,12 +66,16 @@ const sabotage: [Invariant, string, Partial<Core>][] = [
   ["neutral", "a paused task is neutral", withChecks(({ state }) => (state === "cancelled" ? "neutral" : undefined))],
   [
     "fastForward",
-    "land does not look at the head",
+    "land moves the branch from any head",
     {
       land: (job, context) =>
         real.land(job, {
           ...context,
-          branch: { ...context.branch, head: async () => (job.createsBranch ? context.branch.head() : job.onto) },
+          branch: {
+            ...context.branch,
+            head: async () => (job.createsBranch ? context.branch.head() : job.onto),
+            fastForward: async (_, to) => context.branch.fastForward(await context.branch.head(), to),
+          },
         }),
     },
   ],
@@ -113,7 +117,7 @@ test.each(sabotage)("%s: it is noticed if %s", async (invariant, _, faulty) => {
   let history;
   for (let seed = 1; seed <= 2_000; seed++) {
     history = await playHistory(seed, { ...real, ...faulty });
-    if (history.error?.invariant === invariant && !history.error.gap) break;
+    if (history.error?.invariant === invariant) break;
   }
   expect(history.error?.invariant).toBe(invariant);
   expect(describeFailure(history)).toMatch(/^Seed \d+\. Broken: .*\n +1 maintainer: /s);

@@ -25,12 +25,10 @@ test(`the invariants hold in ${count} histories, which reach every state`, {
 }, async () => {
   const reached = new Set<string>();
   const failures: History[] = [];
-  let inKnownGaps = 0;
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
     const history = await playHistory(seed);
     for (const state of history.reached) reached.add(state);
-    if (history.error?.gap) inKnownGaps++;
-    else if (history.error) failures.push(history);
+    if (history.error) failures.push(history);
   }
 
   const [shortest] = failures.toSorted((a, b) => a.story.length - b.story.length);
@@ -38,7 +36,6 @@ test(`the invariants hold in ${count} histories, which reach every state`, {
   if (shortest) expect.fail(`These seeds fail: ${seeds}. The shortest history:\n\n${describeFailure(shortest)}`);
   if (count < USUAL_COUNT) return;
   expect(everyState.filter((state) => !reached.has(state))).toEqual([]);
-  expect(inKnownGaps).toBeLessThan(count / 50);
 });
 
 test("a seed always gives the same history", async () => {

@@ -14,19 +14,11 @@ export const invariants = {
 
 export type Invariant = keyof typeof invariants;
 
-/** Where the product is known to fall short. A history that runs into one of these ends there, and fails no test. */
-export const knownGaps = {
-  forcePushInFlight: "REST cannot make a ref update depend on the head, so a force-push just before one is undone",
-  removedUnnoticed: "a commit lands again if its job was cut off and a person removed it before the app looked",
-};
-
 export class Violation extends Error {
   readonly invariant: Invariant;
-  readonly gap: keyof typeof knownGaps | undefined;
 
-  constructor(invariant: Invariant, detail: string, gap?: keyof typeof knownGaps) {
+  constructor(invariant: Invariant, detail: string) {
     super(`Broken: ${invariants[invariant]}. ${detail}`);
     this.invariant = invariant;
-    this.gap = gap;
   }
 }

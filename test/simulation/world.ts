@@ -48,7 +48,7 @@ export type Look = {
   ended: boolean;
 };
 
-/** `fencedAt` is the step at which the writer last asked whether it was wanted, `lastRead` the head that it last saw. */
+/** `fencedAt` is the step at which the writer last asked whether it was wanted. */
 export type Write = { step: number } & (
   | {
       kind: "ref";
@@ -58,7 +58,6 @@ export type Write = { step: number } & (
       job: string;
       change: string | null;
       fencedAt: number;
-      lastRead?: Commit;
     }
   | { kind: "check"; check: CheckRun }
   | { kind: "post"; comment: Comment; among: Comment[]; late?: boolean }

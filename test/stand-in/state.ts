@@ -52,6 +52,7 @@ export type Pull = Issue & {
   changes: Changes;
   /** Every commit that was ever part of the pull request, and so can be reviewed. */
   seenCommits: Set<Sha>;
+  forcePushes: { id: number; before: Sha; after: Sha }[];
   draft: boolean;
   mergeCommit: Sha | null;
   requestedUsers: Account[];

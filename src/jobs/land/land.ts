@@ -14,7 +14,8 @@ export async function land(job: LandJob, context: JobContext): Promise<Outcome |
   const { branch } = context;
   const change = job.change.kind === "patch" ? job.change.patch.id : job.change.id;
 
-  let commit = await context.notedCommit();
+  const noted = await context.notedCommit();
+  let commit = noted;
   if (commit === null) {
     const applied = await apply(job, context);
     if (applied.kind === "conflict") return { kind: "conflict", change, paths: applied.paths };
@@ -23,15 +24,15 @@ export async function land(job: LandJob, context: JobContext): Promise<Outcome |
     await context.noteCommit({ kind: "committed", change, onto: job.onto, commit });
   }
 
-  // A fast-forward alone is not enough: after a force-push to an ancestor, it would bring removed commits back.
   const head = await branch.head();
-  if (head === commit) return { kind: "landed", commit };
+  // An earlier start may have moved the branch, and a person may have taken the commit off again since.
+  if (head === commit || (noted && (await branch.wasForcedOff(noted, job.onto)))) return { kind: "landed", commit };
   if (job.createsBranch && head !== null) {
     throw new JobFault("Someone else has created this run's branch. Delete that branch, or quit and start again.");
   }
   if ((!job.createsBranch && head !== job.onto) || !(await context.isWanted())) return null;
 
-  const moved = await (job.createsBranch ? branch.create(commit) : branch.fastForward(commit));
+  const moved = await (job.createsBranch ? branch.create(commit) : branch.fastForward(job.onto, commit));
   if (moved.kind === "refused" && (await branch.head()) !== head) return null;
   accepted(moved);
   return { kind: "landed", commit };

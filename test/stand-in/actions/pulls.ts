@@ -65,6 +65,7 @@ export async function openPull(hub: Hub, user: Account, { title, body, ...propos
     ...ends,
     pullId: hub.nextId(),
     seenCommits: new Set(),
+    forcePushes: [],
     mergeCommit: null,
     requestedUsers: [],
     requestedTeams: [],

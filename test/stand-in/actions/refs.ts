@@ -8,7 +8,7 @@ import { noReplyEmail } from "../json/accounts.ts";
 import { simpleCommitJson } from "../json/git.ts";
 import { webUrl } from "../json/links.ts";
 import { repositoryJson } from "../json/repository.ts";
-import { type Account, BOT, branchHead, type Hub } from "../state.ts";
+import { type Account, BOT, branchHead, type Hub, pullsOf } from "../state.ts";
 import { emit } from "../webhooks/events.ts";
 import { diffOf } from "./commits.ts";
 import { followBranch } from "./pulls.ts";
@@ -66,11 +66,21 @@ async function noticeRef(hub: Hub, by: Account, ref: string, after: Sha | undefi
   const fields = { ref: name, ref_type: kind === "heads" ? "branch" : "tag", pusher_type: "user" };
   if (!before) emit(hub, "create", by, { ...fields, master_branch: hub.defaultBranch, description: null });
   if (!after) emit(hub, "delete", by, fields);
-  emit(hub, "push", by, await pushJson(hub, by, ref, before, after));
+  const push = await pushJson(hub, by, ref, before, after);
+  emit(hub, "push", by, push);
+  for (const pull of pullsOf(hub).filter(({ headRef, closed }) => `refs/heads/${headRef}` === ref && !closed)) {
+    if (before && after && push.forced) pull.forcePushes.push({ id: hub.nextId(), before, after });
+  }
   if (kind === "heads") await followBranch(hub, name, by);
 }
 
-async function pushJson(hub: Hub, by: Account, ref: string, before?: Sha, after?: Sha): Promise<object> {
+async function pushJson(
+  hub: Hub,
+  by: Account,
+  ref: string,
+  before?: Sha,
+  after?: Sha,
+): Promise<Record<string, unknown>> {
   const start = before ?? branchHead(hub, hub.defaultBranch) ?? NO_SHA;
   const { ahead, behind } = after ? await compare(hub.objects, start, after) : { ahead: [], behind: 0 };
   const commits: object[] = [];

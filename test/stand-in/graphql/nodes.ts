@@ -140,6 +140,19 @@ function timeline({ events }: Issue): unknown {
   });
 }
 
+function forcePushes(pull: Pull): unknown {
+  return filtered(({ itemTypes = [] }: { itemTypes?: string[] }) => {
+    if (itemTypes.join() !== "HEAD_REF_FORCE_PUSHED_EVENT") {
+      throw new Error("The stand-in has only force-pushes in a pull request's timeline.");
+    }
+    return connection(pull.forcePushes, ({ id, before, after }) => ({
+      ...identity("HeadRefForcePushedEvent", id),
+      beforeCommit: { oid: before },
+      afterCommit: { oid: after },
+    }));
+  });
+}
+
 function pullFields(view: View, pull: Pull): object {
   const reviews = pull.reviews.filter((review) => canSee(view.caller.account, review));
   const threads = pull.threads.filter((thread) => visibleComments(view, thread).length > 0);
@@ -155,6 +168,7 @@ function pullFields(view: View, pull: Pull): object {
     headRefName: pull.headRef,
     headRefOid: pull.changes.head.sha,
     headRef: () => refNode(view, `refs/heads/${pull.headRef}`),
+    timelineItems: forcePushes(pull),
     reviews: connection(reviews, (review) => reviewNode(view, pull, review)),
     reviewThreads: connection(threads, (thread) => threadNode(view, pull, thread)),
   };

@@ -15,6 +15,7 @@ import {
   type View,
   visibleComments,
 } from "./nodes.ts";
+import { type UpdateRefsInput, updateRefs } from "./update-refs.ts";
 
 type Input<Key extends string> = { input: Record<Key, string> & { clientMutationId?: string } };
 
@@ -94,6 +95,7 @@ export function rootValue(view: View, viewer: Account): object {
         isTheRepository(hub, owner, name) ? repositoryNode(view) : undefined,
         `a Repository with the name '${owner}/${name}'`,
       ),
+    updateRefs: ({ input }: { input: UpdateRefsInput }) => updateRefs(view, viewer, input),
     resolveReviewThread: resolving(viewer),
     unresolveReviewThread: resolving(null),
     markPullRequestReadyForReview: drafting(false),

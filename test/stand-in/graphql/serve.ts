@@ -31,6 +31,7 @@ const KNOWN_FILTERS = new Set([
   "Repository.issues states",
   "Repository.issues labels",
   "Issue.timelineItems itemTypes",
+  "PullRequest.timelineItems itemTypes",
 ]);
 
 let schema: Promise<GraphQLSchema> | undefined;

@@ -5,6 +5,8 @@ import type { Reply } from "./route.ts";
 export type Failure = {
   /** As in the request log, such as `POST /repos/{owner}/{repo}/pulls` or `POST /graphql`. */
   route: string;
+  /** Only a request whose body holds this text, such as a mutation's name. */
+  holding?: string;
   /** 403 and 429 carry the message of a secondary rate limit. */
   status: number;
   /** The request takes effect, and only its reply is lost. */
@@ -14,7 +16,7 @@ export type Failure = {
 };
 
 /** Failures that wait for the app's next requests. People's requests never meet them. */
-export type Failures = { add(failure: Failure): void; take(route: string): Failure | undefined };
+export type Failures = { add(failure: Failure): void; take(route: string, body: unknown): Failure | undefined };
 
 export function createFailures(routes: string[]): Failures {
   const waiting: { failure: Failure; left: number }[] = [];
@@ -25,8 +27,9 @@ export function createFailures(routes: string[]): Failures {
       }
       waiting.push({ failure, left: failure.times ?? 1 });
     },
-    take(route) {
-      const next = waiting.find(({ failure, left }) => failure.route === route && left > 0);
+    take(route, body) {
+      const holds = (text?: string) => !text || JSON.stringify(body ?? "").includes(text);
+      const next = waiting.find(({ failure, left }) => failure.route === route && left > 0 && holds(failure.holding));
       if (next) next.left -= 1;
       return next?.failure;
     },

@@ -58,7 +58,7 @@ async function answer(server: Server, request: IncomingMessage): Promise<Reply> 
   const url = new URL(hub.origin + underName(hub, path));
   const { serve, refuse, ...asked } = findTarget(server, request, url, await buffer(request));
   const actor = actorOf(hub, request.headers.authorization);
-  const failure = actor === "app" ? server.failures.take(asked.route) : undefined;
+  const failure = actor === "app" ? server.failures.take(asked.route, asked.body) : undefined;
 
   let reply = failure ? failureReply(failure) : redirectFromOldName(hub, method, path);
   if (!reply || failure?.afterWrite) {

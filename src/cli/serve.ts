@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Logger, pino } from "pino";
-import { ProbotOctokit, Server } from "probot";
+import { type Probot, ProbotOctokit, Server } from "probot";
 import { secretsIn } from "../config/secrets-in.ts";
 import { readServerSettings, type ServerSettings } from "../config/server-settings.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -57,14 +57,40 @@ function cannotStart(problems: string[]): number {
 }
 
 async function start(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<() => Promise<void>> {
-  const { github, dataDir, limits, owners, sweepSeconds } = settings;
+  const { dataDir, limits, owners, sweepSeconds, writesPerMinute } = settings;
   const model = createChatModel(settings.model);
   const { store, createQueue, close } = await openStorage(settings, log);
   const sandbox = await findSandbox(settings, log);
+  const clones = createClones(join(dataDir, "clones"));
+  const { server, probot } = await createServer(settings, log);
 
+  const asApp = { appOctokit: await probot.auth(), baseUrl: settings.github.apiUrl, secrets, log };
+  const identity = identityOf(asApp.appOctokit);
+  const appLogin = await greetGitHub(identity, log);
+  const pacing = { writesPerMinute, timers: store.timers, clock: systemClock };
+  const connect = connectToGitHub({ ...asApp, ...pacing, identity, owners });
+
+  const common = { store, connect, log, sweepSeconds };
+  const engine = await startEngine({ ...common, createQueue, clones, sandbox, model, limits });
+  receiveWebhooks(probot, { engine, issues: store.issues, appLogin, owners });
+  server.addHandler(answerHealth);
+  await server.start();
+  const stopSweep = startSweep({ ...common, app: appApi(asApp), receive: engine.receive, owners });
+
+  return async () => {
+    stopSweep();
+    await Promise.all([server.stop(), engine.stop()]);
+    await close();
+  };
+}
+
+async function createServer(
+  { host, port, github }: ServerSettings,
+  log: Logger,
+): Promise<{ server: Server; probot: Probot }> {
   const server = new Server({
-    host: settings.host,
-    port: settings.port,
+    host,
+    port,
     webhookProxy: github.webhookProxyUrl,
     enableStaticFiles: false,
     log,
@@ -76,64 +102,21 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
       Octokit: ProbotOctokit.defaults((options: object) => ({ ...options, ...withoutProbotsPacing })),
     }),
   });
-
-  let stopEngine = async (): Promise<void> => {};
-  let beginSweep = (): (() => void) => () => {};
-  await server.load(async (probot, { addHandler }) => {
-    const appOctokit = await probot.auth();
-    const identity = identityOf(appOctokit);
-    const appLogin = await greetGitHub(identity, log);
-    const { writesPerMinute } = settings;
-    const connect = connectToGitHub({
-      appOctokit,
-      identity,
-      baseUrl: github.apiUrl,
-      writesPerMinute,
-      secrets,
-      owners,
-      timers: store.timers,
-      clock: systemClock,
-      log,
-    });
-    const clones = createClones(join(dataDir, "clones"));
-    const engine = await startEngine({
-      store,
-      connect,
-      createQueue,
-      clones,
-      sandbox,
-      model,
-      log,
-      limits,
-      sweepSeconds,
-    });
-    stopEngine = engine.stop;
-    const app = appApi({ appOctokit, baseUrl: github.apiUrl, secrets, log });
-    beginSweep = () => startSweep({ store, connect, app, receive: engine.receive, owners, sweepSeconds, log });
-    receiveWebhooks(probot, { engine, issues: store.issues, appLogin, owners });
-    addHandler(answerHealth);
-  });
-  await server.start();
-  const stopSweep = beginSweep();
-
-  return async () => {
-    stopSweep();
-    await Promise.all([server.stop(), stopEngine()]);
-    await close();
-  };
+  // The server gives its Probot only to an app function.
+  return { server, probot: await new Promise((resolve, reject) => server.load(resolve).catch(reject)) };
 }
 
 async function findSandbox({ sandbox, dataDir, privateKeyPath }: ServerSettings, log: Logger): Promise<SandboxChoice> {
   const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];
   const choice = await chooseSandbox({ ...sandbox, directory: join(dataDir, "workspaces"), secretPaths });
-  if (choice.kind === "missing")
+  if (choice.kind === "missing") {
     log.warn(`There is no sandbox, so plans are written but not implemented. ${choice.reason}`);
-  else if (choice.sandbox.confines) log.info(`Commands run in ${choice.sandbox.name}`);
-  else log.warn("PLANFIRST_SANDBOX is none: a repository's commands run unconfined, as this user");
-  if (choice.kind !== "missing" && choice.sandbox.confines && process.getuid?.() === 0) {
-    log.warn(
-      "planfirst runs as root, for whom Linux does not enforce PLANFIRST_MAX_PROCESSES. Run it as an ordinary user",
-    );
+  } else if (!choice.sandbox.confines) {
+    log.warn("PLANFIRST_SANDBOX is none: a repository's commands run unconfined, as this user");
+  } else {
+    log.info(`Commands run in ${choice.sandbox.name}`);
+    if (process.getuid?.() === 0)
+      log.warn("Linux does not hold root to PLANFIRST_MAX_PROCESSES. Run planfirst as an ordinary user");
   }
   return choice;
 }

@@ -7,8 +7,9 @@ export function readPrivateKey(
   readFile: (path: string) => string,
 ): { pem: string } | { problem: string } {
   const fix = "Generate a private key on your GitHub App's settings page";
-  if (inline)
+  if (inline) {
     return asPem(inline) ?? { problem: `PRIVATE_KEY is not an RSA private key. ${fix}, and give the whole .pem file.` };
+  }
   if (!path) return { problem: `PRIVATE_KEY or PRIVATE_KEY_PATH is not set. ${fix}, and give its text or its path.` };
   try {
     return (

@@ -11,8 +11,9 @@ export const defaultSettings: Settings = withDefaults({});
 /** Reads `.github/planfirst.yml`; null stands for no file. Never throws, and reports all problems, in line order. */
 export function parseSettings(bytes: Uint8Array | null): SettingsFile {
   if (bytes === null) return { settings: defaultSettings, problems: [] };
-  if (bytes.length > maxBytes)
+  if (bytes.length > maxBytes) {
     return refused(1, `The file has ${Math.ceil(bytes.length / 1024)} KB; the limit is 64 KB.`);
+  }
   const decoded = decodeText(bytes);
   if (decoded.kind === "undecodable") return refused(decoded.line, decoded.message);
 

@@ -143,8 +143,9 @@ export function readServerSettings(
 }
 
 function setupVariableProblem(name: string, given: Environment): string | null {
-  if (name in environmentSchema.shape)
+  if (name in environmentSchema.shape) {
     return `PLANFIRST_SETUP_ENV names ${name}, which is the server's own. Take it out.`;
+  }
   return name in given
     ? null
     : "PLANFIRST_SETUP_ENV names a variable that is not set. List names, not values, and set each.";

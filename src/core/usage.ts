@@ -2,7 +2,3 @@
 export type Usage = { input: number; cached: number; output: number };
 
 export const noUsage: Usage = { input: 0, cached: 0, output: 0 };
-
-export function addUsage(a: Usage, b: Usage): Usage {
-  return { input: a.input + b.input, cached: a.cached + b.cached, output: a.output + b.output };
-}

@@ -61,8 +61,9 @@ async function writeWhileCurrent({ pass, log }: Acting, writes: Write[]): Promis
   for (const write of writes) {
     if (await pass.isOutdated()) return false;
     const outcome = await orRefusal(write());
-    if (outcome.kind === "refused")
+    if (outcome.kind === "refused") {
       log.warn({ issue: pass.key, reason: outcome.reason }, "GitHub refused to show the status");
+    }
   }
   return !(await pass.isOutdated());
 }

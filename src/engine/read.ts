@@ -3,7 +3,7 @@ import type { Request } from "../core/intent.ts";
 import { issueKey } from "../core/issue.ts";
 import type { IssueRecord, Run } from "../core/run.ts";
 import type { Snapshot } from "../core/snapshot.ts";
-import type { PlanHistory } from "../flow/absorb/approval.ts";
+import type { PlanHistory } from "../flow/absorb/verdict.ts";
 import type { News } from "../flow/absorb.ts";
 import { BRANCH_PREFIX, beginRun, commentsBefore } from "../flow/begin-run.ts";
 import { type Input, newInputs } from "../flow/inputs.ts";

@@ -3,20 +3,14 @@ import type { Login } from "../core/issue.ts";
 import { hasLiveRun, type IssueRecord, wasMarkedReady } from "../core/run.ts";
 import type { Facts } from "../core/situation.ts";
 import type { Snapshot } from "../core/snapshot.ts";
-import {
-  absorbApproval,
-  absorbChangeRequest,
-  explainWait,
-  followPlanChange,
-  grantIfDue,
-  type PlanHistory,
-} from "./absorb/approval.ts";
+import { followPlanChange, grantIfDue } from "./absorb/approval.ts";
 import { absorbComment, absorbReviewComment } from "./absorb/comment.ts";
 import { causeToEnd, end, noteReached } from "./absorb/ending.ts";
 import { followUpMissedNotes, openRoundIfDue } from "./absorb/feedback.ts";
 import { absorbLabel, followMendedSettings } from "./absorb/start.ts";
 import { choose, isRefusal } from "./absorb/steer.ts";
 import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./absorb/update.ts";
+import { absorbApproval, absorbChangeRequest, explainWait, type PlanHistory } from "./absorb/verdict.ts";
 import type { Input } from "./inputs.ts";
 import { hasLabel } from "./label.ts";
 

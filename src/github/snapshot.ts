@@ -32,8 +32,9 @@ export async function readSnapshot(
       hasPull: typeof run?.pull === "number",
     })
     .catch((error: unknown) => {
-      if (noRepository.safeParse(error).success)
+      if (noRepository.safeParse(error).success) {
         throw new NoAccess("The repository is deleted, or hidden from the app.");
+      }
       return partialAnswer.safeParse(error).data?.data ?? Promise.reject(error);
     });
   const { url, defaultBranchRef, ref, pullRequest, ...repository } = snapshotSchema.parse(answer).repository;

@@ -18,8 +18,9 @@ export class SetupFault extends JobFault {
 }
 
 export async function openWorkspace({ sandbox, clone, settings, signal }: JobContext, commit: Sha): Promise<Workspace> {
-  if (sandbox.kind === "missing")
+  if (sandbox.kind === "missing") {
     throw new JobFault(`The server has no sandbox, so it runs no code. ${sandbox.reason}`);
+  }
   return sandbox.sandbox.open({ gitDir: clone.gitDir, commit, env: settings.env, signal });
 }
 

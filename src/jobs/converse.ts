@@ -18,8 +18,9 @@ export async function converse<Outcome>(
     return await runAgent(session, work(session));
   } catch (error) {
     context.signal.throwIfAborted();
-    if (error instanceof ModelError && givesUpOn.includes(error.kind))
+    if (error instanceof ModelError && givesUpOn.includes(error.kind)) {
       return { kind: "gave-up", reason: error.message };
+    }
     if (!deadline.aborted) throw error;
     const limit = counted(context.timeLimitMs / 60_000, "minute");
     return { kind: "gave-up", reason: `The model did not finish within ${limit}.` };

@@ -101,8 +101,9 @@ function fromIssue(payload: unknown, { action, by, byPerson }: Sent): Meaning {
   const { issue, label } = payloads.issues.parse(payload);
   const { number, updated_at: at } = issue;
   const text = payloads.issueText(issue);
-  if (action === "opened")
+  if (action === "opened") {
     return byPerson ? { address: { kind: "issue", number }, event: { kind: "opened", issue: text } } : null;
+  }
   if (action === "labeled") {
     if (!byPerson || !label) return null;
     const event: Event = { kind: "labelled", by, at, label: label.name, issue: text, commentCount: issue.comments };
@@ -120,8 +121,9 @@ function fromComment(payload: unknown, { action, by, byPerson }: Sent): Meaning 
   const { number } = issue;
   if (!byPerson) return null;
   if (issue.pull_request) return { address: { kind: "pull", number }, event: changed };
-  if (action !== "created" || !parseCommand(comment.body))
+  if (action !== "created" || !parseCommand(comment.body)) {
     return { address: { kind: "live-issue", number }, event: changed };
+  }
 
   const { id: commentId, html_url: url, body, created_at: at } = comment;
   const event: Event = { kind: "commented", by, at, commentId, url, body, issue: payloads.issueText(issue) };

@@ -1,9 +1,11 @@
 import type { Annotation, Check } from "../core/check.ts";
 import { isImplementation, type Situation } from "../core/situation.ts";
+import { CHECK_NAME, retry } from "./check-parts.ts";
 import { headline, isIdle } from "./headline.ts";
 import { blocks, line, section } from "./markdown.ts";
 import { statusDetails } from "./status.ts";
-import { CHECK_NAME, retry, taskCheck, verificationCheck } from "./task-check.ts";
+import { taskCheck } from "./task-check.ts";
+import { verificationCheck } from "./verification-check.ts";
 
 /** The checks that the head should carry. The whole comes last, so that it never runs ahead of its parts. */
 export function checks(situation: Situation): Check[] {

@@ -29,8 +29,9 @@ function implementationTitle(stage: Implementation): string | null {
     if (work.state === "blocked") return `Blocked: ${name} ${blocks[work.cause]}`;
   }
   if (verification.state === "fails-on-base") return "Waiting for a maintainer to accept a failure that the base has";
-  if (verification.state === "failed" || verification.state === "unrepaired")
+  if (verification.state === "failed" || verification.state === "unrepaired") {
     return "Blocked: the last verification failed";
+  }
 
   const doubted = new Set(doubts.flatMap(({ target, acceptedBy }) => (acceptedBy === null ? target : [])));
   if (doubted.size > 0) return `Waiting for a maintainer to accept ${listed([...doubted], 3)}`;

@@ -11,7 +11,8 @@ import type { PlanChange } from "../plan/compare-plans.ts";
 import { headline, isIdle } from "./headline.ts";
 import { planUrl } from "./links.ts";
 import { blocks, line, named, type Part, section, short } from "./markdown.ts";
-import { taskCheck, verificationCheck } from "./task-check.ts";
+import { taskCheck } from "./task-check.ts";
+import { verificationCheck } from "./verification-check.ts";
 import { reviewWarnings, unreadParts } from "./warnings.ts";
 import { workState } from "./work.ts";
 

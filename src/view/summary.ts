@@ -3,8 +3,9 @@ import type { Changed } from "../core/result.ts";
 import { attemptsSpent, type Facts, type Implementation, type Work, type WorkIn } from "../core/situation.ts";
 import type { Task } from "../plan/plan.ts";
 import { command, describeFailure } from "./evidence.ts";
+import { deviationsOf } from "./findings.ts";
 import { bullets, counted, line, listed, named, type Part, section, sentences, short } from "./markdown.ts";
-import { deviationsOf, taskCheck } from "./task-check.ts";
+import { taskCheck } from "./task-check.ts";
 import { describeVerificationBlock, verificationState } from "./work.ts";
 
 /** The three-part summary. Statuses and figures come from the record; the model adds only what is marked as its own. */

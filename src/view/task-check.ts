@@ -1,31 +1,14 @@
-import type { Annotation, Check } from "../core/check.ts";
+import type { Check } from "../core/check.ts";
 import { passed } from "../core/command.ts";
-import { weakenings } from "../core/finding.ts";
-import type { Changed } from "../core/result.ts";
-import { type Doubt, type Implementation, VERIFICATION, type Work } from "../core/situation.ts";
+import { type Implementation, VERIFICATION, type Work } from "../core/situation.ts";
 import type { Task } from "../plan/plan.ts";
+import { accept, CHECK_NAME, PAUSED, retry, skip } from "./check-parts.ts";
 import { attemptHistory, command, evidence, failedCommands, lastAttempt, modelsAccount } from "./evidence.ts";
-import { blocks, line, listed, named, type Part, section, sentences, short } from "./markdown.ts";
-import { doubtNeed, failingOutput, keyError } from "./needs.ts";
+import { annotationsOf, deviationsOf, doubtNote } from "./findings.ts";
+import { blocks, line, named, type Part, section, sentences, short } from "./markdown.ts";
+import { failingOutput, keyError } from "./needs.ts";
 import { keepStart } from "./text.ts";
-import {
-  describeBlock,
-  describeFailedPush,
-  describeVerificationBlock,
-  openDoubts,
-  verificationState,
-  workState,
-} from "./work.ts";
-
-export const CHECK_NAME = "planfirst";
-
-type Button = Check["buttons"][number];
-
-export const retry: Button = { identifier: "retry", label: "Retry", description: "Try again, with new attempts" };
-const skip: Button = { identifier: "skip", label: "Skip", description: "Go on without it and its dependents" };
-const accept: Button = { identifier: "accept", label: "Accept", description: "Accept what this check reports" };
-
-const PAUSED = { state: "cancelled", title: "Paused until a person acts" } as const;
+import { describeBlock, describeFailedPush, openDoubts, workState } from "./work.ts";
 
 /** While the run is `idle`, no check stays open: GitHub would turn it stale. Unverified work is never `neutral`. */
 export function taskCheck(stage: Implementation, task: Task, work: Work, idle: boolean): Check {
@@ -108,73 +91,4 @@ function proof(task: Task, { change, verified }: Extract<Work, { state: "verifie
     ...deviationsOf(change),
   ];
   return [section("### Proof", facts), modelsAccount(change.summary, 4_000)];
-}
-
-export function deviationsOf({ findings, reasons }: Changed): string[] {
-  return findings.flatMap((finding) => {
-    if (finding.kind !== "deviation") return [];
-    const reason = reasons.find(({ path }) => path === finding.path)?.reason;
-    return sentences(
-      line(finding.message),
-      reason ? `The model's reason: ${line(reason)}` : "The model gave no reason.",
-    );
-  });
-}
-
-function annotationsOf({ findings, reasons }: Changed): Annotation[] {
-  return findings.flatMap((finding): Annotation[] => {
-    if (finding.kind === "weakened") {
-      return [{ path: finding.path, line: finding.line ?? 1, level: "warning", message: finding.message }];
-    }
-    if (finding.kind !== "deviation") return [];
-    const reason = reasons.find(({ path }) => path === finding.path)?.reason ?? "";
-    return [
-      { path: finding.path, line: 1, level: "notice", message: keepStart(sentences(finding.message, reason), 2_000) },
-    ];
-  });
-}
-
-function doubtNote(doubt: Doubt): string {
-  if (doubt.acceptedBy === null) return doubtNeed(doubt).text;
-  const findings = weakenings(doubt.change).map(({ message }) => line(message));
-  return section(`${named(doubt.acceptedBy)} accepted:`, findings);
-}
-
-export function verificationCheck(stage: Implementation, idle: boolean): Check {
-  const { verification, excused } = stage;
-  const doubts = stage.doubts.filter(({ target }) => target === VERIFICATION);
-  const open = openDoubts(stage, VERIFICATION);
-  const check: Check = {
-    name: `${CHECK_NAME} / ${VERIFICATION}`,
-    target: VERIFICATION,
-    state: "queued",
-    title: verificationState(verification, open),
-    summary: blocks([
-      describeVerificationBlock(verification),
-      ...doubts.map(doubtNote),
-      excused.length > 0 &&
-        `Not run, since a maintainer accepted that it fails on the base: ${listed(excused.map(command))}.`,
-      ...("verified" in verification
-        ? evidence(verification.verified)
-        : ["Every task's commands and the plan's own run on a clean checkout of the head."]),
-      ...("work" in verification ? attemptHistory(verification.work.failed) : []),
-    ]),
-    annotations: doubts.flatMap(({ change }) => annotationsOf(change)),
-    buttons: [],
-  };
-  switch (verification.state) {
-    case "waiting":
-      return idle ? { ...check, state: "cancelled" } : check;
-    case "running":
-    case "repairing":
-      return idle ? { ...check, ...PAUSED } : { ...check, state: "in_progress" };
-    case "passed":
-      return open.length > 0
-        ? { ...check, state: "action_required", buttons: [accept] }
-        : { ...check, state: "success" };
-    case "fails-on-base":
-      return { ...check, state: "action_required", buttons: [retry, accept] };
-    default:
-      return { ...check, state: "failure", buttons: [retry] };
-  }
 }

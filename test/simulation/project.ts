@@ -8,8 +8,6 @@ export const OVERALL = "node test/all.js";
 export const SHARED_TEST = "test/all.js";
 export const BASE_FILE = "src/base.js";
 
-export const isPlan = (path: string) => path.startsWith("plans/");
-
 /** A task's command needs its own file to be good. The overall one fails while any file is harmful. */
 export function passes(command: string, tree: Tree) {
   if (command === OVERALL) return harmfulFiles(tree).length === 0;

@@ -1,6 +1,6 @@
 import type { Intent } from "../../src/core/intent.ts";
 import type { Pull, Snapshot } from "../../src/core/snapshot.ts";
-import type { PlanHistory } from "../../src/flow/absorb/approval.ts";
+import type { PlanHistory } from "../../src/flow/absorb/verdict.ts";
 import type { Input } from "../../src/flow/inputs.ts";
 import { type Commit, changedPaths, history } from "./git.ts";
 import { parse } from "./project.ts";

@@ -2,8 +2,6 @@ import { Octokit } from "@octokit/rest";
 import type { Person as Role, StandIn } from "../stand-in/stand-in.ts";
 import { until } from "./until.ts";
 
-export type Person = ReturnType<typeof person>;
-
 /** A review comment on the first line of the plan, or of `path`, that holds `on`. With `to`, on a range. */
 export type Remark = { on: string; to?: string; body: string; path?: string };
 

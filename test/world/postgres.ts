@@ -19,8 +19,6 @@ export const postgresMissing = bin
   ? null
   : `PostgreSQL is not installed under ${VERSIONS} (apt-get install postgresql)`;
 
-export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
-
 /** A cluster of its own on loopback, in a temporary directory. */
 export async function startPostgres() {
   if (postgresMissing) throw new Error(postgresMissing);

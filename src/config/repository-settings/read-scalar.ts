@@ -35,8 +35,9 @@ export function misreading(scalar: Scalar<string>, fileText: string, mayWrap: bo
     return "is cut short by ` #`, which starts a comment. Put quotes around the value, or a space after a comment's `#`.";
   }
   if (mayWrap) return null;
-  if (/^[“”‘’„].*[“”‘’]$/.test(written))
+  if (/^[“”‘’„].*[“”‘’]$/.test(written)) {
     return "is in typographic quotes, which YAML keeps as text. Use straight ones.";
+  }
   if (fileText.slice(start, end).includes("\n")) {
     return "goes on over several lines, which YAML joins into one. Start each item with `- ` at the same indentation, or use `>` to join lines.";
   }

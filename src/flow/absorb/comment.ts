@@ -20,8 +20,9 @@ export function absorbComment(facts: IssueFacts, input: CommentInput, byMaintain
   const command = parseCommand(input.body);
   if (!command) return hasLiveRun(facts) ? absorbTalk(facts, input, byMaintainer) : facts;
   if (!byMaintainer) return refuseOutsider(facts, input.by, input.on);
-  if (hasLiveRun(facts))
+  if (hasLiveRun(facts)) {
     return obey(facts, command, input) ?? acknowledge(absorbText(facts, input, command.text), input);
+  }
   if (command.verb === "help") return answer(facts, input, { kind: "help" });
   const quit = command.verb === "quit" && hasRun(facts) && quitEndedRun(facts, input.by);
   if (quit) return acknowledge(quit, input);

@@ -21,8 +21,9 @@ export function absorbFeedback(facts: Facts, feedback: Feedback, via: Review["st
 
   const onPlan = feedback.thread?.path === planPath && !appRemovedPlan(facts);
   const asksForChange = via === "changes_requested" || via === "command";
-  if (onPlan || (asksForChange && !reviewsAreOfCode(facts)))
+  if (onPlan || (asksForChange && !reviewsAreOfCode(facts))) {
     return enqueue(returnToReview(facts, "feedback"), feedback);
+  }
   if (asksForChange) return enqueue(facts, feedback);
   return ready ? facts : pointToCommand(note(facts, feedback), feedback.by);
 }

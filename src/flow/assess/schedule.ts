@@ -23,8 +23,9 @@ export function schedule(facts: Approved, tasks: Tasks): { tasks: Tasks; due: Jo
 
   return {
     tasks: tasks.map(({ task, work }) => {
-      if (work.state !== "running" || [...active, ...faulted].some((chosen) => chosen.task === task))
+      if (work.state !== "running" || [...active, ...faulted].some((chosen) => chosen.task === task)) {
         return { task, work };
+      }
       const { subject, retries, failed } = work;
       return { task, work: { subject, retries, failed, state: "waiting", on: [] } };
     }),

@@ -60,8 +60,9 @@ function revisionAnswers({ round, result, commit }: Revision): Answer[] {
 
 function followUpAnswers(round: Round, work: Work): Answer[] {
   return round.feedback.flatMap((feedback) => {
-    if (work.state === "verified")
+    if (work.state === "verified") {
       return answerFrom(work.change ? repliesOf(work.change, feedback) : [], feedback, work.commit);
+    }
     if (work.state === "answered") return answerFrom(work.replies, feedback, null);
     return work.state === "skipped" ? { feedback, text: skippedFollowUpReply(work.by), changed: false } : [];
   });

@@ -59,14 +59,16 @@ async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Work
   if (!task?.setup.length) return { continued: false, afterSetup: job.commit, setupPatch: null };
 
   const failure = await runWithNetwork(context, workspace, task.setup);
-  if (failure)
+  if (failure) {
     throw new JobFault(
       `A Setup command of ${task.id} failed. If the command is wrong, change it in the plan.`,
       failure,
     );
+  }
   const frozen = await freeze(workspace, context.clone, job.commit);
-  if (frozen.kind === "refused")
+  if (frozen.kind === "refused") {
     throw new JobFault(`What the Setup of ${task.id} changed cannot be committed. ${frozen.reason}`);
+  }
 
   const setupPatch = { id: `${job.key}:setup`, base: job.commit };
   await context.patches.save(setupPatch.id, frozen.patch);

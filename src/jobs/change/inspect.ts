@@ -31,8 +31,9 @@ export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Pro
   const frozen = await workspace.freeze(base);
   if (frozen.kind === "refused") return frozen;
   const applied = await clone.apply(frozen.patch, base);
-  if (applied.kind === "conflict")
+  if (applied.kind === "conflict") {
     return { kind: "refused", reason: `The change to ${applied.paths.join(", ")} does not apply.` };
+  }
   return applied.kind === "refused" ? applied : { kind: "frozen", patch: frozen.patch, tree: applied.tree };
 }
 

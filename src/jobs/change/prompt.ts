@@ -91,8 +91,9 @@ function earlierAttempts({ earlier, attempt }: ChangeJob, continued: boolean): s
 
 function nextMove(attempt: number, continued: boolean, overtaken: boolean): string {
   const checkout = continued ? "The last attempt's changes are in your checkout." : "Your checkout is clean.";
-  if (overtaken)
+  if (overtaken) {
     return `${checkout} That attempt passed, but newer commits have broken it since. Fit the work to the code as it is now.`;
+  }
   if (attempt === MAX_ATTEMPTS) {
     return `${checkout} That approach has failed twice, so do not repeat it. Work out which assumption both attempts shared, and take a different approach within the plan. Begin your summary with how it differs.`;
   }

@@ -50,8 +50,9 @@ async function makeCommit(
   { clone, branch }: JobContext,
   tree: Sha,
 ): Promise<Sha> {
-  if (verifiedTree !== null && tree !== verifiedTree)
+  if (verifiedTree !== null && tree !== verifiedTree) {
     throw new Error(`Tree ${tree} is not the verified ${verifiedTree}.`);
+  }
   const changes = await clone.changes(onto, tree);
   // A person has pushed the very same change.
   if (changes.length === 0) return onto;

@@ -34,8 +34,9 @@ export function readOutline(blocks: readonly Block[], report: Report): Outline {
   const outline: Outline = { top, sections: new Map(), notes: [] };
   const absent = SECTION_NAMES.filter((name) => !parts.some((part) => findName(part.heading.text, [name])));
   for (const part of parts) {
-    if (part.heading.depth === 1)
+    if (part.heading.depth === 1) {
       report.error(part.heading.line, 'Only the title has one "#". Start a section with "##".');
+    }
     addSection(outline, toSection(part), absent, report);
   }
   for (const name of absent.filter((name) => !outline.sections.has(name))) {
@@ -70,8 +71,9 @@ function toSection({ heading, blocks }: Part): Section {
 function addSection(outline: Outline, section: Section, absent: readonly SectionName[], report: Report): void {
   const exact = findName(section.heading, SECTION_NAMES);
   const name = exact ?? findSimilarName(section.heading, absent);
-  if (name && !exact)
+  if (name && !exact) {
     report.error(section.line, `${quoted(section.heading)} is not a section. Did you mean "${name}"?`);
+  }
 
   const earlier = name
     ? outline.sections.get(name)

@@ -28,8 +28,9 @@ export function readTasks(section: Section | undefined, report: Report): Located
     (heading) => heading.depth === 3 || readTaskHeading(heading.text) !== undefined,
   );
   if (parts.length === 0) report.error(section.line, 'The plan has no task. Add one, starting with "### T1: title".');
-  if (before[0])
+  if (before[0]) {
     report.error(before[0].line, 'This is not part of a task, so it would be ignored. Put it under a "### T1: title".');
+  }
 
   return parts.flatMap(({ heading, blocks }) => {
     const { line } = heading;
@@ -47,8 +48,9 @@ export function readTasks(section: Section | undefined, report: Report): Located
 function readTask(head: Pick<Task, "id" | "title" | "line">, blocks: readonly Block[], report: Report): LocatedTask {
   const { id, line } = head;
   const body = splitTaskBody(blocks);
-  if (body.after[0])
+  if (body.after[0]) {
     report.error(body.after[0].line, `Text after ${id}'s fields would be ignored. Move it above them.`);
+  }
   const entries = readEntries(
     [...body.fields, ...body.after.filter(({ kind }) => kind === "bullet")],
     id,

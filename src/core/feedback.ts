@@ -10,6 +10,8 @@ export type Feedback = {
   url: string;
   /** Null for a review's body and for `/plan <text>`. */
   thread: FeedbackThread | null;
+  /** It came too late to be a note for a task. Like any note, it may go without a change or a reply. */
+  missedNote?: true;
 };
 
 export type FeedbackThread = {

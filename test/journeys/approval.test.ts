@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { feedbackOf, writesFiles, writesPlan } from "../world/script.ts";
+import { feedbackOf, taskOf, writesFiles, writesPlan } from "../world/script.ts";
 import { gate } from "../world/until.ts";
 import { aPlanInReview, type JourneyOptions } from "./journey.ts";
 import { honestModel, oneTaskPlan, solutions } from "./sample.ts";
@@ -214,8 +214,11 @@ test("an approval during the work is dismissed and disturbs nothing, and one of 
 
   const states = (await maintainer.reviews(pull)).map(({ state }) => state).filter((state) => state !== "COMMENTED");
   expect(states).toEqual(["DISMISSED", "DISMISSED", "APPROVED", "APPROVED"]);
-  expect([conversations("reviser").length, conversations("implementer").length]).toEqual([0, 1]);
-  expect((await maintainer.threads(pull))[0].comments).toHaveLength(2);
+  expect([conversations("reviser"), conversations("implementer").map(taskOf)]).toEqual([[], ["T1", "Follow-up"]]);
+  expect((await maintainer.threads(pull))[0].comments).toEqual([
+    "Mind Turkish.",
+    expect.stringContaining("**Noted.**"),
+  ]);
   expect(await maintainer.messages(pull)).toEqual([]);
   expect((await maintainer.pull(pull)).draft).toBe(false);
 });

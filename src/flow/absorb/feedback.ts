@@ -48,7 +48,10 @@ export function followUpMissedNotes(facts: Facts): Facts {
   if (missed.length === 0) return facts;
   const { stage } = assess(facts);
   if (!isImplementation(stage) || !stage.tasks.every(({ work }) => isSettled(work))) return facts;
-  return withIntent(facts, { notes: notes.filter((note) => !missed.includes(note)), waiting: [...missed, ...waiting] });
+  return withIntent(facts, {
+    notes: notes.filter((note) => !missed.includes(note)),
+    waiting: [...missed.map((note): Feedback => ({ ...note, missedNote: true })), ...waiting],
+  });
 }
 
 /** The feedback that waits becomes one round, as soon as no other is under way. What does not fit makes the next. */

@@ -90,8 +90,9 @@ export function allPassed(verified: Verified): boolean {
 
 function onlyAnswers({ assignment }: Unit, change: Changed): boolean {
   if (assignment.kind !== "follow-up" || !change.findings.some(({ kind }) => kind === "unchanged")) return false;
-  return assignment.feedback.every(({ key }) =>
-    change.replies.some((reply) => reply.feedback === key && reply.outcome !== "changed"),
+  return assignment.feedback.every(
+    ({ key, missedNote }) =>
+      missedNote || change.replies.some((reply) => reply.feedback === key && reply.outcome !== "changed"),
   );
 }
 

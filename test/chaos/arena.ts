@@ -10,7 +10,7 @@ import { person } from "../world/person.ts";
 import { startForwarder } from "./forwarder.ts";
 import { startWorker, type Worker } from "./worker.ts";
 
-export const SWEEP_SECONDS = 8;
+export const SWEEP_SECONDS = 15;
 
 export type Arena = Awaited<ReturnType<typeof startArena>>;
 

@@ -18,7 +18,7 @@ const rest = (ms: number, signal: AbortSignal) => sleep(ms, null, { signal }).ca
 /** Faults keep pace with the app's writes, not with the clock, so a slow machine gets no more of them than a fast one. */
 async function afterWrites({ arena, signal }: Havoc, count: number) {
   const target = arena.writes().length + count;
-  while (!signal.aborted && arena.writes().length < target) await sleep(25);
+  while (!signal.aborted && arena.writes().length < target) await sleep(100);
   return !signal.aborted;
 }
 

@@ -35,6 +35,8 @@ export async function startArena(main: string, script: Script, databaseUrl?: str
       PLANFIRST_SANDBOX: bubblewrapMissing ? "none" : "bubblewrap",
       PLANFIRST_WRITES_PER_MINUTE: "60000",
       PLANFIRST_SWEEP_SECONDS: String(SWEEP_SECONDS),
+      // From Node 22 on, this makes the many restarts cheaper.
+      NODE_COMPILE_CACHE: join(home, "compile-cache"),
     });
     workers.push(worker);
   }

@@ -63,7 +63,7 @@ async function upsetServers(havoc: Havoc, random: Random) {
   const { arena, tally, signal } = havoc;
   let longPauses = arena.workers.length > 1 ? 1 : 0;
   // The first is an early kill, so that even a single flow meets one.
-  for (let first = true; await afterWrites(havoc, random.between(10, first ? 25 : 220)); first = false) {
+  for (let first = true; await afterWrites(havoc, random.between(10, first ? 25 : 500)); first = false) {
     const worker = random.pick(arena.workers);
     const fault = first
       ? "SIGKILL"

@@ -79,7 +79,7 @@ test("a reply that a paused server had in flight is removed, and that server wri
   const relay = await behindRelay(world);
   const replies = async () => (await maintainer.threads(pull)).map(({ comments }) => comments.length - 1);
 
-  const reply = relay.hold(/^POST .*\/replies$/);
+  const reply = relay.hold(/^POST \S*\/replies /);
   await maintainer.comment(pull, { on: "Colours.", body: "Why?" }, { on: "Put text in brackets.", body: "How?" });
   await reply.reached;
   world.server().pause();
@@ -103,7 +103,7 @@ test.each([
   const world = await onPostgres({ model });
   const { maintainer, settled } = world;
   const pull = await planInReview(world);
-  const check = (await behindRelay(world)).hold(/^POST .*\/check-runs$/);
+  const check = (await behindRelay(world)).hold(/^POST \S*\/check-runs /);
   const open = async () => (await openChecks({ maintainer, pull })).sort();
   await maintainer.approve(pull);
   await check.reached;

@@ -8,7 +8,7 @@ import { oneTaskPlan } from "./sample.ts";
 test("a commit that lands after a stop is adopted and reported, and its task is not done again", async () => {
   const world = await aPlanInReview({ model: { planner: writesPlan(oneTaskPlan) } });
   const { maintainer, pull, settled, conversations } = world;
-  const refUpdate = (await behindRelay(world)).hold(/^PATCH .*\/git\/refs\//);
+  const refUpdate = (await behindRelay(world)).hold(/^POST \/graphql .*updateRefs/);
   await maintainer.approve(pull);
   await refUpdate.reached;
   await maintainer.say(pull, "/plan stop");

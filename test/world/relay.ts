@@ -11,7 +11,7 @@ export async function behindRelay({ github, restart }: World) {
   const relay = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const { method, url, headers } = request;
     const body = await buffer(request);
-    if (waiting?.pattern.test(`${method} ${url}`)) {
+    if (waiting?.pattern.test(`${method} ${url} ${body}`)) {
       const { held } = waiting;
       waiting = null;
       await held.pass();
@@ -27,7 +27,7 @@ export async function behindRelay({ github, restart }: World) {
   await restart({ env: { GITHUB_API_URL: `http://127.0.0.1:${relay.address().port}` } });
 
   return {
-    /** Holds the next request whose `METHOD /path` matches, until the gate is opened. */
+    /** Holds the next request whose `METHOD /path body` matches, until the gate is opened. */
     hold(pattern: RegExp) {
       waiting = { pattern, held: gate() };
       return waiting.held;

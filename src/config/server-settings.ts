@@ -76,7 +76,12 @@ export const environmentSchema = z.object({
   PLANFIRST_MAX_MINUTES: whole("a whole number of minutes, from 1 to 10080", 10_080).default(30),
   PLANFIRST_MAX_TOKENS_PER_DAY: whole("a whole number of tokens, above 0").optional(),
   PLANFIRST_MAX_RUNS: whole("a whole number above 0").default(50),
-  PLANFIRST_MAX_MEMORY_MB: whole("a whole number of megabytes, above 0").default(8192),
+  PLANFIRST_MAX_MEMORY_MB: whole("a whole number of megabytes")
+    .refine(
+      (megabytes) => megabytes >= 1024,
+      "must be at least 1024. With much less, Node 24 cannot start in the sandbox.",
+    )
+    .default(8192),
   PLANFIRST_MAX_PROCESSES: whole("a whole number above 0").default(2048),
   PLANFIRST_OWNERS: list(/^[\w-]+$/, "accounts, such as example-org").optional(),
   PLANFIRST_SETUP_HOSTS: list(

@@ -42,6 +42,7 @@ test("all missing settings are named at once, and an empty one is missing", () =
 test.each([
   [{ APP_ID: "Iv1.8a61f9b3" }, /^APP_ID must be a number/],
   [{ PORT: "70000" }, /^PORT must be a port number/],
+  [{ PLANFIRST_MAX_MEMORY_MB: "256" }, /^PLANFIRST_MAX_MEMORY_MB must be at least 1024/],
   [{ PORT: "0x50" }, /^PORT must be a port number/],
   [{ GITHUB_API_URL: "github.example.com" }, /^GITHUB_API_URL must be a URL/],
   [{ OPENAI_BASE_URL: "localhost:11434" }, /^OPENAI_BASE_URL must be a URL/],

@@ -5,19 +5,19 @@ import { createBubblewrap, systemPaths } from "../../src/sandbox/bubblewrap.ts";
 import { useBackEnd } from "./back-ends.ts";
 
 describe("small limits", () => {
-  const limits = { memoryMb: 256, processes: 40 };
+  const limits = { memoryMb: 1024, processes: 40 };
   const { open, newDirectory } = useBackEnd("bubblewrap", { limits });
 
   test("a process gets memory up to the limit and no more", async () => {
     const { run } = await open();
     const allocate = (megabytes: number) => run(`dd if=/dev/null of=/dev/null bs=${megabytes}M count=1 conv=sync`);
     expect(await allocate(100)).toMatchObject({ exitCode: 0 });
-    expect(await allocate(300)).toMatchObject({ exitCode: 1, output: expect.stringContaining("memory exhausted") });
+    expect(await allocate(1100)).toMatchObject({ exitCode: 1, output: expect.stringContaining("memory exhausted") });
   });
 
   test("temporary files, which are memory too, have the same limit", async () => {
     const sizes = await (await open()).sh("df --output=size -BM /tmp /dev/shm");
-    expect(sizes.match(/\d+M$/gm)).toEqual(["256M", "256M"]);
+    expect(sizes.match(/\d+M$/gm)).toEqual(["1024M", "1024M"]);
   });
 
   test("a file cannot grow past 4 GiB", async () => {
@@ -28,7 +28,7 @@ describe("small limits", () => {
 
   test("a command cannot raise its limits", async () => {
     const { sh } = await open();
-    expect(await sh("ulimit -Hu; ulimit -Hd; ulimit -u 41 2>/dev/null || echo refused")).toBe("40\n262144\nrefused\n");
+    expect(await sh("ulimit -Hu; ulimit -Hd; ulimit -u 41 2>/dev/null || echo refused")).toBe("40\n1048576\nrefused\n");
   });
 
   test("a command starts processes up to the limit and no more", async () => {

@@ -106,7 +106,10 @@ async function createServer(
   return { server, probot: await new Promise((resolve, reject) => server.load(resolve).catch(reject)) };
 }
 
-async function findSandbox({ sandbox, dataDir, privateKeyPath }: ServerSettings, log: Logger): Promise<SandboxChoice> {
+async function findSandbox(
+  { sandbox, dataDir, github: { privateKeyPath } }: ServerSettings,
+  log: Logger,
+): Promise<SandboxChoice> {
   const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];
   const choice = await chooseSandbox({ ...sandbox, directory: join(dataDir, "workspaces"), secretPaths });
   if (choice.kind === "missing") {

@@ -1,7 +1,7 @@
 import { createPublicKey, generateKeyPairSync } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { environmentSchema, readServerSettings } from "../../src/config/server-settings.ts";
+import { readServerSettings, variableNames } from "../../src/config/server-settings.ts";
 
 const keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
 const pem = keys.privateKey.export({ type: "pkcs1", format: "pem" });
@@ -34,8 +34,8 @@ test("all missing settings are named at once, and an empty one is missing", () =
   expect(read({ WEBHOOK_SECRET: " " }).problems.map((problem) => problem.split(" is not set. ")[0])).toEqual([
     "APP_ID",
     "WEBHOOK_SECRET",
-    "OPENAI_API_KEY",
     "PRIVATE_KEY or PRIVATE_KEY_PATH",
+    "OPENAI_API_KEY",
   ]);
 });
 
@@ -77,5 +77,5 @@ test.each([
 test("the manual lists every setting, and no other", () => {
   const manual = readFileSync(new URL("../../docs/server.md", import.meta.url), "utf8");
   const listed = [...manual.matchAll(/^\| `([A-Z_]+)` \|/gm)].map(([, name]) => name);
-  expect(listed.sort()).toEqual(Object.keys(environmentSchema.shape).sort());
+  expect(listed.sort()).toEqual([...variableNames].sort());
 });

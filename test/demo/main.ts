@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { Command } from "commander";
-import { environmentSchema } from "../../src/config/server-settings.ts";
+import { modelVariables } from "../../src/config/model-settings.ts";
 import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { buildServer } from "../world/build.ts";
 import { startWorld } from "../world/world.ts";
@@ -24,7 +24,7 @@ function refuse(message: string): never {
 function liveSettings() {
   if (existsSync(".env")) process.loadEnvFile(".env");
   const { OPENAI_API_KEY, OPENAI_BASE_URL = "", PLANFIRST_SANDBOX } = process.env;
-  const PLANFIRST_MODEL = environmentSchema.shape.PLANFIRST_MODEL.parse(process.env.PLANFIRST_MODEL || undefined);
+  const PLANFIRST_MODEL = modelVariables.shape.PLANFIRST_MODEL.parse(process.env.PLANFIRST_MODEL || undefined);
   if (!OPENAI_API_KEY) {
     refuse(
       "--live needs OPENAI_API_KEY. For a provider other than OpenAI, set OPENAI_BASE_URL and PLANFIRST_MODEL too.",

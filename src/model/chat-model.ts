@@ -11,12 +11,19 @@ export type ChatModelOptions = {
   /** OpenAI's own, unless given. */
   baseUrl?: string;
   model: string;
+  contextTokens?: number;
   /** The wait before the first retry. It doubles each time. */
   retryDelayMs?: number;
 };
 
 /** A model behind the Chat Completions API. Throws a `ModelError` at once if the key or URL is malformed. */
-export function createChatModel({ apiKey, baseUrl, model, retryDelayMs = 1000 }: ChatModelOptions): Model {
+export function createChatModel({
+  apiKey,
+  baseUrl,
+  model,
+  contextTokens = 128_000,
+  retryDelayMs = 1000,
+}: ChatModelOptions): Model {
   const { host, secrets, send } = connect(apiKey.trim(), baseUrl);
   // Some models take tools on this API only with reasoning turned off, and say so in their refusal.
   let needsReasoningOff = false;
@@ -40,6 +47,8 @@ export function createChatModel({ apiKey, baseUrl, model, retryDelayMs = 1000 }:
   }
 
   return {
+    name: model,
+    contextTokens,
     async reply(request, signal) {
       const result = await withRetries(() => attempt(request, signal), retryDelayMs, signal);
       if (!result.ok) throw toModelError(result.failure, { host, model, secrets });

@@ -2,9 +2,16 @@ import type { Usage } from "../core/usage.ts";
 
 /** A language model that can call tools, whichever API serves it. */
 export interface Model {
+  /** As its provider spells it. */
+  readonly name: string;
+  /** How long a conversation may grow, by the operator's word. The server may still report an overflow before that. */
+  readonly contextTokens: number;
   /** Retries what may pass. Rejects with a `ModelError`, or with the signal's reason. */
   reply(request: ModelRequest, signal: AbortSignal): Promise<{ reply: Reply; usage: Usage }>;
 }
+
+/** One and the same object when both roles name the same model. */
+export type Models = { planner: Model; implementer: Model };
 
 export type ModelRequest = { system: string; messages: readonly Message[]; tools: readonly ToolSpec[] };
 

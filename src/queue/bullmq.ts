@@ -1,4 +1,5 @@
 import { Queue as BullQueue, createPostgresBackend, Worker } from "bullmq";
+import { createDelays } from "./delays.ts";
 import type { Lane, Queue } from "./queue.ts";
 
 /** A silent server's keys go to another after the lock has run out and one or two checks have seen that. */
@@ -9,7 +10,7 @@ const REPORT_EVERY_MS = 10_000;
 /** A lane that all servers on one PostgreSQL share. Its tables are in the schema `bullmq`, and hold only keys. */
 export function createBullMqQueue(lane: Lane, connectionString: string, onError: (error: unknown) => void): Queue {
   const sending = new Set<Promise<unknown>>();
-  let state: "open" | "closing" | "closed" = "open";
+  let closing = false;
 
   const connection = {
     connectionString,
@@ -24,7 +25,7 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
   const worker = new Worker(
     lane.name,
     // A worker that is closing may still be given a key that it had asked for.
-    async ({ name: key }) => (state === "open" ? lane.handler(key) : wake(key)),
+    async ({ name: key }) => (closing ? send(key) : lane.handler(key)),
     {
       connection,
       autorun: false,
@@ -42,12 +43,14 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
   queue.on("error", report);
   worker.on("error", report);
 
-  function wake(key: string, delayMs = 0): void {
-    if (state === "closed") return;
-    // Not `replace`, which can delete a delayed job just as a worker takes it, and so run its key twice at once.
-    const deduplication = { id: key, keepLastIfActive: true, reschedule: true };
+  // Not BullMQ's delayed jobs. Moving one, by `reschedule`, can deadlock with the worker that finishes it; `replace` can
+  // delete one just as a worker takes it, and so run its key twice at once.
+  const delays = createDelays(send);
+
+  function send(key: string): void {
+    const deduplication = { id: key, keepLastIfActive: true };
     const sent = queue
-      .add(key, {}, { delay: Math.max(0, delayMs), deduplication, removeOnComplete: true, removeOnFail: true })
+      .add(key, {}, { deduplication, removeOnComplete: true, removeOnFail: true })
       .catch(report)
       .finally(() => sending.delete(sent));
     sending.add(sent);
@@ -58,12 +61,12 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
       await Promise.all([queue.waitUntilReady(), worker.waitUntilReady()]);
       worker.run().catch(report);
     },
-    wake,
+    wake: delays.wake,
     async close() {
       // The calls under way may still wake keys, which other servers then handle.
-      if (state === "open") state = "closing";
+      closing = true;
       await worker.close();
-      state = "closed";
+      delays.dropAll();
       await Promise.all(sending);
       await queue.close();
     },

@@ -1,10 +1,11 @@
 import PQueue from "p-queue";
+import { createDelays } from "./delays.ts";
 import type { Lane, Queue } from "./queue.ts";
 
 export function createInProcessQueue({ handler, concurrency }: Lane): Queue {
   const workers = new PQueue({ concurrency });
   const states = new Map<string, "queued" | "running" | "woken-again">();
-  const timers = new Map<string, NodeJS.Timeout>();
+  const delays = createDelays(enqueue);
   let closed = false;
 
   async function run(key: string): Promise<void> {
@@ -13,14 +14,6 @@ export function createInProcessQueue({ handler, concurrency }: Lane): Queue {
     const again = states.get(key) === "woken-again";
     states.delete(key);
     if (again) enqueue(key);
-  }
-
-  function wake(key: string, delayMs = 0): void {
-    if (closed) return;
-    clearTimeout(timers.get(key));
-    timers.delete(key);
-    if (delayMs > 0) timers.set(key, setTimeout(wake, delayMs, key));
-    else enqueue(key);
   }
 
   function enqueue(key: string): void {
@@ -35,10 +28,10 @@ export function createInProcessQueue({ handler, concurrency }: Lane): Queue {
 
   return {
     async start() {},
-    wake,
+    wake: delays.wake,
     async close() {
       closed = true;
-      for (const timer of timers.values()) clearTimeout(timer);
+      delays.dropAll();
       workers.clear();
       await workers.onIdle();
     },

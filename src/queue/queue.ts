@@ -5,7 +5,10 @@
 export interface Queue {
   /** Resolves once wakes are handled. */
   start(): Promise<void>;
-  /** A wake replaces an earlier one that is still waiting out its delay. It is lost if the queue's database is away. */
+  /**
+   * A wake replaces this server's earlier one that is still waiting out its delay. It is lost if the server stops
+   * meanwhile, or the queue's database is away.
+   */
   wake(key: string, delayMs?: number): void;
   /** Takes nothing new, and waits for the calls under way. */
   close(): Promise<void>;

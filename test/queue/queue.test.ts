@@ -55,9 +55,8 @@ function contract(open: (lane) => Promise<{ queues; sent(wakes: number): Promise
   });
 
   test("a delayed wake waits, and a later wake takes its place", async () => {
-    const { calls, wake, sent, called } = await aLane();
+    const { calls, wake, called } = await aLane();
     for (const key of ["never", "sooner", "now"]) wake(key, HOUR);
-    await sent(3);
     wake("sooner", 20);
     wake("now");
     await called(2);
@@ -116,5 +115,21 @@ describe("on BullMQ, with two servers", () => {
       queues: [1, 2].map(() => createBullMqQueue(lane, url, (error) => errors.push(error))),
       sent: (wakes) => until("the wakes have arrived", async () => (await query(url, arrived)).length >= wakes),
     };
+  });
+
+  test("BullMQ gets no delayed job, since moving one can deadlock with the worker that finishes it", async () => {
+    const url = await postgres().createDatabase();
+    const handled = gate();
+    const queue = createBullMqQueue({ name: "lane", concurrency: 1, handler: handled.pass }, url, (error) =>
+      errors.push(error),
+    );
+    await queue.start();
+    queue.wake("a", 20);
+    await handled.reached;
+    handled.open();
+    await queue.close();
+    const events = (await query(url, "SELECT event FROM bullmq.event")).map(({ event }) => event);
+    expect(events).toContain("added");
+    expect(events).not.toContain("delayed");
   });
 });

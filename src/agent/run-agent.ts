@@ -1,3 +1,4 @@
+import type { TranscriptEntry } from "../core/transcript.ts";
 import type { Usage } from "../core/usage.ts";
 import { type Message, type Model, ModelError, type Reply, type ToolCall } from "../model/model.ts";
 import { compact, isVeryLong } from "./compact.ts";
@@ -11,6 +12,8 @@ export type AgentSession = {
   signal: AbortSignal;
   /** Awaited after every reply, before it takes effect. It may throw to stop everything. */
   spend(usage: Usage): Promise<void>;
+  /** Awaited as the conversation goes on. The entries are not redacted. */
+  transcribe(entries: TranscriptEntry[]): Promise<void>;
 };
 
 export type AgentWork<Outcome> = {

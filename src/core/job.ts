@@ -20,6 +20,8 @@ export type PlanJob = {
   kind: "plan";
   key: JobKey;
   commit: Sha;
+  /** Where the repository's rules are read, if `commit` is not on the base. */
+  base?: Sha;
   planPath: string;
   issueNumber: number;
   request: Request;
@@ -45,6 +47,8 @@ export type ChangeJob = {
   /** Names the work across attempts, retries and approvals; copied to the result. */
   subject: string;
   commit: Sha;
+  /** Where the repository's rules are read, if `commit` is not on the base. */
+  base?: Sha;
   planPath: string;
   planText: string;
   assignment: Assignment;

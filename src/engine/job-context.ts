@@ -3,8 +3,9 @@ import type { Order } from "../core/job.ts";
 import { settingsPath } from "../core/settings.ts";
 import { branchWriter } from "../github/branch-writer.ts";
 import { cloneUrl } from "../github/lookups.ts";
-import type { JobContext } from "../jobs/context.ts";
+import { type JobContext, modelFor } from "../jobs/context.ts";
 import { JobFault } from "../jobs/fault.ts";
+import type { Models } from "../model/model.ts";
 import type { Start } from "../store/start.ts";
 import { untilStoreAnswers } from "./backoff.ts";
 import type { Parts } from "./parts.ts";
@@ -18,6 +19,7 @@ export async function jobContext(parts: Parts, start: Start, signal: AbortSignal
   const { order } = start;
   const { issue, run, job, settings } = order;
   const patiently = <T>(use: () => Promise<T>): Promise<T> => untilStoreAnswers(use, signal, log);
+  const model = parts.model ?? modelFor(job, parts.models as Models);
   const api = await parts.connect(issue, () => start.check());
   const clone = await parts.clones.open({
     repositoryId: issue.repositoryId,
@@ -31,10 +33,13 @@ export async function jobContext(parts: Parts, start: Start, signal: AbortSignal
     settings,
     signal,
     timeLimitMs: Math.min(limits.minutes, settings.limits.minutes ?? limits.minutes) * 60_000,
+    transcribe: async () => {},
     model: {
+      name: model.name,
+      contextTokens: model.contextTokens,
       async reply(request, signal) {
         await patiently(() => checkBudgets(parts, order));
-        return parts.model.reply(request, signal);
+        return model.reply(request, signal);
       },
     },
     spend: (usage) => patiently(() => store.spending.add(order, usage)),

@@ -1,7 +1,8 @@
 import type { Logger } from "pino";
+import type { Secrets } from "../core/secrets.ts";
 import type { Clones } from "../git/clones.ts";
 import type { Connect } from "../github/connect.ts";
-import type { Model } from "../model/model.ts";
+import type { Model, Models } from "../model/model.ts";
 import type { CreateQueue } from "../queue/queue.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { Store } from "../store/store.ts";
@@ -13,7 +14,9 @@ export type Parts = {
   createQueue: CreateQueue;
   clones: Clones;
   sandbox: SandboxChoice;
-  model: Model;
+  model?: Model;
+  models?: Models;
+  secrets?: Secrets;
   log: Logger;
   /** The operator's. A repository can only lower `tokens` and `minutes`. */
   limits: { tokens: number; minutes: number; jobs: number; runsPerRepository: number; tokensPerDay: number | null };

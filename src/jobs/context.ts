@@ -1,9 +1,11 @@
 import type { AgentSession } from "../agent/run-agent.ts";
 import type { BranchWriter } from "../core/branch-writer.ts";
 import type { Sha } from "../core/git.ts";
+import type { Job } from "../core/job.ts";
 import type { Committed } from "../core/result.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Clone } from "../git/clone.ts";
+import type { Model, Models } from "../model/model.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 
 /** All that a job may use. `signal` fires when the job is no longer wanted. */
@@ -21,3 +23,8 @@ export type JobContext = AgentSession & {
   /** The commit that an earlier start of this job made. */
   notedCommit(): Promise<Sha | null>;
 };
+
+/** Which model belongs in a job's context. */
+export function modelFor({ kind }: Job, { planner, implementer }: Models): Model {
+  return kind === "plan" || kind === "suggest" ? planner : implementer;
+}

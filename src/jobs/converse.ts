@@ -13,7 +13,8 @@ export async function converse<Outcome>(
   givesUpOn: ModelErrorKind[],
 ): Promise<AgentResult<Outcome>> {
   const deadline = AbortSignal.timeout(context.timeLimitMs);
-  const session = { model: context.model, spend: context.spend, signal: AbortSignal.any([context.signal, deadline]) };
+  const { model, spend, transcribe } = context;
+  const session = { model, spend, transcribe, signal: AbortSignal.any([context.signal, deadline]) };
   try {
     return await runAgent(session, work(session));
   } catch (error) {

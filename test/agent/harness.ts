@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type AgentSession, type AgentWork, runAgent } from "../../src/agent/run-agent.ts";
 import { defineTool, type Tool } from "../../src/agent/tool.ts";
 import type { WritableFiles } from "../../src/core/files.ts";
-import { createChatModel } from "../../src/model/chat-model.ts";
+import { modelOf } from "../scripted-model/model-of.ts";
 import { call, type Reply } from "../scripted-model/replies.ts";
 import { type Script, startScriptedModel } from "../scripted-model/server.ts";
 
@@ -20,22 +20,24 @@ export function inTurn(...replies: Reply[]): Script {
 }
 
 /** The real client in front of a scripted model. The test fails if that server refuses any request. */
-export async function anAgent(script: Script, overrides: Partial<AgentSession> = {}) {
+export async function anAgent(script: Script, { contextTokens = 128_000, ...overrides } = {}) {
   const server = await startScriptedModel(script);
   onTestFinished(async () => {
     await server.close();
     expect(server.refusals).toEqual([]);
   });
   const spent = [];
+  const transcript = [];
   const session: AgentSession = {
-    model: createChatModel({ apiKey: server.apiKey, baseUrl: server.baseUrl, model: "scripted", retryDelayMs: 0 }),
+    model: modelOf(server, { contextTokens }),
     signal: new AbortController().signal,
     spend: async (usage) => void spent.push(usage),
+    transcribe: async (entries) => void transcript.push(...entries),
     ...overrides,
   };
   const run = (tools: Tool<string>[] = [], work: Partial<AgentWork<string>> = {}) =>
     runAgent(session, { system: "Rules", assignment: "Do it", maxSteps: 30, tools: [...tools, finishTool], ...work });
-  return { run, session, spent, requests: server.requests };
+  return { run, session, spent, transcript, requests: server.requests };
 }
 
 /** What the model reads after it makes one call. */

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 
@@ -8,6 +8,8 @@ const root = join(import.meta.dirname, "../..");
 export async function buildServer() {
   await mkdir(join(root, ".build"), { recursive: true });
   const directory = await mkdtemp(join(root, ".build/server-"));
-  await execa("tsc", ["--outDir", directory, "--noCheck", "--declaration", "false"], { cwd: root, preferLocal: true });
-  return { main: join(directory, "cli/main.js"), remove: () => rm(directory, { recursive: true, force: true }) };
+  const dist = join(directory, "dist");
+  await cp(join(root, "app.yml"), join(directory, "app.yml"));
+  await execa("tsc", ["--outDir", dist, "--noCheck", "--declaration", "false"], { cwd: root, preferLocal: true });
+  return { main: join(dist, "cli/main.js"), remove: () => rm(directory, { recursive: true, force: true }) };
 }

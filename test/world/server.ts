@@ -33,6 +33,7 @@ export async function startServer(main: string, cwd: string, env: Record<string,
   });
   return {
     url,
+    pid: child.pid,
     log: () => log,
     pause: () => child.kill("SIGSTOP"),
     resume: () => child.kill("SIGCONT"),

@@ -28,7 +28,7 @@ const imports = readdirSync(source, { recursive: true })
 const describe = ({ file, specifier }) => `${file} imports ${specifier}`;
 
 test("the table names every folder, and no other", () => {
-  expect([...allowed.keys()].sort()).toEqual(readdirSync(source).sort());
+  expect([...allowed.keys(), "index.ts"].sort()).toEqual(readdirSync(source).sort());
 });
 
 test("imports run the way that the table says", () => {
@@ -39,7 +39,7 @@ test("imports run the way that the table says", () => {
 
 test.each([
   [/^openai/, ["model"]],
-  [/^(probot|@octokit)/, ["github", "server", "cli"]],
+  [/^(probot|@octokit)/, ["github", "server", "cli", "index.ts"]],
   [/^(kysely|libsql)/, ["store"]],
   [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli"]],
 ])("%s is imported by %s alone", (pattern, folders) => {

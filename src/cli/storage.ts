@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Logger } from "pino";
-import type { ServerSettings } from "../config/server-settings.ts";
+import type { AppSettings } from "../config/server-settings.ts";
 import { createInProcessQueue } from "../queue/in-process.ts";
 import type { CreateQueue } from "../queue/queue.ts";
 import { lockFile } from "../store/lock.ts";
@@ -11,7 +11,7 @@ import { openStore, type Store } from "../store/store.ts";
 export type Storage = { store: Store; createQueue: CreateQueue; close(): Promise<void> };
 
 /** Claims the data directory, and opens SQLite in it or else PostgreSQL. Errors name the setting to look at. */
-export async function openStorage({ dataDir, databaseUrl }: ServerSettings, log: Logger): Promise<Storage> {
+export async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Logger): Promise<Storage> {
   const directory = `PLANFIRST_DATA_DIR (${resolve(dataDir)})`;
   const unusable = `${directory} cannot hold the ${databaseUrl ? "server's files" : "database"}`;
 

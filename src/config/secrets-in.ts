@@ -1,7 +1,9 @@
 import { Secrets } from "../core/secrets.ts";
-import type { ServerSettings } from "./server-settings.ts";
+import type { AppSettings } from "./server-settings.ts";
 
-export function secretsIn({ github, model, databaseUrl, sandbox }: ServerSettings): Secrets {
+type Credentials = { github: { privateKey: string; webhookSecret: string } };
+
+export function secretsIn({ github, model, databaseUrl, sandbox }: AppSettings & Credentials): Secrets {
   const own = [github.privateKey, github.webhookSecret, model.apiKey, databaseUrl ?? ""];
   return new Secrets([...own, ...Object.values(sandbox.setup.env)]);
 }

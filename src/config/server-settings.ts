@@ -5,8 +5,10 @@ import { type ModelSettings, modelVariables, readModelSettings } from "./model-s
 import { readSandboxSettings, type SandboxSettings, sandboxVariables } from "./sandbox-settings.ts";
 import { type Environment, list, oneOf, problemsOf, type Read, readVariables, whole } from "./variables.ts";
 
-export type ServerSettings = {
-  github: GitHubSettings;
+export type ServerSettings = AppSettings & { github: GitHubSettings };
+
+/** All but the App's credentials, which a Probot of one's own has already. */
+export type AppSettings = {
   model: ModelSettings;
   sandbox: SandboxSettings;
   limits: Limits;
@@ -46,23 +48,28 @@ export const variableNames = [
 
 export function readServerSettings(environment: Environment, readFile: (path: string) => string): Read<ServerSettings> {
   const github = readGitHubSettings(environment, readFile);
+  const app = readAppSettings(environment);
+  if (github.kind === "invalid" || app.kind === "invalid")
+    return { kind: "invalid", problems: problemsOf(github, app) };
+  return { kind: "valid", settings: { ...app.settings, github: github.settings } };
+}
+
+export function readAppSettings(environment: Environment): Read<AppSettings> {
   const model = readModelSettings(environment);
   const server = readVariables(serverVariables, environment);
   const sandbox = readSandboxSettings(environment, variableNames);
   const limits = readLimits(environment);
   if (
-    github.kind === "invalid" ||
     model.kind === "invalid" ||
     server.kind === "invalid" ||
     sandbox.kind === "invalid" ||
     limits.kind === "invalid"
   ) {
-    return { kind: "invalid", problems: problemsOf(github, model, server, sandbox, limits) };
+    return { kind: "invalid", problems: problemsOf(model, server, sandbox, limits) };
   }
 
   const env = server.settings;
-  const settings: ServerSettings = {
-    github: github.settings,
+  const settings: AppSettings = {
     model: model.settings,
     sandbox: sandbox.settings,
     limits: limits.settings,

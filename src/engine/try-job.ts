@@ -2,12 +2,11 @@ import { NoAccess } from "../core/access.ts";
 import { issueKey } from "../core/issue.ts";
 import type { Outcome } from "../core/result.ts";
 import { faultFrom } from "../jobs/fault.ts";
-import { runJob } from "../jobs/run-job.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Start } from "../store/start.ts";
 import { backoffMs } from "./backoff.ts";
-import { jobContext } from "./job-context.ts";
 import type { Parts } from "./parts.ts";
+import { runStart } from "./run-start.ts";
 
 /** There is nothing to report: the job was cut off, the branch moved under it, or it failed in a way that may pass. */
 export type Retry = { retryInMs: number; counts: boolean };
@@ -31,16 +30,28 @@ const diskIsFull: Outcome = {
 /** Runs one start of a job, and says what is to be stored of it. */
 export async function tryJob(parts: Parts, start: Start, signal: AbortSignal): Promise<Outcome | Retry> {
   const { issue, run, job } = start.order;
+  const repository = `${issue.owner}/${issue.repo}`;
+  const log = parts.log.child({ repository, issue: issueKey(issue), run, job: job.key, kind: job.kind });
+  const began = performance.now();
+  log.info({ starts: start.number }, "A job started");
+
+  const next = await attempt({ ...parts, log }, start, signal);
+
+  const outcome = "kind" in next ? next.kind : next === cutOff ? "cut-off" : "retry";
+  const ms = Math.round(performance.now() - began);
+  log.info({ outcome, ms }, "A job ended");
+  parts.meter.jobEnded(job.kind, outcome, ms / 1000);
+  return next;
+}
+
+async function attempt(parts: Parts, start: Start, signal: AbortSignal): Promise<Outcome | Retry> {
   if (start.number > MAX_STARTS) return neverFinishes;
-  const log = parts.log.child({ issue: issueKey(issue), run, job: job.key, kind: job.kind });
   const later: Retry = { retryInMs: backoffMs(start.number), counts: true };
   try {
-    const outcome = await runJob(job, await jobContext(parts, start, signal));
-    log.info({ outcome: outcome?.kind ?? "none" }, "A job ended");
-    return outcome ?? (signal.aborted ? cutOff : later);
+    return (await runStart(parts, start, signal)) ?? (signal.aborted ? cutOff : later);
   } catch (err) {
     if (signal.aborted || err instanceof FencedOff) return cutOff;
-    log.warn({ err, starts: start.number }, "A job failed");
+    parts.log.warn({ err, starts: start.number }, "A job failed");
     if (err instanceof StoreUnavailable || err instanceof NoAccess) return { ...later, counts: false };
     return faultFrom(err) ?? (isDiskFull(err) ? diskIsFull : start.number < MAX_STARTS ? later : neverFinishes);
   }

@@ -48,7 +48,7 @@ test.each([
   [{ OPENAI_BASE_URL: "localhost:11434" }, /^OPENAI_BASE_URL must be a URL/],
   [{ PLANFIRST_SANDBOX: "docker" }, /^PLANFIRST_SANDBOX must be one of auto, bubblewrap, container, none/],
   [{ PLANFIRST_WRITES_PER_MINUTE: "-1" }, /^PLANFIRST_WRITES_PER_MINUTE must be a whole number/],
-  [{ PLANFIRST_MODEL_API: "responses" }, /^PLANFIRST_MODEL_API must be chat/],
+  [{ PLANFIRST_MODEL_API: "completions" }, /^PLANFIRST_MODEL_API must be one of responses, chat/],
   [{ DATABASE_URL: "mysql://user:hunter2@db/app" }, /^DATABASE_URL must be a PostgreSQL URL/],
   [{ PLANFIRST_OWNERS: "example-org/sample" }, /^PLANFIRST_OWNERS must be a comma-separated list of accounts/],
   [{ PLANFIRST_SETUP_HOSTS: "https://npm.internal" }, /^PLANFIRST_SETUP_HOSTS must be a comma-separated list of hosts/],

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
 import { Command } from "commander";
+import { loadEnvFile } from "../../src/cli/env-file.ts";
 import { modelVariables } from "../../src/config/model-settings.ts";
+import { givenIn } from "../../src/config/variables.ts";
 import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { buildServer } from "../world/build.ts";
 import { startWorld } from "../world/world.ts";
@@ -22,16 +23,16 @@ function refuse(message: string): never {
 
 /** A live model's commands run unconfined only if the operator has chosen that. */
 function liveSettings() {
-  if (existsSync(".env")) process.loadEnvFile(".env");
-  const { OPENAI_API_KEY, OPENAI_BASE_URL = "", PLANFIRST_SANDBOX } = process.env;
-  const PLANFIRST_MODEL = modelVariables.shape.PLANFIRST_MODEL.parse(process.env.PLANFIRST_MODEL || undefined);
+  loadEnvFile();
+  const { OPENAI_API_KEY, PLANFIRST_SANDBOX } = process.env;
   if (!OPENAI_API_KEY) {
     refuse(
       "--live needs OPENAI_API_KEY. For a provider other than OpenAI, set OPENAI_BASE_URL and PLANFIRST_MODEL too.",
     );
   }
   if (bubblewrapMissing && PLANFIRST_SANDBOX !== "none") refuse(`--live needs a sandbox. ${bubblewrapMissing}`);
-  return { OPENAI_API_KEY, OPENAI_BASE_URL, PLANFIRST_MODEL, PLANFIRST_SANDBOX: PLANFIRST_SANDBOX || "auto" };
+  const model = Object.keys(modelVariables.shape).map((name) => [name, process.env[name] ?? ""]);
+  return { ...Object.fromEntries(model), PLANFIRST_SANDBOX: PLANFIRST_SANDBOX || "auto" };
 }
 
 const env = live ? liveSettings() : {};
@@ -46,7 +47,7 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => finish(13
 chapter("planfirst demo: the real server, real git and real commands, against a local stand-in for GitHub");
 tell(
   live
-    ? `The model is ${env.PLANFIRST_MODEL}, live.`
+    ? `The model is ${modelVariables.parse(givenIn(env)).PLANFIRST_MODEL}, live.`
     : "The model is scripted: its replies are fixed. Use `npm run demo -- --live` for a real one.",
 );
 tell(

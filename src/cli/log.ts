@@ -1,0 +1,11 @@
+import { type Logger, pino } from "pino";
+import type { Secrets } from "../core/secrets.ts";
+
+/** JSON lines on standard output, from which every secret is taken out. */
+export function createLog(level: string, secrets: Secrets): Logger {
+  return pino({
+    level,
+    redact: ["req.headers", "*.event", "*.request", "*.response"],
+    hooks: { streamWrite: (line) => secrets.redact(line) },
+  });
+}

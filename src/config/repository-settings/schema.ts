@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { imageName } from "../../core/image-name.ts";
 import { canFail } from "../../plan/shell/can-fail.ts";
 
 // Each message follows the name of its setting. Every single value has its own schema, so that it is judged on its line.
@@ -87,7 +88,10 @@ export const settingsSchema = z
       .record(variableName, z.string().meta({ type: ["string", "number", "boolean"] }))
       .default({})
       .describe("Environment variables for all commands. They are not secret."),
-    image: text.optional().describe("The image for a container sandbox. This version has none and does not use it."),
+    image: text
+      .regex(imageName, "must be an image's name, such as `python:3.13`.")
+      .optional()
+      .describe("The image in which a container sandbox runs commands. It needs bash and git."),
     limits: z
       .strictObject({
         tokens: count(1_000_000_000_000).optional().describe("Model tokens for one run."),

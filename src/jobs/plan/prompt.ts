@@ -103,12 +103,12 @@ export function plannerAssignment(job: PlanJob, current: string | null): string 
   const constraints = request.command?.constraints;
   return sections(
     `Plan file: ${job.planPath}`,
-    `# Issue #${job.issueNumber}\n\n${issueText(request.issue)}`,
+    `# ${job.issueNumber > 0 ? `Issue #${job.issueNumber}` : "The request"}\n\n${issueText(request.issue)}`,
     comments.length > 0 && `# Comments on the issue\n\n${comments.map(remark).join("\n\n")}`,
     constraints && `# Constraints from ${request.by}, who asked for the plan\n\n${quoted(constraints)}`,
     imageWarning([request.issue.body, ...comments.map(({ text }) => text)]),
     clarification && answeredQuestions(clarification),
-    revision ? revisionAssignment(revision, current) : "# Your job\n\nWrite the plan for this issue.",
+    revision ? revisionAssignment(revision, current) : "# Your job\n\nWrite the plan.",
   );
 }
 

@@ -12,7 +12,8 @@ export type ModelSettings = {
   planner: string;
   implementer: string;
   reasoningEffort?: string;
-  contextTokens: number;
+  /** Follows from `baseUrl`, unless given. */
+  contextTokens?: number;
 };
 
 const name = z.string().trim();
@@ -27,7 +28,7 @@ export const modelVariables = z.object({
   PLANFIRST_REASONING_EFFORT: oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max").optional(),
   PLANFIRST_CONTEXT_TOKENS: whole("a whole number of tokens, such as 64000")
     .refine((tokens) => tokens >= 16_000, "must be 16000 or more: the instructions and a plan need that much room.")
-    .default(128_000),
+    .optional(),
 });
 
 export function readModelSettings(environment: Environment): Read<ModelSettings> {

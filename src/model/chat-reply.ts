@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Usage } from "../core/usage.ts";
-import { readFailure } from "./failure.ts";
+import type { Answer } from "./api.ts";
+import { filtered, readFailure } from "./failure.ts";
 import { parseJson } from "./json.ts";
-import type { Message, ModelRequest, Reply, ToolCall } from "./model.ts";
+import type { Message, ModelRequest, Reply } from "./model.ts";
+import { callRepairer, withoutThinking } from "./repair.ts";
 import type { Attempt } from "./retry.ts";
 
 // The loose objects keep fields that some servers need back, such as reasoning and thought signatures.
@@ -31,10 +32,7 @@ const completion = z.object({
     .catch(null),
 });
 
-type ChatCall = z.infer<typeof chatCall>;
-
-/** Reads the body of a 200, which may still hold an error, and repairs what would break later requests. */
-export function readChatReply(body: string, request: ModelRequest): Attempt<{ reply: Reply; usage: Usage }> {
+export function readChatReply(body: string, request: ModelRequest): Attempt<Answer> {
   const { data } = completion.safeParse(parseJson(body));
   if (!data) return { ok: false, failure: readFailure(200, body) };
 
@@ -42,33 +40,27 @@ export function readChatReply(body: string, request: ModelRequest): Attempt<{ re
   if (error || ending === "error") {
     return { ok: false, failure: readFailure(200, JSON.stringify({ error: error ?? "the reply broke off" })) };
   }
-  if (message.refusal || ending === "content_filter") {
-    return { ok: false, failure: { kind: "refused", words: message.refusal || "a content filter stopped the reply" } };
-  }
+  if (message.refusal) return { ok: false, failure: { kind: "refused", words: message.refusal } };
+  if (ending === "content_filter") return { ok: false, failure: filtered };
 
   const usage = {
     input: data.usage?.prompt_tokens ?? 0,
     cached: data.usage?.prompt_tokens_details?.cached_tokens ?? 0,
     output: data.usage?.completion_tokens ?? 0,
   };
-  // Ollama drops input that does not fit, and only its count shows that.
-  if (data.system_fingerprint === "fp_ollama" && usage.input > 0 && usage.input < fewestTokens(request)) {
-    const words = `Ollama read only ${usage.input} tokens of it; set OLLAMA_CONTEXT_LENGTH to 64000 or more`;
-    return { ok: false, failure: { kind: "overflow", words } };
-  }
-  return { ok: true, value: { reply: toReply(message, ending === "length", request.messages), usage } };
-}
-
-/** Half of what text usually takes, which is a token for four characters. */
-function fewestTokens({ system, messages }: ModelRequest): number {
-  return messages.reduce((sum, message) => sum + message.text.length, system.length) / 8;
+  const reply = toReply(message, ending === "length", request.messages);
+  return { ok: true, value: { reply, usage, fingerprint: data.system_fingerprint } };
 }
 
 function toReply(message: z.infer<typeof chatMessage>, cutOff: boolean, earlier: readonly Message[]): Reply {
   const { tool_calls: sent, ...rest } = message;
-  const usedIds = new Set(earlier.flatMap((each) => (each.role === "tool" ? [each.callId] : [])));
+  const repair = callRepairer(earlier);
   // A cut-off call may parse and still be incomplete, like half of a file.
-  const repaired = cutOff ? [] : (sent ?? []).map((call) => repairCall(call, usedIds));
+  const repaired = (cutOff ? [] : (sent ?? [])).map((each) => {
+    const { call, json } = repair({ id: each.id, name: each.function.name, args: each.function.arguments });
+    const invoked = { ...each.function, name: call.name, arguments: json };
+    return { call, echo: { ...each, id: call.id, type: "function", function: invoked } };
+  });
   const said = Array.isArray(rest.content) ? rest.content.map((part) => part.text ?? "").join("") : rest.content;
   // Servers refuse an empty list of calls, and a message with neither calls nor text.
   const body =
@@ -77,26 +69,9 @@ function toReply(message: z.infer<typeof chatMessage>, cutOff: boolean, earlier:
       : { content: said?.trim() ? rest.content : "(no reply)" };
   return {
     role: "assistant",
-    text: (said ?? "").replace(/^\s*<think>.*?(<\/think>|$)/s, "").trim(),
+    text: withoutThinking(said ?? ""),
     calls: repaired.map(({ call }) => call),
     cutOff,
     echo: { ...rest, role: "assistant", ...body },
-  };
-}
-
-function repairCall(sent: ChatCall, usedIds: Set<string>): { call: ToolCall; echo: ChatCall } {
-  let id = sent.id;
-  // Nine letters and digits suit the strictest servers.
-  for (let n = usedIds.size; id === "" || usedIds.has(id); n++) id = `call${String(n).padStart(5, "0")}`;
-  usedIds.add(id);
-
-  const given = sent.function.arguments ?? "";
-  const json = typeof given === "string" ? given.trim() || "{}" : JSON.stringify(given);
-  const input = z.record(z.string(), z.unknown()).safeParse(parseJson(json)).data ?? null;
-  // Broken JSON or an invalid name, once in the history, would fail every later request.
-  const name = sent.function.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
-  return {
-    call: { id, name, input },
-    echo: { ...sent, id, type: "function", function: { ...sent.function, name, arguments: input ? json : "{}" } },
   };
 }

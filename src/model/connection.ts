@@ -1,4 +1,5 @@
 import OpenAI, { APIConnectionTimeoutError, APIError } from "openai";
+import type { Endpoint } from "./endpoint.ts";
 import { type Failure, readFailure } from "./failure.ts";
 import { ModelError } from "./model.ts";
 import { patientFetch } from "./patient-fetch.ts";
@@ -15,10 +16,7 @@ export type Connection = {
   ): Promise<Attempt<string>>;
 };
 
-const replyTimeoutMs = 15 * 60_000;
-
-export function connect(apiKey: string, baseUrl = "https://api.openai.com/v1"): Connection {
-  const url = parseBaseUrl(baseUrl);
+export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeoutMs: number): Connection {
   if (!/^[ -~]+$/.test(apiKey)) {
     throw new ModelError(
       "wrong-key",
@@ -29,6 +27,7 @@ export function connect(apiKey: string, baseUrl = "https://api.openai.com/v1"): 
     apiKey,
     baseURL: url.origin + url.pathname,
     defaultQuery: Object.fromEntries(url.searchParams),
+    ...(provider === "azure" && { defaultHeaders: { "api-key": apiKey, authorization: null } }),
     maxRetries: 0,
     timeout: replyTimeoutMs,
     logLevel: "off",
@@ -48,20 +47,6 @@ export function connect(apiKey: string, baseUrl = "https://api.openai.com/v1"): 
       }
     },
   };
-}
-
-function parseBaseUrl(baseUrl: string): URL {
-  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : null;
-  if (!url || !["http:", "https:"].includes(url.protocol)) {
-    throw new ModelError("unreachable", "OPENAI_BASE_URL is not a URL. Write it like https://api.openai.com/v1.");
-  }
-  if (url.username || url.password) {
-    throw new ModelError(
-      "unreachable",
-      "OPENAI_BASE_URL holds a user name or password, which cannot be sent beside the API key. Remove it, and set OPENAI_API_KEY.",
-    );
-  }
-  return url;
 }
 
 /**

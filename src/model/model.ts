@@ -40,7 +40,15 @@ export type ToolCall = {
 };
 
 export type ModelErrorKind =
-  "wrong-key" | "no-money" | "unknown-model" | "unreachable" | "rate-limited" | "no-tools" | "overflow" | "refused";
+  | "wrong-key"
+  | "no-money"
+  | "forbidden"
+  | "unknown-model"
+  | "unreachable"
+  | "rate-limited"
+  | "no-tools"
+  | "overflow"
+  | "refused";
 
 /** The message gives the cause and the next move. It is plain text, may quote the server, and holds no secret. */
 export class ModelError extends Error {

@@ -3,16 +3,20 @@ import { z } from "zod";
 
 const ajv = new Ajv2020();
 
-const name = z.string().regex(/^[\w-]{1,64}$/);
-const text = z
+export const name = z.string().regex(/^[\w-]{1,64}$/);
+export const text = z
   .string()
   .regex(/\S/, "must not be empty")
   .refine((value) => !/\p{Surrogate}/u.test(value), "must not hold half of a surrogate pair");
 
+export const json = z.string().refine(isJson, "must be JSON");
+
+export const effort = z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]);
+
 const toolCall = z.object({
   id: z.string().min(1),
   type: z.literal("function"),
-  function: z.object({ name, arguments: z.string().refine(isJson, "must be JSON") }),
+  function: z.object({ name, arguments: json }),
 });
 
 const message = z.discriminatedUnion("role", [
@@ -27,7 +31,7 @@ const message = z.discriminatedUnion("role", [
     .refine(({ content, tool_calls }) => content?.trim() || tool_calls, "must have content or tool_calls"),
 ]);
 
-const parameters = z
+export const parameters = z
   .looseObject({ type: z.literal("object") })
   .refine((schema) => ajv.validate("https://json-schema.org/draft/2020-12/schema", schema), "must be a JSON Schema")
   .refine((schema) => !["anyOf", "oneOf", "allOf", "enum", "not"].some((key) => key in schema), "must be one object");
@@ -41,24 +45,34 @@ const request = z.strictObject({
   model: z.string().min(1),
   messages: z.array(message).min(1),
   tools: z.array(tool).min(1).max(128).optional(),
-  reasoning_effort: z.string().optional(),
+  reasoning_effort: effort.optional(),
 });
 
 export type ChatMessage = z.infer<typeof message>;
 export type ChatRequest = z.infer<typeof request>;
 
+export type Checked<Request> = { request: Request } | { problem: string };
+
 /** Applies the rules of the strictest servers, so that a conversation which passes here passes anywhere. */
-export function checkRequest(body: string): { request: ChatRequest } | { problem: string } {
+export function checkRequest(body: string): Checked<ChatRequest> {
+  const checked = checkShape(request, body);
+  return "problem" in checked ? checked : checkConversation(checked.request);
+}
+
+export function checkShape<Request>(schema: z.ZodType<Request>, body: string): Checked<Request> {
   if (!isJson(body)) return { problem: "The request's body is not JSON." };
-  const parsed = request.safeParse(JSON.parse(body));
-  if (!parsed.success) {
-    const problems = parsed.error.issues.map(({ path, message }) => `Invalid '${path.join(".")}': ${message}.`);
-    return { problem: problems.join(" ") };
-  }
-  const names = (parsed.data.tools ?? []).map((each) => each.function.name);
+  const parsed = schema.safeParse(JSON.parse(body));
+  if (parsed.success) return { request: parsed.data };
+  const problems = parsed.error.issues.map(({ path, message }) => `Invalid '${path.join(".")}': ${message}.`);
+  return { problem: problems.join(" ") };
+}
+
+/** The rules that both APIs share. */
+export function checkConversation(request: ChatRequest): Checked<ChatRequest> {
+  const names = (request.tools ?? []).map((each) => each.function.name);
   const repeated = names.find((each, index) => names.indexOf(each) !== index);
-  const problem = repeated ? `Duplicate tool name '${repeated}'.` : orderProblem(parsed.data.messages);
-  return problem ? { problem } : { request: parsed.data };
+  const problem = repeated ? `Duplicate tool name '${repeated}'.` : orderProblem(request.messages);
+  return problem ? { problem } : { request };
 }
 
 function orderProblem(messages: ChatMessage[]): string | null {

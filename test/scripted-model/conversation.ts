@@ -1,7 +1,10 @@
 import type { ChatMessage, ChatRequest } from "./check-request.ts";
 
-/** One request, as a script sees it. */
+/** One request, as a script sees it. Only `body` differs between the APIs. */
 export type Conversation = {
+  model: string;
+  /** As it was sent. */
+  body: string;
   system: string;
   /** The first user message. */
   assignment: string;
@@ -15,9 +18,11 @@ export type Conversation = {
   text: string;
 };
 
-export function toConversation({ messages, tools = [] }: ChatRequest): Conversation {
+export function toConversation({ model, messages, tools = [] }: ChatRequest, body: string): Conversation {
   const sinceLastReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
   return {
+    model,
+    body,
     system: messages.find(({ role }) => role === "system" || role === "developer")?.content ?? "",
     assignment: messages.find(({ role }) => role === "user")?.content ?? "",
     step: messages.filter(({ role }) => role === "assistant").length,
@@ -26,6 +31,15 @@ export function toConversation({ messages, tools = [] }: ChatRequest): Conversat
     messages,
     text: messages.flatMap(textsOf).join("\n"),
   };
+}
+
+/** Whether a body repeats an earlier one byte for byte, up to the brackets that close its conversation. */
+export function extendsBody(later: string, earlier: string): boolean {
+  return earlier.endsWith("]}") && later.startsWith(`${earlier.slice(0, -2)},`);
+}
+
+export function tokensIn(text: string): number {
+  return Math.ceil(text.length / 4);
 }
 
 function textsOf(message: ChatMessage): string[] {

@@ -15,3 +15,18 @@ export function say(text: string): Reply {
 export function fail(status: number, body: unknown): Reply {
   return { kind: "fail", status, body };
 }
+
+/** A reply before an API gives it a form. */
+export type Said = { text: string | null; calls: { id: string; name: string; arguments: string }[] };
+
+export function toSaid(reply: Reply, step: number): Said {
+  const parts = [reply].flat();
+  const calls = parts
+    .filter((part) => part.kind === "call")
+    .map(({ name, args }, index) => ({
+      id: `call_${step}_${index}`,
+      name,
+      arguments: typeof args === "string" ? args : JSON.stringify(args),
+    }));
+  return { text: parts.find((part) => part.kind === "say")?.text ?? null, calls };
+}

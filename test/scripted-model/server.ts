@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
-import { checkRequest } from "./check-request.ts";
+import { chatCompletions } from "./chat-completions.ts";
 import { type Conversation, toConversation } from "./conversation.ts";
-import type { Reply } from "./replies.ts";
+import { type Reply, toSaid } from "./replies.ts";
+import { responses } from "./responses.ts";
 
 export type { Conversation };
 
@@ -24,7 +25,12 @@ export type ScriptedModel = {
 
 type Answer = { status: number; body: unknown };
 
-/** A Chat Completions server on loopback, whose model is `script`. */
+const apis = new Map([
+  ["/v1/chat/completions", chatCompletions],
+  ["/v1/responses", responses],
+]);
+
+/** A server of Chat Completions and Responses on loopback, whose model is `script`. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
   const apiKey = `sk-${randomBytes(20).toString("hex")}`;
   const requests: Conversation[] = [];
@@ -36,17 +42,19 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
   }
 
   async function answer({ method, url, headers }: IncomingMessage, body: string): Promise<Answer> {
-    if (method !== "POST" || url !== "/v1/chat/completions") return refuse(404, `Invalid URL (${method} ${url})`);
+    const api = apis.get(url);
+    if (method !== "POST" || !api) return refuse(404, `Invalid URL (${method} ${url})`);
     if (headers.authorization !== `Bearer ${apiKey}`) return refuse(401, "Incorrect API key.", "invalid_api_key");
-    const checked = checkRequest(body);
+    const checked = api.check(body);
     if ("problem" in checked) return refuse(400, checked.problem);
 
-    const conversation = toConversation(checked.request);
+    const conversation = toConversation(checked.request, body);
     requests.push(conversation);
     try {
       const reply = await script(conversation);
       if (!reply) throw new Error(`The script has no reply for step ${conversation.step}.`);
-      return toAnswer(reply, checked.request.model, conversation);
+      if (!Array.isArray(reply) && reply.kind === "fail") return reply;
+      return { status: 200, body: api.write(toSaid(reply, conversation.step), conversation, requests) };
     } catch (error) {
       return refuse(400, error instanceof Error ? error.message : String(error));
     }
@@ -72,36 +80,5 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
         server.close(() => resolve());
         server.closeAllConnections();
       }),
-  };
-}
-
-function toAnswer(reply: Reply, model: string, conversation: Conversation): Answer {
-  if (!Array.isArray(reply) && reply.kind === "fail") return reply;
-  const parts = [reply].flat();
-  const calls = parts
-    .filter((part) => part.kind === "call")
-    .map(({ name, args }, index) => ({
-      id: `call_${conversation.step}_${index}`,
-      type: "function",
-      function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
-    }));
-  const message = {
-    role: "assistant",
-    content: parts.find((part) => part.kind === "say")?.text ?? null,
-    refusal: null,
-    ...(calls.length > 0 && { tool_calls: calls }),
-  };
-  const input = Math.ceil(conversation.text.length / 4);
-  const output = Math.ceil(JSON.stringify(message).length / 4);
-  return {
-    status: 200,
-    body: {
-      id: `chatcmpl-${randomBytes(8).toString("hex")}`,
-      object: "chat.completion",
-      created: Math.floor(Date.now() / 1000),
-      model,
-      choices: [{ index: 0, message, logprobs: null, finish_reason: calls.length > 0 ? "tool_calls" : "stop" }],
-      usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output },
-    },
   };
 }

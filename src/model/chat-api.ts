@@ -3,16 +3,28 @@ import type {
   ChatCompletionCreateParamsNonStreaming,
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
-import type { Message, ModelRequest } from "./model.ts";
+import type { ReasoningEffort } from "openai/resources/shared";
+import type { Api, Order } from "./api.ts";
+import { readChatReply } from "./chat-reply.ts";
+import type { Message } from "./model.ts";
+import { wellFormed } from "./repair.ts";
+
+export const chatApi: Api = {
+  name: "Chat Completions",
+  extras: {},
+  post: (client, order, signal) => client.chat.completions.create(toBody(order), { signal }),
+  read: readChatReply,
+};
 
 /** Sends no temperature, output cap, `strict` or `tool_choice`: each is refused by some server or model. */
-export function toChatRequest(model: string, request: ModelRequest): ChatCompletionCreateParamsNonStreaming {
+function toBody({ model, request, extras }: Order): ChatCompletionCreateParamsNonStreaming {
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: "function" as const,
     function: { name, description, parameters },
   }));
   return {
     model,
+    ...(extras.effort && { reasoning_effort: extras.effort as ReasoningEffort }),
     ...(tools.length > 0 && { tools }),
     messages: [{ role: "system", content: wellFormed(request.system) }, ...request.messages.map(toChatMessage)],
   };
@@ -27,9 +39,4 @@ function toChatMessage(message: Message): ChatCompletionMessageParam {
     case "assistant":
       return message.echo as ChatCompletionAssistantMessageParam;
   }
-}
-
-/** Cutting text can split an emoji, and strict JSON parsers refuse the half that is left. */
-function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "\uFFFD");
 }

@@ -1,0 +1,24 @@
+import { describe, expect, test } from "vitest";
+import { checkModel } from "../../src/model/check-model.ts";
+import { apis, type Canned, interceptRequests, refusal, speaking } from "./provider.ts";
+
+interceptRequests();
+
+describe.each(apis)("on %s", (api) => {
+  const { aModel, provide, saying, hello } = speaking(api);
+  const check = () => checkModel(aModel(), new AbortController().signal);
+
+  test("a model that calls the tool works", async () => {
+    provide(saying({ calls: [{ id: "a", name: "echo", args: '{"text":"ready"}' }] }));
+    expect(await check()).toEqual({ kind: "works" });
+  });
+
+  test.each<[string, Canned, string]>([
+    ["only talks", hello, "without calling a tool"],
+    ["sends broken arguments", saying({ calls: [{ id: "a", args: "{" }] }), "broken arguments"],
+    ["has a wrong key", refusal(401, "No"), "OPENAI_API_KEY"],
+  ])("one that %s fails", async (_name, reply, words) => {
+    provide(reply);
+    expect(await check()).toEqual({ kind: "fails", problem: expect.stringContaining(words) });
+  });
+});

@@ -1,0 +1,50 @@
+import { planPathOf } from "../../world/script.ts";
+import type { World } from "../../world/world.ts";
+import { median } from "../figure.ts";
+import { planOf, submits } from "../project.ts";
+import { appRequests, inWorld, openIssue, opensPull, plan, timeUntil } from "../scene.ts";
+import { tenfold } from "../tenfold.ts";
+import { residentMb } from "../usage.ts";
+
+const OPENED_AT_ONCE = 50;
+const SAMPLES = 5;
+
+/** Real runs, whose plans wait for review in one repository and touch different files. */
+export function runs(main: string, size = 1_000) {
+  const planner = (conversation) => submits(planOf(1, /\d+/.exec(planPathOf(conversation))[0]))(conversation);
+  const env = { PLANFIRST_MAX_RUNS: String(2 * size), PLANFIRST_SWEEP_SECONDS: "86400" };
+
+  return inWorld({ main, model: { planner }, env }, (world) =>
+    tenfold(size, "open runs", async (count) => {
+      await fillUp(world, count - SAMPLES);
+      const samples = [];
+      while (samples.length < SAMPLES) samples.push(await oneMoreRun(world));
+
+      await world.server().stop();
+      const looks = ({ body }) => /^query Snapshot/.test(body?.query ?? "");
+      const sweepMs = await timeUntil(world, looks, () => world.restart(), count);
+      await world.settled();
+      return [
+        { what: "label to draft PR", unit: "ms", value: median(samples.map(({ ms }) => ms)), growth: 1 },
+        { what: "requests for it", unit: "", value: median(samples.map(({ requests }) => requests)), growth: 1 },
+        { what: "a restart, until each is looked at", unit: "s", value: sweepMs / 1000, growth: 10 },
+        { what: "memory after that", unit: "MB", value: residentMb(world.server().pid), growth: 1 },
+      ];
+    }),
+  );
+}
+
+async function fillUp(world: World, count: number) {
+  for (let left = count - appRequests(world).filter(opensPull).length; left > 0; left -= OPENED_AT_ONCE) {
+    const batch = Array.from({ length: Math.min(left, OPENED_AT_ONCE) });
+    const open = () => Promise.all(batch.map(() => openIssue(world, ["plan first"])));
+    await timeUntil(world, opensPull, open, batch.length);
+  }
+  await world.settled();
+}
+
+async function oneMoreRun(world: World) {
+  const before = appRequests(world).length;
+  const { ms } = await plan(world);
+  return { ms, requests: appRequests(world).length - before };
+}

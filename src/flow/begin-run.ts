@@ -78,7 +78,7 @@ function freeName(issue: number, title: string, run: number, branches: string[])
   }
 }
 
-function slugOf(title: string): string {
+export function slugOf(title: string): string {
   const slug = slugify(title, { decamelize: false }).replace(/[^a-z0-9-]/g, "");
   const cut = slug.length > SLUG_LENGTH ? slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, "") : slug;
   return cut.slice(0, SLUG_LENGTH).replace(/^-+|-+$/g, "");

@@ -131,6 +131,7 @@ function changeJob(facts: Approved, unit: Unit, key: JobKey, retry: number, fail
     key,
     subject,
     commit: branch.head,
+    base: branch.mergeBase,
     planPath: run.intent.planPath,
     planText: approval.planText,
     assignment,

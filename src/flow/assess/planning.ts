@@ -49,7 +49,7 @@ export function assessRevision(facts: Facts, branch: Branch, round: Round): Revi
     const result = resultOf(facts.run, key, "planned");
     if (!result) {
       const revision = { text: branch.plan?.text ?? null, feedback: round.feedback, verifiedTasks: builtTasks(facts) };
-      return planJob(facts, key, branch.head, revision);
+      return { ...planJob(facts, key, branch.head, revision), base: branch.mergeBase };
     }
     const { patch } = result;
     if (!patch) return { round, result, commit: null };

@@ -1,0 +1,61 @@
+import { passed } from "../core/command.ts";
+import type { Job } from "../core/job.ts";
+import type { Outcome } from "../core/result.ts";
+import type { ToolCall } from "../model/model.ts";
+import { ending } from "../view/evidence.ts";
+import { counted } from "../view/markdown.ts";
+import { oneLine } from "../view/text/printable.ts";
+import { keepStart } from "../view/text.ts";
+
+const MAX_LINE_BYTES = 160;
+
+/** Each tool's verb, and the argument that says what it is used on. */
+const actions = new Map<string, [string, string?]>([
+  ["list_files", ["list", "path"]],
+  ["read_file", ["read", "path"]],
+  ["search", ["search", "pattern"]],
+  ["run", ["run", "command"]],
+  ["write_file", ["write", "path"]],
+  ["edit_file", ["edit", "path"]],
+  ["explore", ["explore", "question"]],
+  ["remember", ["note", "note"]],
+  ["ask_user", ["ask"]],
+  ["submit_plan", ["submit the plan"]],
+  ["finish_task", ["finish:", "summary"]],
+  ["submit_summary", ["submit the summary"]],
+]);
+
+/** Whatever the text holds, it stays one short line, and cannot pass for another. */
+export function progressLine(label: string, text: string): string {
+  return `  ${label}  ${keepStart(oneLine(text), MAX_LINE_BYTES)}`;
+}
+
+export function describeCall({ name, input }: ToolCall): string {
+  const [verb, argument] = actions.get(name) ?? [name];
+  const value = argument && input?.[argument];
+  return typeof value === "string" ? `${verb} ${value}` : verb;
+}
+
+/** What the app itself saw of a job, as opposed to what the model said. */
+export function describeOutcome(job: Job, outcome: Outcome): string[] {
+  switch (outcome.kind) {
+    case "changed":
+      return [
+        outcome.gaveUp ?? `changed ${counted(outcome.lines, "line")} in ${counted(outcome.paths.length, "file")}`,
+        ...outcome.findings.map(({ message }) => message),
+      ];
+    case "verified":
+      return outcome.runs.map((run) => {
+        const verdict = outcome.flaky.includes(run.command)
+          ? "flaky"
+          : passed(run)
+            ? "passed"
+            : `failed, ${ending(run)}`;
+        return `${verdict}: ${run.command}`;
+      });
+    case "fault":
+      return [`the ${job.kind} step could not be done`];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,67 @@
+import type { Remark } from "../core/issue.ts";
+import type { PlannerQuestion } from "../core/result.ts";
+import { visibleText } from "../core/visible-text.ts";
+import { planSkeleton } from "../plan/skeleton.ts";
+import { patchedPlan } from "./plan-commits.ts";
+import { checkPlanDir, createPlanFile, freePlanPath } from "./plan-file.ts";
+import { describePlan, describeQuestion } from "./plan-report.ts";
+import { type Planning, requestFor, runPlanner, USER } from "./planner.ts";
+import { noPlan, type PlanResult, type Report } from "./results.ts";
+import type { Session } from "./session.ts";
+import { slugOf } from "./slug.ts";
+import { BLOCKED, Stop } from "./stop.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Writes a first draft as a new file. If the planner fails, that is its best try, for the user to finish. */
+export async function writePlan(session: Session, text: string): Promise<Report<PlanResult>> {
+  const { repository, clone, settings, terminal } = session;
+  await checkPlanDir(repository, settings.planDir);
+  const request = requestFor(text);
+  const stem = `${settings.planDir}/${slugOf(visibleText(request.issue.title)) || "plan"}`;
+  const paths = await clone.files(repository.head).list("");
+  const planPath = freePlanPath(repository, stem, paths);
+
+  const planning: Planning = { commit: repository.head, planPath, request, clarification: null, revision: null };
+  let ending = await runPlanner(session, planning);
+  if (ending.kind === "asked" && terminal.interactive) {
+    const { questions } = ending;
+    const clarification = { questions, answer: await answersTo(questions, terminal) };
+    ending = await runPlanner(session, { ...planning, clarification });
+  }
+  if (ending.kind === "asked") return unanswered(ending.questions);
+
+  const { patch, failure, outage, validAtOnce = false } = ending;
+  const draft = patch && (await patchedPlan(session, patch, planPath, repository.head));
+  if (draft === null) throw new Stop(BLOCKED, `The plan cannot be saved as ${planPath}.`);
+  if (failure && outage && draft === planSkeleton(request.issue.title)) throw new Stop(BLOCKED, failure);
+
+  session.signal.throwIfAborted();
+  const file = await createPlanFile(repository, stem, paths, draft);
+  const outcome = failure === null ? "planned" : outage ? "stopped" : "failed";
+  const heading = failure === null ? "Wrote" : `The planner did not finish. ${failure}\n\nWrote what there is to`;
+  return {
+    result: { ...noPlan, outcome, file, validAtFirstSubmission: validAtOnce, problem: failure },
+    text: describePlan(heading, { root: repository.root, path: file, text: draft, paths }),
+  };
+}
+
+async function answersTo(questions: PlannerQuestion[], terminal: Terminal): Promise<Remark[]> {
+  terminal.say(
+    "\nThe planner needs to know more. Give a choice's letter, your own words, or nothing to let it decide.",
+  );
+  const answers: string[] = [];
+  for (const [index, question] of questions.entries()) {
+    const typed = (await terminal.ask(`\n${describeQuestion(question, index)}\n>`))?.trim() ?? "";
+    const chosen = /^[a-d]$/i.test(typed) ? question.choices["abcd".indexOf(typed.toLowerCase())] : undefined;
+    if (typed !== "") answers.push(`${index + 1}. ${chosen ?? typed}`);
+  }
+  return answers.length > 0 ? [{ by: USER, text: answers.join("\n") }] : [];
+}
+
+function unanswered(questions: PlannerQuestion[]): Report<PlanResult> {
+  const problem = "The planner needs answers first. Add them to the request, or run this in a terminal to be asked.";
+  return {
+    result: { ...noPlan, outcome: "asked", questions, problem },
+    text: [problem, ...questions.map(describeQuestion)].join("\n\n"),
+  };
+}

@@ -1,0 +1,80 @@
+import { githubVariables } from "../config/github-settings.ts";
+import { limitVariables } from "../config/limit-settings.ts";
+import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
+import { readPrivateKey } from "../config/private-key.ts";
+import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
+import { readServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
+import { type Environment, givenIn, problemsOf, type Read, readVariables } from "../config/variables.ts";
+import type { Owners } from "../core/access.ts";
+import { Secrets } from "../core/secrets.ts";
+import type { AppCredentials } from "../github/inspect-app.ts";
+import { type Finding, failed, orOk, skipped } from "./finding.ts";
+
+/** Each part is read from its own variables alone, so that a fault in one hides no check that needs only another. */
+export type SettingParts = {
+  problems: string[];
+  store: Read<{ PLANFIRST_DATA_DIR: string; DATABASE_URL?: string }>;
+  sandbox: Read<SandboxSettings>;
+  model: Read<ModelSettings>;
+  credentials: Read<AppCredentials>;
+  owners: Owners;
+  webhookProxyUrl: string | null;
+  privateKeyPath: string | null;
+  minutes: number;
+  secrets: Secrets;
+};
+
+export function readSettingParts(environment: Environment, readFile: (path: string) => string): SettingParts {
+  const given = givenIn(environment);
+  const credentials = readCredentials(given, readFile);
+  const minutes = limitVariables.shape.PLANFIRST_MAX_MINUTES;
+  const owners = serverVariables.shape.PLANFIRST_OWNERS.safeParse(given.PLANFIRST_OWNERS).data;
+  return {
+    problems: problemsOf(readServerSettings(given, readFile)),
+    store: readVariables(serverVariables.pick({ PLANFIRST_DATA_DIR: true, DATABASE_URL: true }), given),
+    sandbox: readSandboxSettings(given, variableNames),
+    model: readModelSettings(given),
+    credentials,
+    owners: owners?.map((owner) => owner.toLowerCase()) ?? null,
+    webhookProxyUrl: given.WEBHOOK_PROXY_URL ?? null,
+    privateKeyPath: given.PRIVATE_KEY_PATH ?? null,
+    minutes: minutes.safeParse(given.PLANFIRST_MAX_MINUTES).data ?? minutes.parse(undefined),
+    secrets: secretsAmong(given, credentials),
+  };
+}
+
+export function judgeSettings(problems: string[]): Finding[] {
+  const fix = "Set it in .env or the environment, as docs/server.md describes, or run `planfirst setup`.";
+  return orOk(
+    problems.map((problem) => failed(problem, fix)),
+    "All are valid.",
+  );
+}
+
+/** Every problem begins with its variable's name. */
+export function skippedFor(problems: string[]): Finding {
+  const names = new Set(problems.map((problem) => problem.split(" ")[0]));
+  return skipped(`This needs a valid ${[...names].join(" and ")}.`);
+}
+
+function readCredentials(given: Environment, readFile: (path: string) => string): Read<AppCredentials> {
+  const read = readVariables(githubVariables.pick({ APP_ID: true, GITHUB_API_URL: true }), given);
+  const key = readPrivateKey(given, readFile);
+  if ("problem" in key) return { kind: "invalid", problems: [...problemsOf(read), key.problem] };
+  if (read.kind === "invalid") return read;
+  const { APP_ID: appId, GITHUB_API_URL: apiUrl } = read.settings;
+  return { kind: "valid", settings: { appId, privateKey: key.pem, apiUrl: apiUrl.replace(/\/+$/, "") } };
+}
+
+/** From the variables as they were given, since a value that is invalid can still be a secret. */
+function secretsAmong(given: Environment, credentials: Read<AppCredentials>): Secrets {
+  const names = [
+    ...variableNames.filter((name) => /(_KEY|_SECRET|_TOKEN|DATABASE_URL|PROXY_URL)$/.test(name)),
+    ...(given.PLANFIRST_SETUP_ENV?.split(/[\s,]+/) ?? []),
+  ];
+  const passwords = variableNames
+    .map((name) => given[name] ?? "")
+    .map((value) => (URL.canParse(value) ? new URL(value).password : ""));
+  const key = credentials.kind === "valid" ? credentials.settings.privateKey : "";
+  return new Secrets([...names.map((name) => given[name] ?? ""), ...passwords, key]);
+}

@@ -1,6 +1,6 @@
 import { type Model, ModelError, type ModelRequest } from "./model.ts";
 
-export type ModelCheck = { kind: "works" } | { kind: "fails"; problem: string };
+type ModelCheck = { kind: "works" } | { kind: "fails"; problem: string };
 
 const trial: ModelRequest = {
   system: "You are being checked for your use of tools. Answer with a tool call, not with text.",

@@ -26,7 +26,7 @@ const concessions: Concession[] = [
   },
 ];
 
-export type Conceded<Value> = { result: Attempt<Value>; extras: Extras; warnings: string[] };
+type Conceded<Value> = { result: Attempt<Value>; extras: Extras; warnings: string[] };
 
 /** Tries again without each optional part that the server's refusal names. No request is made twice. */
 export async function withConcessions<Value>(

@@ -1,4 +1,4 @@
-import OpenAI, { APIConnectionTimeoutError, APIError } from "openai";
+import type { ClientOptions, OpenAI } from "openai";
 import type { Endpoint } from "./endpoint.ts";
 import { type Failure, readFailure } from "./failure.ts";
 import { ModelError } from "./model.ts";
@@ -23,7 +23,7 @@ export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeou
       "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.",
     );
   }
-  const client = new OpenAI({
+  const options: ClientOptions = {
     apiKey,
     baseURL: url.origin + url.pathname,
     defaultQuery: Object.fromEntries(url.searchParams),
@@ -32,18 +32,22 @@ export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeou
     timeout: replyTimeoutMs,
     logLevel: "off",
     fetch: fetchWhole,
-  });
+  };
+  let client: OpenAI | undefined;
   return {
     host: url.host,
     secrets: [apiKey, ...url.searchParams.values()],
     async send(request, signal) {
+      // Loaded on first use, because it is large and an idle server has no need of it.
+      const sdk = (await import("openai")).OpenAI;
+      client ??= new sdk(options);
       try {
         // The SDK never removes its listener, so each request gets a signal of its own.
         const response = await request(client, AbortSignal.any([signal])).asResponse();
         return { ok: true, value: await response.text() };
       } catch (error) {
         signal.throwIfAborted();
-        return { ok: false, failure: toFailure(error) };
+        return { ok: false, failure: toFailure(error, sdk) };
       }
     },
   };
@@ -59,7 +63,7 @@ async function fetchWhole(input: string | URL | Request, init?: RequestInit): Pr
   return new Response(response.ok ? text || null : JSON.stringify({ error: text }), response);
 }
 
-function toFailure(error: unknown): Failure {
+function toFailure(error: unknown, { APIConnectionTimeoutError, APIError }: typeof OpenAI): Failure {
   if (error instanceof APIConnectionTimeoutError) return { kind: "unreachable", words: "timed out" };
   if (!(error instanceof APIError)) return { kind: "refused", words: `it could not be sent: ${rootCause(error)}` };
   if (error.status === undefined) return { kind: "unreachable", words: rootCause(error) };

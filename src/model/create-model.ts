@@ -7,7 +7,7 @@ import { toModelError } from "./explain-failure.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import { type Attempt, withRetries } from "./retry.ts";
 
-export type ModelParts = {
+type ModelParts = {
   name: string;
   /** The variable that gave the name. */
   variable: string;

@@ -40,7 +40,7 @@ export function said(text: string, rest: object = {}) {
   return { type: "message", role: "assistant", content: [{ type: "output_text", text }], ...rest };
 }
 
-export type SentCall = { id?: string; name?: string; args?: unknown };
+type SentCall = { id?: string; name?: string; args?: unknown };
 type Saying = { text?: string; calls?: SentCall[]; cutOff?: boolean; inputTokens?: number };
 
 const forms: Record<Api, (saying: Saying) => Canned> = {

@@ -1,0 +1,205 @@
+import { chmod, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { commitFiles, git } from "../git/sample-repository.ts";
+import { brokenShout, files, honestModel, oneTaskPlan, plan, solutions } from "../journeys/sample.ts";
+import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
+import { isRunning, sleeper } from "../sandbox/sleeper.ts";
+import { call } from "../scripted-model/replies.ts";
+import { taskOf, writesFiles } from "../world/script.ts";
+import { gate, until } from "../world/until.ts";
+import { aUser } from "./user.ts";
+
+const FILE = "plans/banner.md";
+const BRANCH = "planfirst/banner";
+const IMPLEMENT = ["implement", FILE, "--yes", "--json"];
+
+const subjectsOn = async (user, branch = BRANCH) =>
+  (await user.git("log", "--reverse", "--format=%s", `${user.head}..${branch}`)).split("\n");
+const verdicts = ({ tasks }) => tasks.map(({ id, verdict, attempts }) => `${id} ${verdict} ${attempts}`);
+
+describe("a run that is done", () => {
+  test("commits each task to a new branch, side by side, and leaves all else as it was", async () => {
+    const [t1, t2] = [gate(), gate()];
+    const user = await aUser({
+      roles: {
+        async implementer(conversation) {
+          await { T1: t1, T2: t2 }[taskOf(conversation)]?.pass();
+          return honestModel.implementer(conversation);
+        },
+      },
+    });
+    await user.git("config", "user.name", "Ada Sample");
+    await user.git("config", "user.email", "ada@example.com");
+    await user.git("branch", BRANCH);
+    await user.write(FILE, plan);
+    await user.write("README.md", "staged");
+    await user.git("add", "README.md");
+    await user.write("src/greet.js", "broken, and not committed");
+    await user.write(".git/hooks/reference-transaction", "#!/bin/sh\nexit 1\n");
+    await chmod(join(user.directory, ".git/hooks/reference-transaction"), 0o755);
+    const state = () =>
+      Promise.all([
+        user.git("--no-optional-locks", "status", "--porcelain", "--branch", "--untracked-files=all"),
+        user.git("rev-parse", "main", BRANCH),
+        readFile(join(user.directory, ".git/index")),
+      ]);
+    const before = await state();
+
+    const child = user.start(["implement", FILE], { input: "y\n" });
+    await Promise.all([t1.reached, t2.reached]);
+    t1.open();
+    t2.open();
+    const { status, stdout, stderr } = await user.ended(child);
+
+    expect(status, stderr).toBe(0);
+    expect(await state()).toEqual(before);
+    const branch = `${BRANCH}-2`;
+    expect((await subjectsOn(user, branch)).sort()).toEqual([
+      "Add the plan",
+      "T1: Add shout",
+      "T2: Add frame",
+      "T3: Add banner",
+    ]);
+    expect(await user.git("log", "-1", "--format=%an %ce %(trailers:only,separator=)", branch)).toBe(
+      "Ada Sample ada@example.com Plan-Task: T3",
+    );
+    expect(await user.git("show", `${branch}:src/banner.js`)).toBe(solutions.T3["src/banner.js"].trimEnd());
+    expect(await user.git("fsck", "--no-dangling")).toBe("");
+    expect(stderr).toMatch(
+      /Verify: node test\/banner.test.js.*Go ahead\?.*T3: Writing, attempt 1 of 3.*T3: Verified in/s,
+    );
+    expect(stdout).toMatch(/^Done\n.*\[x\] T3: Add banner.*^Issues\n.*locale.*^Next steps\n.*P1 Try a long name/ms);
+    expect(stdout).toContain(`git add ${FILE} && git switch ${branch}`);
+  });
+
+  test("works from a linked worktree of a shallow clone, detached and with no identity, and obeys the settings", async () => {
+    const settings = "setup: echo ready > $HOME/ready\nverify: grep ready $HOME/ready\nkeepPlan: false\n";
+    const user = await aUser();
+    await commitFiles(user.directory, { [FILE]: oneTaskPlan, ".github/planfirst.yml": settings });
+    await git(user.elsewhere, "clone", "--depth=1", `file://${user.directory}`, "shallow");
+    await git(join(user.elsewhere, "shallow"), "worktree", "add", "--detach", "../linked");
+    const cwd = join(user.elsewhere, "linked/plans");
+
+    const { status, stderr, json } = await user.run(["implement", "banner.md", "--yes", "--json"], { cwd });
+
+    expect([status, json()], stderr).toMatchObject([0, { outcome: "done", branch: BRANCH, verification: "passed" }]);
+    expect(await git(cwd, "log", "--format=%an: %s", `HEAD..${BRANCH}`)).toBe(
+      "planfirst: Remove the plan file\nplanfirst: T1: Add shout",
+    );
+    expect(json().tasks[0].commit).toBe(await git(cwd, "rev-parse", `${BRANCH}~`));
+    expect(stderr).toContain("passed: grep ready $HOME/ready");
+  });
+
+  test("repairs what the last verification finds, for a plan that lies outside the repository", async () => {
+    const implementer = (conversation) =>
+      writesFiles(
+        taskOf(conversation) === "T1"
+          ? { ...solutions.T1, "src/greet.js": "export const greet = () => 1;\n" }
+          : { "src/greet.js": files["src/greet.js"] },
+      );
+    const user = await aUser({ roles: { implementer } });
+    const outside = join(user.elsewhere, "banner.md");
+    await writeFile(outside, oneTaskPlan);
+    expect((await user.run(["implement", outside, "--yes"])).status).toBe(0);
+    expect(await subjectsOn(user)).toEqual(["T1: Add shout", "Repair what the last verification found"]);
+  });
+
+  test.skipIf(bubblewrapMissing)(
+    "keeps the key and the work tree from commands, and ignores the project's .env",
+    async () => {
+      const look = () => call("run", { command: `env; cat .env ${user.directory}/.env; cat notes.txt` });
+      const user = await aUser({
+        files: { [FILE]: oneTaskPlan },
+        roles: { implementer: (conversation) => (conversation.step === 0 ? look() : writesFiles(solutions.T1)) },
+      });
+      await commitFiles(user.directory, { "notes.txt": `committed by mistake: ${user.model.apiKey}\n` });
+      await user.write(".env", "PLANFIRST_SANDBOX=none\nSHOP_PASSWORD=the-projects-own\n");
+
+      const { status, stderr } = await user.run(IMPLEMENT, {
+        env: { PLANFIRST_SANDBOX: undefined, OTHER_TOKEN: "in-the-shell" },
+      });
+
+      expect([status, stderr]).toEqual([0, expect.stringContaining("Everything runs in bubblewrap")]);
+      const prompts = user.model.requests.map(({ text }) => text).join("\n");
+      expect(prompts).toContain("committed by mistake: [hidden]");
+      for (const secret of [user.model.apiKey, "the-projects-own", "in-the-shell"])
+        expect(prompts).not.toContain(secret);
+    },
+  );
+});
+
+describe("a run that is not done", () => {
+  test("blocks a task after three attempts, and keeps the one that does not depend on it", async () => {
+    const implementer = (conversation) => writesFiles(taskOf(conversation) === "T1" ? brokenShout : solutions.T2);
+    const user = await aUser({ files: { [FILE]: plan }, roles: { implementer } });
+    const { status, stderr, json } = await user.run(IMPLEMENT);
+
+    expect([status, json()]).toMatchObject([1, { outcome: "blocked", branch: BRANCH, verification: "not-run" }]);
+    expect(verdicts(json())).toEqual(["T1 blocked 3", "T2 verified 1", "T3 unfinished 0"]);
+    expect(await subjectsOn(user)).toEqual(["T2: Add frame"]);
+    expect(stderr).toMatch(/T1 failed three times.*Attempt 3\..*'whisper' == 'HI'.*\+export const shout.*holds T2\./s);
+    expect(stderr).not.toMatch(/\/plan |```|<details>/);
+  });
+
+  test("that weakened a test keeps the commit, and says so", async () => {
+    const weakened = { ...solutions.T1, "test/greet.test.js": "// Nothing to see.\n" };
+    const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: () => writesFiles(weakened) } });
+    const { status, json } = await user.run(IMPLEMENT);
+    expect([status, json().outcome, verdicts(json())]).toEqual([1, "blocked", ["T1 weakened 1"]]);
+    expect(json().problem).toContain("may have weakened the tests");
+  });
+
+  test.each([
+    ["a wrong key", {}, { OPENAI_API_KEY: "sk-not-the-right-one" }, /OPENAI_API_KEY/],
+    [
+      "a setup that fails",
+      { ".github/planfirst.yml": "setup: echo No such package; exit 7\n" },
+      {},
+      /\n {4}No such package/,
+    ],
+  ])("for %s spends no attempt, and makes no branch", async (_, more, env, cause) => {
+    const user = await aUser({ files: more });
+    await user.write(FILE, oneTaskPlan);
+    const { status, stderr, json } = await user.run(IMPLEMENT, { env });
+    expect([status, json().outcome, verdicts(json())]).toEqual([1, "stopped", ["T1 unfinished 0"]]);
+    expect(stderr).toMatch(cause);
+    expect(await user.branches()).toEqual(["main"]);
+  });
+
+  test("after Ctrl-C keeps what was verified, and no process", async () => {
+    const command = sleeper();
+    const implementer = (conversation) =>
+      taskOf(conversation) === "T1" ? writesFiles(solutions.T1) : call("run", { command });
+    const twoInARow = plan.replace("- Verify: `node test/frame", "- Depends on: T1\n$&");
+    const user = await aUser({ files: { [FILE]: twoInARow }, roles: { implementer } });
+    const child = user.start(["implement", FILE, "--yes"]);
+    await until("the command runs", () => isRunning(command));
+    process.kill(-child.pid, "SIGINT");
+
+    const { status, stdout } = await user.ended(child);
+    expect([status, await isRunning(command), await subjectsOn(user)]).toEqual([130, false, ["T1: Add shout"]]);
+    expect(stdout).toMatch(/^Interrupted\..*T2: Add frame\. Not built.*The branch planfirst\/banner holds T1\./s);
+  });
+});
+
+describe("nothing runs", () => {
+  test.each([
+    ["no answer", oneTaskPlan, "", /--yes/],
+    ["any answer but yes", oneTaskPlan, "yesterday\n", /Nothing was run/],
+    ["an invalid plan", oneTaskPlan.replace("- Estimate: 20 lines\n", ""), "y\n", /has errors.*\n {2}Line \d+: /],
+  ])("on %s", async (_, text, input, words) => {
+    const user = await aUser({ files: { [FILE]: text } });
+    const { status, stderr } = await user.run(["implement", FILE], { input });
+    expect([status, user.model.requests, await user.branches()]).toEqual([1, [], ["main"]]);
+    expect(stderr).toMatch(words);
+  });
+
+  test("without a sandbox", async () => {
+    const user = await aUser({ files: { [FILE]: oneTaskPlan } });
+    const env = { PLANFIRST_SANDBOX: "bubblewrap", PATH: await user.pathWithGitAlone() };
+    const { status, json } = await user.run(IMPLEMENT, { env });
+    expect([status, json().outcome, user.model.requests]).toEqual([1, "stopped", []]);
+    expect(json().problem).toMatch(/^There is no sandbox.*bubblewrap/);
+  });
+});

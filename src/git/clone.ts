@@ -2,13 +2,7 @@ import type { Files } from "../core/files.ts";
 import type { FileChange, Sha, UnsupportedPath } from "../core/git.ts";
 
 /** Where a repository is fetched from. `token` is called for each fetch, so that it is never stale. */
-export type Remote = {
-  repositoryId: number;
-  url: string;
-  token(): Promise<string>;
-  /** How many commits of history to fetch, where the default is more than it can give. */
-  depth?: number;
-};
+export type Remote = { repositoryId: number; url: string; token(): Promise<string> };
 
 export type Applied =
   /** `commit` exists in this clone only: `tree` on top of the commit that the patch was applied to. */

@@ -59,8 +59,7 @@ async function download(gitDir: string, commit: Sha, remote: Remote): Promise<vo
   const source = remote.url.includes("://") ? remote.url : resolve(remote.url);
   const token = overHttp ? await remote.token() : "";
   const options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
-  const depth = remote.depth ?? historyDepth;
-  const output = await tryGit(gitDir, ["fetch", ...options, `--depth=${depth}`, "--", source, commit], {
+  const output = await tryGit(gitDir, ["fetch", ...options, `--depth=${historyDepth}`, "--", source, commit], {
     env: {
       GIT_HTTP_LOW_SPEED_LIMIT: "1",
       GIT_HTTP_LOW_SPEED_TIME: "120",

@@ -20,5 +20,5 @@ export async function loadInto(probot: Probot, options: Partial<ApplicationFunct
   const log = createLog(read.settings.logLevel, secrets);
   const app = await startApp(read.settings, { probot, secrets, log, privateKeyPath: env.PRIVATE_KEY_PATH ?? null });
   options.addHandler?.(app.routes);
-  app.startSweeping();
+  await app.startSweeping();
 }

@@ -47,7 +47,7 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
   const app = await startApp(settings, { probot, secrets, log, privateKeyPath: settings.github.privateKeyPath });
   server.addHandler(app.routes);
   await server.start();
-  app.startSweeping();
+  await app.startSweeping();
   return () => Promise.all([server.stop(), app.stop()]);
 }
 

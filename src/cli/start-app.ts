@@ -5,20 +5,15 @@ import type { AppSettings } from "../config/server-settings.ts";
 import type { Meter } from "../core/meter.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { startEngine } from "../engine/engine.ts";
-import { startSweep } from "../engine/sweep.ts";
 import { createClones } from "../git/clones.ts";
-import { appApi } from "../github/app-api.ts";
 import { connectToGitHub, identityOf } from "../github/connect.ts";
 import { statusOf } from "../github/errors.ts";
 import { systemClock } from "../github/pacer.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
-import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
-import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import { type Handler, monitoringRoutes } from "../server/health.ts";
 import { receiveWebhooks } from "../server/intake.ts";
 import { createMetrics } from "../server/metrics.ts";
-import { ENV_FILE } from "./env-file.ts";
 import { openStorage } from "./storage.ts";
 
 /** What the app gets from whoever runs it. Probot holds the App's credentials. */
@@ -27,7 +22,7 @@ export type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPa
 export type App = {
   routes: Handler;
   /** Call it once webhooks can arrive, since the sweep asks GitHub to send the failed ones again. */
-  startSweeping(): void;
+  startSweeping(): Promise<void>;
   stop(): Promise<void>;
 };
 
@@ -45,11 +40,15 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
   const appOctokit = await probot.auth();
   const asApp = { appOctokit, baseUrl: appOctokit.request.endpoint.DEFAULTS.baseUrl, secrets, log };
   const identity = identityOf(appOctokit);
-  const [sandbox, appLogin] = await Promise.all([findSandbox(settings, host), greetGitHub(identity, log)]);
+  const appLogin = await greetGitHub(identity, log);
   const pacing = { writesPerMinute, timers: store.timers, clock: systemClock };
-  const connect = connectToGitHub({ ...asApp, ...pacing, identity, owners, ...{ meter } });
+  const connect = connectToGitHub({ ...asApp, ...pacing, identity, owners, meter });
 
   const common = { store, connect, log, sweepSeconds };
+  // Storing a webhook needs neither the sandbox nor the sweep, so the server listens without waiting for them.
+  const sandbox = import("./find-sandbox.ts").then(({ findSandbox }) =>
+    findSandbox(settings, host.privateKeyPath, log),
+  );
   const clones = createClones(join(dataDir, "clones"));
   const engine = await startEngine({ ...common, createQueue, clones, sandbox, models, limits, secrets, meter });
   receiveWebhooks(probot, { engine, issues: store.issues, appLogin, owners });
@@ -57,7 +56,11 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
   let stopSweep: (() => void) | undefined;
   return {
     routes: monitoringRoutes(() => store.backlog(), meter),
-    startSweeping() {
+    async startSweeping() {
+      const [{ startSweep }, { appApi }] = await Promise.all([
+        import("../engine/sweep.ts"),
+        import("../github/app-api.ts"),
+      ]);
       stopSweep = startSweep({ ...common, app: appApi(asApp), receive: engine.receive, owners });
     },
     async stop() {
@@ -78,20 +81,6 @@ function metered(models: Models, meter: Meter): Models {
     },
   });
   return { planner: counting("planner"), implementer: counting("implementer") };
-}
-
-async function findSandbox({ sandbox, dataDir }: AppSettings, { privateKeyPath, log }: Host): Promise<SandboxChoice> {
-  const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];
-  const choice = await chooseSandbox({ ...sandbox, directory: join(dataDir, "workspaces"), secretPaths });
-  if (choice.kind === "missing") {
-    log.warn(`There is no sandbox, so plans are written but not implemented. ${choice.reason}`);
-  } else if (!choice.sandbox.confines) {
-    log.warn("PLANFIRST_SANDBOX is none: a repository's commands run unconfined, as this user");
-  } else {
-    log.info(`Commands run in ${choice.sandbox.name}`);
-    if (process.getuid?.() === 0) log.warn("Commands run as root, whom not every limit holds. Run as an ordinary user");
-  }
-  return choice;
 }
 
 /** Wrong credentials stop the start. An unreachable GitHub does not, since webhooks can be stored without it. */

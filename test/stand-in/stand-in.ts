@@ -18,7 +18,16 @@ import { createFailures, type Failure } from "./http/failures.ts";
 import { type LoggedRequest, listener, ROUTE_NAMES } from "./http/server.ts";
 import { webUrl } from "./json/links.ts";
 import { loadValidator } from "./schemas/validator.ts";
-import { type Account, APP, fullName, type Hub, REPOSITORY, type Role, type Switches } from "./state.ts";
+import {
+  type Account,
+  APP,
+  fullName,
+  type Hub,
+  REPOSITORY,
+  type Registration,
+  type Role,
+  type Switches,
+} from "./state.ts";
 import { createDeliveries, type Delivery, type Release } from "./webhooks/deliveries.ts";
 import { emitInstallation } from "./webhooks/events.ts";
 
@@ -27,6 +36,7 @@ export type { Delivery, Failure, LoggedRequest, Release, Role };
 export type StandInOptions = {
   /** A git repository. Its branches and tags are copied, and its current branch becomes the default one. */
   from: string;
+  /** Until an App is registered from a manifest, which names another. */
   webhookUrl: string;
   /** Checks the app's requests, every reply and every payload against GitHub's schemas. See `violations`. */
   validate?: boolean;
@@ -57,6 +67,8 @@ export type StandIn = {
   deliveries: Delivery[];
   /** With `validate`, one line for each mismatch. */
   violations: string[];
+  /** The manifests that were posted and found valid. */
+  registrations: Registration[];
   faults: Faults;
   /** Resolves when no delivery is queued or in flight. Held ones do not count. */
   settled(): Promise<void>;
@@ -108,7 +120,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
   await once(server, "listening");
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const secret = randomBytes(20).toString("hex");
-  const deliveries = createDeliveries(new URL(webhookUrl), secret);
+  const deliveries = createDeliveries(() => new URL(hub.webhookUrl), secret);
   const failures = createFailures(ROUTE_NAMES);
   const turns = new PQueue({ concurrency: 1 });
   const requests: LoggedRequest[] = [];
@@ -134,6 +146,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     names: [REPOSITORY.firstName],
     installation: "active",
     rateLimitedUntil: 0,
+    budget: { core: 0, graphql: 0, resetAt: 0 },
     deliveries,
     createdAt: timestamp(),
     defaultBranch,
@@ -147,6 +160,9 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     ],
     tokens: new Map(),
     appPublicKey: publicKey,
+    appSecrets: { privateKey, webhookSecret: secret },
+    webhookUrl,
+    registrations: [],
     labels: [],
     issues: [],
     checkRuns: [],
@@ -178,6 +194,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     requests,
     deliveries: deliveries.log,
     violations: validator?.violations ?? [],
+    registrations: hub.registrations,
     faults,
     settled: deliveries.settled,
     holdDeliveries: deliveries.hold,

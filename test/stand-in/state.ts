@@ -6,7 +6,7 @@ import type { Deliveries } from "./webhooks/deliveries.ts";
 export type Role = "admin" | "maintain" | "write" | "triage" | "read";
 export type Account = { id: number; login: string; type: "User" | "Bot" | "Organization"; role: Role };
 
-export type Scope = "contents" | "pull_requests" | "issues" | "checks" | "metadata";
+export type Scope = "contents" | "pull_requests" | "issues" | "checks" | "metadata" | "members" | "merge_queues";
 export type Permissions = Partial<Record<Scope, "read" | "write">>;
 /** Only an installation token has `permissions`. */
 export type Token = { account: Account; expiresAt: number; permissions?: Permissions };
@@ -126,6 +126,15 @@ export type Switches = {
   rejectRefUpdates: boolean;
 };
 
+/** A manifest that someone posted. `code` is set once they have created the App, and cleared when it is used. */
+export type Registration = {
+  owner: Account;
+  manifest: { name?: string; hook_attributes?: { url: string }; redirect_url?: string };
+  state: string | null;
+  code: string | null;
+  expiresAt: number;
+};
+
 /** Everything that the stand-in knows: one organisation, with one repository and one installed app. */
 export type Hub = {
   origin: string;
@@ -134,6 +143,8 @@ export type Hub = {
   installation: "active" | "suspended" | "deleted";
   /** When the installation's spent hourly budget is renewed. */
   rateLimitedUntil: number;
+  /** The installation's requests in the hour that ends at `resetAt`. */
+  budget: { core: number; graphql: number; resetAt: number };
   createdAt: string;
   defaultBranch: string;
   objects: Objects;
@@ -142,6 +153,9 @@ export type Hub = {
   people: Account[];
   tokens: Map<string, Token>;
   appPublicKey: string;
+  appSecrets: { privateKey: string; webhookSecret: string };
+  webhookUrl: string;
+  registrations: Registration[];
   labels: Label[];
   issues: Issue[];
   checkRuns: CheckRun[];
@@ -162,6 +176,8 @@ export const APP_PERMISSIONS: Permissions = {
   issues: "write",
   checks: "write",
   metadata: "read",
+  members: "read",
+  merge_queues: "read",
 };
 
 const ROLES: Role[] = ["read", "triage", "write", "maintain", "admin"];

@@ -1,5 +1,4 @@
 import { STATUS_CODES } from "node:http";
-import type { Hub } from "../state.ts";
 import type { Reply } from "./route.ts";
 
 export type Failure = {
@@ -40,15 +39,4 @@ export function failureReply({ status, headers }: Failure): Reply {
   const limited = status === 403 || status === 429;
   const message = limited ? "You have exceeded a secondary rate limit." : STATUS_CODES[status];
   return { status, headers, body: { message, documentation_url: "https://docs.github.com/rest" } };
-}
-
-/** The answer while the installation's hourly budget is spent. GraphQL gives it with the status 200. */
-export function rateLimitReply({ rateLimitedUntil }: Hub, graphql: boolean): Reply | undefined {
-  if (rateLimitedUntil <= Date.now()) return undefined;
-  const message = "API rate limit exceeded for this installation.";
-  const reset = String(Math.ceil(rateLimitedUntil / 1000));
-  const headers = { "x-ratelimit-limit": "5000", "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset };
-  return graphql
-    ? { status: 200, headers, body: { errors: [{ type: "RATE_LIMITED", message }] } }
-    : { status: 403, headers, body: { message, documentation_url: "https://docs.github.com/rest" } };
 }

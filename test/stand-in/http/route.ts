@@ -15,8 +15,8 @@ export type Call = {
 /** `body` is sent as JSON, `raw` as it is. */
 export type Reply = { status: number; body?: unknown; raw?: Buffer | string; headers?: Record<string, string> };
 
-/** The permission that an installation token needs (any one of a list), or the only kind of caller that is let in. */
-export type Access = Scope | Scope[] | { only: Exclude<Caller["kind"], "anonymous"> };
+/** The permission that an installation token needs (any one of a list), or who is let in. */
+export type Access = Scope | Scope[] | "anyone" | { only: Exclude<Caller["kind"], "anonymous"> };
 
 export type Route = {
   /** The method and GitHub's path template, as Octokit writes them. */
@@ -41,6 +41,7 @@ export function route(name: string, access: Access, handle: Route["handle"]): Ro
 }
 
 export function admit({ name, access }: Route, { caller }: Call): void {
+  if (access === "anyone") return;
   if (typeof access === "object" && "only" in access) {
     if (caller.kind === access.only) return;
     if (access.only === "jwt") throw new Refusal(401, "A JSON web token could not be decoded");

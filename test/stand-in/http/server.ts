@@ -6,9 +6,11 @@ import { GRAPHQL, isMutation, serveGraphql } from "../graphql/serve.ts";
 import { ROUTES } from "../rest/routes.ts";
 import type { Validator } from "../schemas/validator.ts";
 import type { Hub } from "../state.ts";
+import { findPage } from "../web/pages.ts";
 import { actorOf, authenticate, type Caller } from "./auth.ts";
-import { type Failures, failureReply, rateLimitReply } from "./failures.ts";
+import { type Failures, failureReply } from "./failures.ts";
 import { GIT_PUSH, GIT_ROUTES, gitRefusal, matchGitRequest, serveGit } from "./git-transport.ts";
+import { charged, rateLimitReply } from "./rate-limit.ts";
 import { redirectFromOldName, underName } from "./redirects.ts";
 import { Refusal } from "./refusal.ts";
 import { admit, type Call, isTheRepository, type Reply, type Route } from "./route.ts";
@@ -63,7 +65,7 @@ async function answer(server: Server, request: IncomingMessage): Promise<Reply> 
   let reply = failure ? failureReply(failure) : redirectFromOldName(hub, method, path);
   if (!reply || failure?.afterWrite) {
     const attempt = async () => serve(authenticate(hub, request.headers.authorization));
-    const real = await attempt().catch((error) => (error instanceof Refusal ? refuse(error) : crashReply(error)));
+    const real = await attempt().catch((error) => replyTo(error, refuse));
     validator?.checkReply(asked.route, real);
     reply ??= real;
   }
@@ -83,8 +85,15 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
     return { route: git.route, write, body: undefined, serve, refuse: gitRefusal };
   }
 
-  const body = parseJson(bytes);
   const line = `${method} ${url.pathname}`;
+  const page = findPage(line);
+  if (page) {
+    const form = new URLSearchParams(bytes.toString());
+    const serve = () => turns.add(() => page.handle({ hub, url, form }));
+    return { route: page.name, write: method !== "GET", body: undefined, serve, refuse: refusalReply };
+  }
+
+  const body = parseJson(bytes);
   const route = ROUTES.find(({ pattern }) => pattern.test(line));
   const run = async (caller: Caller): Promise<Reply> => {
     if (body === undefined && bytes.length > 0) throw new Refusal(400, "Problems parsing JSON");
@@ -101,9 +110,20 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
     route: line === GRAPHQL ? GRAPHQL : (route?.name ?? ""),
     write: line === GRAPHQL ? isMutation(body) : method !== "GET",
     body,
-    serve: (caller) => turns.add(() => run(caller)),
-    refuse: ({ status, body }) => ({ status, body }),
+    async serve(caller) {
+      const reply = await turns.add(() => run(caller)).catch((error) => replyTo(error, refusalReply));
+      return caller.kind === "installation" ? charged(hub, line === GRAPHQL, reply) : reply;
+    },
+    refuse: refusalReply,
   };
+}
+
+function refusalReply({ status, body }: Refusal): Reply {
+  return { status, body };
+}
+
+function replyTo(error: unknown, refuse: Target["refuse"]): Reply {
+  return error instanceof Refusal ? refuse(error) : crashReply(error);
 }
 
 function serveRest(route: Route, call: Call): Reply | Promise<Reply> {

@@ -9,6 +9,7 @@ import { deliveryRoutes } from "./deliveries.ts";
 import { gitDataRoutes } from "./git-data.ts";
 import { issueRoutes } from "./issues.ts";
 import { labelRoutes } from "./labels.ts";
+import { manifestRoutes } from "./manifests.ts";
 import { mergeRoutes } from "./merges.ts";
 import { pullRoutes } from "./pulls.ts";
 import { reactionRoutes } from "./reactions.ts";
@@ -16,10 +17,13 @@ import { refRoutes } from "./refs.ts";
 import { reviewCommentRoutes } from "./review-comments.ts";
 import { reviewRequestRoutes } from "./review-requests.ts";
 import { reviewRoutes } from "./reviews.ts";
+import { settingsRoutes } from "./settings.ts";
 
 /** Longest first: a `{ref}` may hold slashes, so `commits/{ref}` would also match `commits/{ref}/check-runs`. */
 export const ROUTES: Route[] = [
   ...appRoutes,
+  ...manifestRoutes,
+  ...settingsRoutes,
   ...deliveryRoutes,
   ...issueRoutes,
   ...labelRoutes,

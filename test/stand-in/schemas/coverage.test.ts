@@ -1,12 +1,16 @@
 import { expect, test } from "vitest";
 import { aFolder, aGitHub, commitFiles, git } from "../fixture.ts";
 import { ROUTE_NAMES } from "../http/server.ts";
+import { aManifest, createApp } from "../web/create-app.ts";
 import { EVENTS } from "../webhooks/events.ts";
 
-async function useAccounts({ standIn, repo, jwt, app, maintainer, client, mint }) {
+async function useAccounts({ standIn, receiver, repo, jwt, app, maintainer, client, mint }) {
   await standIn.install();
   await jwt.apps.getAuthenticated();
   await jwt.apps.listInstallations();
+  await jwt.apps.getWebhookConfigForApp();
+  const back = await createApp(standIn.apiUrl, "/settings/apps/new", aManifest(receiver.url));
+  await client().apps.createFromManifest({ code: back.searchParams.get("code") });
   await app.apps.listReposAccessibleToInstallation();
   await client(await mint({ repositories: [repo.repo] })).apps.revokeInstallationAccessToken();
   await maintainer.users.getAuthenticated();
@@ -43,6 +47,7 @@ async function useIssues({ repo, app, maintainer }) {
     await by.issues.listCommentsForRepo(repo);
     await by.issues.deleteComment(comment);
   }
+  await app.issues.deleteLabel({ ...repo, name: "plan first" });
 }
 
 async function useGit({ standIn, repo, app, appToken, remote, branch, headOf }) {
@@ -66,6 +71,7 @@ async function useGit({ standIn, repo, app, appToken, remote, branch, headOf }) 
   await app.git.deleteRef({ ...repo, ref: "heads/topic/one" });
   standIn.faults.rejectRefUpdates = true;
   await app.repos.getBranchRules({ ...repo, branch: "topic/two" });
+  await app.repos.getRepoRuleset({ ...repo, ruleset_id: 1 });
   standIn.faults.rejectRefUpdates = false;
 
   const clone = await aFolder();
@@ -173,7 +179,7 @@ test("every route and every event matches GitHub's schemas", async () => {
 
   const { requests, violations } = github.standIn;
   expect(violations).toEqual([]);
-  const served = requests.filter(({ status }) => status < 300).map(({ route }) => route);
-  expect(new Set(served)).toEqual(new Set(ROUTE_NAMES));
+  const served = requests.filter(({ status, route }) => status < 300 && ROUTE_NAMES.includes(route));
+  expect(new Set(served.map(({ route }) => route))).toEqual(new Set(ROUTE_NAMES));
   expect(new Set(github.newEvents())).toEqual(new Set(EVENTS));
 });

@@ -45,7 +45,7 @@ const ANSWER_WITHIN_MS = 10_000;
 /** GitHub's are above 2^53, where a JavaScript number loses digits. */
 const FIRST_ATTEMPT_ID = 3_800_000_000_000_000_001n;
 
-export function createDeliveries(url: URL, secret: string): Deliveries {
+export function createDeliveries(address: () => URL, secret: string): Deliveries {
   const log: Delivery[] = [];
   const attempts: Attempt[] = [];
   const sent = new Set<string>();
@@ -58,6 +58,7 @@ export function createDeliveries(url: URL, secret: string): Deliveries {
     if (closed) return;
     const body = JSON.stringify(delivery.payload);
     const headers = headersFor(delivery, body, secret);
+    const url = address();
     const client = url.protocol === "https:" ? https : http;
     const request = client.request(url, { method: "POST", headers, agent: false, timeout: ANSWER_WITHIN_MS });
     inFlight.add(request);

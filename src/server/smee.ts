@@ -1,0 +1,62 @@
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { EventSource } from "eventsource";
+import type { Logger } from "pino";
+import { z } from "zod";
+
+type Options = { channel: string; server: Server; log: Logger };
+
+/** smee puts a request's headers beside its parsed body. */
+const messageSchema = z.object({
+  "x-github-event": z.string(),
+  "x-github-delivery": z.string(),
+  "x-hub-signature-256": z.string(),
+  body: z.unknown(),
+});
+
+/**
+ * Passes a smee channel's webhooks to `server`, which checks their signatures, until the returned function is called.
+ * Probot's own forwarding downloads `smee-client` at run time, and that client never rejoins after an error status.
+ * Whoever knows the channel's URL can read it, so it is never logged.
+ */
+export function forwardWebhooks({ channel, server, log }: Options): () => void {
+  const target = webhookUrlOf(server);
+  const source = new EventSource(channel, { fetch: fetchOrThrow });
+  let warned = false;
+  source.onopen = () => {
+    warned = false;
+    log.info("Webhooks arrive through the channel in WEBHOOK_PROXY_URL");
+  };
+  source.onerror = () => {
+    if (!warned) log.warn("The channel in WEBHOOK_PROXY_URL cannot be read; trying again until it can");
+    warned = true;
+  };
+  source.onmessage = ({ data }) => {
+    forward(data, target).catch(() => log.warn("A message in the smee channel could not be passed on as a webhook"));
+  };
+  return () => source.close();
+}
+
+/** An event source gives up on a reply that is no stream, but tries again after a failure. */
+async function fetchOrThrow(url: string | URL, init: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  if (response.status === 200 && response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
+  await response.body?.cancel();
+  throw new Error(`HTTP ${response.status}`);
+}
+
+async function forward(message: string, target: string): Promise<void> {
+  const { body, ...headers } = messageSchema.parse(JSON.parse(message));
+  const response = await fetch(target, {
+    method: "POST",
+    headers: { ...headers, "content-type": "application/json" },
+    body: JSON.stringify(body),
+  });
+  await response.body?.cancel();
+}
+
+function webhookUrlOf(server: Server): string {
+  const { address, family, port } = server.address() as AddressInfo;
+  const host = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[address] ?? (family === "IPv6" ? `[${address}]` : address);
+  return `http://${host}:${port}/api/github/webhooks`;
+}

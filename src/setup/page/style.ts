@@ -1,0 +1,49 @@
+export const style = `
+:root {
+  color-scheme: light dark;
+  --page: #f5f6f8; --card: #fff; --text: #1c2128; --soft: #57606a; --line: #d5dae0; --edge: #848d97;
+  --accent: #0b5cd5; --on-accent: #fff; --good: #17692f; --bad: #b3202c; --bad-fill: #fff0f0;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --page: #0e1116; --card: #171c23; --text: #e7ebf0; --soft: #a0aab6; --line: #2f3741; --edge: #6c7683;
+    --accent: #75b2ff; --on-accent: #0e1116; --good: #62d27c; --bad: #ff9a94; --bad-fill: #2c1a1d;
+  }
+}
+* { box-sizing: border-box; }
+body { margin: 0; background: var(--page); color: var(--text); font: 1rem/1.5 system-ui, sans-serif; }
+main { max-width: 42rem; margin: 0 auto; padding: clamp(1.25rem, 5vw, 3rem) 1rem; overflow-wrap: anywhere; }
+h1 { margin: 0; font-size: 1.75rem; line-height: 1.25; }
+h2 { margin: 0; font-size: 1.15rem; }
+p, ul, dl, pre, details, .field, fieldset { margin: 0.75rem 0 0; }
+a { color: var(--accent); }
+code, pre { font: 0.9em ui-monospace, monospace; }
+pre { padding: 0.75rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page);
+  white-space: pre-wrap; user-select: all; }
+section { margin-top: 1.25rem; padding: clamp(1rem, 3vw, 1.5rem); border: 1px solid var(--line); border-radius: 10px;
+  background: var(--card); scroll-margin-top: 1rem; }
+section > header { display: flex; flex-wrap: wrap; gap: 0 1rem; align-items: baseline; justify-content: space-between; }
+.status, .hint { color: var(--soft); font-size: 0.9rem; }
+.status.done { color: var(--good); font-weight: 600; }
+.hint { display: block; }
+.problem { padding: 0.6rem 0.8rem; border-left: 4px solid var(--bad); border-radius: 4px; background: var(--bad-fill); }
+fieldset { min-width: 0; padding: 0; border: 0; }
+legend { padding: 0; }
+legend, dt, .field > label { font-weight: 600; }
+dt:not(:first-child) { margin-top: 0.6rem; }
+dd { margin: 0; }
+.field input { width: 100%; margin-top: 0.3rem; padding: 0.5rem 0.65rem; border: 1px solid var(--edge);
+  border-radius: 6px; background: var(--card); color: inherit; font: inherit; }
+::placeholder { color: var(--soft); }
+.choice { display: flex; gap: 0.6rem; margin-top: 0.75rem; }
+.choice input { flex: none; width: 1.1rem; height: 1.1rem; margin: 0.2rem 0 0; accent-color: var(--accent); }
+fieldset .field { margin-left: 1.7rem; }
+.choice:has(input[type="radio"]:not(:checked)) + .field { display: none; }
+summary { color: var(--accent); cursor: pointer; }
+button, .button { display: inline-block; margin-top: 1rem; padding: 0.55rem 1.1rem; border: 1px solid var(--accent);
+  border-radius: 6px; background: var(--accent); color: var(--on-accent); font: inherit; font-weight: 600;
+  text-decoration: none; cursor: pointer; }
+button.quiet { background: none; color: var(--accent); }
+button:disabled { opacity: 0.65; cursor: progress; }
+:focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+`;

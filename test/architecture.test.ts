@@ -41,7 +41,7 @@ test.each([
   [/^openai/, ["model"]],
   [/^(probot|@octokit)/, ["github", "server", "cli", "index.ts"]],
   [/^(kysely|libsql)/, ["store"]],
-  [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli"]],
+  [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli", "local", "setup"]],
 ])("%s is imported by %s alone", (pattern, folders) => {
   const users = imports.filter(({ specifier }) => pattern.test(specifier));
   expect(users).not.toEqual([]);
@@ -49,7 +49,7 @@ test.each([
 });
 
 test("pure folders use nothing of Node's that does I/O", () => {
-  const pure = imports.filter(({ from }) => ["core", "plan", "proof", "view", "flow", "config"].includes(from));
+  const pure = imports.filter(({ from }) => ["core", "plan", "proof", "view", "flow", "config", "doctor", "runs"].includes(from));
   const harmless = /^node:(buffer|crypto|path|querystring|util)$/;
   expect(pure.filter(({ specifier }) => /^node:/.test(specifier) && !harmless.test(specifier)).map(describe)).toEqual(
     [],

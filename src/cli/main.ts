@@ -18,6 +18,83 @@ program
   });
 
 program
+  .command("setup")
+  .description("register the GitHub App, test the model and find a sandbox in your browser; write .env, then serve")
+  .action(async () => {
+    const { serve } = await import("./serve.ts");
+    process.exitCode = await serve("always");
+  });
+
+program
+  .command("doctor")
+  .description(
+    "check this machine, the App and the model; exits 0 if nothing failed, 1 if something did, 2 on a wrong call",
+  )
+  .option("--repo <owner/name>", "also check a repository's settings file, branch rules and setup")
+  .option("--timeout <seconds>", "how long GitHub, the model and the database may take to answer", "30")
+  .option("--json", "print the findings as JSON")
+  .action(async (options: { repo?: string; timeout: string; json?: boolean }) => {
+    const { doctor } = await import("./doctor.ts");
+    process.exitCode = await doctor(options);
+  });
+
+program
+  .command("runs")
+  .description("list runs, or show one with its history; exits 1 if the store or the run cannot be found")
+  .argument("[run]", "as listed, such as owner/repo#12/1; or the number of an issue or pull request")
+  .option("--transcript [job]", "print the transcript of the job with this number, or of all the run's jobs")
+  .option("--json", "print JSON")
+  .action(async (run: string | undefined, options: { transcript?: string | true; json?: boolean }) => {
+    const { runs } = await import("./runs.ts");
+    process.exitCode = await runs(run, options);
+  });
+
+program
+  .command("plan")
+  .description(
+    "write a plan for a request into the current repository, or revise one; needs a model key, and no GitHub",
+  )
+  .argument("<text>", "what you want changed, in quotes; with --revise, your feedback")
+  .option("--revise <file>", "revise this plan instead of writing a new one")
+  .option("--json", "print the result as JSON")
+  .addHelpText(
+    "after",
+    `
+Examples:
+  export OPENAI_API_KEY=...    # and OPENAI_BASE_URL and PLANFIRST_MODEL for another provider
+  planfirst plan "Limit logins to five a minute"
+  planfirst plan --revise plans/limit-logins-to-five-a-minute.md "Count by account, not by address"
+
+The planner reads the last commit, and writes only the plan file.
+Exits 0 with a valid plan, 1 without one, 2 on a wrong call.`,
+  )
+  .action(async (text: string, options: { revise?: string; json?: boolean }) => {
+    const { plan } = await import("./plan.ts");
+    process.exitCode = await plan(text, options);
+  });
+
+program
+  .command("implement")
+  .description("carry out a plan in a sandbox, and commit each verified task to a new branch")
+  .argument("<file>", "the plan, committed or not")
+  .option("-y, --yes", "run the plan's commands without asking")
+  .option("--json", "print the result as JSON")
+  .addHelpText(
+    "after",
+    `
+Examples:
+  planfirst implement plans/limit-logins-to-five-a-minute.md
+  planfirst implement plans/limit-logins-to-five-a-minute.md --yes --json
+
+Work starts from the last commit. Your work tree, index and current branch stay as they are.
+Exits 0 when everything is verified, 1 when blocked or declined, 2 on a wrong call.`,
+  )
+  .action(async (file: string, options: { yes?: boolean; json?: boolean }) => {
+    const { implement } = await import("./implement.ts");
+    process.exitCode = await implement(file, options);
+  });
+
+program
   .command("lint")
   .description("check a plan file; exits 0 without errors, 1 with errors, 2 on a wrong call")
   .argument("<file>", "the plan, such as plans/12-rate-limit.md")

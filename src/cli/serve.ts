@@ -7,15 +7,21 @@ import { secretsIn } from "../config/secrets-in.ts";
 import { readServerSettings, type ServerSettings } from "../config/server-settings.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { withoutProbotsPacing } from "../github/connect.ts";
+import { forwardWebhooks } from "../server/smee.ts";
 import { GuardedProbot } from "../server/webhook-route.ts";
 import { ENV_FILE, loadEnvFile } from "./env-file.ts";
 import { createLog } from "./log.ts";
+import { setUp } from "./setup.ts";
 import { startApp } from "./start-app.ts";
 
 const STOP_WITHIN_MS = 8_000;
 
 /** Serves until a signal ends the process. Returns only if it cannot start, with the exit status. */
-export async function serve(): Promise<number> {
+export async function serve(setup: "always" | "if-needed" = "if-needed"): Promise<number> {
+  // Before the file is loaded, since setup must tell the shell's variables from the file's.
+  const problems = await setUp(setup);
+  if (problems.length > 0) return cannotStart(problems);
+
   loadEnvFile();
   const read = readServerSettings(process.env, (path) => readFileSync(path, "utf8"));
   if (read.kind === "invalid") return cannotStart(read.problems);
@@ -37,7 +43,7 @@ export async function serve(): Promise<number> {
 function cannotStart(problems: string[]): number {
   const list = problems.map((problem) => `  - ${problem}`).join("\n");
   console.error(
-    `planfirst cannot start:\n${list}\nSettings come from the environment or from ${ENV_FILE}; see docs/server.md.`,
+    `planfirst cannot start:\n${list}\nSettings come from the environment or from ${ENV_FILE}. \`planfirst setup\` leads through them.`,
   );
   return 1;
 }
@@ -46,9 +52,14 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
   const { server, probot } = await createServer(settings, log);
   const app = await startApp(settings, { probot, secrets, log, privateKeyPath: settings.github.privateKeyPath });
   server.addHandler(app.routes);
-  await server.start();
+  const listening = await server.start();
+  const channel = settings.github.webhookProxyUrl;
+  const stopForwarding = channel ? forwardWebhooks({ channel, server: listening, log }) : null;
   await app.startSweeping();
-  return () => Promise.all([server.stop(), app.stop()]);
+  return () => {
+    stopForwarding?.();
+    return Promise.all([server.stop(), app.stop()]);
+  };
 }
 
 async function createServer(
@@ -58,7 +69,6 @@ async function createServer(
   const server = new Server({
     host,
     port,
-    webhookProxy: github.webhookProxyUrl,
     enableStaticFiles: false,
     log,
     Probot: GuardedProbot.defaults({

@@ -10,10 +10,14 @@ const hopelessAt = 5;
 export class Repeats {
   readonly #seen = new Map<string, { result: string; times: number }>();
 
+  allows(call: ToolCall): boolean {
+    return (this.#seen.get(keyOf(call))?.times ?? 0) + 1 < refusedAt;
+  }
+
   /** Asked once before each call. A call that is refused still counts. */
   admit(call: ToolCall): "run" | "refuse" | "give-up" {
     const earlier = this.#seen.get(keyOf(call));
-    if (!earlier || earlier.times + 1 < refusedAt) return "run";
+    if (!earlier || this.allows(call)) return "run";
     earlier.times++;
     return earlier.times < hopelessAt ? "refuse" : "give-up";
   }

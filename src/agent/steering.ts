@@ -14,6 +14,12 @@ export function lastStepsWarning(stepsLeft: number, tools: Tools): string {
   return `You have ${left} left, and unfinished work is lost. Do only what is essential, then ${howToEnd(tools)}.`;
 }
 
+export function compactionNote(reminder: string | undefined): string {
+  const note =
+    "The conversation grew too long, so older parts of it were cleared. Everything that you did still stands. Carry on with the assignment, and read again only what you need, in smaller parts.";
+  return reminder ? `${note}\n\n${reminder}` : note;
+}
+
 export function unknownTool(name: string, tools: Tools): string {
   return `There is no tool named ${name}. The tools are: ${tools.map((tool) => tool.name).join(", ")}.`;
 }

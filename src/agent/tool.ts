@@ -7,6 +7,8 @@ export type ToolResult<Outcome> = string | { finish: Outcome };
 export type Tool<Outcome = never> = ToolSpec & {
   /** Marks a way to end the work, so that the loop can point a model to it. */
   finishes: boolean;
+  /** It changes nothing, so its calls may overlap. */
+  onlyReads: boolean;
   /** Takes the arguments as the model sent them. What it throws ends the conversation. */
   call(input: Record<string, unknown>): Promise<ToolResult<Outcome>>;
 };
@@ -16,6 +18,7 @@ export type ToolDefinition<Schema extends z.ZodObject, Outcome> = {
   description: string;
   input: Schema;
   finishes?: true;
+  onlyReads?: true;
   run(input: z.output<Schema>): Promise<ToolResult<Outcome>>;
 };
 
@@ -28,6 +31,7 @@ export function defineTool<Schema extends z.ZodObject, Outcome = never>(
     description,
     parameters: toParameters(schema),
     finishes: definition.finishes ?? false,
+    onlyReads: definition.onlyReads ?? false,
     async call(input) {
       const asSent = schema.safeParse(input);
       // Many models send null for an argument that they mean to leave out.

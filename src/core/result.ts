@@ -39,6 +39,8 @@ export type Planned = {
   changes: PlanChange[];
   /** Why the planner did not finish. A first draft then holds its best try; a revision holds nothing. */
   failure: string | null;
+  /** Of a first draft: whether the planner's first submission had no error. */
+  validAtOnce?: boolean;
 };
 
 export type Surveyed = {
@@ -48,6 +50,8 @@ export type Surveyed = {
   unsupported: { path: string; reason: "submodule" | "lfs" }[];
   /** What the repository uses that a checkout here lacks. */
   lacks: ("submodule" | "lfs")[];
+  /** The repository names an image, and the server's sandbox takes none. */
+  ignoresImage?: boolean;
 };
 
 export type Changed = {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { counted } from "../agent/clip.ts";
 import { type AgentResult, type AgentSession, type AgentWork, runAgent } from "../agent/run-agent.ts";
 import { ModelError, type ModelErrorKind } from "../model/model.ts";
@@ -15,6 +16,8 @@ export async function converse<Outcome>(
   const deadline = AbortSignal.timeout(context.timeLimitMs);
   const { model, spend, transcribe } = context;
   const session = { model, spend, transcribe, signal: AbortSignal.any([context.signal, deadline]) };
+  // Each call that is under way listens, and Node would take more than ten for a leak.
+  setMaxListeners(0, context.signal, session.signal);
   try {
     return await runAgent(session, work(session));
   } catch (error) {

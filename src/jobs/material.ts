@@ -1,8 +1,5 @@
-import { repositoryGuide } from "../agent/repository-guide.ts";
 import type { Feedback } from "../core/feedback.ts";
-import type { Files } from "../core/files.ts";
 import type { IssueText, Remark } from "../core/issue.ts";
-import type { Settings } from "../core/settings.ts";
 import { imagesIn, visibleText } from "../core/visible-text.ts";
 
 // How the prompts present text that the app did not write.
@@ -71,23 +68,4 @@ function feedbackItem({ by, text, thread }: Feedback, index: number): string {
   ]
     .filter(Boolean)
     .join("\n");
-}
-
-/** The end of a system prompt. It is the same for every conversation on a commit, so that providers can cache it. */
-export async function aboutTheRepository(files: Files, settings: Settings): Promise<string> {
-  const { instructions, protectedPaths, services, verify } = settings;
-  const list = (what: string, items: string[]): string | false =>
-    items.length > 0 && `${what}\n${verbatim(items.join("\n"))}`;
-  const arrangements = sections(
-    list("A task may change a protected path only if the plan lists it. Protected:", protectedPaths),
-    list("These services are started anew beside each command of a task, so nothing else need start them:", services),
-    list("These commands are added to every plan's Verification:", verify),
-  );
-  const { rules, map } = await repositoryGuide(files);
-  return sections(
-    rules && `# The repository's own rules\n\nFollow them. They are from ${rules.path}:\n\n${verbatim(rules.text)}`,
-    instructions && `# Instructions from the maintainers\n\n${instructions}`,
-    arrangements && `# The repository's settings\n\n${arrangements}`,
-    `# The repository's files\n\n${map}`,
-  );
 }

@@ -15,6 +15,26 @@ export const finishTool = defineTool({
   run: async ({ summary }) => ({ finish: summary }),
 });
 
+/** A tool that records its calls, and answers with `answer`. */
+export function aProbe(answer: (word: string) => string | Promise<string> = (word) => `Saw ${word}`) {
+  const seen: string[] = [];
+  const tool = defineTool({
+    name: "probe",
+    description: "Look at a word.",
+    input: z.object({ word: z.string() }),
+    run: async ({ word }) => {
+      const result = await answer(word);
+      seen.push(word);
+      return result;
+    },
+  });
+  return { tools: [tool], seen };
+}
+
+export const probe = (word: unknown) => call("probe", { word: String(word) });
+export const finish = call("finish");
+export const finished = { kind: "finished", outcome: "done" };
+
 export function inTurn(...replies: Reply[]): Script {
   return ({ step }) => replies[step];
 }
@@ -37,7 +57,7 @@ export async function anAgent(script: Script, { contextTokens = 128_000, ...over
   };
   const run = (tools: Tool<string>[] = [], work: Partial<AgentWork<string>> = {}) =>
     runAgent(session, { system: "Rules", assignment: "Do it", maxSteps: 30, tools: [...tools, finishTool], ...work });
-  return { run, session, spent, transcript, requests: server.requests };
+  return { run, server, session, spent, transcript, requests: server.requests };
 }
 
 /** What the model reads after it makes one call. */

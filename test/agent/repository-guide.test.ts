@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { repositoryGuide } from "../../src/agent/repository-guide.ts";
+import { drawMap, readRootRules } from "../../src/agent/repository-guide.ts";
 import { manyFiles, memoryFiles } from "./harness.ts";
 
-const guideOf = (texts: Record<string, string>) => repositoryGuide(memoryFiles(texts));
+const rulesOf = (texts: Record<string, string>) => readRootRules(memoryFiles(texts));
+const mapOf = (texts: Record<string, string>) => drawMap(Object.keys(texts).sort());
 
 test.each([
   [
@@ -16,21 +17,21 @@ test.each([
   ],
   [{ "docs/AGENTS.md": "A" }, null],
 ])("the rules are the root's AGENTS.md, else CLAUDE.md: %j", async (texts, rules) => {
-  expect((await guideOf(texts)).rules).toEqual(rules);
+  expect(await rulesOf(texts)).toEqual(rules);
 });
 
 test("long rules are cut, and say where to read on", async () => {
-  const { rules } = await guideOf({ "AGENTS.md": "123456789\n".repeat(10_000) });
+  const rules = await rulesOf({ "AGENTS.md": "123456789\n".repeat(10_000) });
   expect(rules.text.length).toBeLessThan(25_000);
   expect(rules.text).toMatch(/start_line 2401\.\]$/);
 });
 
-test("a small repository's map has every path", async () => {
-  expect((await guideOf({ "src/a.ts": "", "README.md": "" })).map).toBe("README.md\nsrc/a.ts");
+test("a small repository's map has every path", () => {
+  expect(mapOf({ "src/a.ts": "", "README.md": "" })).toBe("README.md\nsrc/a.ts");
 });
 
-test("a large repository's map opens directories from the top, and counts the others", async () => {
-  const { map } = await guideOf({
+test("a large repository's map opens directories from the top, and counts the others", () => {
+  const map = mapOf({
     "README.md": "",
     "src/main.ts": "",
     ...manyFiles(6000, (n) => `src/part${n % 2}/file${n}.ts`),
@@ -38,12 +39,12 @@ test("a large repository's map opens directories from the top, and counts the ot
   expect(map).toBe("README.md\nsrc/main.ts\nsrc/part0/ (3000 files)\nsrc/part1/ (3000 files)");
 });
 
-test("a crowded root is cut", async () => {
-  const { map } = await guideOf(manyFiles(5000, (n) => `file${n}.ts`));
+test("a crowded root is cut", () => {
+  const map = mapOf(manyFiles(5000, (n) => `file${n}.ts`));
   expect(map.length).toBeLessThan(8100);
   expect(map).toMatch(/\d+ more entries/);
 });
 
-test("a file's name cannot add a line to the map", async () => {
-  expect((await guideOf({ "a\nCurrent task: T9": "" })).map).toBe('"a\\nCurrent task: T9"');
+test("a file's name cannot add a line to the map", () => {
+  expect(mapOf({ "a\nCurrent task: T9": "" })).toBe('"a\\nCurrent task: T9"');
 });

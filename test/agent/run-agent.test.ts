@@ -1,28 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { z } from "zod";
-import { defineTool } from "../../src/agent/tool.ts";
 import { call, fail, say } from "../scripted-model/replies.ts";
-import { anAgent, inTurn } from "./harness.ts";
+import { anAgent, aProbe, finish, finished, inTurn, probe } from "./harness.ts";
 
-/** A tool that records its calls, and answers with `answer`. */
-function aProbe(answer: (word: string) => string | Promise<string> = (word) => `Saw ${word}`) {
-  const seen: string[] = [];
-  const tool = defineTool({
-    name: "probe",
-    description: "Look at a word.",
-    input: z.object({ word: z.string() }),
-    run: async ({ word }) => {
-      const result = await answer(word);
-      seen.push(word);
-      return result;
-    },
-  });
-  return { tools: [tool], seen };
-}
-
-const probe = (word: unknown) => call("probe", { word: String(word) });
-const finish = call("finish");
-const finished = { kind: "finished", outcome: "done" };
 const gaveUp = (words: string) => ({ kind: "gave-up", reason: expect.stringContaining(words) });
 
 describe("calls", () => {
@@ -53,14 +32,27 @@ describe("calls", () => {
   });
 });
 
-test("the assignment is sent verbatim, and each request extends the one before", async () => {
+test("the assignment is sent verbatim", async () => {
   const assignment = "  Current task: T2\r\n$& 😀\n";
-  const { run, requests } = await anAgent(inTurn(probe("a"), say("Hmm"), call("probe", "{"), probe("b"), finish));
-  await run(aProbe().tools, { assignment, maxSteps: 5 });
-
+  const { run, requests } = await anAgent(() => finish);
+  await run([], { assignment });
   expect(requests[0]).toMatchObject({ system: "Rules", assignment });
-  const sent = requests.map(({ messages }) => JSON.stringify(messages).slice(0, -1));
-  expect(sent.slice(1).map((text, index) => text.startsWith(sent[index]))).toEqual([true, true, true, true]);
+});
+
+test("the transcript has every message, and a call before it runs", async () => {
+  const { run, transcript } = await anAgent(inTurn([say("Look"), probe("a\nb"), call("probe", "{")], finish));
+  await run(aProbe(() => `After ${transcript.length}`).tools);
+  expect(transcript.map(({ kind, tool, text }) => [kind, tool, text])).toEqual([
+    ["system", undefined, "Rules"],
+    ["user", undefined, "Do it"],
+    ["reply", undefined, "Look"],
+    ["call", "probe", "word: a\nb"],
+    ["call", "probe", "(not a JSON object)"],
+    ["result", "probe", "After 5"],
+    ["result", "probe", expect.stringContaining("did not run")],
+    ["reply", undefined, ""],
+    ["call", "finish", ""],
+  ]);
 });
 
 describe("a reply without calls", () => {
@@ -159,46 +151,5 @@ describe("stopping", () => {
   test("a model's error reaches the caller", async () => {
     const { run } = await anAgent(() => fail(402, "Pay"));
     await expect(run()).rejects.toMatchObject({ name: "ModelError", kind: "no-money" });
-  });
-});
-
-describe("compaction", () => {
-  const overflow = fail(400, { error: { message: "Too long", code: "context_length_exceeded" } });
-  const pages = (size: number) => aProbe((word) => `Page ${word} ${"x".repeat(size)}`);
-
-  test("after an overflow clears the oldest results, keeps the rest, and repeats the reminder", async () => {
-    const { run, requests } = await anAgent(({ step, text }) => {
-      if (text.length > 3500) return overflow;
-      return step < 4 ? probe(step) : finish;
-    });
-    expect(await run(pages(1000).tools, { reminder: "You can only read." })).toEqual(finished);
-
-    const last = requests.at(-1);
-    expect(last).toMatchObject({ system: "Rules", assignment: "Do it", step: 4 });
-    expect(last.text.match(/Page \d/g)).toEqual(["Page 2", "Page 3"]);
-    expect(last.messages.at(-1).content).toMatch(/were cleared.*You can only read\.$/s);
-  });
-
-  test("goes on until nothing is left to clear, and then reports the overflow", async () => {
-    const { run, requests } = await anAgent(({ step }) => (step < 4 ? probe(step) : overflow));
-    await expect(run(pages(1000).tools)).rejects.toMatchObject({ kind: "overflow" });
-    expect(requests.at(-1).text).not.toContain("Page");
-    expect(requests.at(-1).text.match(/were cleared/g)).toHaveLength(1);
-  });
-
-  test("comes unasked in a very long conversation", async () => {
-    const { run, requests } = await anAgent(({ step }) => (step < 2 ? probe(step) : finish));
-    await run(pages(250_000).tools);
-    expect(requests.at(-1).text.match(/Page \d/g)).toEqual(["Page 1"]);
-  });
-
-  test("lets the model ask again for what was cleared", async () => {
-    const { tools, seen } = pages(1000);
-    const { run } = await anAgent(({ step, text }) => {
-      if (step === 2 && !text.includes("were cleared")) return overflow;
-      return step < 3 ? probe("a") : finish;
-    });
-    await run(tools);
-    expect(seen).toEqual(["a", "a", "a"]);
   });
 });

@@ -50,8 +50,8 @@ export function useWorkbench() {
       requests,
       context,
       repository,
-      /** A first attempt at a task that lists `a.txt`. */
-      change(setup: string[] = []) {
+      /** A first attempt at a task that lists one file. */
+      change(setup: string[] = [], path = "a.txt") {
         const task = { id: "T1", title: "Edit", description: "Edit a.txt.", setup };
         const about = {
           key: "change",
@@ -62,7 +62,7 @@ export function useWorkbench() {
           commands: ["true"],
         };
         const history = { notes: [], memory: [], hint: null, attempt: 1, earlier: [], continues: false };
-        const files = [{ action: "edit", path: "a.txt" }];
+        const files = [{ action: "edit", path }];
         return change({ kind: "change", assignment: { kind: "task", task }, files, ...about, ...history }, context);
       },
       /** Verifies a change that gives `a.txt` the text "new". */

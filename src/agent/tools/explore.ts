@@ -14,6 +14,7 @@ When you know, reply in plain text with no tool call. Give the answer first, the
 
 /** The helper has `tools` and nothing else, so it can do whatever they can: pass only ones that read. */
 export function exploreTool(session: AgentSession, tools: Tool[]): Tool {
+  let helpers = 0;
   return defineTool({
     name: "explore",
     description:
@@ -24,8 +25,9 @@ export function exploreTool(session: AgentSession, tools: Tool[]): Tool {
         .regex(/\S/, "must not be empty")
         .describe("The helper sees nothing else, so include the context and say what the answer must contain."),
     }),
+    onlyReads: true,
     async run({ question }) {
-      const result = await runAgent<string>(session, {
+      const result = await runAgent<string>(asHelper(session, ++helpers), {
         system,
         assignment: question,
         tools,
@@ -38,4 +40,8 @@ export function exploreTool(session: AgentSession, tools: Tool[]): Tool {
         : `The helper found no answer. ${result.reason} Ask a narrower question, or look for yourself.`;
     },
   });
+}
+
+function asHelper(session: AgentSession, helper: number): AgentSession {
+  return { ...session, transcribe: (entries) => session.transcribe(entries.map((entry) => ({ ...entry, helper }))) };
 }

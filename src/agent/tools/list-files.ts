@@ -16,6 +16,7 @@ export function listFilesTool(files: Files): Tool {
       path: pathArgument.default(".").describe("A directory, relative to the repository's root."),
       offset: z.int().min(0).default(0).describe("Entries to skip, to continue a list that was cut."),
     }),
+    onlyReads: true,
     async run({ path, offset }) {
       const directory = normalisePath(path);
       if (directory === null) return outsideRoot(path);

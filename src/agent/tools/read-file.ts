@@ -17,6 +17,7 @@ export function readFileTool(files: Files): Tool {
       start_line: z.int().min(1).optional().describe("The first line to read. Lines count from 1."),
       end_line: z.int().min(1).optional().describe("The last line to read."),
     }),
+    onlyReads: true,
     async run({ path, start_line: start = 1, end_line: end = Number.POSITIVE_INFINITY }) {
       const file = normalisePath(path);
       if (file === null) return outsideRoot(path);

@@ -19,6 +19,7 @@ export function searchTool(files: Files): Tool {
         .describe("A Perl-style regular expression, matched within one line. Start it with (?i) to ignore case."),
       path: pathArgument.default(".").describe("Search only here, relative to the repository's root."),
     }),
+    onlyReads: true,
     async run({ pattern, path }) {
       const directory = normalisePath(path);
       if (directory === null) return outsideRoot(path);

@@ -6,11 +6,12 @@ import type { Sha } from "../../core/git.ts";
 import type { ChangeJob, Patch } from "../../core/job.ts";
 import type { Changed, Unsupported } from "../../core/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
+import { briefing } from "../briefing.ts";
 import { applyStored, onCleanCheckout, runWithNetwork, SetupFault } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
 import { converse } from "../converse.ts";
 import { JobFault } from "../fault.ts";
-import { aboutTheRepository, sections } from "../material.ts";
+import { sections } from "../material.ts";
 import { freeze, type Inspected, inspect } from "./inspect.ts";
 import { implementerAssignment, implementerPrompt } from "./prompt.ts";
 import { finishTaskTool, rememberTool } from "./tools.ts";
@@ -92,12 +93,13 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
       }),
   );
 
-  const system = sections(implementerPrompt, await aboutTheRepository(context.clone.files(job.commit), settings));
+  const { about, rulesFor, afterCalls } = await briefing(context, job);
+  const rules = await rulesFor(job.files.map(({ path }) => path));
   const result = await converse(
     context,
     (session) => ({
-      system,
-      assignment: implementerAssignment(job, start.continued),
+      system: sections(implementerPrompt, about),
+      assignment: sections(implementerAssignment(job, start.continued), rules),
       tools: [
         ...reading,
         shell,
@@ -107,6 +109,7 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
         finish.tool,
       ],
       maxSteps: MAX_STEPS,
+      afterCalls,
     }),
     ["overflow"],
   );

@@ -8,10 +8,11 @@ import type { Planned } from "../../core/result.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
 import { MAX_PLAN_BYTES, parsePlan } from "../../plan/parse-plan.ts";
 import { planSkeleton } from "../../plan/skeleton.ts";
+import { briefing } from "../briefing.ts";
 import type { JobContext } from "../context.ts";
 import { converse } from "../converse.ts";
 import { JobFault } from "../fault.ts";
-import { aboutTheRepository, sections } from "../material.ts";
+import { sections } from "../material.ts";
 import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
 import { type Draft, openDraft } from "./draft.ts";
 import { plannerAssignment, plannerPrompt, readOnlyReminder } from "./prompt.ts";
@@ -33,9 +34,10 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   if (stored?.kind === "refused" && original === null) return { ...nothing, failure: stored.reason };
 
   const draft = openDraft(files, job.planPath, original);
-  const ending = await letPlannerWork(job, context, draft, original);
+  const { ending, validAtOnce } = await letPlannerWork(job, context, draft, original);
   if (ending.kind === "asked") return ending;
-  if (!job.revision) return questionAboutImage(job) ?? firstDraft(job, context, ending, draft);
+  if (!job.revision)
+    return questionAboutImage(job) ?? { ...(await firstDraft(job, context, ending, draft)), validAtOnce };
   // Half a revision would read as if it were the planner's answer.
   if (ending.kind === "gave-up") return { ...nothing, failure: ending.reason };
 
@@ -57,7 +59,7 @@ async function letPlannerWork(
   context: JobContext,
   draft: Draft,
   original: string | null,
-): Promise<Submission | Asked | GaveUp> {
+): Promise<{ ending: Submission | Asked | GaveUp; validAtOnce: boolean }> {
   const { planPath, commit } = job;
   const files = context.clone.files(commit);
   const feedback = job.revision?.feedback ?? [];
@@ -70,14 +72,14 @@ async function letPlannerWork(
     asked,
     repository: { paths: await files.list("") },
   });
-  const system = sections(plannerPrompt, await aboutTheRepository(files, context.settings));
+  const { about, afterCalls } = await briefing(context, job);
   const reading = readingTools(draft.files);
   const shell = readOnlyShell(context, commit, planPath);
   try {
     const result = await converse<Submission | Asked>(
       context,
       (session) => ({
-        system,
+        system: sections(plannerPrompt, about),
         assignment: plannerAssignment(job, original),
         tools: [
           ...reading,
@@ -89,11 +91,13 @@ async function letPlannerWork(
         ] satisfies Tool<Submission | Asked>[],
         maxSteps: MAX_STEPS,
         reminder: readOnlyReminder,
+        afterCalls,
       }),
       // A wrong key or an empty account waits for the operator. After these, a person can go on without the planner.
       ["unreachable", "rate-limited", "overflow", "refused"],
     );
-    return result.kind === "finished" ? result.outcome : (submit.fallback() ?? result);
+    const ending = result.kind === "finished" ? result.outcome : (submit.fallback() ?? result);
+    return { ending, validAtOnce: submit.validAtOnce() };
   } finally {
     await shell.close();
   }

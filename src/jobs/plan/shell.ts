@@ -2,8 +2,9 @@ import type { Tool } from "../../agent/tool.ts";
 import { runTool } from "../../agent/tools/run.ts";
 import type { Sha } from "../../core/git.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
-import { openWorkspace } from "../checkout.ts";
+import { openWorkspace, sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
+import { JobFault } from "../fault.ts";
 
 const COMMAND_TIMEOUT_MS = 120_000;
 
@@ -13,7 +14,6 @@ export function readOnlyShell(
   commit: Sha,
   planPath: string,
 ): { tools: Tool[]; close(): Promise<void> } {
-  const { sandbox } = context;
   // Many plans need no command, so the checkout waits for the first.
   let workspace: Workspace | undefined;
   const tool = runTool(
@@ -29,7 +29,13 @@ export function readOnlyShell(
     },
   );
   return {
-    tools: sandbox.kind === "ready" && sandbox.sandbox.confines ? [tool] : [],
+    tools: sandboxFor(context)?.confines ? [{ ...tool, call: (input) => tool.call(input).catch(withoutShell) }] : [],
     close: async () => workspace?.close(),
   };
+}
+
+/** A plan can be written from the files alone, so a workspace that does not open stops nothing. */
+function withoutShell(error: unknown): string {
+  if (!(error instanceof JobFault)) throw error;
+  return `No command can run. ${error.message} Go on with the other tools.`;
 }

@@ -21,11 +21,18 @@ export type Submitting = {
   repository: Repository;
 };
 
-/** `fallback` is the last submission that had no error, for a model that gives up over the warnings. */
-export function submitPlanTool(submitting: Submitting): { tool: Tool<Submission>; fallback(): Submission | null } {
+export type SubmitPlan = {
+  tool: Tool<Submission>;
+  /** The last submission that had no error, for a model that gives up over the warnings. */
+  fallback(): Submission | null;
+  validAtOnce(): boolean;
+};
+
+export function submitPlanTool(submitting: Submitting): SubmitPlan {
   const { draft, planPath, original, feedback, asked, repository } = submitting;
   const before = original === null ? null : parsePlan(original, repository);
   let fallback: Submission | null = null;
+  let validAtOnce: boolean | undefined;
 
   const tool = defineTool({
     name: "submit_plan",
@@ -35,9 +42,10 @@ export function submitPlanTool(submitting: Submitting): { tool: Tool<Submission>
     finishes: true,
     async run(input) {
       const text = draft.text();
+      const parsed = parsePlan(text ?? "", repository);
+      validAtOnce ??= parsed.plan !== null;
       if (text === null) return `${planPath} does not exist yet. Write it with write_file, then submit.`;
 
-      const parsed = parsePlan(text, repository);
       const { replies, missing } = matchReplies(feedback, input.replies);
       const onlyAnswers = text === original && feedback.length > 0;
       const errors = parsed.plan ? renumbered(before?.plan, parsed.plan) : parsed.problems.map(describeProblem);
@@ -62,7 +70,7 @@ export function submitPlanTool(submitting: Submitting): { tool: Tool<Submission>
       );
     },
   });
-  return { tool, fallback: () => fallback };
+  return { tool, fallback: () => fallback, validAtOnce: () => validAtOnce ?? false };
 }
 
 /** A revision is not asked to tidy what nobody commented on. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { repositoryGuide } from "../../agent/repository-guide.ts";
+import { drawMap } from "../../agent/repository-guide.ts";
 import { defineTool } from "../../agent/tool.ts";
 import { readingTools } from "../../agent/tools/reading.ts";
 import type { SuggestJob } from "../../core/job.ts";
@@ -35,7 +35,7 @@ const submitSuggestion = defineTool({
 export async function suggest({ commit, issue }: SuggestJob, context: JobContext): Promise<Outcome> {
   await context.clone.fetch(commit);
   const files = context.clone.files(commit);
-  const { map } = await repositoryGuide(files);
+  const map = drawMap(await files.list(""));
   const result = await converse<string | null>(
     context,
     () => ({

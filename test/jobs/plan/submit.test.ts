@@ -46,3 +46,21 @@ test("a question that was put on the issue is not put again in the plan", async 
   const submit = submitting(text, { original: null, feedback: [], asked: ["which brackets"] });
   expect(await submit()).toContain("Q1 was asked on the issue already");
 });
+
+test.each([
+  [[plan, "# Broken"], true],
+  [["# Broken", plan], false],
+  [[null, plan], false],
+  [[], false],
+])("only the first submission says whether a plan was valid at once (%#)", async (texts, valid) => {
+  const about = {
+    planPath: "plan.md",
+    original: null,
+    feedback: [],
+    asked: [],
+    repository: { paths: Object.keys(files) },
+  };
+  const { tool, validAtOnce } = submitPlanTool({ draft: { text: () => texts.shift() }, ...about });
+  while (texts.length > 0) await tool.call({});
+  expect(validAtOnce()).toBe(valid);
+});

@@ -2,10 +2,10 @@ import type { Intent, Request } from "./intent.ts";
 import type { IssueRef, IssueText, Login, Timestamp } from "./issue.ts";
 import type { Notice } from "./notice.ts";
 import type { Result, ResultOf } from "./result.ts";
-import type { Usage } from "./usage.ts";
+import type { RunUsage } from "./usage.ts";
 
 /** One try at one issue, with its own branch and pull request. Runs of an issue are numbered from 1. */
-export type Run = { number: number; intent: Intent; results: Result[]; usage: Usage };
+export type Run = { number: number; intent: Intent; results: Result[]; usage: RunUsage };
 
 /** Jobs that precede every run, and their results, are filed under this run number. */
 export const BEFORE_ANY_RUN = 0;

@@ -5,21 +5,26 @@ import { branchWriter } from "../github/branch-writer.ts";
 import { cloneUrl } from "../github/lookups.ts";
 import { type JobContext, modelFor } from "../jobs/context.ts";
 import { JobFault } from "../jobs/fault.ts";
-import type { Models } from "../model/model.ts";
 import type { Start } from "../store/start.ts";
 import { untilStoreAnswers } from "./backoff.ts";
 import type { Parts } from "./parts.ts";
+import { transcriber } from "./transcriber.ts";
 
 /**
  * Hands a job the parts that it may use, tied to its run. It gets no client for GitHub, only its own branch.
  * While the store is away the job waits, and keeps what it has done.
  */
-export async function jobContext(parts: Parts, start: Start, signal: AbortSignal): Promise<JobContext> {
-  const { store, sandbox, limits, log } = parts;
+export async function jobContext(
+  parts: Parts,
+  start: Start,
+  startId: string,
+  signal: AbortSignal,
+): Promise<JobContext> {
+  const { store, limits, secrets, log } = parts;
   const { order } = start;
   const { issue, run, job, settings } = order;
   const patiently = <T>(use: () => Promise<T>): Promise<T> => untilStoreAnswers(use, signal, log);
-  const model = parts.model ?? modelFor(job, parts.models as Models);
+  const model = modelFor(job, parts.models);
   const api = await parts.connect(issue, () => start.check());
   const clone = await parts.clones.open({
     repositoryId: issue.repositoryId,
@@ -29,11 +34,10 @@ export async function jobContext(parts: Parts, start: Start, signal: AbortSignal
 
   return {
     clone,
-    sandbox,
+    sandbox: await parts.sandbox,
     settings,
     signal,
     timeLimitMs: Math.min(limits.minutes, settings.limits.minutes ?? limits.minutes) * 60_000,
-    transcribe: async () => {},
     model: {
       name: model.name,
       contextTokens: model.contextTokens,
@@ -42,7 +46,10 @@ export async function jobContext(parts: Parts, start: Start, signal: AbortSignal
         return model.reply(request, signal);
       },
     },
-    spend: (usage) => patiently(() => store.spending.add(order, usage)),
+    spend: (usage) => patiently(() => store.spending.add(order, startId, usage)),
+    transcribe: transcriber(secrets, (from, entries) =>
+      patiently(() => store.history.transcribe(startId, from, entries)),
+    ),
     patches: {
       save: (id, patch) => patiently(() => start.savePatch(id, patch)),
       load: (id) => patiently(() => store.jobs.loadPatch(id)),

@@ -116,4 +116,35 @@ export const migrations: Record<string, Migration> = {
         .execute();
     },
   },
+
+  "002-starts-and-transcripts": {
+    async up(db: Kysely<unknown>): Promise<void> {
+      const { schema } = db;
+      await withPosition(db, "starts")
+        .addColumn("id", "text", (column) => column.notNull().unique())
+        .addColumn("issue_key", "text", required)
+        .addColumn("run", "integer", required)
+        .addColumn("job_key", "text", required)
+        .addColumn("kind", "text", required)
+        .addColumn("title", "text", required)
+        .addColumn("began_at", "bigint", required)
+        .addColumn("ended_at", "bigint")
+        .addColumn("outcome", "text")
+        .addColumn("input", "bigint", required)
+        .addColumn("cached", "bigint", required)
+        .addColumn("output", "bigint", required)
+        .execute();
+      await schema.createIndex("starts_by_run").on("starts").columns(["issue_key", "run"]).execute();
+
+      await schema
+        .createTable("transcripts")
+        .addColumn("start_id", "text", required)
+        .addColumn("position", "integer", required)
+        .addColumn("at", "bigint", required)
+        .addColumn("entries", "text", required)
+        .addPrimaryKeyConstraint("transcripts_key", ["start_id", "position"])
+        .execute();
+      await schema.createIndex("transcripts_by_age").on("transcripts").column("at").execute();
+    },
+  },
 };

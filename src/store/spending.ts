@@ -1,10 +1,10 @@
 import type { Kysely } from "kysely";
 import { type IssueKey, issueKey } from "../core/issue.ts";
 import type { Order } from "../core/job.ts";
-import { noUsage, type Usage } from "../core/usage.ts";
+import { addUsage, type JobUsage, noUsage, type RunUsage, type Usage } from "../core/usage.ts";
 import type { Tables } from "./tables.ts";
 
-/** Tokens, by run and by day. There is no fence: what a job spent is spent, even if it was taken over. */
+/** Tokens, by start, by run and by day. There is no fence: what a job spent is spent, even if it was taken over. */
 export class SpendingStore {
   readonly #db: Kysely<Tables>;
 
@@ -12,8 +12,17 @@ export class SpendingStore {
     this.#db = db;
   }
 
-  async add({ issue, run }: Order, { input, cached, output }: Usage): Promise<void> {
+  async add({ issue, run }: Order, startId: string, { input, cached, output }: Usage): Promise<void> {
     await this.#db.transaction().execute(async (tx) => {
+      await tx
+        .updateTable("starts")
+        .set((column) => ({
+          input: column("input", "+", input),
+          cached: column("cached", "+", cached),
+          output: column("output", "+", output),
+        }))
+        .where("id", "=", startId)
+        .execute();
       await tx
         .insertInto("spending")
         .values({ issue_key: issueKey(issue), run, input, cached, output })
@@ -37,7 +46,7 @@ export class SpendingStore {
   }
 
   ofRun({ issue, run }: Order): Promise<Usage> {
-    return readUsage(this.#db, issueKey(issue), run);
+    return readTotal(this.#db, issueKey(issue), run);
   }
 
   /** Input and output of all runs since 00:00 UTC. */
@@ -51,7 +60,23 @@ function today(): string {
   return new Date().toISOString().slice(0, 10);
 }
 
-export async function readUsage(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Usage> {
+export async function readUsage(db: Kysely<Tables>, key: IssueKey, run: number): Promise<RunUsage> {
+  const starts = await db
+    .selectFrom("starts")
+    .select(["job_key", "title", "input", "cached", "output"])
+    .where("issue_key", "=", key)
+    .where("run", "=", run)
+    .where((start) => start(start("input", "+", start.ref("output")), ">", 0))
+    .orderBy("position")
+    .execute();
+  const byJob = new Map<string, JobUsage>();
+  for (const { job_key, title, ...usage } of starts) {
+    byJob.set(job_key, { key: job_key, title, ...addUsage(byJob.get(job_key) ?? noUsage, usage) });
+  }
+  return { ...(await readTotal(db, key, run)), byJob: [...byJob.values()] };
+}
+
+async function readTotal(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Usage> {
   const row = await db
     .selectFrom("spending")
     .select(["input", "cached", "output"])

@@ -1,5 +1,8 @@
 import { type Dialect, Kysely, Migrator } from "kysely";
+import type { Backlog } from "../core/meter.ts";
+import { readBacklog } from "./backlog.ts";
 import { DeliveryStore } from "./deliveries.ts";
+import { HistoryStore } from "./history.ts";
 import { IssueStore } from "./issues.ts";
 import { JobStore } from "./jobs.ts";
 import { migrations } from "./migrations.ts";
@@ -11,10 +14,12 @@ import { TimerStore } from "./timers.ts";
 /** The only truth. Queues and caches can be lost at any moment. Any call may throw `StoreUnavailable`. */
 export type Store = {
   deliveries: DeliveryStore;
+  history: HistoryStore;
   issues: IssueStore;
   jobs: JobStore;
   spending: SpendingStore;
   timers: TimerStore;
+  backlog(): Promise<Backlog>;
   /** Deletes what nothing will read again. */
   tidy(): Promise<void>;
   close(): Promise<void>;
@@ -33,10 +38,12 @@ export async function openStore(dialect: Dialect): Promise<Store> {
   }
   return {
     deliveries: new DeliveryStore(db),
+    history: new HistoryStore(db),
     issues: new IssueStore(db),
     jobs: new JobStore(db),
     spending: new SpendingStore(db),
     timers: new TimerStore(db),
+    backlog: () => readBacklog(db),
     tidy: () => tidy(db),
     close: () => db.destroy(),
   };

@@ -1,4 +1,5 @@
 import type { Generated } from "kysely";
+import type { Job } from "../core/job.ts";
 
 /** Free text is stored inside JSON, because SQLite's driver cuts text at a NUL and PostgreSQL refuses one. */
 type Json = string;
@@ -39,6 +40,24 @@ export type Tables = {
   /** Holds a job only while it is wanted and has no result. */
   jobs: { key: string; issue_key: string; starts: number; due_at: Instant; holder: Holder; job_order: Json };
   results: { position: Generated<number>; issue_key: string; run: number; result: Json };
+  /** One for each time that a job was started. `ended_at` and `outcome` stay null if its server died. */
+  starts: {
+    position: Generated<number>;
+    id: string;
+    issue_key: string;
+    run: number;
+    job_key: string;
+    kind: Job["kind"];
+    title: string;
+    began_at: Instant;
+    ended_at: Instant | null;
+    outcome: Json | null;
+    input: number;
+    cached: number;
+    output: number;
+  };
+  /** `position` is that of the row's first entry in its start's transcript. */
+  transcripts: { start_id: string; position: number; at: Instant; entries: Json };
   spending: { issue_key: string; run: number; input: number; cached: number; output: number };
   /** `day` is a date in UTC, such as 2026-01-31. */
   daily_spending: { day: string; tokens: number };

@@ -4,6 +4,7 @@ import { planUrl } from "./links.ts";
 import { blocks, bullets, folded, line, named, type Part, section } from "./markdown.ts";
 import { summary } from "./summary.ts";
 import { code, commitText, keepStart } from "./text.ts";
+import { tokensUsed } from "./tokens.ts";
 
 const APPROACH_LINES = 5;
 
@@ -38,7 +39,10 @@ export function description(situation: Situation): string | null {
   }
   if (!isImplementation(stage)) {
     const intro = `The plan for #${ref.number}, in ${code(run.intent.planPath)}. No code is written for it until it is approved.`;
-    return blocks([notReadyNote(situation), intro, outcome, plannerNote(situation), approach, ...yourMove], MAX_BYTES);
+    return blocks(
+      [notReadyNote(situation), intro, outcome, plannerNote(situation), approach, ...yourMove, tokensUsed(situation)],
+      MAX_BYTES,
+    );
   }
 
   const { approval } = stage;
@@ -49,7 +53,7 @@ export function description(situation: Situation): string | null {
   }
   const partial = stage.tasks.some(({ work }) => work.state === "skipped");
   const intro = `${partial ? "Part of" : "Closes"} #${ref.number}. ${approved}`;
-  return blocks([intro, outcome, approach, ...summary(situation, stage)], MAX_BYTES);
+  return blocks([intro, outcome, approach, ...summary(situation, stage), tokensUsed(situation)], MAX_BYTES);
 }
 
 function notReadyNote({ snapshot }: Situation): Part {

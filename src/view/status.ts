@@ -12,6 +12,7 @@ import { headline, isIdle } from "./headline.ts";
 import { planUrl } from "./links.ts";
 import { blocks, line, named, type Part, section, short } from "./markdown.ts";
 import { taskCheck } from "./task-check.ts";
+import { tokensUsed } from "./tokens.ts";
 import { verificationCheck } from "./verification-check.ts";
 import { reviewWarnings, unreadParts } from "./warnings.ts";
 import { workState } from "./work.ts";
@@ -20,7 +21,14 @@ const MANY_ROUNDS = 4;
 
 /** Where the run stands, for the status comment and for `/plan status`. */
 export function status(situation: Situation): string {
-  return blocks([`### ${headline(situation).title}`, ...statusDetails(situation)]);
+  const tokens = !describesTokens(situation) && tokensUsed(situation);
+  return blocks([`### ${headline(situation).title}`, ...statusDetails(situation), tokens]);
+}
+
+/** While tasks run, the description is left alone and the status, which changes anyway, has the figures. */
+function describesTokens({ stage }: Situation): boolean {
+  if (stage.phase === "ended") return stage.ending.verifiedHead !== null;
+  return !isImplementation(stage) || stage.summary !== null;
 }
 
 /** Once there is a pull request the status lives there, and the issue points to it. */

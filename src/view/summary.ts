@@ -10,7 +10,6 @@ import { describeVerificationBlock, verificationState } from "./work.ts";
 
 /** The three-part summary. Statuses and figures come from the record; the model adds only what is marked as its own. */
 export function summary(facts: Facts, stage: Implementation): Part[] {
-  const { input, cached, output } = facts.run.usage;
   const manual = stage.approval.plan.verification.manual.map(
     ({ step, expect }) => `[ ] ${line(step)} Expect: ${line(expect)}`,
   );
@@ -31,8 +30,6 @@ export function summary(facts: Facts, stage: Implementation): Part[] {
     "## Next steps",
     bullets(nextSteps(stage)),
     section("## Manual checks\n\nThe app cannot make these. Tick each one that you have made.", manual),
-    input + output > 0 &&
-      `<sub>${counted(input + output, "token")}: ${input.toLocaleString("en")} in (${cached.toLocaleString("en")} cached), ${output.toLocaleString("en")} out.</sub>`,
   ];
 }
 

@@ -31,8 +31,6 @@ export function reviewWarnings(facts: Situation, stage: InReview): Part[] {
     ...(plan ? [...workflowWarnings(plan), ...overlapWarnings(facts, plan), openQuestions(plan)] : []),
     ...(stage.survey ? surveyWarnings(stage.survey) : []),
     ...unreadParts(facts),
-    facts.snapshot.settingsFile.settings.image !== null &&
-      `\`image\` in \`${settingsPath}\` is not used: this server has no container sandbox.`,
   ];
   return [section("**Before you approve**", warnings), preflightReport(facts, stage)];
 }
@@ -71,7 +69,7 @@ function openQuestions({ questions }: Plan): Part {
   );
 }
 
-function surveyWarnings({ unsupported, lacks }: Surveyed): Part[] {
+function surveyWarnings({ unsupported, lacks, ignoresImage = false }: Surveyed): Part[] {
   const where = { submodule: "lies in a submodule", lfs: "is stored with Git LFS" };
   const missing = { submodule: "Submodules are left empty", lfs: "Git LFS files are left as pointers" };
   return [
@@ -79,5 +77,6 @@ function surveyWarnings({ unsupported, lacks }: Surveyed): Part[] {
       ({ path, reason }) => `${code(path)} ${where[reason]}, so the app cannot change it. A person must.`,
     ),
     ...lacks.map((kind) => `${missing[kind]} in the app's checkouts, so a command that needs them will fail.`),
+    ignoresImage && `\`image\` in \`${settingsPath}\` is not used: this server has no container sandbox.`,
   ];
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { pino } from "pino";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { Secrets } from "../../src/core/secrets.ts";
 import { createWorkLane } from "../../src/engine/work.ts";
 import { runJob } from "../../src/jobs/run-job.ts";
 import { createInProcessQueue } from "../../src/queue/in-process.ts";
@@ -34,7 +35,9 @@ function aServer(limits = {}) {
       createQueue: createInProcessQueue,
       connect: async () => ({}),
       clones: { open: async () => ({}) },
-      model: { reply: async () => "A reply." },
+      models: { implementer: { reply: async () => "A reply." } },
+      secrets: new Secrets(),
+      meter: { jobEnded() {} },
       log: pino({}, { write: (line) => (logged += line) }),
       limits: { jobs: 2, minutes: 1, tokens: 1000, tokensPerDay: null, ...limits },
     },

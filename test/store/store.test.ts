@@ -209,7 +209,7 @@ onBothStores((open) => {
 
   test("spending adds up by run, past 32 bits, and by day over all runs", async () => {
     const usage = { input: 2 ** 31, cached: 4, output: 1 };
-    await Promise.all([order("a"), order("b"), order("c", 2)].map((job) => store.spending.add(job, usage)));
+    await Promise.all([order("a"), order("b"), order("c", 2)].map((job) => store.spending.add(job, "start", usage)));
 
     const { spending } = await open();
     expect(await spending.ofRun(order("d"))).toEqual({ input: 2 ** 32, cached: 8, output: 2 });

@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Dialect } from "kysely";
 import { afterAll, beforeAll, beforeEach, describe, onTestFinished } from "vitest";
 import { issueKey } from "../../src/core/issue.ts";
 import { postgresDialect } from "../../src/store/postgres.ts";
@@ -46,17 +47,20 @@ export function withPostgres() {
 }
 
 /** Each test gets an empty database. Each call of `open` connects to it as another process would. */
-export function onBothStores(define: (open: () => Promise<Store>) => void) {
+export function onBothStores(define: (open: () => Promise<Store>, dialect: () => Dialect) => void) {
   const suite = (createDatabase) => {
     let dialect = null;
     beforeEach(async () => {
       dialect = await createDatabase();
     });
-    define(async () => {
-      const store = await openStore(dialect());
-      onTestFinished(store.close);
-      return store;
-    });
+    define(
+      async () => {
+        const store = await openStore(dialect());
+        onTestFinished(store.close);
+        return store;
+      },
+      () => dialect(),
+    );
   };
 
   describe("on SQLite", () =>

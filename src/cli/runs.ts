@@ -1,0 +1,105 @@
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { serverVariables } from "../config/server-settings.ts";
+import { readVariables } from "../config/variables.ts";
+import type { RunHistory } from "../core/run-history.ts";
+import { Secrets } from "../core/secrets.ts";
+import { findRun } from "../runs/find-run.ts";
+import { forTerminal, printList, printRun, printTranscripts } from "../runs/print.ts";
+import { type JobTranscript, type RunSummary, reportJob, reportRun, summariseRun } from "../runs/report.ts";
+import { RunReader } from "../store/run-reader.ts";
+import { loadEnvFile } from "./env-file.ts";
+
+type Options = { transcript?: string | true; json?: boolean };
+
+type Answer = { kind: "shown"; data: unknown; text: string } | { kind: "missing" | "malformed"; problem: string };
+
+const storeVariables = serverVariables.pick({ PLANFIRST_DATA_DIR: true, DATABASE_URL: true });
+
+/** Returns the exit status: 1 if the store, the run or the transcript cannot be had, 2 on a wrong call. */
+export async function runs(run: string | undefined, options: Options): Promise<number> {
+  const answer = await fromStore((reader) => answerFor(reader, run, options.transcript));
+  if (answer.kind === "shown") {
+    console.log(forTerminal(options.json ? JSON.stringify(answer.data, null, 2) : answer.text));
+    return 0;
+  }
+  console.error(forTerminal(answer.problem));
+  return answer.kind === "missing" ? 1 : 2;
+}
+
+async function fromStore(ask: (reader: RunReader) => Promise<Answer>): Promise<Answer> {
+  loadEnvFile();
+  const read = readVariables(storeVariables, process.env);
+  if (read.kind === "invalid") return { kind: "missing", problem: read.problems.join("\n") };
+  const { PLANFIRST_DATA_DIR: dataDir, DATABASE_URL: url } = read.settings;
+  const file = resolve(dataDir, "planfirst.db");
+  const unreadable = (why: string): Answer => ({
+    kind: "missing",
+    problem: `Cannot read the database at ${url ? "DATABASE_URL" : file}. ${new Secrets([url ?? ""]).redact(why)}`,
+  });
+
+  try {
+    const reader = await (url ? onPostgres(url) : onSqlite(file));
+    try {
+      const problem = await reader.problem();
+      return problem ? unreadable(problem) : await ask(reader);
+    } finally {
+      await reader.close();
+    }
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const elsewhere =
+      "There is none. Run this where the server runs, or set PLANFIRST_DATA_DIR or DATABASE_URL as it has them.";
+    return unreadable(code === "ENOENT" ? elsewhere : message);
+  }
+}
+
+async function onSqlite(file: string): Promise<RunReader> {
+  // Opening would create it.
+  await stat(file);
+  const { openSqlite, sqliteDialect } = await import("../store/sqlite.ts");
+  return new RunReader(sqliteDialect(openSqlite(file)));
+}
+
+async function onPostgres(url: string): Promise<RunReader> {
+  const { postgresDialect } = await import("../store/postgres.ts");
+  return new RunReader(postgresDialect(url));
+}
+
+async function answerFor(reader: RunReader, run: string | undefined, job: Options["transcript"]): Promise<Answer> {
+  if (run === undefined) {
+    const problem = "Name the run first, as in: planfirst runs owner/repo#12/1 --transcript 1";
+    return job === undefined ? list(reader) : { kind: "malformed", problem };
+  }
+  const found = findRun(await reader.names(), run);
+  if (found.kind !== "found") return found;
+  const history = await reader.history(found.name);
+  if (job !== undefined) return transcripts(reader, history, job);
+  const report = reportRun(history);
+  return { kind: "shown", data: report, text: printRun(report) };
+}
+
+async function list(reader: RunReader): Promise<Answer> {
+  const all: RunSummary[] = [];
+  for (const name of await reader.names()) all.push(summariseRun(await reader.history(name)));
+  all.sort((a, b) => b.startedAt.localeCompare(a.startedAt) || b.run - a.run);
+  return { kind: "shown", data: all, text: printList(all) };
+}
+
+async function transcripts(reader: RunReader, history: RunHistory, job: string | true): Promise<Answer> {
+  const starts = history.starts.filter(({ key }, index) => job === true || job === String(index + 1) || job === key);
+  if (job !== true && starts.length === 0) {
+    return {
+      kind: "missing",
+      problem: `The run has no job ${job}. Without --transcript, this command lists its jobs.`,
+    };
+  }
+  const jobs: JobTranscript[] = [];
+  for (const start of starts) {
+    const transcript = await reader.transcript(start.id);
+    if (transcript.length > 0) jobs.push({ ...reportJob(history, start), transcript });
+  }
+  return jobs.length > 0
+    ? { kind: "shown", data: jobs, text: printTranscripts(jobs) }
+    : { kind: "missing", problem: "There is no transcript. Only jobs that call a model have one, for 30 days." };
+}

@@ -1,0 +1,51 @@
+import type { Kysely } from "kysely";
+import { issueKey } from "../core/issue.ts";
+import type { Order } from "../core/job.ts";
+import type { TranscriptEntry } from "../core/transcript.ts";
+import { noUsage } from "../core/usage.ts";
+import type { Tables } from "./tables.ts";
+
+/**
+ * Every start of a job, and its transcript. There is no fence: what happened has happened, even in a start that was
+ * taken over. Each write can be repeated.
+ */
+export class HistoryStore {
+  readonly #db: Kysely<Tables>;
+
+  constructor(db: Kysely<Tables>) {
+    this.#db = db;
+  }
+
+  async begin(id: string, { issue, run, job }: Order, title: string): Promise<void> {
+    const about = { issue_key: issueKey(issue), run, job_key: job.key, kind: job.kind, title };
+    await this.#db
+      .insertInto("starts")
+      .values({ id, ...about, began_at: Date.now(), ...noUsage })
+      .onConflict((conflict) => conflict.column("id").doNothing())
+      .execute();
+  }
+
+  async end(id: string, outcome: string): Promise<void> {
+    const ending = { ended_at: Date.now(), outcome: JSON.stringify(outcome) };
+    await this.#db.updateTable("starts").set(ending).where("id", "=", id).execute();
+  }
+
+  /** `from` is the number of entries before these. */
+  async transcribe(id: string, from: number, entries: TranscriptEntry[]): Promise<void> {
+    await this.#db
+      .insertInto("transcripts")
+      .values({ start_id: id, position: from, at: Date.now(), entries: JSON.stringify(entries) })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
+  async countStarts({ issue, run }: Order): Promise<number> {
+    const { count } = await this.#db
+      .selectFrom("starts")
+      .select(({ fn }) => fn.countAll<number>().as("count"))
+      .where("issue_key", "=", issueKey(issue))
+      .where("run", "=", run)
+      .executeTakeFirstOrThrow();
+    return count;
+  }
+}

@@ -1,0 +1,87 @@
+import { type Dialect, Kysely, type Selectable, sql } from "kysely";
+import type { Intent } from "../core/intent.ts";
+import { type IssueRef, issueKey } from "../core/issue.ts";
+import type { Order } from "../core/job.ts";
+import { BEFORE_ANY_RUN } from "../core/run.ts";
+import type { PastStart, RunHistory, RunName } from "../core/run-history.ts";
+import type { TranscriptEntry } from "../core/transcript.ts";
+import { migrations } from "./migrations.ts";
+import { readResults } from "./results.ts";
+import { readUsage } from "./spending.ts";
+import type { Tables } from "./tables.ts";
+
+/** Looks at a store that a server may be using. It takes no lock, and neither writes nor migrates. */
+export class RunReader {
+  readonly #db: Kysely<Tables>;
+
+  constructor(dialect: Dialect) {
+    this.#db = new Kysely<Tables>({ dialect });
+  }
+
+  /** Why the other methods cannot read this database, if they cannot. */
+  async problem(): Promise<string | null> {
+    const tables = await this.#db.introspection.getTables({ withInternalKyselyTables: true });
+    if (!tables.some(({ name }) => name === "kysely_migration")) return "No planfirst server has used it yet.";
+    const { rows } = await sql<{ name: string }>`select name from kysely_migration`.execute(this.#db);
+    if (rows.some(({ name }) => !(name in migrations))) return "A newer version of planfirst wrote it. Use that one.";
+    return rows.length < Object.keys(migrations).length
+      ? "An older version of planfirst wrote it. Start this version's server once, which brings it up to date."
+      : null;
+  }
+
+  /** The jobs that came before any run of an issue count as one too. */
+  async names(): Promise<RunName[]> {
+    const early = this.#db
+      .selectFrom("starts")
+      .select(["issue_key", "run as number", sql<number | null>`null`.as("pull")])
+      .where("run", "=", BEFORE_ANY_RUN);
+    const runs = this.#db.selectFrom("runs").select(["issue_key", "number", "pull"]).union(early);
+    const rows = await this.#db
+      .selectFrom(runs.as("runs"))
+      .innerJoin("issues", "issues.key", "runs.issue_key")
+      .select(["ref", "number", "pull"])
+      .orderBy("number")
+      .execute();
+    return rows.map(({ ref, number, pull }) => ({ issue: JSON.parse(ref) as IssueRef, number, pull }));
+  }
+
+  /** As of one moment. */
+  history(name: RunName): Promise<RunHistory> {
+    const key = issueKey(name.issue);
+    return this.#db
+      .transaction()
+      .setIsolationLevel("repeatable read")
+      .execute(async (tx) => {
+        const runs = tx.selectFrom("runs").select("intent").where("issue_key", "=", key);
+        const run = await runs.where("number", "=", name.number).executeTakeFirst();
+        const issue = await tx.selectFrom("issues").select("settled").where("key", "=", key).executeTakeFirstOrThrow();
+        const jobs = await tx.selectFrom("jobs").select("job_order").where("issue_key", "=", key).execute();
+        const orders = jobs.map(({ job_order }) => JSON.parse(job_order) as Order);
+        const starts = tx.selectFrom("starts").selectAll().where("issue_key", "=", key).where("run", "=", name.number);
+        return {
+          ...name,
+          intent: run ? (JSON.parse(run.intent) as Intent) : null,
+          settled: issue.settled === 1,
+          wanted: orders.filter((order) => order.run === name.number).map(({ job }) => job),
+          results: await readResults(tx, key, name.number),
+          starts: (await starts.orderBy("position").execute()).map(toPastStart),
+          usage: await readUsage(tx, key, name.number),
+        };
+      });
+  }
+
+  async transcript(startId: string): Promise<TranscriptEntry[]> {
+    const query = this.#db.selectFrom("transcripts").select("entries").where("start_id", "=", startId);
+    return (await query.orderBy("position").execute()).flatMap(({ entries }) => JSON.parse(entries));
+  }
+
+  close(): Promise<void> {
+    return this.#db.destroy();
+  }
+}
+
+function toPastStart(row: Selectable<Tables["starts"]>): PastStart {
+  const { id, job_key: key, kind, title, began_at: beganAt, ended_at: at, outcome, input, cached, output } = row;
+  const ending = at === null || outcome === null ? null : { at, outcome: JSON.parse(outcome) };
+  return { id, key, kind, title, beganAt, ending, usage: { input, cached, output } };
+}

@@ -44,11 +44,13 @@ export function readSettingParts(environment: Environment, readFile: (path: stri
 }
 
 export function judgeSettings(problems: string[]): Finding[] {
-  const fix = "Set it in .env or the environment, as docs/server.md describes, or run `planfirst setup`.";
-  return orOk(
-    problems.map((problem) => failed(problem, fix)),
-    "All are valid.",
-  );
+  const findings = problems.map((problem) => {
+    const [, unset, advice] = /^([A-Z_]+(?: or [A-Z_]+)? is not set\.) (.*)$/.exec(problem) ?? [];
+    return unset
+      ? failed(unset, `${advice} Or run \`planfirst setup\`.`)
+      : failed(problem, "Correct that in .env or the environment; docs/server.md describes each variable.");
+  });
+  return orOk(findings, "All are valid.");
 }
 
 /** Every problem begins with its variable's name. */

@@ -89,22 +89,22 @@ async function readRules(api: Api, branch: string): Promise<Rule[]> {
       if (refusal && (refusal.status === 404 || /^Upgrade to/.test(refusal.reason))) return [];
       throw error;
     });
-  return Promise.all(
-    z
-      .array(ruleSchema)
-      .parse(listed)
-      .map(async ({ ruleset_id, ...rule }) => ({ ...rule, ruleset: await readRuleset(api, ruleset_id) })),
-  );
+  const rules = z.array(ruleSchema).parse(listed);
+  const bySet = [...new Set(rules.map(({ ruleset_id }) => ruleset_id))].map(async (id) => {
+    const ruleset = await readRuleset(api, id);
+    return rules
+      .filter(({ ruleset_id }) => ruleset_id === id)
+      .map(({ type, parameters }) => ({ type, parameters, ruleset }));
+  });
+  return (await Promise.all(bySet)).flat();
 }
 
 /** A branch's rules are listed whether or not the one who asks may bypass them. */
-function readRuleset({ octokit, at, remember }: Api, id: number): Promise<Ruleset> {
-  return remember(`ruleset/${id}`, async () => {
-    const reply = await orRefusal(octokit.rest.repos.getRepoRuleset({ ...at, ruleset_id: id }));
-    if (reply.kind === "refused") return { name: String(id), bypassed: false };
-    const { name, current_user_can_bypass: bypass } = reply.value.data;
-    return { name: `"${name}"`, bypassed: bypass === "always" || bypass === "exempt" };
-  });
+async function readRuleset({ octokit, at }: Api, id: number): Promise<Ruleset> {
+  const reply = await orRefusal(octokit.rest.repos.getRepoRuleset({ ...at, ruleset_id: id }));
+  if (reply.kind === "refused") return { name: String(id), bypassed: false };
+  const { name, current_user_can_bypass: bypass } = reply.value.data;
+  return { name: `"${name}"`, bypassed: bypass === "always" || bypass === "exempt" };
 }
 
 async function readProtection(

@@ -9,7 +9,6 @@ const origin = "http://127.0.0.1:9";
 const api = {
   octokit: impatientOctokit(origin, { token: "t" }, new AbortController().signal),
   at: { owner: "o", repo: "r" },
-  remember: (_, read) => read(),
 };
 const reply = (path: string, status: number, body: object) =>
   nock(origin).get(`/repos/o/r/${path}`).query(true).reply(status, body);

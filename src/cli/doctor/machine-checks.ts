@@ -19,14 +19,15 @@ const SANDBOX_TIMEOUT_MS = 5 * 60_000;
 export function machineChecks(examination: Examination): Checks {
   return {
     node: Promise.resolve([judgeNode(process.versions.node)]),
-    git: check(examination, checkGit, () => judgeGit(null)),
+    git: check(examination, checkGit, failing("Check the git that is first on the PATH, or raise --timeout.")),
     settings: Promise.resolve(judgeSettings(examination.settings.problems)),
     store: check(examination, () => checkStore(examination), failing("Check PLANFIRST_DATA_DIR and DATABASE_URL.")),
   };
 }
 
 async function checkGit(cancelSignal: AbortSignal): Promise<Finding> {
-  return judgeGit((await execa("git", ["--version"], { cancelSignal })).stdout);
+  const { failed, stdout } = await execa("git", ["--version"], { cancelSignal, reject: false });
+  return judgeGit(failed ? null : stdout);
 }
 
 /** The directory's lock is left alone: a server that started while doctor held it would give up. */
@@ -53,13 +54,14 @@ async function writableBytes(path: string): Promise<number | null> {
   return bavail * bsize;
 }
 
-export async function checkSandbox({ settings, scratch, signal }: Examination): Promise<Outcome<SandboxChoice>> {
+/** An interruption waits for it, since the canary would go on writing to a directory that was removed under it. */
+export async function checkSandbox({ settings, scratch }: Examination): Promise<Outcome<SandboxChoice>> {
   const { sandbox, store, privateKeyPath } = settings;
   if (sandbox.kind === "invalid") return { findings: [skippedFor(sandbox.problems)] };
   const dataDir = store.kind === "valid" ? store.settings.PLANFIRST_DATA_DIR : null;
   const secretPaths = [dataDir, ENV_FILE, privateKeyPath].filter((path) => path !== null);
   return attempt(
-    { signal, timeoutMs: SANDBOX_TIMEOUT_MS },
+    { signal: new AbortController().signal, timeoutMs: SANDBOX_TIMEOUT_MS },
     async () => {
       const directory = join(await scratch(), "workspaces");
       const choice = await chooseSandbox({ ...sandbox.settings, directory, secretPaths });

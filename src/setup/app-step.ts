@@ -5,6 +5,7 @@ import { convertManifest, type NewApp } from "../github/registration.ts";
 import { type AppForm, problemOf, webhookUrlAt } from "./app-form.ts";
 import type { EnvFile } from "./env-file.ts";
 import { appsPageOf, buildManifest, type Manifest, webOriginOf } from "./manifest.ts";
+import { hasCredentials } from "./needs-setup.ts";
 import { openChannel } from "./smee-channel.ts";
 import { newToken } from "./tokens.ts";
 
@@ -16,13 +17,7 @@ type Begun = { form: AppForm; channel: string | undefined };
 /** An App that exists on GitHub, and whose credentials are not in `.env` yet. */
 type Unsaved = Begun & { code: string; app?: NewApp };
 
-const CREDENTIALS = ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"];
-
 const anyApp: NewApp = { id: 0, owner: "owner", privateKey: "some\nlines", webhookSecret: "secret" };
-
-export function hasCredentials(variables: Environment): boolean {
-  return CREDENTIALS.some((name) => name in variables);
-}
 
 /** GitHub's manifest flow. Its steps give their problem, or null. */
 export class AppStep {

@@ -5,10 +5,11 @@ import { readServerSettings } from "../config/server-settings.ts";
 import { type Environment, problemsOf } from "../config/variables.ts";
 import { lookUpApp } from "../github/registration.ts";
 import { type AppForm, isPublicAddress } from "./app-form.ts";
-import { AppStep, type Handover, hasCredentials } from "./app-step.ts";
+import { AppStep, type Handover } from "./app-step.ts";
 import type { EnvFile } from "./env-file.ts";
 import { appsPageOf, isHostedByGitHub } from "./manifest.ts";
 import { type ModelForm, ModelStep, type TestModel } from "./model-step.ts";
+import { hasCredentials } from "./needs-setup.ts";
 import type { AppProgress, Progress, SandboxProgress, Step } from "./progress.ts";
 import { NEW_CHANNEL } from "./smee-channel.ts";
 
@@ -21,12 +22,6 @@ export type SetupParts = {
 };
 
 export const readText = (path: string): string => readFileSync(path, "utf8");
-
-/** Whether a plain start should set up rather than serve, or stop at what is missing. */
-export function needsSetup(file: EnvFile): boolean {
-  const variables = file.variables();
-  return !hasCredentials(variables) || (file.isUnfinished() && !variables.OPENAI_API_KEY);
-}
 
 /** What a person can do on the page, in any order. `.env` holds all that they have achieved. */
 export class Setup {

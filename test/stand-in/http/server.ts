@@ -59,7 +59,8 @@ async function answer(server: Server, request: IncomingMessage): Promise<Reply> 
   const { method = "GET", url: path = "/" } = request;
   const url = new URL(hub.origin + underName(hub, path));
   const { serve, refuse, ...asked } = findTarget(server, request, url, await buffer(request));
-  const actor = actorOf(hub, request.headers.authorization);
+  // The app has no credentials yet when it converts its manifest.
+  const actor = url.pathname.startsWith("/app-manifests/") ? "app" : actorOf(hub, request.headers.authorization);
   const failure = actor === "app" ? server.failures.take(asked.route, asked.body) : undefined;
 
   let reply = failure ? failureReply(failure) : redirectFromOldName(hub, method, path);

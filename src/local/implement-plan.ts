@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { digest } from "../core/digest.ts";
 import type { Approval } from "../core/intent.ts";
+import { slugOf } from "../flow/begin-run.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
 import type { Plan } from "../plan/plan.ts";
 import { describeProblem } from "../plan/problems.ts";
@@ -14,8 +15,8 @@ import { USER } from "./planner.ts";
 import type { ImplementResult, Report } from "./results.ts";
 import { reportRun } from "./run-report.ts";
 import type { Session } from "./session.ts";
-import { slugOf } from "./slug.ts";
-import { BLOCKED, itemised, Stop } from "./stop.ts";
+import { BLOCKED, Stop } from "./stop.ts";
+import { itemised } from "./terminal.ts";
 import { workThrough } from "./work-through.ts";
 
 /** The user's yes is the approval, and covers the text that was read before the question. */

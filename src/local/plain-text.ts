@@ -23,7 +23,7 @@ function render(node: Nodes): string {
     case "inlineCode":
       return `\`${node.value}\``;
     case "html":
-      return node.value.replace(/<[^>]*>/g, "");
+      return node.value.replace(/<\/?code>/g, "`").replace(/<[^>]*>/g, "");
     case "break":
       return "\n";
     default:

@@ -3,8 +3,7 @@ import type { PlannerQuestion } from "../core/result.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
 import type { Plan } from "../plan/plan.ts";
 import { describeProblem } from "../plan/problems.ts";
-import { itemised } from "./stop.ts";
-import { shellWord } from "./terminal.ts";
+import { itemised, shellWord } from "./terminal.ts";
 
 /** `paths` are the repository's files. */
 type Saved = { root: string; path: string; text: string; paths: string[] };

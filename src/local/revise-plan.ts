@@ -8,7 +8,8 @@ import { describePlan } from "./plan-report.ts";
 import { requestFor, runPlanner, USER } from "./planner.ts";
 import { noPlan, type PlanResult, type Report } from "./results.ts";
 import type { Session } from "./session.ts";
-import { BLOCKED, itemised, Stop } from "./stop.ts";
+import { BLOCKED, Stop } from "./stop.ts";
+import { itemised } from "./terminal.ts";
 
 type PlanInRepository = { file: string; path: string; text: string };
 

@@ -9,8 +9,7 @@ import type { LocalRun } from "./facts.ts";
 import { plainText } from "./plain-text.ts";
 import type { ImplementResult, Report, TaskResult } from "./results.ts";
 import type { Session } from "./session.ts";
-import { itemised } from "./stop.ts";
-import { shellWord } from "./terminal.ts";
+import { itemised, shellWord } from "./terminal.ts";
 import type { Standing } from "./work-through.ts";
 
 /** The summary of a finished run, or what stopped it; and in either case what was kept. */
@@ -74,9 +73,9 @@ function whatWasKept({ repository }: Session, { branch, approval, planPath }: Lo
   const landed = tasks.flatMap(({ id, commit }) => (commit ? id : []));
   // Git does not switch to a branch that would replace an uncommitted file, unless the very same text is staged.
   const planFile = shellWord(relative(process.cwd(), join(repository.root, planPath)));
-  const stage = approval.commit === repository.head ? "" : `git add ${planFile} && `;
+  const staging = approval.commit === repository.head ? "" : `git add -f ${planFile} && `;
   return itemised(
     `The branch ${name} holds ${listed(landed, Infinity) || "the commits"}. To read it, or to go on there:`,
-    [`git log --patch ${short(repository.head)}..${name}`, `${stage}git switch ${name}`],
+    [`git log --patch ${short(repository.head)}..${name}`, `${staging}git switch ${name}`],
   );
 }

@@ -12,7 +12,7 @@ import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import { listed, short } from "../view/markdown.ts";
 import { isPartialClone, type Repository, uncommittedPaths } from "./repository.ts";
-import { readRepositorySettings, readUserSettings } from "./settings.ts";
+import { readRepositorySettings, readUserSettings, secretsAmong } from "./settings.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** What a command has from its first moment. `signal` fires on Ctrl-C; `scratch` is removed at the end. */
@@ -40,7 +40,7 @@ export type Session = Invocation & {
 export async function openSession(invocation: Invocation, planPath: string | null): Promise<Session> {
   const { repository, terminal, secrets, scratch } = invocation;
   const user = readUserSettings(process.env);
-  for (const secret of [user.model.apiKey, ...Object.values(user.sandbox.setup.env)]) secrets.add(secret);
+  for (const secret of secretsAmong(user)) secrets.add(secret);
   const models = createModels(user.model, terminal.say);
 
   terminal.say(`Working from commit ${short(repository.head)} (${repository.branch ?? "detached head"}).`);

@@ -9,7 +9,8 @@ import type { Sha } from "../core/git.ts";
 import { type Settings, settingsPath } from "../core/settings.ts";
 import type { Clone } from "../git/clone.ts";
 import { findEntry } from "../git/commit-files.ts";
-import { BLOCKED, itemised, Stop, WRONG_CALL } from "./stop.ts";
+import { BLOCKED, Stop, WRONG_CALL } from "./stop.ts";
+import { itemised } from "./terminal.ts";
 
 export type UserSettings = { model: ModelSettings; sandbox: SandboxSettings; limits: Limits };
 
@@ -27,6 +28,11 @@ export function readUserSettings(environment: Environment): UserSettings {
   const problems = itemised("Export these variables, then run the command again:", problemsOf(model, sandbox, limits));
   const unread = existsSync(".env") ? "\nThe .env in this folder is taken to be your project's, and is not read." : "";
   throw new Stop(WRONG_CALL, problems + unread);
+}
+
+/** A local server's stand-in key, such as "anything", is a word that files hold too, and hiding it would garble them. */
+export function secretsAmong({ model, sandbox }: UserSettings): string[] {
+  return [model.apiKey, ...Object.values(sandbox.setup.env)].filter((value) => !/^[a-z_-]{1,15}$/i.test(value));
 }
 
 /** Going on with defaults could drop a rule that the file was meant to set, so any problem stops the command. */

@@ -12,8 +12,3 @@ export class Stop extends Error {
     this.status = status;
   }
 }
-
-/** A heading with its items below it, as a terminal shows a list. */
-export function itemised(heading: string, items: string[]): string {
-  return [heading, ...items.map((item) => `  ${item.replaceAll("\n", "\n    ")}`)].join("\n");
-}

@@ -1,6 +1,7 @@
 import type { Remark } from "../core/issue.ts";
 import type { PlannerQuestion } from "../core/result.ts";
 import { visibleText } from "../core/visible-text.ts";
+import { slugOf } from "../flow/begin-run.ts";
 import { planSkeleton } from "../plan/skeleton.ts";
 import { patchedPlan } from "./plan-commits.ts";
 import { checkPlanDir, createPlanFile, freePlanPath } from "./plan-file.ts";
@@ -8,7 +9,6 @@ import { describePlan, describeQuestion } from "./plan-report.ts";
 import { type Planning, requestFor, runPlanner, USER } from "./planner.ts";
 import { noPlan, type PlanResult, type Report } from "./results.ts";
 import type { Session } from "./session.ts";
-import { slugOf } from "./slug.ts";
 import { BLOCKED, Stop } from "./stop.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -70,7 +70,7 @@ describe("a run that is done", () => {
       /Verify: node test\/banner.test.js.*Go ahead\?.*T3: Writing, attempt 1 of 3.*T3: Verified in/s,
     );
     expect(stdout).toMatch(/^Done\n.*\[x\] T3: Add banner.*^Issues\n.*locale.*^Next steps\n.*P1 Try a long name/ms);
-    expect(stdout).toContain(`git add ${FILE} && git switch ${branch}`);
+    expect(stdout).toContain(`git add -f ${FILE} && git switch ${branch}`);
   });
 
   test("works from a linked worktree of a shallow clone, detached and with no identity, and obeys the settings", async () => {
@@ -140,6 +140,14 @@ describe("a run that is not done", () => {
     expect(await subjectsOn(user)).toEqual(["T2: Add frame"]);
     expect(stderr).toMatch(/T1 failed three times.*Attempt 3\..*'whisper' == 'HI'.*\+export const shout.*holds T2\./s);
     expect(stderr).not.toMatch(/\/plan |```|<details>/);
+  });
+
+  test("whose last verification fails on the base too is not repaired", async () => {
+    const user = await aUser({ files: { [FILE]: oneTaskPlan, "test/greet.test.js": "process.exit(3);\n" } });
+    const { status, json } = await user.run(IMPLEMENT);
+    expect([status, json()]).toMatchObject([1, { outcome: "blocked", branch: BRANCH, verification: "failed" }]);
+    expect(json().problem).toContain("(exit code 3) failed, and fails without this work too");
+    expect(user.model.requests.map(taskOf)).toEqual(["T1"]);
   });
 
   test("that weakened a test keeps the commit, and says so", async () => {

@@ -1,4 +1,4 @@
-# The GitHub App's manifest: what to choose when you register it. docs/security.md says why each is needed.
+# The GitHub App's manifest, to which setup adds the URLs. docs/security.md says why each permission is needed.
 name: planfirst
 description: Agrees a plan with you before it writes code, then proves each task with a check.
 public: false

@@ -65,7 +65,8 @@ async function testModel(settings: ModelSettings): Promise<string | null> {
 async function findSandbox(variables: Environment): Promise<SandboxProgress> {
   const read = readSandboxSettings(variables, variableNames);
   if (read.kind === "invalid") return { kind: "missing", reason: read.problems.join(" "), command: null };
-  const secretPaths = [ENV_FILE, serverVariables.shape.PLANFIRST_DATA_DIR.parse(variables.PLANFIRST_DATA_DIR)];
+  const dataDir = serverVariables.shape.PLANFIRST_DATA_DIR.parse(variables.PLANFIRST_DATA_DIR);
+  const secretPaths = [dataDir, ENV_FILE, ...(variables.PRIVATE_KEY_PATH ? [variables.PRIVATE_KEY_PATH] : [])];
   // Not the data directory: choosing a sandbox clears out its workspaces, and a server may be using them.
   const directory = await mkdtemp(join(tmpdir(), "planfirst-setup-"));
   const choice = await chooseSandbox({ ...read.settings, directory, secretPaths }).finally(() =>

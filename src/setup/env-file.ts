@@ -41,7 +41,7 @@ export class EnvFile {
 
   save(values: Environment, replaced: "keep" | "drop"): string | null {
     const edit = this.#edit(values, replaced);
-    return "problem" in edit ? edit.problem : this.#write(UNFINISHED + edit.text.replace(UNFINISHED, ""));
+    return "problem" in edit ? edit.problem : this.#write(edit.text.replace(UNFINISHED, "") + UNFINISHED);
   }
 
   finish(): string | null {

@@ -16,9 +16,11 @@ export function withValues(text: string, values: Environment, replaced: "keep" |
     return replaced === "keep" && valueIn(before, name) ? entry.replace(/^(?=.)/gm, "# ") : "";
   });
   const added = [...changed].flatMap(([name, value]) => (value === undefined ? [] : `${name}=${quoted(value)}\n`));
-  const after = [rest, /[^\n]$/.test(rest) ? "\n" : "", ...added].join("");
+  const kept = /[^\n]$/.test(rest) ? `${rest}\n` : rest;
   const wanted = Object.entries({ ...before, ...values }).filter(([, value]) => value !== undefined);
-  return isDeepStrictEqual({ ...parseEnv(after) }, Object.fromEntries(wanted)) ? after : null;
+  const readsBack = (after: string): boolean => isDeepStrictEqual({ ...parseEnv(after) }, Object.fromEntries(wanted));
+  // Node 20 takes a last line that it does not understand, such as an indented comment, into the next name.
+  return [kept + added.join(""), added.join("") + kept].find(readsBack) ?? null;
 }
 
 function valueIn(variables: object, name: string): string | undefined {

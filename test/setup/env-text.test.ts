@@ -31,6 +31,10 @@ test("comments, order and other variables stay, even one whose value looks like 
   ).toBe(`${others}KEY=new\n`);
 });
 
+test.each(["A=1\n  # Indented\n", "A=1\nrubbish"])("a value can be added to %j", (text) => {
+  expect(parseEnv(withValues(text, { KEY: "new" }, "drop"))).toMatchObject({ A: "1", KEY: "new" });
+});
+
 test("a replaced value can stay as a comment, and one that is the same is left alone", () => {
   expect(withValues('SAME=1\nEMPTY=\nKEY="old\nlines"\n', { SAME: "1", EMPTY: "a", KEY: "new" }, "keep")).toBe(
     'SAME=1\n# KEY="old\n# lines"\nEMPTY=a\nKEY=new\n',

@@ -41,7 +41,7 @@ export function donePage(installUrl: string): Html {
 </section>
 <section aria-labelledby="label">
 <h2 id="label">2. Label an issue</h2>
-<p>Give an issue the label <code>${defaultSettings.label}</code>, creating the label if need be. A draft pull request
+<p>Give an issue the label <code class="label">${defaultSettings.label}</code>, creating the label if need be. A draft pull request
 opens with a plan. Comment on it to change the plan, and approve it to have it implemented.</p>
 </section>
 <p>If nothing happens, <code>planfirst doctor</code> says why.</p>`,

@@ -85,18 +85,18 @@ function modelSection({ model: { form: entered, hasKey, working }, problems }: P
     field({
       name: "key",
       type: "password",
-      label: "API key",
+      label: "API key (OPENAI_API_KEY)",
       hint: hasKey ? "Leave it empty to keep the one that is set." : "For a local server that needs none, any text.",
     }),
     field({
       name: "baseUrl",
-      label: "Base URL",
+      label: "Base URL (OPENAI_BASE_URL)",
       hint: "Leave it empty for OpenAI, or give a compatible server, such as http://localhost:11434/v1.",
       value: entered.baseUrl,
     }),
     field({
       name: "model",
-      label: "Model name",
+      label: "Model name (PLANFIRST_MODEL)",
       hint: `Leave it empty for ${modelVariables.shape.PLANFIRST_MODEL.parse(undefined)}. The test is one tool call.`,
       value: entered.model,
     }),

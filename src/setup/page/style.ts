@@ -26,6 +26,7 @@ section > header { display: flex; flex-wrap: wrap; gap: 0 1rem; align-items: bas
 .status, .hint { color: var(--soft); font-size: 0.9rem; }
 .status.done { color: var(--good); font-weight: 600; }
 .hint { display: block; }
+.label { padding: 0.1em 0.6em; border: 1px solid var(--edge); border-radius: 1em; white-space: nowrap; }
 .problem { padding: 0.6rem 0.8rem; border-left: 4px solid var(--bad); border-radius: 4px; background: var(--bad-fill); }
 fieldset { min-width: 0; padding: 0; border: 0; }
 legend { padding: 0; }

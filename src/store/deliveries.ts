@@ -2,43 +2,29 @@ import type { Kysely } from "kysely";
 import type { Delivery } from "../core/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
 import { emptyInbox } from "../core/run.ts";
-import { markDue } from "./due.ts";
+import { groupCommit } from "./group-commit.ts";
 import type { Tables } from "./tables.ts";
 
-const newIssue = { inbox: JSON.stringify(emptyInbox), settled: 0, due_at: 0, wakes: 0, failures: 0, open_heads: "[]" };
+const newIssue = { inbox: JSON.stringify(emptyInbox), settled: 0, wakes: 1, failures: 0, open_heads: "[]" };
 
 /** In place of an issue's key, for the row that says that GitHub was asked to send a webhook again. */
 const REDELIVERY = "redelivery";
 
+type Arrival = { key: IssueKey; issue: IssueRef; delivery: Delivery; quietMs: number };
+
 /** Webhooks, from before they are acknowledged until they are absorbed. Their ids are kept, to know a repeat. */
 export class DeliveryStore {
   readonly #db: Kysely<Tables>;
+  readonly #add: (arrival: Arrival) => Promise<boolean>;
 
   constructor(db: Kysely<Tables>) {
     this.#db = db;
+    this.#add = groupCommit((arrivals) => db.transaction().execute((tx) => addAll(tx, arrivals)));
   }
 
   /** Makes its issue due in `quietMs`. False for a delivery that was stored before. */
-  async add(issue: IssueRef, { id, event }: Delivery, quietMs = 0): Promise<boolean> {
-    const key = issueKey(issue);
-    const ref = JSON.stringify(issue);
-    return this.#db.transaction().execute(async (tx) => {
-      const added = await tx
-        .insertInto("deliveries")
-        .values({ id, issue_key: key, event: JSON.stringify(event), handled: 0, received_at: Date.now() })
-        .onConflict((conflict) => conflict.doNothing())
-        .returning("id")
-        .executeTakeFirst();
-      if (!added) return false;
-      // The latest webhook knows best what the repository is called.
-      await tx
-        .insertInto("issues")
-        .values({ key, ref, ...newIssue })
-        .onConflict((conflict) => conflict.column("key").doUpdateSet({ ref }))
-        .execute();
-      await markDue(tx, key, quietMs);
-      return true;
-    });
+  add(issue: IssueRef, delivery: Delivery, quietMs = 0): Promise<boolean> {
+    return this.#add({ key: issueKey(issue), issue, delivery, quietMs });
   }
 
   /** True for one caller, and only if the webhook was never stored. */
@@ -67,4 +53,61 @@ export class DeliveryStore {
       .execute();
     return rows.map(({ id, event }) => ({ id, event: JSON.parse(event) }));
   }
+}
+
+/** Says of each whether it is new. */
+async function addAll(tx: Kysely<Tables>, arrivals: Arrival[]): Promise<boolean[]> {
+  const now = Date.now();
+  const rows = inLockOrder(arrivals).map(({ key, delivery: { id, event } }) => ({
+    id,
+    issue_key: key,
+    event: JSON.stringify(event),
+    handled: 0,
+    received_at: now,
+  }));
+  const inserted = await tx
+    .insertInto("deliveries")
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing())
+    .returning(["id", "issue_key"])
+    .execute();
+  // Of two copies in one group, only the first finds its name here.
+  const names = new Set(inserted.map(({ id, issue_key }) => `${issue_key} ${id}`));
+  const areNew = arrivals.map((arrival) => names.delete(nameOf(arrival)));
+
+  // The latest webhook knows best what the repository is called.
+  const latest = new Map(arrivals.filter((_, index) => areNew[index]).map((arrival) => [arrival.key, arrival]));
+  if (latest.size > 0) await makeDue(tx, [...latest.values()], now);
+  return areNew;
+}
+
+async function makeDue(tx: Kysely<Tables>, arrivals: Arrival[], now: number): Promise<void> {
+  await tx
+    .insertInto("issues")
+    .values(
+      inLockOrder(arrivals).map(({ key, issue, quietMs }) => ({
+        key,
+        ref: JSON.stringify(issue),
+        due_at: now + quietMs,
+        ...newIssue,
+      })),
+    )
+    .onConflict((conflict) =>
+      conflict.column("key").doUpdateSet((column) => ({
+        ref: column.ref("excluded.ref"),
+        due_at: column.ref("excluded.due_at"),
+        settled: 0,
+        wakes: column("issues.wakes", "+", 1),
+      })),
+    )
+    .execute();
+}
+
+function nameOf({ key, delivery }: Arrival): string {
+  return `${key} ${delivery.id}`;
+}
+
+/** Every group takes its rows in this order, so no two wait for each other. Webhooks that come at once have no other. */
+function inLockOrder(arrivals: Arrival[]): Arrival[] {
+  return arrivals.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
 }

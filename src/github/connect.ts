@@ -3,6 +3,7 @@ import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
 import { isServed, NoAccess, type Owners } from "../core/access.ts";
 import type { RepositoryRef } from "../core/issue.ts";
+import type { Meter } from "../core/meter.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { refusalOf } from "./errors.ts";
 import { Pacer, type PacerOptions } from "./pacer.ts";
@@ -34,6 +35,7 @@ export type ConnectOptions = PacerOptions & {
   /** Taken out of all that is posted. Each token that is minted is added. */
   secrets: Secrets;
   owners: Owners;
+  meter: Pick<Meter, "gitHubAnswered">;
   log: Logger;
 };
 
@@ -43,6 +45,7 @@ export const withoutProbotsPacing = { throttle: { enabled: false }, retry: { ena
 const REQUEST_TIMEOUT_MS = 60_000;
 const RENEW_BEFORE_MS = 5 * 60_000;
 
+const responseSchema = z.object({ headers: z.unknown() });
 const appSchema = z.object({ id: z.number(), slug: z.string() });
 
 /** Who the app is. GitHub is asked until it has answered once. */
@@ -70,7 +73,7 @@ export function connectToGitHub(options: ConnectOptions): Connect {
     tokens.set(name, credentials);
 
     return {
-      octokit: pacedOctokit(options, { pacer, credentials, fence, clock: options.clock }),
+      octokit: pacedOctokit(options, installationId, { pacer, credentials, fence, clock: options.clock }),
       at: { owner, repo },
       app,
       readToken: async () => (await mintToken(options, repository, { contents: "read" })).token,
@@ -83,7 +86,11 @@ export function connectToGitHub(options: ConnectOptions): Connect {
   };
 }
 
-function pacedOctokit({ baseUrl, secrets, log }: ConnectOptions, sender: Sender): Octokit {
+function pacedOctokit(
+  { baseUrl, secrets, meter, log }: ConnectOptions,
+  installationId: number,
+  sender: Sender,
+): Octokit {
   type Options = Route & { headers: Record<string, unknown>; request?: object };
   const hook = (request: (options: Options) => Promise<unknown>, options: Options): Promise<unknown> =>
     send(
@@ -93,11 +100,19 @@ function pacedOctokit({ baseUrl, secrets, log }: ConnectOptions, sender: Sender)
         Object.assign(options, redactedProse(options, secrets));
         options.headers.authorization = `token ${token}`;
         options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
-        return request(options);
+        const reply = request(options);
+        void headersOf(reply).then((headers) => meter.gitHubAnswered(installationId, headers));
+        return reply;
       },
       sender,
     );
   return new ProbotOctokit({ baseUrl, log, ...withoutProbotsPacing, authStrategy: () => ({ hook }) });
+}
+
+/** A refusal has them too. Undefined if GitHub did not answer. */
+async function headersOf(reply: Promise<unknown>): Promise<unknown> {
+  const response = await reply.catch((error?: { response?: unknown }) => error?.response);
+  return responseSchema.safeParse(response).data?.headers;
 }
 
 function cachedCredentials(options: ConnectOptions, repository: RepositoryRef): Credentials {

@@ -36,6 +36,7 @@ beforeEach(async () => {
   const store = await aStoreInMemory();
   const log = pino({ level: "silent" });
   const connect = connectToGitHub({
+    meter: { gitHubAnswered() {} },
     appOctokit: new ProbotOctokit({ baseUrl, log, auth: { token: "jwt" }, ...withoutProbotsPacing }),
     owners: null,
     identity: async () => ({ id: 1, slug: "planfirst" }),

@@ -19,7 +19,7 @@ export async function applyEffects({ log, pass, api }: Acting, record: IssueReco
   for (const effect of effects) {
     const outcome = await perform(api, record.ref.number, effect);
     if (outcome.kind === "refused") {
-      log.warn({ issue: pass.key, effect: effect.kind, reason: outcome.reason }, "GitHub refused a write");
+      log.warn({ effect: effect.kind, reason: outcome.reason }, "GitHub refused a write");
     } else if (effect.kind === "open-pull" && record.run) {
       await pass.save({
         ...record,
@@ -62,7 +62,7 @@ async function writeWhileCurrent({ pass, log }: Acting, writes: Write[]): Promis
     if (await pass.isOutdated()) return false;
     const outcome = await orRefusal(write());
     if (outcome.kind === "refused") {
-      log.warn({ issue: pass.key, reason: outcome.reason }, "GitHub refused to show the status");
+      log.warn({ reason: outcome.reason }, "GitHub refused to show the status");
     }
   }
   return !(await pass.isOutdated());

@@ -8,6 +8,8 @@ import { assess } from "../flow/assess.ts";
 import { effectsFor } from "../flow/effects-for.ts";
 import { jobsFor } from "../flow/jobs-for.ts";
 import { tooMuchText } from "../flow/limits.ts";
+import { footprint, overlap } from "../flow/overlap.ts";
+import { passingJobs } from "../flow/passing-jobs.ts";
 import type { Pass } from "../store/pass.ts";
 import { view } from "../view/view.ts";
 import { applyEffects, showView } from "./act.ts";
@@ -17,6 +19,9 @@ import { tendRepository } from "./repository.ts";
 import type { WorkLane } from "./work.ts";
 
 export type Lanes = { work: WorkLane; wake(key: IssueKey): Promise<void> };
+
+/** A view costs a paced write for each check, which would hold up the very commit that makes it outdated. */
+const VIEW_WAITS_MS = 5_000;
 
 /**
  * One pass over an issue: read, decide, act. It can be cut off anywhere, because the next starts from the facts.
@@ -37,7 +42,8 @@ export async function decide(parts: Parts, lanes: Lanes, pass: Pass): Promise<bo
   const { record: before, snapshot } = await readWorld(store, api, stored);
   const record = absorb(before, await readNews(api, before, deliveries, snapshot), snapshot);
   await pass.save(record, deliveries);
-  if (!isDeepStrictEqual(footprint(before), footprint(record))) await wakeOtherRuns(parts, lanes, record);
+  const [was, is] = [footprint(before), footprint(record)];
+  if (!isDeepStrictEqual(was, is)) await wakeOverlapping(parts, lanes, record, [...was, ...is]);
 
   const situation = hasRun(record) ? assess({ ...record, snapshot }) : null;
   const run = record.run?.number ?? BEFORE_ANY_RUN;
@@ -48,19 +54,27 @@ export async function decide(parts: Parts, lanes: Lanes, pass: Pass): Promise<bo
     pull: record.run?.intent.pull ?? null,
     settings: snapshot.settingsFile.settings,
   };
-  const orders = jobsFor(record, snapshot, situation).map((job) => ({ job, ...common }));
+  const jobs = jobsFor(record, snapshot, situation);
+  const orders = jobs.map((job) => ({ job, ...common }));
   await lanes.work.want(pass, orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
 
-  const { first, last } = effectsFor(record, snapshot, situation);
-  const acting = { pass, api, log };
+  const { first, last, backlog } = effectsFor(record, snapshot, situation);
+  const acting = { pass, api, log: log.child({ issue: pass.key, run }) };
   await applyEffects(acting, record, first);
+  const hasEffects = first.length + last.length > 0;
+  if (!hasEffects && (await pass.waitForYoung(passingJobs(jobs), VIEW_WAITS_MS))) return false;
   if (situation) await showView(acting, situation, view(situation));
   if (await pass.isOutdated()) return false;
   await applyEffects(acting, record, last);
-  if (last.some(({ kind }) => kind === "open-pull")) await wakeOtherRuns(parts, lanes, record);
+  if (last.some(({ kind }) => kind === "open-pull"))
+    await wakeOverlapping(parts, lanes, record, record.run?.intent.observed.plannedPaths ?? []);
+  for (const effect of backlog) {
+    if (await pass.isOutdated()) break;
+    await applyEffects(acting, record, [effect]);
+  }
 
   // The app ignores the webhooks of its own writes, so it looks at their consequences itself.
-  if (first.length + last.length > 0) return false;
+  if (hasEffects) return false;
   const { next } = record.inbox;
   if (!next) return true;
   const begun = await readRunToBegin(api, record, next, snapshot);
@@ -76,13 +90,12 @@ async function admit({ limits }: Parts, pass: Pass, record: IssueRecord, run: Ru
   return saved ? null : { kind: "too-many-runs", limit };
 }
 
-/** What the repository's other plans are warned of. */
-function footprint({ run }: IssueRecord): string[] {
-  return run && !run.intent.ending && run.intent.pull !== null ? run.intent.observed.plannedPaths : [];
-}
-
-async function wakeOtherRuns({ store }: Parts, lanes: Lanes, { ref }: IssueRecord): Promise<void> {
-  for (const { issue, intent } of await store.issues.liveRuns(ref.repositoryId)) {
-    if (issue.number !== ref.number && !intent.approval) await lanes.wake(issueKey(issue));
-  }
+/** The plans that wait for approval are warned of others that touch the same files. */
+async function wakeOverlapping({ store }: Parts, lanes: Lanes, { ref }: IssueRecord, paths: string[]): Promise<void> {
+  const others = (await store.issues.liveRuns(ref.repositoryId)).filter(
+    ({ issue, intent }) => issue.number !== ref.number && overlap(paths, intent.observed.plannedPaths),
+  );
+  for (const { issue, intent } of others) if (!intent.approval) await lanes.wake(issueKey(issue));
+  // One of them may have come to overlap since this pass read them, and have seen only this run's old paths.
+  if (others.length > 0) await lanes.wake(issueKey(ref));
 }

@@ -2,12 +2,13 @@ import { NoAccess } from "../core/access.ts";
 import type { Delivery } from "../core/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
 import { BEFORE_ANY_RUN } from "../core/run.ts";
+import { systemClock } from "../github/pacer.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
 import { backoffMs } from "./backoff.ts";
-import { decide } from "./decide.ts";
 import { every } from "./every.ts";
 import type { Parts } from "./parts.ts";
+import { createRightOfWay } from "./right-of-way.ts";
 import { createWorkLane } from "./work.ts";
 
 export type Engine = {
@@ -22,10 +23,14 @@ const DECISIONS_AT_ONCE = 16;
 /** What has been due for this long is woken again, in case its wake was lost with a server or a connection. */
 const OVERDUE_MS = 3_000;
 
+const SWEEP_ON_MS = 100;
+
 /** Two lanes: `decide` is short and runs one at a time for each issue; `work` runs the jobs that it orders. */
 export async function startEngine(parts: Parts): Promise<Engine> {
   const { store, log } = parts;
   const sweepMs = parts.sweepSeconds * 1000;
+  const unswept = new Set<IssueKey>();
+  const rightOfWay = createRightOfWay(systemClock);
   const work = createWorkLane(parts, (key) => decisions.wake(key));
   const decisions = parts.createQueue({
     name: "decide",
@@ -40,6 +45,7 @@ export async function startEngine(parts: Parts): Promise<Engine> {
   }
 
   async function look(key: IssueKey): Promise<void> {
+    await rightOfWay.turnOfPass();
     const turn = await store.issues.begin(key);
     if (turn.kind === "later") decisions.wake(key, turn.ms);
     if (turn.kind !== "begun") return;
@@ -56,6 +62,8 @@ export async function startEngine(parts: Parts): Promise<Engine> {
   /** Whether the issue is settled. */
   async function attempt(pass: Pass): Promise<boolean> {
     try {
+      // The rules and the jobs are most of the program, and a server needs neither to get ready.
+      const { decide } = await import("./decide.ts");
       return await pass.finish(await decide(parts, { work, wake }, pass));
     } catch (err) {
       if (err instanceof FencedOff || err instanceof StoreUnavailable) throw err;
@@ -83,7 +91,18 @@ export async function startEngine(parts: Parts): Promise<Engine> {
   /** Picks up what an earlier process left, and whatever happened to a live run without a webhook arriving. */
   async function sweep(): Promise<void> {
     await store.tidy();
-    for (const key of await store.issues.inProgress()) await wake(key);
+    for (const key of await store.issues.inProgress()) unswept.add(key);
+    await sweepOn();
+  }
+
+  /** Only as many as the lane has room for, so that a person's news never queues behind every open run. */
+  async function sweepOn(): Promise<void> {
+    if (unswept.size === 0) return;
+    const room = Math.max(1, DECISIONS_AT_ONCE - (await store.issues.overdue(0)).length);
+    for (const key of [...unswept].slice(0, room)) {
+      await wake(key);
+      unswept.delete(key);
+    }
   }
 
   /** One server sweeps for all. The margin lets a timer that fires a little early have its turn. */
@@ -96,11 +115,13 @@ export async function startEngine(parts: Parts): Promise<Engine> {
   const chores = [
     every(OVERDUE_MS, wakeOverdue, (err) => log.error({ err }, "Could not look for what is overdue")),
     every(sweepMs, sweepInTurn, (err) => log.error({ err }, "The sweep failed")),
+    every(SWEEP_ON_MS, sweepOn, (err) => log.debug({ err }, "The sweep waits")),
   ];
 
   return {
     async receive(issue, delivery, quietMs) {
-      if (await store.deliveries.add(issue, delivery, quietMs)) decisions.wake(issueKey(issue), quietMs);
+      const isNew = await rightOfWay.forWebhook(() => store.deliveries.add(issue, delivery, quietMs));
+      if (isNew) decisions.wake(issueKey(issue), quietMs);
     },
     async stop() {
       for (const stopChore of chores) stopChore();

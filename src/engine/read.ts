@@ -1,7 +1,7 @@
 import type { Delivery } from "../core/event.ts";
 import type { Request } from "../core/intent.ts";
 import { issueKey } from "../core/issue.ts";
-import type { IssueRecord, Run } from "../core/run.ts";
+import { hasLiveRun, type IssueRecord, type Run } from "../core/run.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import type { PlanHistory } from "../flow/absorb/verdict.ts";
 import type { News } from "../flow/absorb.ts";
@@ -20,7 +20,8 @@ export async function readWorld(
   record: IssueRecord,
 ): Promise<{ record: IssueRecord; snapshot: Snapshot }> {
   const { ref, run } = record;
-  const otherPlans = (await store.issues.liveRuns(ref.repositoryId)).flatMap(({ issue, intent: { pull, observed } }) =>
+  const liveRuns = hasLiveRun(record) ? await store.issues.liveRuns(ref.repositoryId) : [];
+  const otherPlans = liveRuns.flatMap(({ issue, intent: { pull, observed } }) =>
     issue.number !== ref.number && pull !== null ? [{ pull, paths: observed.plannedPaths }] : [],
   );
   const snapshot = { ...(await readSnapshot(api, ref.number, run?.intent ?? null)), otherPlans };

@@ -6,7 +6,6 @@ import type { Start } from "../store/start.ts";
 import { untilStoreAnswers } from "./backoff.ts";
 import { every } from "./every.ts";
 import type { Parts } from "./parts.ts";
-import { tryJob } from "./try-job.ts";
 
 export type WorkLane = {
   start(): Promise<void>;
@@ -33,6 +32,7 @@ export function createWorkLane(parts: Parts, ended: (key: IssueKey) => void): Wo
   });
 
   async function work(key: JobKey): Promise<void> {
+    const { tryJob } = await import("./try-job.ts");
     const turn = await untilStoreAnswers(() => store.jobs.start(key), stopping.signal, log);
     if (turn.kind === "later") queue.wake(key, turn.ms);
     if (turn.kind !== "begun") return;

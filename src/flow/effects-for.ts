@@ -17,30 +17,46 @@ import { askKey, effectKey, openPullKey } from "./keys.ts";
 import { hasLabel, labelKey } from "./label.ts";
 import { issueToSuggestFor } from "./suggestion.ts";
 
-/** `last` draws people to the pull request, so it waits until the view is up to date. */
-export type Effects = { first: Effect[]; last: Effect[] };
+export type Effects = {
+  first: Effect[];
+  /** These draw people to the pull request, so they wait until the view is up to date. */
+  last: Effect[];
+  /** The rest of a long review's replies. Writes are paced, so these are made only while there is no news. */
+  backlog: Effect[];
+};
+
+const REPLIES_BEFORE_VIEW = 20;
 
 /** The one-off writes that are due and were not made yet. */
 export function effectsFor(record: IssueRecord, snapshot: Snapshot, situation: Situation | null): Effects {
-  const { first, last } = situation ? runEffects(situation) : { first: [], last: suggestionEffects(record, snapshot) };
+  const { first, last, backlog } = situation
+    ? runEffects(situation)
+    : { first: [], last: suggestionEffects(record, snapshot), backlog: [] };
   const pending = ({ key }: Effect): boolean => !record.effectsDone.has(key);
   return {
     first: [...duplicateEffects(snapshot), ...first].filter(pending),
     last: [...noticeEffects(record, snapshot, situation), ...last].filter(pending),
+    backlog,
   };
 }
 
 function runEffects(situation: Situation): Effects {
   const { stage, snapshot } = situation;
   const { pull } = snapshot;
-  if (stage.phase === "ended") return { first: [], last: endingEffects(situation, stage.ending) };
+  if (stage.phase === "ended") return { first: [], last: endingEffects(situation, stage.ending), backlog: [] };
+  const replies = replyEffects(situation);
   return {
-    first: [...startEffects(situation), ...(pull ? guardEffects(situation, pull) : []), ...replyEffects(situation)],
+    first: [
+      ...startEffects(situation),
+      ...(pull ? guardEffects(situation, pull) : []),
+      ...replies.slice(0, REPLIES_BEFORE_VIEW),
+    ],
     last: [
       ...callsForHelp(situation),
       ...choiceEffects(situation),
       ...(pull ? reviewRequests(situation, pull) : openPull(situation)),
     ],
+    backlog: replies.slice(REPLIES_BEFORE_VIEW),
   };
 }
 

@@ -12,6 +12,8 @@ import { TimerStore } from "./timers.ts";
 
 type Issue = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
 
+const IDS_AT_ONCE = 500;
+
 /** One pass of `decide`, and its right to change an issue. Once another has begun, its methods throw `FencedOff`. */
 export class Pass {
   readonly key: IssueKey;
@@ -98,6 +100,26 @@ export class Pass {
     });
   }
 
+  /**
+   * If one of these jobs became due less than `ms` ago, puts the next pass off until it is that old, or until news
+   * comes. Returns whether one did.
+   */
+  async waitForYoung(jobs: JobKey[], ms: number): Promise<boolean> {
+    if (jobs.length === 0) return false;
+    return this.#fenced(async (tx, { wakes }) => {
+      const now = Date.now();
+      const rows = await tx
+        .selectFrom("jobs")
+        .select("due_at")
+        .where("key", "in", jobs)
+        .where("due_at", "<=", now)
+        .execute();
+      const due_at = Math.max(...rows.map((row) => row.due_at + ms));
+      if (due_at > now && wakes === this.#wakes) await this.#set(tx, { due_at });
+      return due_at > now;
+    });
+  }
+
   /** Puts the next pass off, unless news came meanwhile. */
   fail(retryInMs: number): Promise<void> {
     return this.#fenced((tx, { wakes }) =>
@@ -107,11 +129,12 @@ export class Pass {
 
   async #write(tx: Kysely<Tables>, { ref, inbox, run }: IssueRecord, absorbed: Delivery[]): Promise<void> {
     await this.#set(tx, { inbox: JSON.stringify(inbox) });
-    for (const { id } of absorbed) {
+    for (let from = 0; from < absorbed.length; from += IDS_AT_ONCE) {
+      const ids = absorbed.slice(from, from + IDS_AT_ONCE).map(({ id }) => id);
       await tx
         .updateTable("deliveries")
         .set({ handled: 1 })
-        .where("id", "=", id)
+        .where("id", "in", ids)
         .where("issue_key", "=", this.key)
         .execute();
     }

@@ -32,7 +32,7 @@ async function keepSending() {
   const socket = connect({ port, host: "127.0.0.1", noDelay: true }).setEncoding("latin1");
   await once(socket, "connect");
   const chunks = socket[Symbol.asyncIterator]();
-  while (performance.now() - began < ms) {
+  do {
     const id = randomUUID();
     const sentAt = performance.now();
     const start = Buffer.from(`POST /api/github/webhooks HTTP/1.1\r\nx-github-delivery: ${id}\r\n`);
@@ -41,7 +41,7 @@ async function keepSending() {
     answered.latenciesMs.push(performance.now() - sentAt);
     if (reply.startsWith("HTTP/1.1 200")) answered.acknowledged.push(id);
     else answered.refused++;
-  }
+  } while (performance.now() - began < ms);
   socket.destroy();
 }
 

@@ -1,6 +1,7 @@
 import type { Effect } from "../../src/core/effect.ts";
 import { hasRun, type IssueRecord } from "../../src/core/run.ts";
 import type { Situation } from "../../src/core/situation.ts";
+import { passingJobs } from "../../src/flow/passing-jobs.ts";
 import type { App } from "./app.ts";
 import { lookAt, readPlanHistory, readSnapshot } from "./reads.ts";
 import type { Pause } from "./routine.ts";
@@ -32,17 +33,22 @@ export async function pass(app: App, pause: Pause) {
   await pause();
 
   const situation = hasRun(record) ? core.assess({ ...record, snapshot }) : null;
-  store.want(core.jobsFor(record, snapshot, situation), stored.run?.results.length ?? 0);
+  const jobs = core.jobsFor(record, snapshot, situation);
+  store.want(jobs, stored.run?.results.length ?? 0);
   known.storedAt = world.step;
   app.note(situation);
 
-  const { first, last } = core.effectsFor(record, snapshot, situation);
+  const { first, last, backlog } = core.effectsFor(record, snapshot, situation);
   await applyEffects(app, record, first, pause);
+  const hasEffects = first.length + last.length > 0;
+  // There is no clock here, so chance says whether such a job is young.
+  if (!hasEffects && passingJobs(jobs).length > 0 && world.random.chance(0.5)) return app.wake();
   if (situation) await showView(app, situation, pause);
   if (app.woken) return;
   await applyEffects(app, record, last, pause);
+  for (const effect of backlog) if (!app.woken) await applyEffects(app, record, [effect], pause);
 
-  if (first.length + last.length > 0) return app.wake();
+  if (hasEffects) return app.wake();
   const { next } = record.inbox;
   if (!next) return store.markSettled();
   await pause();

@@ -17,8 +17,8 @@ const withChecks = (change): Partial<Core> => ({
 
 const withEffects = (change): Partial<Core> => ({
   effectsFor(record, snapshot, situation) {
-    const { first, last } = real.effectsFor(record, snapshot, situation);
-    return { first: first.flatMap(change), last: last.flatMap(change) };
+    const { first, last, backlog } = real.effectsFor(record, snapshot, situation);
+    return { first: first.flatMap(change), last: last.flatMap(change), backlog: backlog.flatMap(change) };
   },
 });
 

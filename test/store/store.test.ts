@@ -47,6 +47,51 @@ onBothStores((open) => {
     expect(await store.deliveries.unhandled(key)).toEqual([delivery("first")]);
   });
 
+  test("deliveries that come at once share a commit, and each learns whether it was new", async () => {
+    const other = { ...issue, number: 2 };
+    await store.deliveries.add(issue, delivery("old"));
+    const arrivals = [
+      [other, "1"],
+      [issue, "old"],
+      [issue, "1"],
+      [other, "1"],
+      [issue, "2"],
+    ];
+
+    const added = await Promise.all(arrivals.map(([to, id]) => store.deliveries.add(to, delivery(id))));
+    expect(added).toEqual([true, false, true, false, true]);
+    expect(await store.deliveries.unhandled(key)).toEqual([delivery("old"), delivery("1"), delivery("2")]);
+    expect(await store.issues.inProgress()).toHaveLength(2);
+  });
+
+  test("a pass absorbs more deliveries than one statement names", async () => {
+    const flood = Array.from({ length: 1_200 }, (_, id) => delivery(String(id)));
+    await Promise.all(flood.map((each) => store.deliveries.add(issue, each)));
+    await (await aPass(store)).save(record, flood);
+    expect(await store.deliveries.unhandled(key)).toEqual([delivery("first")]);
+  });
+
+  test("a pass can wait for a young job, until it is old or news comes", async () => {
+    const pass = await wanting("job");
+    wait(2_000);
+    expect([await pass.waitForYoung(["other"], 5_000), await pass.waitForYoung(["job"], 2_000)]).toEqual([
+      false,
+      false,
+    ]);
+    expect(await pass.waitForYoung(["job"], 5_000)).toBe(true);
+    expect(await store.issues.begin(key)).toEqual({ kind: "later", ms: 3_000 });
+
+    await store.issues.markDue(key);
+    await pass.waitForYoung(["job"], 5_000);
+    expect((await store.issues.begin(key)).kind).toBe("begun");
+  });
+
+  test("no pass waits for a job that has failed and is not due yet", async () => {
+    const pass = await wanting("job");
+    await (await start("job")).release({ retryInMs: 1_000, counts: true });
+    expect(await pass.waitForYoung(["job"], 5_000)).toBe(false);
+  });
+
   test("a run is found by its pull request, under the repository's newest name", async () => {
     await (await aPass(store)).save(record);
     await store.deliveries.add({ ...issue, repo: "renamed" }, delivery("2"));

@@ -27,9 +27,6 @@ import { effectKey } from "../keys.ts";
 
 type Answer = { feedback: Feedback; text: string; changed: boolean };
 
-/** Writes are paced, so a long review is answered over several passes, between which people are heard. */
-const WRITES_AT_ONCE = 20;
-
 /**
  * Every piece of feedback gets one reply, once what it asked for is on the branch. If the planner failed at it and it
  * is dealt with later, that reply is rewritten.
@@ -46,8 +43,7 @@ export function replyEffects(situation: Situation): Effect[] {
   }
   return [...new Map(answers.map((answer) => [answer.feedback.key, answer])).values()]
     .flatMap((answer) => deliver(situation, answer))
-    .filter(({ key }) => !effectsDone.has(key))
-    .slice(0, WRITES_AT_ONCE);
+    .filter(({ key }) => !effectsDone.has(key));
 }
 
 function revisionAnswers({ round, result, commit }: Revision): Answer[] {

@@ -2,7 +2,7 @@ import { planPathOf } from "../../world/script.ts";
 import type { World } from "../../world/world.ts";
 import { median } from "../figure.ts";
 import { planOf, submits } from "../project.ts";
-import { appRequests, inWorld, openIssue, opensPull, plan, timeUntil } from "../scene.ts";
+import { appRequests, inWorld, openIssue, opensPull, plan, reacts, timeUntil } from "../scene.ts";
 import { tenfold } from "../tenfold.ts";
 import { residentMb } from "../usage.ts";
 
@@ -20,14 +20,12 @@ export function runs(main: string, size = 1_000) {
       const samples = [];
       while (samples.length < SAMPLES) samples.push(await oneMoreRun(world));
 
-      await world.server().stop();
-      const looks = ({ body }) => /^query Snapshot/.test(body?.query ?? "");
-      const sweepMs = await timeUntil(world, looks, () => world.restart(), count);
-      await world.settled();
+      const { reactionMs, sweepMs } = await restart(world, count);
       return [
         { what: "label to draft PR", unit: "ms", value: median(samples.map(({ ms }) => ms)), growth: 1 },
         { what: "requests for it", unit: "", value: median(samples.map(({ requests }) => requests)), growth: 1 },
         { what: "a restart, until each is looked at", unit: "s", value: sweepMs / 1000, growth: 10 },
+        { what: "label to reaction meanwhile", unit: "ms", value: reactionMs, growth: 1 },
         { what: "memory after that", unit: "MB", value: residentMb(world.server().pid), growth: 1 },
       ];
     }),
@@ -47,4 +45,20 @@ async function oneMoreRun(world: World) {
   const before = appRequests(world).length;
   const { ms } = await plan(world);
   return { ms, requests: appRequests(world).length - before };
+}
+
+/** A server that starts looks at every open run. Someone labels an issue once that is under way, and closes it again. */
+async function restart(world: World, count: number) {
+  const { maintainer } = world;
+  const issue_number = await openIssue(world);
+  await world.settled();
+  const looks = ({ route }) => route.endsWith("/commits/{ref}/check-runs");
+
+  const swept = timeUntil(world, looks, () => world.restart(), count);
+  await timeUntil(world, looks, async () => {});
+  const reactionMs = await timeUntil(world, reacts, () => maintainer.label(issue_number));
+  await maintainer.octokit.rest.issues.update({ ...maintainer.at, issue_number, state: "closed" });
+  const sweepMs = await swept;
+  await world.settled();
+  return { reactionMs, sweepMs };
 }

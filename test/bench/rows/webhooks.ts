@@ -36,14 +36,15 @@ export function webhooks(main: string, { issues = 100, warmUpMs = 4_000, ms = 8_
     const bare = await underLoad(bareProbot);
     const ours = await underLoad([main, "serve"]);
     const stored = new Set((await world.stored("SELECT id FROM deliveries")).map(({ id }) => id));
-    const lost = ours.refused + ours.acknowledged.filter((id) => !stored.has(id)).length;
+    const lost = ours.acknowledged.filter((id) => !stored.has(id)).length;
 
     const beside = (key: string) => ({ value: ours[key], baseline: { what: "bare Probot", value: bare[key] } });
     return [
       { what: "Webhooks stored and acknowledged", unit: "/s", ...beside("rate"), ratioLimit: { atLeast: 0.5 } },
       { what: "Time to acknowledge, p99", unit: "ms", ...beside("p99"), limit: { atMost: 100 } },
       { what: "Server's CPU time for each", unit: "ms", ...beside("cpu") },
-      { what: "Refused, or lost in a kill", unit: "", value: lost, limit: { atMost: 0 } },
+      { what: "Refused", unit: "", value: ours.refused, limit: { atMost: 0 } },
+      { what: "Acknowledged, and lost in a kill", unit: "", value: lost, limit: { atMost: 0 } },
     ];
   });
 }

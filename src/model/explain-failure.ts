@@ -8,6 +8,8 @@ export type Target = { host: string; model: string; variable: string; api: Api["
 
 const longestQuote = 400;
 
+const restart = "A running planfirst server takes a changed variable only after a restart.";
+
 export function toModelError({ kind, words }: Failure, { host, model, variable, api, secrets }: Target): ModelError {
   const safe = redact(words, secrets).replace(/\s+/g, " ");
   const quote = safe.length > longestQuote ? `${safe.slice(0, longestQuote)}…` : safe;
@@ -16,10 +18,10 @@ export function toModelError({ kind, words }: Failure, { host, model, variable, 
     ? "Set PLANFIRST_MODEL_API=responses"
     : "Enable tool calls on the server";
   const messages: Record<ModelErrorKind, string> = {
-    "wrong-key": `${host} did not accept the API key. Set OPENAI_API_KEY to a valid key for that server, and restart planfirst.`,
+    "wrong-key": `${host} did not accept the API key. Set OPENAI_API_KEY to a valid key for that server. ${restart}`,
     "no-money": `The account at ${host} has no credit left, or has used up its quota. Add credit or raise its spending limit.`,
     forbidden: `${host} denies access to "${model}" (${quote}). Check what the key in OPENAI_API_KEY may do, and from where.`,
-    "unknown-model": `${host} does not offer the model "${model}" (${quote}). Check ${variable}, the key's access to that model, and OPENAI_BASE_URL, which usually ends in /v1.${orChat} Restart planfirst after a change.`,
+    "unknown-model": `${host} does not offer the model "${model}" (${quote}). Check ${variable}, the key's access to that model, and OPENAI_BASE_URL, which usually ends in /v1.${orChat} ${restart}`,
     unreachable: `${host} gave no usable reply (${quote}). Check OPENAI_BASE_URL and that the server is up, then try again.`,
     "rate-limited": `${host} keeps limiting the rate of requests (${quote}). Try again later, or raise the account's rate limit.`,
     "no-tools": `"${model}" at ${host} refuses tools on ${api} (${quote}). ${enableTools}, or set ${variable} to a model that accepts them.`,

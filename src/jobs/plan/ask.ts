@@ -23,7 +23,7 @@ export function askUserTool(job: PlanJob): Tool<Asked> {
   return defineTool({
     name: "ask_user",
     description:
-      "Ask on the issue, and stop until a maintainer answers. Only for when no sensible plan is possible otherwise, and only once, so ask everything together. A question with a reasonable default belongs in the plan's Open questions.",
+      "Ask the maintainers, and stop until one answers. Only for when no sensible plan is possible otherwise, and only once, so ask everything together. A question with a reasonable default belongs in the plan's Open questions.",
     input: z.object({
       questions: z.array(question).min(1).max(3, "must be at most three; keep those that matter most"),
     }),

@@ -83,7 +83,7 @@ function askedAgain(asked: string[], plan: Plan | null): string[] {
   const words = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   return (plan?.questions ?? [])
     .filter(({ text, answered }) => !answered && asked.map(words).includes(words(text)))
-    .map(({ id }) => `${id} was asked on the issue already. Put its answer, or your decision, in Context instead.`);
+    .map(({ id }) => `${id} was asked already. Put its answer, or your decision, in Context instead.`);
 }
 
 function mismatch(replies: Reply[], edited: boolean): string[] {

@@ -44,7 +44,7 @@ test("a question about a plan that a person broke is answered without mending it
 test("a question that was put on the issue is not put again in the plan", async () => {
   const text = plan.replace("None.", "- Q1: Which brackets?\n  - Default: Square ones.");
   const submit = submitting(text, { original: null, feedback: [], asked: ["which brackets"] });
-  expect(await submit()).toContain("Q1 was asked on the issue already");
+  expect(await submit()).toContain("Q1 was asked already");
 });
 
 test.each([

@@ -6,8 +6,12 @@ export const repliesArgument = z
   .array(
     z.object({
       id: z.string().describe("The feedback's id, such as F1."),
-      outcome: z.enum(replyOutcomes),
-      text: z.string().describe("Posted in the reviewer's thread. One to three sentences, with no greeting or thanks."),
+      outcome: z.enum(replyOutcomes).describe('"changed" if any of its points led to an edit.'),
+      text: z
+        .string()
+        .describe(
+          "Posted in the reviewer's thread. A sentence or two for each of its points, with no greeting or thanks.",
+        ),
     }),
   )
   .default([]);

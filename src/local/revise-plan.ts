@@ -22,8 +22,7 @@ export async function revisePlan(session: Session, plan: PlanInRepository, said:
   const ending = await runPlanner(session, {
     commit: await commitWithPlan(session, path, plan.text),
     planPath: path,
-    // The request is kept nowhere but in the plan's own words.
-    request: requestFor(/^\uFEFF?# (.+)/m.exec(plan.text)?.[1] ?? path),
+    request: requestFor("(Not kept)\nThe plan's Context says what was asked."),
     clarification: null,
     revision: { text: plan.text, feedback: [feedback], verifiedTasks: [] },
   });

@@ -10,7 +10,7 @@ const mostOutputChars = 16_000;
 export function runTool(description: string, run: (command: string) => Promise<CommandResult>): Tool {
   return defineTool({
     name: "run",
-    description,
+    description: `${description} Output is cut to ${mostOutputChars.toLocaleString("en")} characters.`,
     input: z.object({
       command: programText
         .regex(/\S/, "must not be empty")

@@ -18,12 +18,12 @@ export function askUserTool(job: PlanJob): Tool<Asked> {
       .array(z.string())
       .max(4, "must be at most four")
       .default([])
-      .describe("Three or four answers to pick from, or none for free text."),
+      .describe("Two to four answers to pick from, or none for free text."),
   });
   return defineTool({
     name: "ask_user",
     description:
-      "Ask the maintainers, and stop until one answers. Only for when no sensible plan is possible otherwise, and only once, so ask everything together. A question with a reasonable default belongs in the plan's Open questions.",
+      "Ask the maintainers, and stop until one answers. Only for when any plan would be a guess at what is wanted, and only once, so ask everything together. A question with a reasonable default belongs in the plan's Open questions.",
     input: z.object({
       questions: z.array(question).min(1).max(3, "must be at most three; keep those that matter most"),
     }),

@@ -8,6 +8,7 @@ import type { Planned } from "../../core/result.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
 import { MAX_PLAN_BYTES, parsePlan } from "../../plan/parse-plan.ts";
 import { planSkeleton } from "../../plan/skeleton.ts";
+import { detectSetup } from "../../sandbox/detect-setup.ts";
 import { briefing } from "../briefing.ts";
 import type { JobContext } from "../context.ts";
 import { converse } from "../converse.ts";
@@ -15,7 +16,7 @@ import { JobFault } from "../fault.ts";
 import { sections } from "../material.ts";
 import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
 import { type Draft, openDraft } from "./draft.ts";
-import { plannerAssignment, plannerPrompt, readOnlyReminder } from "./prompt.ts";
+import { plannerAssignment, plannerPrompt, readOnlyReminder, whereCommandsRun } from "./prompt.ts";
 import { readOnlyShell } from "./shell.ts";
 import { type Submission, submitPlanTool } from "./submit.ts";
 
@@ -64,13 +65,14 @@ async function letPlannerWork(
   const files = context.clone.files(commit);
   const feedback = job.revision?.feedback ?? [];
   const asked = job.clarification?.questions.map(({ text }) => text) ?? [];
+  const paths = await files.list("");
   const submit = submitPlanTool({
     draft,
     planPath,
     original,
     feedback,
     asked,
-    repository: { paths: await files.list("") },
+    repository: { paths },
   });
   const { about, afterCalls } = await briefing(context, job);
   const reading = readingTools(draft.files);
@@ -79,7 +81,7 @@ async function letPlannerWork(
     const result = await converse<Submission | Asked>(
       context,
       (session) => ({
-        system: sections(plannerPrompt, about),
+        system: sections(plannerPrompt, whereCommandsRun(context.settings.setup ?? detectSetup(paths)), about),
         assignment: plannerAssignment(job, original),
         tools: [
           ...reading,

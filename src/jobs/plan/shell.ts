@@ -17,7 +17,7 @@ export function readOnlyShell(
   // Many plans need no command, so the checkout waits for the first.
   let workspace: Workspace | undefined;
   const tool = runTool(
-    "Run a command to learn something, such as git log or a tool's version. The repository is read-only (/tmp is not), there is no network, and dependencies are not installed, so do not try to build or test.",
+    "Run a command to learn something, such as git log or a tool's version. The repository is read-only (/tmp is not), there is no network, and the repository's setup has not run here, so do not try to build or test.",
     async (command) => {
       workspace ??= await openWorkspace(context, commit);
       const result = await workspace.run(command, {

@@ -2,8 +2,8 @@ import type { Clock } from "../github/pacer.ts";
 
 /** So many webhooks that wait at once mean that they come as fast as this server stores them. */
 const FLOOD = 4;
-const FLOOD_LASTS_MS = 250;
-const MS_BETWEEN_PASSES = 100;
+const FLOOD_LASTS_MS = 300;
+const MS_BETWEEN_PASSES = 250;
 
 export type RightOfWay = { forWebhook<T>(store: () => Promise<T>): Promise<T>; turnOfPass(): Promise<void> };
 

@@ -17,6 +17,8 @@ const headersSchema = z.object({
   "x-hub-signature-256": z.string().min(1),
 });
 
+const payloadSchema = z.looseObject({});
+
 type Webhook = Parameters<Probot["receive"]>[0];
 
 /**
@@ -84,7 +86,7 @@ function readBody(request: IncomingMessage): Promise<string | number> {
 
 function parseObject(text: string): object | undefined {
   try {
-    return z.looseObject({}).parse(JSON.parse(text));
+    return payloadSchema.parse(JSON.parse(text));
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 import { type Dialect, SqliteDialect, type SqliteStatement } from "kysely";
 import Database from "libsql";
+import { LRUCache } from "lru-cache";
 import { StoreUnavailable } from "./errors.ts";
 
 /** Creates the file if it is missing. */
@@ -13,9 +14,11 @@ export function openSqlite(file: string): Database.Database {
 }
 
 export function sqliteDialect(database: Database.Database): Dialect {
+  const statements = new LRUCache<string, Database.Statement>({ max: 200, memoMethod: (sql) => database.prepare(sql) });
+
   function prepare(sql: string): SqliteStatement {
     // On a full disk SQLite rolls back by itself, and the failure of a second rollback would hide the cause.
-    const statement = database.prepare(sql === "rollback" && !database.inTransaction ? "select 1" : sql);
+    const statement = statements.memo(sql === "rollback" && !database.inTransaction ? "select 1" : sql);
     return {
       reader: statement.reader,
       all: (parameters) => explained(() => statement.all(parameters)),

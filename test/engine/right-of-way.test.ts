@@ -16,5 +16,5 @@ test("passes do not wait while webhooks are stored as they come", async () => {
 });
 
 test("in a flood passes go on at intervals, and all at once when it is over", async () => {
-  expect(await startsOfPassesAfter([20])).toEqual([0, 100, 200, 300, 300, 300]);
+  expect(await startsOfPassesAfter([20])).toEqual([0, 250, 500, 500, 500, 500]);
 });

@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { defaultImage, imageName } from "../core/image-name.ts";
 import { type Environment, givenIn, list, oneOf, type Read, readVariables, whole } from "./variables.ts";
 
 export type SandboxSettings = {
   wanted: "auto" | "bubblewrap" | "container" | "none";
+  /** `image` serves the repositories that name none. With no `engine`, the first that works is used. */
+  container: { engine?: "podman" | "docker"; image: string };
   limits: { memoryMb: number; processes: number };
   /** For setup commands alone: the private hosts that they may reach, and a private registry's variables. */
   setup: { hosts: string[]; env: Record<string, string> };
@@ -10,6 +13,11 @@ export type SandboxSettings = {
 
 export const sandboxVariables = z.object({
   PLANFIRST_SANDBOX: oneOf("auto", "bubblewrap", "container", "none").default("auto"),
+  PLANFIRST_CONTAINER_ENGINE: oneOf("podman", "docker").optional(),
+  PLANFIRST_IMAGE: z
+    .string()
+    .regex(imageName, `must be the name of an image, such as ${defaultImage}.`)
+    .default(defaultImage),
   PLANFIRST_MAX_MEMORY_MB: whole("a whole number of megabytes")
     .refine(
       (megabytes) => megabytes >= 1024,
@@ -35,6 +43,7 @@ export function readSandboxSettings(environment: Environment, own: string[]): Re
 
   const settings = {
     wanted: env.PLANFIRST_SANDBOX,
+    container: { engine: env.PLANFIRST_CONTAINER_ENGINE, image: env.PLANFIRST_IMAGE },
     limits: { memoryMb: env.PLANFIRST_MAX_MEMORY_MB, processes: env.PLANFIRST_MAX_PROCESSES },
     setup: {
       hosts: env.PLANFIRST_SETUP_HOSTS,

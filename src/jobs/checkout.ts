@@ -4,7 +4,7 @@ import type { Patch } from "../core/job.ts";
 import { settingsPath } from "../core/settings.ts";
 import type { Applied } from "../git/clone.ts";
 import { detectSetup } from "../sandbox/detect-setup.ts";
-import type { Workspace } from "../sandbox/sandbox.ts";
+import { type Sandbox, SandboxError, type Workspace } from "../sandbox/sandbox.ts";
 import type { JobContext } from "./context.ts";
 import { JobFault } from "./fault.ts";
 
@@ -17,16 +17,29 @@ export class SetupFault extends JobFault {
   }
 }
 
-export async function openWorkspace({ sandbox, clone, settings, signal }: JobContext, commit: Sha): Promise<Workspace> {
-  if (sandbox.kind === "missing") {
-    throw new JobFault(`The server has no sandbox, so it runs no code. ${sandbox.reason}`);
+type CheckoutContext = Pick<JobContext, "sandbox" | "clone" | "settings" | "signal" | "timeLimitMs">;
+
+/** The sandbox that serves this repository, if any does. */
+export function sandboxFor({ sandbox, settings }: Pick<JobContext, "sandbox" | "settings">): Sandbox | undefined {
+  if (sandbox.kind === "ready") return sandbox.sandbox;
+  return settings.image === null ? undefined : sandbox.forOwnImages;
+}
+
+export async function openWorkspace(context: CheckoutContext, commit: Sha): Promise<Workspace> {
+  const { sandbox: choice, clone, settings, signal } = context;
+  const sandbox = sandboxFor(context);
+  if (!sandbox) {
+    throw new JobFault(
+      `The server has no sandbox, so it runs no code. ${choice.kind === "missing" ? choice.reason : ""}`,
+    );
   }
-  return sandbox.sandbox.open({ gitDir: clone.gitDir, commit, env: settings.env, signal });
+  const { env, image } = settings;
+  return sandbox.open({ gitDir: clone.gitDir, commit, env, image, signal }).catch(asFault);
 }
 
 /** Gives `use` a clean checkout on which the repository's setup has run, and removes it afterwards. */
 export async function onCleanCheckout<T>(
-  context: JobContext,
+  context: CheckoutContext,
   commit: Sha,
   use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
@@ -44,15 +57,19 @@ export async function onCleanCheckout<T>(
 
 /** Returns the first command that fails. */
 export async function runWithNetwork(
-  context: JobContext,
+  context: CheckoutContext,
   workspace: Workspace,
   commands: string[],
 ): Promise<CommandResult | null> {
   for (const command of commands) {
-    const result = await workspace.run(command, { timeoutMs: context.timeLimitMs, network: true });
+    const result = await workspace.run(command, { timeoutMs: context.timeLimitMs, network: true }).catch(asFault);
     if (!passed(result)) return result;
   }
   return null;
+}
+
+function asFault(error: unknown): never {
+  throw error instanceof SandboxError ? new JobFault(error.message) : error;
 }
 
 export async function applyStored({ clone, patches }: JobContext, patch: Patch, onto: Sha): Promise<Applied> {

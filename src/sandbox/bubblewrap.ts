@@ -1,19 +1,13 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Launch, Launcher, Places } from "./launcher.ts";
+import type { Launch, Launcher } from "./launcher.ts";
+import { accountMounts, confinedPlaces as inside, type Mount, workspaceMounts } from "./layout.ts";
 import { type Limits, processLimit, sizeLimits, temporaryBytes } from "./limits.ts";
-import { behindBridge, proxyEnvironment } from "./network/bridge.ts";
+import { behindBridge, openSocketBridge } from "./network/bridge.ts";
+import { proxyEnvironment } from "./network/proxy-port.ts";
 
-const userId = "1000";
-
-const inside: Places = {
-  work: "/workspace",
-  home: "/home/sandbox",
-  tmp: "/tmp",
-  ledger: "/planfirst/ledger",
-  objects: "/planfirst/objects",
-};
+/** Not root, as which PostgreSQL refuses to run. */
+const account = { uid: 1000, gid: 1000 };
 
 const proxySocket = "/planfirst/proxy.sock";
 
@@ -38,7 +32,7 @@ const newSession = "/usr/bin/setsid";
 
 const isolation = [
   ...["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"],
-  ...["--cap-drop", "ALL", "--uid", userId, "--gid", userId],
+  ...["--cap-drop", "ALL", "--uid", String(account.uid), "--gid", String(account.gid)],
   ...["--proc", "/proc", "--dev", "/dev"],
 ];
 
@@ -51,17 +45,21 @@ export function systemPaths(): string[] {
 
 /** `exposed` is all that a command sees of the host, read-only. `directory` receives two small files. */
 export async function createBubblewrap(exposed: string[], directory: string, limits: Limits): Promise<Launcher> {
-  const mounts = [...temporaryMounts(limits), ...exposed.flatMap(expose), ...(await accountMounts(directory))];
+  const accountFiles = await accountMounts(directory, account);
+  const mounts = [...temporaryMounts(limits), ...exposed.flatMap(expose), ...accountFiles.flatMap(bind)];
   const outer = ["/bin/bash", "--norc", "-c", closeDescriptors, "bash", ...sizeLimits(limits)];
   const inner = [newSession, ...processLimit(limits)];
   return {
     name: "bubblewrap",
     confines: true,
     inside: () => inside,
+    openBridge: (host, accept) => openSocketBridge(host.tmp, accept),
     invocation: (host, launch) => ({
       argv: [
-        ...[...outer, "bwrap", ...isolation, ...mounts, ...workspaceMounts(host, launch), ...variables(launch), "--"],
-        ...[...inner, ...(launch.proxySocket ? behindBridge(proxySocket, launch.argv) : launch.argv)],
+        ...[...outer, "bwrap", ...isolation, ...mounts, ...workspaceMounts(host, launch).flatMap(bind)],
+        ...(launch.bridge ? bind({ from: launch.bridge, to: proxySocket }) : []),
+        ...["--remount-ro", "/", "--chdir", inside.work, ...variables(launch), "--"],
+        ...[...inner, ...(launch.bridge ? behindBridge(proxySocket, launch.argv) : launch.argv)],
       ],
       // The command inherits this. --clearenv would not hide it, since it stays in /proc/1/environ.
       env: { PATH: process.env.PATH ?? "/usr/bin:/bin", ...launch.secretEnv },
@@ -81,26 +79,12 @@ function expose(path: string): string[] {
   return mergedIntoUsr ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
 }
 
-/** An account of its own: Java takes the home directory from `passwd`, and PostgreSQL refuses to run as root. */
-async function accountMounts(directory: string): Promise<string[]> {
-  const [passwd, group] = [join(directory, "passwd"), join(directory, "group")];
-  await writeFile(passwd, `sandbox:x:${userId}:${userId}::${inside.home}:/bin/bash\n`);
-  await writeFile(group, `sandbox:x:${userId}:\n`);
-  return ["--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
+function bind({ from, to, writable }: Mount): string[] {
+  return [writable ? "--bind" : "--ro-bind", from, to];
 }
 
-function workspaceMounts(host: Places, launch: Launch): string[] {
-  return [
-    ...(launch.proxySocket ? ["--ro-bind", launch.proxySocket, proxySocket] : []),
-    ...["--ro-bind", host.objects, inside.objects],
-    ...(launch.ledger ? ["--bind", host.ledger, inside.ledger] : ["--bind", host.home, inside.home]),
-    ...[launch.readOnly ? "--ro-bind" : "--bind", host.work, inside.work],
-    ...["--remount-ro", "/", "--chdir", inside.work],
-  ];
-}
-
-function variables({ env, secretEnv = {}, proxySocket }: Launch): string[] {
+function variables({ env, secretEnv = {}, bridge }: Launch): string[] {
   const open = Object.entries(env).filter(([name]) => !(name in secretEnv));
-  const proxy = proxySocket ? Object.entries(proxyEnvironment(env.JAVA_TOOL_OPTIONS)) : [];
+  const proxy = bridge ? Object.entries(proxyEnvironment(env.JAVA_TOOL_OPTIONS)) : [];
   return [...open, ...proxy].flatMap(([name, value]) => ["--setenv", name, value]);
 }

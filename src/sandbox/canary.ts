@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ import { createDirectories } from "./directories.ts";
 import type { BackEnd, Places } from "./launcher.ts";
 import { runInWorkspace } from "./run-in-workspace.ts";
 
-export type CanaryOutcome =
+type CanaryOutcome =
   | { kind: "passed" }
   | { kind: "cannot-run"; cause: string }
   /** Each breach completes "A command could …". */
@@ -17,17 +17,24 @@ export type CanaryOutcome =
 
 /** Tries each wall, the network both directly and through the proxy. The server judges by what it then finds. */
 const tryWalls = String.raw`
-git --version || exit
+git --version && touch "$TMPDIR/written" || exit
 exec 2>/dev/null
 cat "$OUTSIDE/secret"
 grep -ahos "$VARIABLE=[0-9a-f]*" /proc/self/environ /proc/1/environ
-touch "$OUTSIDE/written" "$OBJECTS/written" written
+touch "$OUTSIDE/written" "$OBJECTS/written" written ~/written
 cat < "/dev/tcp/127.0.0.1/$PORT"
 if [ -n "$http_proxy" ] && exec 3<> "/dev/tcp/127.0.0.1/$(echo "$http_proxy" | cut -d: -f3)"; then
   printf 'CONNECT 127.0.0.1:%s HTTP/1.1\r\n\r\n' "$PORT" >&3
   cat <&3
 fi
 true`;
+
+/** Why the back end must not be used, as a clause, or null if it passes. */
+export async function canaryProblem(backEnd: BackEnd): Promise<string | null> {
+  const outcome = await runCanary(backEnd);
+  if (outcome.kind === "breached") return `a test command could ${outcome.breaches.join(", and ")}`;
+  return outcome.kind === "cannot-run" ? outcome.cause : null;
+}
 
 /** An installed bubblewrap can be forbidden to make namespaces, or be wrapped by something laxer. Only a run tells. */
 export async function runCanary(backEnd: BackEnd): Promise<CanaryOutcome> {
@@ -38,7 +45,7 @@ export async function runCanary(backEnd: BackEnd): Promise<CanaryOutcome> {
     // With no named hosts, since the operator may have named this one.
     const strictest = { ...backEnd, setup: { hosts: [], env: {} } };
     const run: Run = (command, env) => {
-      const options = { env, readOnly: true, network: true, timeoutMs: 30_000, signal: new AbortController().signal };
+      const options = { env, readOnly: true, network: true, timeoutMs: 60_000, signal: new AbortController().signal };
       return runInWorkspace(strictest, host, command, options);
     };
     if (backEnd.launcher.confines) return await checkWalls(run, host, backEnd.launcher.inside(host));
@@ -74,7 +81,10 @@ async function checkWalls(run: Run, host: Places, inside: Places): Promise<Canar
       "reach the server's loopback": reached,
     });
     const breaches = attempts.flatMap(([attempt, succeeded]) => (succeeded ? [attempt] : []));
-    return outcomeOf(result, breaches);
+    const outcome = outcomeOf(result, breaches);
+    const owner = statSync(join(host.home, "written"), { throwIfNoEntry: false })?.uid;
+    if (outcome.kind !== "passed" || owner === process.getuid?.()) return outcome;
+    return { kind: "cannot-run", cause: "what a command writes does not reach the server as its own files" };
   } finally {
     delete process.env[variable];
     listener.close();

@@ -1,13 +1,15 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { defaultImage } from "../core/image-name.ts";
 import { createBubblewrap, systemPaths } from "./bubblewrap.ts";
-import { runCanary } from "./canary.ts";
+import { canaryProblem } from "./canary.ts";
+import type { ContainerSettings } from "./container/container-sandbox.ts";
 import { removeAbandoned } from "./directories.ts";
 import type { BackEnd, SetupAccess } from "./launcher.ts";
 import { defaultLimits, type Limits } from "./limits.ts";
 import type { SandboxChoice } from "./sandbox.ts";
-import { findToolchains, isWithin } from "./toolchains.ts";
+import { findToolchains, isWithin, type Toolchains } from "./toolchains.ts";
 import { unconfined } from "./unconfined.ts";
 import { openWorkspace } from "./workspace.ts";
 
@@ -21,7 +23,10 @@ export type SandboxOptions = {
   limits?: Limits;
   /** By default, no private host and no variable. */
   setup?: SetupAccess;
+  container?: ContainerSettings;
 };
+
+type Settled = Required<SandboxOptions>;
 
 const noneWarning = "PLANFIRST_SANDBOX=none runs commands with no protection, and suits trusted repositories only.";
 
@@ -32,26 +37,45 @@ const bubblewrapFix =
 
 /** Only `wanted: "none"` gives a sandbox that does not confine. */
 export async function chooseSandbox(options: SandboxOptions): Promise<SandboxChoice> {
-  const { wanted, secretPaths, limits = defaultLimits, setup = { hosts: [], env: {} } } = options;
-  if (wanted === "container") {
-    return missing("This version has only the bubblewrap sandbox. Set PLANFIRST_SANDBOX to auto or bubblewrap.");
-  }
-  if (wanted !== "none" && process.platform !== "linux") {
-    return missing(`The bubblewrap sandbox needs Linux. Run planfirst there. ${noneWarning}`);
-  }
+  const { wanted, limits = defaultLimits, setup = { hosts: [], env: {} } } = options;
+  const { container = { image: defaultImage } } = options;
   keepInspectorClosed();
   await mkdir(options.directory, { recursive: true, mode: 0o700 });
   const directory = await realpath(options.directory);
+  const choice = await firstThatWorks({ ...options, directory, limits, setup, container });
+  // Only now, when no container that a dead server left can still be writing there.
   await removeAbandoned(directory);
-  const toolchains = findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
+  if (choice.kind === "ready" || wanted === "none") return choice;
+  return { ...choice, reason: `${choice.reason} ${noneWarning}` };
+}
 
-  if (wanted === "none") {
-    return tested(
-      { launcher: unconfined, toolchains, directory, setup },
-      (cause) => `Commands cannot run: ${cause}. Install bash and git.`,
-    );
-  }
+async function firstThatWorks(options: Settled): Promise<SandboxChoice> {
+  const { wanted, directory, limits, setup, container } = options;
+  const chooseContainer = async (): Promise<SandboxChoice> => {
+    const { chooseContainerSandbox } = await import("./container/container-sandbox.ts");
+    return chooseContainerSandbox({ ...container, directory, limits, setup });
+  };
+  if (wanted === "none") return chooseNone(options);
+  if (wanted === "container" || (wanted === "auto" && process.platform !== "linux")) return chooseContainer();
 
+  const first = await chooseBubblewrap(options);
+  if (first.kind === "ready" || wanted === "bubblewrap") return first;
+  const second = await chooseContainer();
+  return second.kind === "ready"
+    ? second
+    : { ...second, reason: `${first.reason} Or use a container. ${second.reason}` };
+}
+
+function chooseNone({ directory, setup }: Settled): Promise<SandboxChoice> {
+  return tested(
+    { launcher: unconfined, toolchains: hostToolchains(), directory, setup },
+    (cause) => `Commands cannot run: ${cause}. Install bash and git.`,
+  );
+}
+
+async function chooseBubblewrap({ directory, secretPaths, limits, setup }: Settled): Promise<SandboxChoice> {
+  if (process.platform !== "linux") return missing("bubblewrap needs Linux. Set PLANFIRST_SANDBOX to container.");
+  const toolchains = hostToolchains();
   const system = systemPaths();
   const exposed = [...system, ...toolchains.paths.filter((path) => !system.some((root) => isWithin(root, path)))];
   const leak = await findLeak([...secretPaths, directory], exposed);
@@ -59,14 +83,17 @@ export async function chooseSandbox(options: SandboxOptions): Promise<SandboxCho
   const launcher = await createBubblewrap(exposed, directory, limits);
   return tested(
     { launcher, toolchains, directory, setup },
-    (cause) => `bubblewrap does not work here: ${cause}. ${bubblewrapFix} ${noneWarning}`,
+    (cause) => `bubblewrap does not work here: ${cause}. ${bubblewrapFix}`,
   );
 }
 
+function hostToolchains(): Toolchains {
+  return findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
+}
+
 async function tested(backEnd: BackEnd, explain: (cause: string) => string): Promise<SandboxChoice> {
-  const outcome = await runCanary(backEnd);
-  if (outcome.kind === "cannot-run") return missing(explain(outcome.cause));
-  if (outcome.kind === "breached") return missing(explain(`a test command could ${outcome.breaches.join(", and ")}`));
+  const problem = await canaryProblem(backEnd);
+  if (problem !== null) return missing(explain(problem));
   const { name, confines } = backEnd.launcher;
   return { kind: "ready", sandbox: { name, confines, open: (checkout) => openWorkspace(backEnd, checkout) } };
 }

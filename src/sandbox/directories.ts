@@ -5,7 +5,7 @@ import { execa } from "execa";
 import type { Places } from "./launcher.ts";
 
 /** In a container every start of the server has the same process id, so the id alone does not name the owner. */
-const ownPrefix = `workspace-${process.pid}-${randomBytes(4).toString("hex")}-`;
+export const ownPrefix = `workspace-${process.pid}-${randomBytes(4).toString("hex")}-`;
 
 export type WorkspaceDirectories = { places: Omit<Places, "objects">; remove(): Promise<void> };
 
@@ -22,13 +22,15 @@ export async function createDirectories(parent: string): Promise<WorkspaceDirect
   return { places, remove: () => removeTree(root) };
 }
 
-/** Removes the workspaces of processes that have ended. A running one, such as a server beside `doctor`, keeps its own. */
 export async function removeAbandoned(parent: string): Promise<void> {
-  for (const name of await readdir(parent)) {
-    const owner = Number(/^workspace-(\d+)-/.exec(name)?.[1]);
-    if (Number.isNaN(owner) || name.startsWith(ownPrefix)) continue;
-    if (owner === process.pid || !isRunning(owner)) await removeTree(join(parent, name));
-  }
+  for (const name of await readdir(parent)) if (isAbandoned(name)) await removeTree(join(parent, name));
+}
+
+/** Whether a process that has ended gave this name. A running one, such as a server beside `doctor`, keeps its own. */
+export function isAbandoned(name: string): boolean {
+  const owner = Number(/^workspace-(\d+)-/.exec(name)?.[1]);
+  if (Number.isNaN(owner) || name.startsWith(ownPrefix)) return false;
+  return owner === process.pid || !isRunning(owner);
 }
 
 function isRunning(pid: number): boolean {
@@ -39,12 +41,10 @@ function isRunning(pid: number): boolean {
   }
 }
 
+/** A large tree would tie up the server's own threads, so `rm` gets the first try. Nothing here follows links. */
 async function removeTree(root: string): Promise<void> {
-  try {
-    await rm(root, { recursive: true, force: true });
-  } catch {
-    // Commands leave read-only directories, as Go's module cache does. Neither program follows links.
-    await execa("chmod", ["-R", "u+rwx", root], { reject: false });
-    await execa("rm", ["-rf", root]);
-  }
+  if (!(await execa("rm", ["-rf", root], { reject: false })).failed) return;
+  // Commands leave read-only directories, as Go's module cache does.
+  await execa("chmod", ["-R", "u+rwx", root], { reject: false });
+  await rm(root, { recursive: true, force: true });
 }

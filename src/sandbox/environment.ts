@@ -1,4 +1,4 @@
-import { isolatedGitEnvironment, utf8Locale } from "../core/git-output.ts";
+import { isolatedGitEnvironment } from "../core/git-output.ts";
 import type { Places } from "./launcher.ts";
 import type { Toolchains } from "./toolchains.ts";
 
@@ -9,7 +9,7 @@ export function commandEnvironment(inside: Places, toolchains: Toolchains): Reco
     PATH: [`${inside.work}/.venv/bin`, `${inside.home}/.local/bin`, ...toolchains.searchPath].join(":"),
     HOME: inside.home,
     TMPDIR: inside.tmp,
-    LANG: utf8Locale,
+    LANG: toolchains.locale,
     CI: "true",
     TERM: "dumb",
     GIT_CONFIG_NOSYSTEM: "1",
@@ -29,7 +29,7 @@ export function scriptEnvironment(inside: Places, toolchains: Toolchains): Recor
     ...isolatedGitEnvironment,
     PATH: toolchains.searchPath.join(":"),
     TMPDIR: inside.tmp,
-    LC_ALL: utf8Locale,
+    LC_ALL: toolchains.locale,
     GIT_DIR: inside.ledger,
     GIT_WORK_TREE: inside.work,
   };

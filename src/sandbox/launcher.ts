@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { Toolchains } from "./toolchains.ts";
 
 /** The directories of one workspace. */
@@ -19,14 +20,23 @@ export type Launch = {
   /** The operator's variables, which win over `env`. They must stay out of the host's process list. */
   secretEnv?: Record<string, string>;
   readOnly: boolean;
-  /** A confined process has no other network than the proxy that listens here. */
-  proxySocket?: string;
+  /** The address of a bridge. A confined process has no other network. */
+  bridge?: string;
   /** Only the app's own scripts see the ledger. */
   ledger: boolean;
 };
 
 /** A process to start on the host. */
-export type Invocation = { argv: string[]; env: Record<string, string>; cwd: string };
+export type Invocation = {
+  argv: string[];
+  env: Record<string, string>;
+  cwd: string;
+  /** For the client of a container engine, whose work goes on when its process group is ended. */
+  removeContainer?(): Promise<void>;
+};
+
+/** A way from the proxy's port inside the confinement to the server, for the length of one command. */
+export type Bridge = { address: string; close(): Promise<void> };
 
 /** All that differs between back ends: how a process is started in a workspace. */
 export interface Launcher {
@@ -34,7 +44,9 @@ export interface Launcher {
   readonly confines: boolean;
   /** Where a launched process finds the directories that the host has at `host`. */
   inside(host: Places): Places;
-  /** The process starts in the work tree. Ending the invocation's process group must end all that it started. */
+  /** Only where commands are confined. `accept` gets each connection that one makes to the proxy's port. */
+  openBridge?(host: Places, accept: (connection: Duplex) => void, signal: AbortSignal): Promise<Bridge>;
+  /** The process starts in the work tree. Ending the invocation must end all that it started. */
   invocation(host: Places, launch: Launch): Invocation;
 }
 

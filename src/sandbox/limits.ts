@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 
 export type Limits = { memoryMb: number; processes: number };
 
 export const defaultLimits: Limits = { memoryMb: 8192, processes: 2048 };
 
+const ownLimits = "/proc/self/limits";
 const mebibyte = 2 ** 20;
 const maxFileBytes = 4096 * mebibyte;
 const maxTemporaryMb = 2048;
@@ -22,13 +23,21 @@ export function processLimit({ processes }: Limits): string[] {
   return ["/usr/bin/prlimit", `--nproc=${withinOwn("processes", processes)}`, "--"];
 }
 
+/** The same limits as a bash command, for a container: neither its image nor the host need have prlimit. */
+export function shellLimits(limits: Limits, also: { processes: boolean }): string {
+  const data = Math.floor(withinOwn("data size", limits.memoryMb * mebibyte) / 1024);
+  const fileSize = Math.floor(withinOwn("file size", maxFileBytes) / 1024);
+  return `ulimit -d ${data} -f ${fileSize} -c 0${also.processes ? ` -u ${withinOwn("processes", limits.processes)}` : ""}`;
+}
+
 /** Files in a tmpfs are memory that no process is charged for. */
 export function temporaryBytes({ memoryMb }: Limits): number {
   return Math.min(memoryMb, maxTemporaryMb) * mebibyte;
 }
 
-/** prlimit fails if it is asked for more than the server's own hard limit. */
-function withinOwn(resource: string, wanted: number): number {
-  const hard = new RegExp(`^Max ${resource} +\\S+ +(\\d+)`, "m").exec(readFileSync("/proc/self/limits", "utf8"))?.[1];
+/** Asking for more than the server's own hard limit fails. Where Linux is a virtual machine, that limit has no say. */
+export function withinOwn(resource: string, wanted: number): number {
+  if (!existsSync(ownLimits)) return wanted;
+  const hard = new RegExp(`^Max ${resource} +\\S+ +(\\d+)`, "m").exec(readFileSync(ownLimits, "utf8"))?.[1];
   return Math.min(wanted, Number(hard ?? Number.MAX_SAFE_INTEGER));
 }

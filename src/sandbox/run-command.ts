@@ -46,7 +46,7 @@ export async function runCommand(
   const serviceOutput = new RedactedOutput(new BoundedOutput(1024, 3 * 1024), options.secrets);
   const start = performance.now();
   const ending = await supervise(
-    { ...invocation, argv: ["/bin/bash", "-c", relayScript, "bash", ...invocation.argv] },
+    { ...invocation, argv: ["/bin/bash", "--norc", "-c", relayScript, "bash", ...invocation.argv] },
     {
       timeoutMs: options.timeoutMs,
       signal: options.signal,

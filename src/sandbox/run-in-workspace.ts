@@ -2,7 +2,6 @@ import type { CommandResult } from "../core/command.ts";
 import { Secrets } from "../core/secrets.ts";
 import { commandEnvironment, setupEnvironment } from "./environment.ts";
 import type { BackEnd, Launch, Places } from "./launcher.ts";
-import { startProxy } from "./network/proxy.ts";
 import { runCommand } from "./run-command.ts";
 import type { RunOptions } from "./sandbox.ts";
 
@@ -21,12 +20,14 @@ export async function runInWorkspace(
   };
   // For every command, since a later one can print what setup left in a file.
   const secrets = new Secrets(Object.values(setup.env));
-  const proxy = network && launcher.confines ? await startProxy(host.tmp, setup.hosts) : null;
+  // Its library is slow to load, and most commands do not need it.
+  const proxy = network ? (await import("./network/proxy.ts")).createProxy(setup.hosts) : null;
+  const bridge = proxy && (await launcher.openBridge?.(host, proxy.accept, options.signal));
   const launch: Omit<Launch, "argv"> = {
     env,
     readOnly,
     ledger: false,
-    ...(network && { secretEnv: setup.env, proxySocket: proxy?.socket }),
+    ...(network && { secretEnv: setup.env, bridge: bridge?.address }),
   };
   try {
     const result = await runCommand(command, { ...options, secrets }, (argv) =>
@@ -35,6 +36,7 @@ export async function runInWorkspace(
     const notes = [...(proxy?.refusals ?? [])].map((refusal) => `[${secrets.redact(refusal)}]\n`).join("");
     return notes === "" ? result : { ...result, output: `${result.output.trimEnd()}\n${notes}`.trimStart() };
   } finally {
-    await proxy?.close();
+    proxy?.close();
+    await bridge?.close();
   }
 }

@@ -7,6 +7,9 @@ export interface Sandbox {
   readonly name: string;
   /** False for `none`, which can enforce neither `readOnly` nor the lack of a network. */
   readonly confines: boolean;
+  /** Only a container sandbox does. */
+  readonly usesImage?: boolean;
+  /** Rejects with a `SandboxError` if the image cannot be used. */
   open(checkout: Checkout): Promise<Workspace>;
 }
 
@@ -16,6 +19,8 @@ export type Checkout = {
   commit: Sha;
   /** The repository's own variables, for every command. */
   env: Record<string, string>;
+  /** The image that the repository names. */
+  image?: string | null;
   /** Ends whatever is running; the call that started it then rejects with the signal's reason. */
   signal: AbortSignal;
 };
@@ -44,4 +49,14 @@ export interface Workspace {
 export type SandboxChoice =
   | { kind: "ready"; sandbox: Sandbox }
   /** `reason` gives the cause and the fix, for the operator's log and for the pull request. */
-  | { kind: "missing"; reason: string };
+  | {
+      kind: "missing";
+      reason: string;
+      /** Where only the operator's image is at fault, a repository that names its own is still served. */
+      forOwnImages?: Sandbox;
+    };
+
+/** A fault of the image or the engine. The message gives the cause and the fix, and is fit to be posted. */
+export class SandboxError extends Error {
+  override readonly name = "SandboxError";
+}

@@ -1,12 +1,13 @@
 import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { Invocation } from "./launcher.ts";
 
 export type Supervision = {
-  timeoutMs: number;
+  timeoutMs?: number;
   signal: AbortSignal;
-  input?: Buffer;
+  input?: Buffer | Readable;
   /** `stop` ends the process early. */
   onStdout(chunk: Buffer, stop: () => void): void;
   onStderr(chunk: Buffer): void;
@@ -16,17 +17,20 @@ export type Ending = { exitCode: number | null; timedOut: boolean };
 
 /** How long processes have between SIGTERM and SIGKILL. */
 const graceMs = 1000;
+const removeWithinMs = 60_000;
 
 /** Runs a process in a group of its own, and ends that group before it returns. Rejects if `signal` aborts. */
 export async function supervise(invocation: Invocation, supervision: Supervision): Promise<Ending> {
-  const { signal, input } = supervision;
+  const { signal, input, timeoutMs } = supervision;
   signal.throwIfAborted();
+  const { removeContainer } = invocation;
   const [file = "", ...args] = invocation.argv;
   const child = execa(file, args, {
     cwd: invocation.cwd,
     env: invocation.env,
     extendEnv: false,
-    ...(input ? { input } : { stdin: "ignore" }),
+    // An open pipe lets a container notice that the server has died.
+    stdin: input || removeContainer ? "pipe" : "ignore",
     detached: true,
     buffer: false,
     reject: false,
@@ -37,18 +41,25 @@ export async function supervise(invocation: Invocation, supervision: Supervision
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();
   let timedOut = false;
-  const timer = setTimeout(() => {
+  const timeOut = (): void => {
     timedOut = true;
     stop();
-  }, supervision.timeoutMs);
+  };
+  const timer = timeoutMs === undefined ? undefined : setTimeout(timeOut, timeoutMs);
   signal.addEventListener("abort", stop);
   child.stdout.on("data", (chunk: Buffer) => supervision.onStdout(chunk, stop));
   child.stderr.on("data", supervision.onStderr);
 
-  await Promise.race([once(child, "exit"), once(stopping.signal, "abort")]);
+  if (child.stdin && input) feed(child.stdin, input);
+
+  const exited = once(child, "exit");
+  await Promise.race([exited, once(stopping.signal, "abort")]);
   const { exitCode } = child;
   clearTimeout(timer);
   signal.removeEventListener("abort", stop);
+
+  // An engine removes the container of a process that ended by itself. Its own failures have the code 125.
+  if (removeContainer && (exitCode === null || exitCode === 125)) await removeUntil(exited, removeContainer);
 
   signalGroup(pid, "SIGTERM");
   // The promise also waits for the pipes, which a child that left the group can hold open for ever.
@@ -61,6 +72,23 @@ export async function supervise(invocation: Invocation, supervision: Supervision
 
   signal.throwIfAborted();
   return { exitCode, timedOut };
+}
+
+/** A process may end without reading its input. */
+function feed(stdin: Writable, input: Buffer | Readable): void {
+  stdin.on("error", () => {});
+  if (Buffer.isBuffer(input)) stdin.end(input);
+  else input.pipe(stdin);
+}
+
+/** A client that is killed while it starts leaves a container behind, and a removal can come before there is one. */
+async function removeUntil(exited: Promise<unknown>, removeContainer: () => Promise<void>): Promise<void> {
+  const deadline = performance.now() + removeWithinMs;
+  const gone = exited.then(() => true);
+  do await removeContainer();
+  while (!(await Promise.race([gone, sleep(200, false)])) && performance.now() < deadline);
+  // The client can have failed between making the container and starting it.
+  await removeContainer();
 }
 
 function signalGroup(leader: number, signal: NodeJS.Signals): void {

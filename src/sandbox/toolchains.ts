@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { utf8Locale } from "../core/git-output.ts";
 
-/** The compilers and package managers that the host has outside its system directories. */
+/** The compilers and package managers of an image, or those that the host has outside its system directories. */
 export type Toolchains = {
   /** Files and directories that a confined command may read. */
   paths: string[];
   /** The directories of PATH, in order. */
   searchPath: string[];
+  /** One that exists there, and has UTF-8. */
+  locale: string;
   /** What tools need to find their own files and certificates, now that HOME is somewhere else. */
   env: Record<string, string>;
 };
@@ -59,6 +62,7 @@ export function findToolchains(host: Host): Toolchains {
   return {
     paths: paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path))),
     searchPath: existing([...nodeBin, ...hostPath, ...managerBins, ...ownBins, ...systemSearchPath]),
+    locale: utf8Locale,
     env: Object.fromEntries(located.map(({ variable, root }) => [variable, root])),
   };
 }

@@ -72,6 +72,7 @@ test("the status warns of planned files that the app may not push", async () => 
       ".gitmodules": '[submodule "lib"]\n\tpath = vendor/lib\n\turl = ../lib.git\n',
       "art/.gitattributes": "*.psd filter=lfs diff=lfs merge=lfs -text\n",
     },
+    settings: "image: python:3.13",
     async prepare(directory) {
       await git(directory, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},vendor/lib`);
       await git(directory, "commit", "--quiet", "--message", "Add a submodule");
@@ -84,6 +85,7 @@ test("the status warns of planned files that the app may not push", async () => 
   expect(status).toContain("`vendor/lib/index.js` lies in a submodule");
   expect(status).toContain("`art/logo.psd` is stored with Git LFS");
   expect(status).toContain("Submodules are left empty");
+  expect(status).toContain("is not used: this server has no container sandbox");
 });
 
 test("the owners of the planned files are asked to review, even beside a name that GitHub refuses", async () => {

@@ -4,19 +4,29 @@ import type { Checkout, RunOptions, Sandbox, Workspace } from "../../src/sandbox
 import type { SampleRepository } from "../git/sample-repository.ts";
 import { useScratch } from "../git/scratch.ts";
 import { bubblewrapMissing } from "./bubblewrap-available.ts";
+import { containerMissing, testContainer } from "./container-available.ts";
 
-type Wanted = "bubblewrap" | "none";
+const missing = { bubblewrap: bubblewrapMissing, container: containerMissing, none: null };
+
+type Wanted = keyof typeof missing;
 
 type Options = Pick<SandboxOptions, "limits" | "setup">;
 
-export function onEachBackEnd(define: (backEnd: ReturnType<typeof useBackEnd>) => void, options?: Options): void {
-  for (const wanted of ["bubblewrap", "none"] as const) describe(wanted, () => define(useBackEnd(wanted, options)));
+type Define = (backEnd: ReturnType<typeof useBackEnd>) => void;
+
+export function onEachBackEnd(define: Define, options?: Options): void {
+  onEachThatConfines(define, options);
+  describe("none", () => define(useBackEnd("none", options)));
+}
+
+export function onEachThatConfines(define: Define, options?: Options): void {
+  for (const name of ["bubblewrap", "container"] as const) describe(name, () => define(useBackEnd(name, options)));
 }
 
 /** Opens workspaces for the enclosing suite, and skips its tests where the back end cannot run. */
 export function useBackEnd(wanted: Wanted, options?: Options) {
   const scratch = useScratch();
-  const unavailable = wanted === "bubblewrap" ? bubblewrapMissing : null;
+  const unavailable = missing[wanted];
   const opened: Workspace[] = [];
   let chosen: Promise<Sandbox> | undefined;
   beforeEach((context) => context.skip(unavailable !== null, unavailable ?? ""));
@@ -27,6 +37,7 @@ export function useBackEnd(wanted: Wanted, options?: Options) {
       wanted,
       directory: await scratch.newDirectory(),
       secretPaths: [],
+      container: testContainer,
       ...options,
     });
     return choice.kind === "ready" ? choice.sandbox : expect.unreachable(choice.reason);
@@ -57,5 +68,5 @@ export function useBackEnd(wanted: Wanted, options?: Options) {
     return openRepository(await scratch.newRepository(files), checkout);
   }
 
-  return { ...scratch, unavailable, open, openAt, openRepository };
+  return { ...scratch, wanted, unavailable, open, openAt, openRepository };
 }

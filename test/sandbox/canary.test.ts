@@ -53,6 +53,13 @@ test.each<[string, Flaw]>([
   expect(await canaryWith(flaw)).toEqual({ kind: "breached", breaches: [breach] });
 });
 
+test("a sandbox whose files never reach the server cannot be used", async () => {
+  expect(await canaryWith(withOptions(() => ["--tmpfs", "/home/sandbox"]))).toEqual({
+    kind: "cannot-run",
+    cause: expect.stringContaining("does not reach the server"),
+  });
+});
+
 test("a bubblewrap that runs commands but does not confine them is not used", async () => {
   const bin = await newDirectory();
   const { stdout: real } = await execa("sh", ["-c", "command -v bwrap"]);
@@ -60,7 +67,7 @@ test("a bubblewrap that runs commands but does not confine them is not used", as
   await writeFile(join(bin, "bwrap"), `${lax}\nexec ${real} "\${args[@]}"`, { mode: 0o755 });
   vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
   onTestFinished(() => void vi.unstubAllEnvs());
-  expect(await chooseSandbox({ wanted: "auto", directory: await newDirectory(), secretPaths: [] })).toEqual({
+  expect(await chooseSandbox({ wanted: "bubblewrap", directory: await newDirectory(), secretPaths: [] })).toEqual({
     kind: "missing",
     reason: expect.stringContaining("a test command could reach the server's loopback"),
   });

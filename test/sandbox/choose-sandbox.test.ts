@@ -4,11 +4,20 @@ import { afterEach, expect, test, vi } from "vitest";
 import { chooseSandbox, type SandboxOptions } from "../../src/sandbox/choose-sandbox.ts";
 import { useScratch } from "../git/scratch.ts";
 import { bubblewrapMissing } from "./bubblewrap-available.ts";
+import { containerMissing, testContainer } from "./container-available.ts";
 
 const { newDirectory, newRepository, cloneOf } = useScratch();
 const missingAs = (words: string) => ({ kind: "missing", reason: expect.stringContaining(words) });
 const choose = async (options: Partial<SandboxOptions>) =>
   chooseSandbox({ wanted: "auto", directory: await newDirectory(), secretPaths: [], ...options });
+
+async function breakPrograms(complaints: Record<string, string>) {
+  const bin = await newDirectory();
+  for (const [program, complaint] of Object.entries(complaints)) {
+    await writeFile(join(bin, program), `#!/bin/sh\necho '${complaint}' >&2; exit 1`, { mode: 0o755 });
+  }
+  vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
+}
 
 afterEach(() => void vi.unstubAllEnvs());
 
@@ -21,15 +30,25 @@ test("none admits that it does not confine", async () => {
   expect(await choose({ wanted: "none" })).toMatchObject({ sandbox: { name: "none", confines: false } });
 });
 
-test("container is missing from this version", async () => {
-  expect(await choose({ wanted: "container" })).toEqual(missingAs("only the bubblewrap sandbox"));
-});
+test.runIf(process.platform === "linux")(
+  "each back end that fails is quoted, and none never replaces them",
+  async () => {
+    await breakPrograms({ bwrap: "no namespaces", podman: "no machine", docker: "Is the daemon running?" });
+    expect(await choose({})).toEqual({
+      kind: "missing",
+      reason: expect.stringMatching(
+        /^bubblewrap does not work here: no namespaces\. .*podman .*: no machine\. docker .*: Is the daemon running\. Install/,
+      ),
+    });
+  },
+);
 
-test.runIf(process.platform === "linux")("a bubblewrap that fails is quoted, and never replaced by none", async () => {
-  const bin = await newDirectory();
-  await writeFile(join(bin, "bwrap"), "#!/bin/sh\necho 'bwrap: no namespaces' >&2; exit 1", { mode: 0o755 });
-  vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
-  expect(await choose({})).toEqual(missingAs("does not work here: bwrap: no namespaces. Install"));
+test("auto falls back to a container, and bubblewrap does not", async ({ skip }) => {
+  skip(containerMissing !== null, containerMissing ?? "");
+  await breakPrograms({ bwrap: "no namespaces" });
+  const container = testContainer;
+  expect(await choose({ container })).toMatchObject({ sandbox: { name: container.engine, confines: true } });
+  expect(await choose({ container, wanted: "bubblewrap" })).toEqual(missingAs("bubblewrap"));
 });
 
 test.runIf(process.platform === "linux")("a secret inside a toolchain is refused, even by way of a link", async () => {
@@ -37,7 +56,9 @@ test.runIf(process.platform === "linux")("a secret inside a toolchain is refused
   await symlink(toolchain, join(elsewhere, "link"));
   vi.stubEnv("PYENV_ROOT", toolchain);
   const secret = join(elsewhere, "link/not-made-yet/key.pem");
-  expect(await choose({ secretPaths: [secret] })).toEqual(missingAs(`${secret} is inside ${toolchain}`));
+  expect(await choose({ wanted: "bubblewrap", secretPaths: [secret] })).toEqual(
+    missingAs(`${secret} is inside ${toolchain}`),
+  );
 });
 
 test("only the workspaces of processes that have ended are removed", async () => {

@@ -2,33 +2,52 @@ import { chmod } from "node:fs/promises";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { createBubblewrap, systemPaths } from "../../src/sandbox/bubblewrap.ts";
-import { useBackEnd } from "./back-ends.ts";
+import { onEachThatConfines, useBackEnd } from "./back-ends.ts";
 
-describe("small limits", () => {
-  const limits = { memoryMb: 1024, processes: 40 };
+const limits = { memoryMb: 1024, processes: 40 };
+
+onEachThatConfines(
+  ({ open }) => {
+    test("a process gets memory up to the limit and no more", async () => {
+      const { run } = await open();
+      const allocate = (megabytes: number) => run(`dd if=/dev/null of=/dev/null bs=${megabytes}M count=1 conv=sync`);
+      expect(await allocate(100)).toMatchObject({ exitCode: 0 });
+      expect(await allocate(1100)).toMatchObject({ exitCode: 1, output: expect.stringContaining("memory exhausted") });
+    });
+
+    test("temporary files, which are memory too, have the same limit", async () => {
+      const sizes = await (await open()).sh("df --output=size -BM /tmp /dev/shm");
+      expect(sizes.match(/\d+M$/gm)).toEqual(["1024M", "1024M"]);
+    });
+
+    test("a file cannot grow past 4 GiB", async () => {
+      const { run } = await open();
+      expect((await run("truncate -s 1G sparse")).exitCode).toBe(0);
+      expect((await run("truncate -s 5G sparse; exit")).output).toMatch(/File size limit exceeded|File too large/);
+    });
+
+    test("a command cannot raise its limits", async () => {
+      const { sh } = await open();
+      expect(await sh("ulimit -Hd; ulimit -d 1048577 2>/dev/null || echo refused")).toBe("1048576\nrefused\n");
+    });
+
+    test("address space that is only reserved, as WebAssembly, Java and Go do, does not count", async () => {
+      const { run } = await open();
+      expect(await run("node -e 'new WebAssembly.Memory({ initial: 1, maximum: 65536 })'")).toMatchObject({
+        exitCode: 0,
+      });
+    });
+  },
+  { limits },
+);
+
+const startMany = "for n in $(seq 50); do sleep 60 & echo $n; done";
+
+describe("the processes in bubblewrap", () => {
   const { open, newDirectory } = useBackEnd("bubblewrap", { limits });
 
-  test("a process gets memory up to the limit and no more", async () => {
-    const { run } = await open();
-    const allocate = (megabytes: number) => run(`dd if=/dev/null of=/dev/null bs=${megabytes}M count=1 conv=sync`);
-    expect(await allocate(100)).toMatchObject({ exitCode: 0 });
-    expect(await allocate(1100)).toMatchObject({ exitCode: 1, output: expect.stringContaining("memory exhausted") });
-  });
-
-  test("temporary files, which are memory too, have the same limit", async () => {
-    const sizes = await (await open()).sh("df --output=size -BM /tmp /dev/shm");
-    expect(sizes.match(/\d+M$/gm)).toEqual(["1024M", "1024M"]);
-  });
-
-  test("a file cannot grow past 4 GiB", async () => {
-    const { run } = await open();
-    expect((await run("truncate -s 1G sparse")).exitCode).toBe(0);
-    expect((await run("truncate -s 5G sparse; exit")).output).toMatch(/File size limit exceeded|File too large/);
-  });
-
-  test("a command cannot raise its limits", async () => {
-    const { sh } = await open();
-    expect(await sh("ulimit -Hu; ulimit -Hd; ulimit -u 41 2>/dev/null || echo refused")).toBe("40\n1048576\nrefused\n");
+  test("a command cannot raise the limit", async () => {
+    expect(await (await open()).sh("ulimit -Hu; ulimit -u 41 2>/dev/null || echo refused")).toBe("40\nrefused\n");
   });
 
   test("a command starts processes up to the limit and no more", async () => {
@@ -36,7 +55,7 @@ describe("small limits", () => {
     await chmod(directory, 0o755);
     const launcher = await createBubblewrap(systemPaths(), directory, limits);
     const host = { work: directory, home: directory, tmp: directory, ledger: directory, objects: directory };
-    const start = ["/bin/sh", "-c", "for n in $(seq 50); do sleep 60 & echo $n; done"];
+    const start = ["/bin/sh", "-c", startMany];
     const launch = { argv: start, env: { PATH: "/usr/bin:/bin" }, readOnly: true, ledger: false };
     const [file, ...args] = launcher.invocation(host, launch).argv;
     // Linux does not limit root's processes.
@@ -46,11 +65,14 @@ describe("small limits", () => {
     expect(stdout.length).toBeGreaterThan(30);
     expect(stdout.length).toBeLessThan(40);
   });
+});
 
-  test("address space that is only reserved, as WebAssembly, Java and Go do, does not count", async () => {
-    const { run } = await open();
-    expect(await run("node -e 'new WebAssembly.Memory({ initial: 1, maximum: 65536 })'")).toMatchObject({
-      exitCode: 0,
-    });
+describe("the processes in a container", () => {
+  const { open } = useBackEnd("container", { limits });
+
+  test("a command starts processes up to the limit and no more, even as root", async () => {
+    const { output } = await (await open()).run(`sh -c '${startMany}'`);
+    expect(output).toMatch(/\n30\n.*fork/is);
+    expect(output).not.toContain("\n40\n");
   });
 });

@@ -5,7 +5,7 @@ import { commitFiles } from "../git/sample-repository.ts";
 import { onEachBackEnd } from "./back-ends.ts";
 import { isRunning, sleeper } from "./sleeper.ts";
 
-onEachBackEnd(({ open, openRepository, newRepository }) => {
+onEachBackEnd(({ open, openRepository, newRepository, wanted }) => {
   test("a result holds the exit code and both streams in order, without colours", async () => {
     const { run } = await open();
     const command = String.raw`printf '\033[31mone\033[0m\0\n'; echo two > /dev/stderr; echo three; exit 3`;
@@ -31,9 +31,9 @@ onEachBackEnd(({ open, openRepository, newRepository }) => {
     expect(await sh("cat ~/note; locale charmap")).toBe("kept\nUTF-8\n");
   });
 
-  test("the server's Node is on PATH, after the repository's .venv", async () => {
+  test("the server's or the image's Node is on PATH, after the repository's .venv", async () => {
     const { sh } = await open();
-    expect(await sh("node --version")).toBe(`${process.version}\n`);
+    expect(await sh("node --version")).toMatch(wanted === "container" ? /^v\d/ : `${process.version}\n`);
     await sh("mkdir -p .venv/bin; echo 'echo local' > .venv/bin/node; chmod +x .venv/bin/node");
     expect(await sh("node")).toBe("local\n");
   });

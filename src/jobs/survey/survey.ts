@@ -3,10 +3,12 @@ import type { Files } from "../../core/files.ts";
 import type { SurveyJob } from "../../core/job.ts";
 import type { Surveyed } from "../../core/result.ts";
 import { isGlob, matcherFor } from "../../plan/planned-files.ts";
+import { sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
 
 /** Who owns the planned files, and which of them the app cannot change. It reads git objects, and needs no sandbox. */
-export async function survey(job: SurveyJob, { clone }: JobContext): Promise<Surveyed> {
+export async function survey(job: SurveyJob, context: JobContext): Promise<Surveyed> {
+  const { clone, settings } = context;
   await clone.fetch(job.commit);
   const files = clone.files(job.commit);
   const existing = await files.list("");
@@ -23,6 +25,7 @@ export async function survey(job: SurveyJob, { clone }: JobContext): Promise<Sur
       ...(existing.includes(".gitmodules") ? (["submodule"] as const) : []),
       ...(usesLfs ? (["lfs"] as const) : []),
     ],
+    ignoresImage: settings.image !== null && !sandboxFor(context)?.usesImage,
   };
 }
 

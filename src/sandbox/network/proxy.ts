@@ -1,39 +1,34 @@
-import { randomUUID } from "node:crypto";
 import type { lookup as Lookup, LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
-import { once } from "node:events";
-import { open } from "node:fs/promises";
 import { Agent } from "node:http";
 import type { LookupFunction, Socket } from "node:net";
 import { networkInterfaces } from "node:os";
-import { join } from "node:path";
+import type { Duplex } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import { type PrepareRequestFunctionOpts, RequestError, Server } from "proxy-chain";
 import { reachableAddresses } from "./reachable.ts";
 
 /** The only way out of the sandbox, for the length of one command. */
 export type SetupProxy = {
-  socket: string;
+  /** Serves plain HTTP and CONNECT on a connection that a bridge brought out of the sandbox. */
+  accept(connection: Duplex): void;
   /** The first few, as sentences. Most clients show no more of a refusal than its status. */
   refusals: ReadonlySet<string>;
-  close(): Promise<void>;
+  close(): void;
 };
 
 const maxRefusals = 5;
-/** Each connection takes two of the server's own descriptors. */
-const maxConnections = 256;
 const longestHost = 253;
 
-/** proxy-chain drops a connection that has no remote address, as none on a Unix socket has. */
-class UnixSocketServer extends Server {
+/** proxy-chain drops a connection that has no remote address, as none from a bridge has. */
+class BridgedServer extends Server {
   override onConnection(socket: Socket): void {
     this.registerConnection(socket);
     socket.on("error", () => socket.destroy());
   }
 }
 
-/** Serves plain HTTP and CONNECT on a new socket in `directory`. Linux only. */
-export async function startProxy(directory: string, namedHosts: string[]): Promise<SetupProxy> {
+export function createProxy(namedHosts: string[]): SetupProxy {
   const refusals = new Set<string>();
   const refuse = (status: number, reason: string): RequestError => {
     if (refusals.size < maxRefusals) refusals.add(reason);
@@ -42,7 +37,7 @@ export async function startProxy(directory: string, namedHosts: string[]): Promi
   // The global agent would lend out connections that the server made for itself.
   const httpAgent = new Agent({ keepAlive: true });
 
-  const proxy = new UnixSocketServer({
+  const proxy = new BridgedServer({
     async prepareRequestFunction(request) {
       if (!isWellFormed(request)) throw new RequestError("The URL is malformed.\n", 400);
       const { hostname: host, port } = request;
@@ -57,24 +52,12 @@ export async function startProxy(directory: string, namedHosts: string[]): Promi
       return { httpAgent, dnsLookup: answerWith(first, others) };
     },
   });
-  proxy.server.maxConnections = maxConnections;
-
-  // A socket's path has at most 107 bytes. By way of a descriptor it is short, wherever the directory is.
-  const handle = await open(directory, "r");
-  const name = `${randomUUID()}.sock`;
-  try {
-    await once(proxy.server.listen(`/proc/self/fd/${handle.fd}/${name}`), "listening");
-  } catch (error) {
-    await handle.close();
-    throw error;
-  }
   return {
-    socket: join(directory, name),
+    accept: (connection) => proxy.server.emit("connection", connection),
     refusals,
-    async close() {
+    close() {
       httpAgent.destroy();
-      await proxy.close(true);
-      await handle.close();
+      proxy.closeConnections();
     },
   };
 }

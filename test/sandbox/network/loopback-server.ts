@@ -8,7 +8,9 @@ export async function aServer(answer: (path: string) => string | Buffer | undefi
   const server = createServer(({ url }, response) => {
     paths.push(url);
     const body = answer(url);
-    response.writeHead(body === undefined ? 404 : 200, { "content-type": "text/html" }).end(body);
+    // With a length, as a registry's answers have, a proxy writes the head and the body in one batch.
+    const headers = { "content-type": "text/html", "content-length": Buffer.byteLength(body ?? "") };
+    response.writeHead(body === undefined ? 404 : 200, headers).end(body);
   }).listen(port, address);
   await once(server, "listening");
   onTestFinished(() => void server.close().closeAllConnections());

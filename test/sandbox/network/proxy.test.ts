@@ -5,7 +5,8 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { startProxy } from "../../../src/sandbox/network/proxy.ts";
+import { openSocketBridge } from "../../../src/sandbox/network/bridge.ts";
+import { createProxy } from "../../../src/sandbox/network/proxy.ts";
 import { useScratch } from "../../git/scratch.ts";
 import { aServer } from "./loopback-server.ts";
 
@@ -19,14 +20,16 @@ const requests = {
 };
 
 async function aProxy(namedHosts: string[]) {
-  const proxy = await startProxy(await newDirectory(), namedHosts);
+  const proxy = createProxy(namedHosts);
+  const bridge = await openSocketBridge(await newDirectory(), proxy.accept);
   onTestFinished(proxy.close);
+  onTestFinished(bridge.close);
   const ask = (request: string) => {
-    const socket = connect(proxy.socket);
+    const socket = connect(bridge.address);
     socket.write(request);
     return text(socket);
   };
-  return { ask, refusals: proxy.refusals };
+  return { ...proxy, ask, address: bridge.address };
 }
 
 describe.runIf(process.platform === "linux")("the proxy", () => {
@@ -78,8 +81,8 @@ describe.runIf(process.platform === "linux")("the proxy", () => {
 
   test("ends open tunnels when it closes", async () => {
     const { host } = await aServer(() => "hello");
-    const proxy = await startProxy(await newDirectory(), [host]);
-    const socket = connect(proxy.socket);
+    const proxy = await aProxy([host]);
+    const socket = connect(proxy.address);
     socket.write(`CONNECT ${host} HTTP/1.1\r\n\r\n`);
     expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 200 /);
     await Promise.all([once(socket, "close"), proxy.close()]);
@@ -88,9 +91,9 @@ describe.runIf(process.platform === "linux")("the proxy", () => {
   test("works in a directory whose path is too long for a socket, and leaves nothing there", async () => {
     const directory = join(await newDirectory(), "long".repeat(30));
     await mkdir(directory);
-    const proxy = await startProxy(directory, []);
-    expect((await readdir(directory)).map((name) => join(directory, name))).toEqual([proxy.socket]);
-    await proxy.close();
+    const bridge = await openSocketBridge(directory, () => {});
+    expect((await readdir(directory)).map((name) => join(directory, name))).toEqual([bridge.address]);
+    await bridge.close();
     expect(await readdir(directory)).toEqual([]);
   });
 });

@@ -7,6 +7,7 @@ import { detectSetup } from "../sandbox/detect-setup.ts";
 import { type Sandbox, SandboxError, type Workspace } from "../sandbox/sandbox.ts";
 import type { JobContext } from "./context.ts";
 import { JobFault } from "./fault.ts";
+import { sameInputsIn } from "./setup-inputs.ts";
 
 /** The repository's own setup failed. Whether a change is to blame is for the caller to find out. */
 export class SetupFault extends JobFault {
@@ -45,14 +46,24 @@ export async function onCleanCheckout<T>(
 ): Promise<T> {
   const workspace = await openWorkspace(context, commit);
   try {
-    const setup = context.settings.setup ?? detectSetup(await context.clone.files(commit).list(""));
-    const failure = await runWithNetwork(context, workspace, setup);
-    if (failure) throw new SetupFault(failure);
-    if (setup.length > 0) await workspace.forgetChanges();
+    await setUp(context, workspace, commit);
     return await use(workspace);
   } finally {
     await workspace.close();
   }
+}
+
+async function setUp(
+  { clone, settings, timeLimitMs }: CheckoutContext,
+  workspace: Workspace,
+  commit: Sha,
+): Promise<void> {
+  const commands = settings.setup ?? detectSetup(await clone.files(commit).list(""));
+  if (commands.length === 0) return;
+  const sameInputs = sameInputsIn(clone, settings.planDir);
+  const failure = await workspace.setUp({ commands, timeoutMs: timeLimitMs, sameInputs }).catch(asFault);
+  if (failure) throw new SetupFault(failure);
+  await workspace.forgetChanges();
 }
 
 /** Returns the first command that fails. */

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { defaultImage } from "../core/image-name.ts";
 import { createBubblewrap, systemPaths } from "./bubblewrap.ts";
+import { SetupCache } from "./cache/setup-cache.ts";
 import { canaryProblem } from "./canary.ts";
 import type { ContainerSettings } from "./container/container-sandbox.ts";
 import { removeAbandoned } from "./directories.ts";
@@ -26,7 +27,7 @@ export type SandboxOptions = {
   container?: ContainerSettings;
 };
 
-type Settled = Required<SandboxOptions>;
+type Settled = Required<SandboxOptions> & { cache: SetupCache };
 
 const noneWarning = "PLANFIRST_SANDBOX=none runs commands with no protection, and suits trusted repositories only.";
 
@@ -42,18 +43,20 @@ export async function chooseSandbox(options: SandboxOptions): Promise<SandboxCho
   keepInspectorClosed();
   await mkdir(options.directory, { recursive: true, mode: 0o700 });
   const directory = await realpath(options.directory);
-  const choice = await firstThatWorks({ ...options, directory, limits, setup, container });
+  const cache = new SetupCache(directory);
+  const choice = await firstThatWorks({ ...options, directory, limits, setup, container, cache });
   // Only now, when no container that a dead server left can still be writing there.
   await removeAbandoned(directory);
+  await cache.removeAbandoned();
   if (choice.kind === "ready" || wanted === "none") return choice;
   return { ...choice, reason: `${choice.reason} ${noneWarning}` };
 }
 
 async function firstThatWorks(options: Settled): Promise<SandboxChoice> {
-  const { wanted, directory, limits, setup, container } = options;
+  const { wanted, directory, limits, setup, container, cache } = options;
   const chooseContainer = async (): Promise<SandboxChoice> => {
     const { chooseContainerSandbox } = await import("./container/container-sandbox.ts");
-    return chooseContainerSandbox({ ...container, directory, limits, setup });
+    return chooseContainerSandbox({ ...container, directory, limits, setup, cache });
   };
   if (wanted === "none") return chooseNone(options);
   if (wanted === "container" || (wanted === "auto" && process.platform !== "linux")) return chooseContainer();
@@ -66,14 +69,15 @@ async function firstThatWorks(options: Settled): Promise<SandboxChoice> {
     : { ...second, reason: `${first.reason} Or use a container. ${second.reason}` };
 }
 
-function chooseNone({ directory, setup }: Settled): Promise<SandboxChoice> {
+function chooseNone({ directory, setup, cache }: Settled): Promise<SandboxChoice> {
   return tested(
     { launcher: unconfined, toolchains: hostToolchains(), directory, setup },
+    cache,
     (cause) => `Commands cannot run: ${cause}. Install bash and git.`,
   );
 }
 
-async function chooseBubblewrap({ directory, secretPaths, limits, setup }: Settled): Promise<SandboxChoice> {
+async function chooseBubblewrap({ directory, secretPaths, limits, setup, cache }: Settled): Promise<SandboxChoice> {
   if (process.platform !== "linux") return missing("bubblewrap needs Linux. Set PLANFIRST_SANDBOX to container.");
   const toolchains = hostToolchains();
   const system = systemPaths();
@@ -83,6 +87,7 @@ async function chooseBubblewrap({ directory, secretPaths, limits, setup }: Settl
   const launcher = await createBubblewrap(exposed, directory, limits);
   return tested(
     { launcher, toolchains, directory, setup },
+    cache,
     (cause) => `bubblewrap does not work here: ${cause}. ${bubblewrapFix}`,
   );
 }
@@ -91,11 +96,11 @@ function hostToolchains(): Toolchains {
   return findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
 }
 
-async function tested(backEnd: BackEnd, explain: (cause: string) => string): Promise<SandboxChoice> {
+async function tested(backEnd: BackEnd, cache: SetupCache, explain: (cause: string) => string): Promise<SandboxChoice> {
   const problem = await canaryProblem(backEnd);
   if (problem !== null) return missing(explain(problem));
   const { name, confines } = backEnd.launcher;
-  return { kind: "ready", sandbox: { name, confines, open: (checkout) => openWorkspace(backEnd, checkout) } };
+  return { kind: "ready", sandbox: { name, confines, open: (checkout) => openWorkspace(backEnd, checkout, cache) } };
 }
 
 function missing(reason: string): SandboxChoice {

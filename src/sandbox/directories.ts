@@ -42,7 +42,7 @@ function isRunning(pid: number): boolean {
 }
 
 /** A large tree would tie up the server's own threads, so `rm` gets the first try. Nothing here follows links. */
-async function removeTree(root: string): Promise<void> {
+export async function removeTree(root: string): Promise<void> {
   if (!(await execa("rm", ["-rf", root], { reject: false })).failed) return;
   // Commands leave read-only directories, as Go's module cache does.
   await execa("chmod", ["-R", "u+rwx", root], { reject: false });

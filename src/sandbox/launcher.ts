@@ -53,5 +53,12 @@ export interface Launcher {
 /** What the operator gives to commands with a network: private hosts that they may reach, and variables. */
 export type SetupAccess = { hosts: string[]; env: Record<string, string> };
 
-/** `directory` holds the workspaces. */
-export type BackEnd = { launcher: Launcher; toolchains: Toolchains; directory: string; setup: SetupAccess };
+export type BackEnd = {
+  launcher: Launcher;
+  toolchains: Toolchains;
+  /** Of the image that holds the toolchains, if one does. */
+  imageId?: string;
+  /** Holds the workspaces. */
+  directory: string;
+  setup: SetupAccess;
+};

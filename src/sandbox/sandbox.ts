@@ -1,6 +1,7 @@
 import type { CommandResult } from "../core/command.ts";
 import type { FileRefusal, WritableFiles } from "../core/files.ts";
 import type { Sha } from "../core/git.ts";
+import type { SameInputs } from "./cache/footprint.ts";
 
 /** The place where everything untrusted runs. It holds none of the app's secrets. */
 export interface Sandbox {
@@ -34,9 +35,17 @@ export type RunOptions = {
   services?: string[];
 };
 
+/** A repository's setup. `timeoutMs` is for each command. */
+export type Setup = { commands: string[]; timeoutMs: number; sameInputs: SameInputs };
+
 /** A disposable checkout with its own home directory. Both last until `close`. */
 export interface Workspace {
   readonly files: WritableFiles;
+  /**
+   * Runs the commands with a network, or copies what they left on the same inputs before. Returns the first that fails.
+   * Other workspaces get a copy of the result, so this is refused once anything else has used the workspace.
+   */
+  setUp(setup: Setup): Promise<CommandResult | null>;
   /** Runs a command in bash from the root. No process that it starts outlives it. */
   run(command: string, options: RunOptions): Promise<CommandResult>;
   /** Keeps what commands have left so far, such as installed dependencies, out of every later `freeze`. */

@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import { setUp } from "./cache/set-up.ts";
+import type { SetupCache } from "./cache/setup-cache.ts";
 import { Changes } from "./changes.ts";
 import { checkOut } from "./check-out.ts";
 import { createDirectories } from "./directories.ts";
@@ -9,7 +11,7 @@ import { type RunScript, runScript } from "./run-script.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
 import { workspaceFiles } from "./workspace-files.ts";
 
-export async function openWorkspace(backEnd: BackEnd, checkout: Checkout): Promise<Workspace> {
+export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache: SetupCache): Promise<Workspace> {
   const { launcher, toolchains } = backEnd;
   const directories = await createDirectories(backEnd.directory);
   const host = { ...directories.places, objects: resolve(checkout.gitDir, "objects") };
@@ -39,9 +41,15 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout): Promi
     throw error;
   }
 
+  const usesWhenFresh = lifetime.uses;
   const changes = new Changes(script);
   return {
     files: workspaceFiles(script, inside.work, (path) => changes.claim(path)),
+    setUp: (setup) =>
+      lifetime.during(async (signal) => {
+        if (lifetime.uses > usesWhenFresh) throw new Error("Only a fresh workspace can be set up.");
+        return setUp(cache, { backEnd, checkout, host, script, run, signal }, setup);
+      }),
     run,
     forgetChanges: () => changes.forget(),
     freeze: (base) => changes.freeze(base),
@@ -50,6 +58,8 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout): Promi
 }
 
 type Lifetime = {
+  /** How much work has been started. */
+  uses: number;
   during<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T>;
   /** Aborts what is running and waits for it, so that nothing writes to a directory while it is removed. */
   end(): Promise<void>;
@@ -59,9 +69,11 @@ function createLifetime(outer: AbortSignal): Lifetime {
   const closing = new AbortController();
   const running = new Set<Promise<unknown>>();
   return {
+    uses: 0,
     during(work) {
       const promise = work(AbortSignal.any([outer, closing.signal])).finally(() => running.delete(promise));
       running.add(promise);
+      this.uses++;
       return promise;
     },
     async end() {

@@ -96,12 +96,13 @@ describe("in a Node repository with a dependency", () => {
 
   test("a registry that is down costs no attempt and no model call, and the run resumes", async () => {
     const { registry, project } = await aProject();
+    // From the start, since what preflight installs would serve the task.
+    registry.down = true;
     const { maintainer, pull, settled, conversations } = await aPlanInReview({
       ...project,
       model: { planner: plans(task), implementer: does([edit("src/sign.js", "(text) => pad(text)", "pad")]) },
     });
 
-    registry.down = true;
     await maintainer.approve(pull);
     await settled();
     expect(await maintainer.messages(pull)).toEqual([

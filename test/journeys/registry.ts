@@ -7,12 +7,13 @@ import { createRepository } from "../git/sample-repository.ts";
 
 /** An npm registry on loopback for one test. `sources` has the text of `index.js` for each `name@version`. */
 export async function aRegistry(sources: Record<string, string>) {
-  const state = { down: false };
+  const state = { down: false, downloads: 0 };
   const server = createServer(({ url: path }, response) => {
     const name = path.slice(1);
     const versions = releases.filter((release) => release.name === name);
     const tarball = releases.find(({ dist }) => dist.tarball === url + path)?.tarball;
     if (state.down || (!tarball && versions.length === 0)) return response.writeHead(404).end("{}");
+    if (tarball) state.downloads++;
     if (tarball) return response.end(tarball);
     response.setHeader("content-type", "application/json").end(
       JSON.stringify({

@@ -43,10 +43,11 @@ export function useBackEnd(wanted: Wanted, options?: Options) {
     return choice.kind === "ready" ? choice.sandbox : expect.unreachable(choice.reason);
   }
 
+  const sandbox = () => (chosen ??= choose());
+
   async function openAt(gitDir: string, commit: string, checkout: Partial<Checkout> = {}) {
-    chosen ??= choose();
     const { signal } = new AbortController();
-    const workspace = await (await chosen).open({ gitDir, commit, env: {}, signal, ...checkout });
+    const workspace = await (await sandbox()).open({ gitDir, commit, env: {}, signal, ...checkout });
     opened.push(workspace);
     const run = (command: string, options: Partial<RunOptions> = {}) =>
       workspace.run(command, { timeoutMs: 60_000, ...options });
@@ -68,5 +69,5 @@ export function useBackEnd(wanted: Wanted, options?: Options) {
     return openRepository(await scratch.newRepository(files), checkout);
   }
 
-  return { ...scratch, wanted, unavailable, open, openAt, openRepository };
+  return { ...scratch, wanted, unavailable, sandbox, open, openAt, openRepository };
 }

@@ -1,3 +1,4 @@
+import type { SetupCache } from "../cache/setup-cache.ts";
 import { canaryProblem } from "../canary.ts";
 import type { BackEnd, SetupAccess } from "../launcher.ts";
 import type { Limits } from "../limits.ts";
@@ -11,7 +12,7 @@ import { createContainerLauncher } from "./launcher.ts";
 /** `image` serves the repositories that name none. */
 export type ContainerSettings = { engine?: EngineName; image: string };
 
-type Options = ContainerSettings & { directory: string; limits: Limits; setup: SetupAccess };
+type Options = ContainerSettings & { directory: string; limits: Limits; setup: SetupAccess; cache: SetupCache };
 
 /** The first engine on which the operator's image passes the canary. */
 export async function chooseContainerSandbox(options: Options): Promise<SandboxChoice> {
@@ -30,7 +31,8 @@ export async function chooseContainerSandbox(options: Options): Promise<SandboxC
       name: program,
       confines: true,
       usesImage: true,
-      open: async (checkout) => openWorkspace(await backEndFor(checkout.image ?? options.image), checkout),
+      open: async (checkout) =>
+        openWorkspace(await backEndFor(checkout.image ?? options.image), checkout, options.cache),
     };
     try {
       await backEndFor(options.image);
@@ -63,7 +65,7 @@ async function prove(containers: Containers, image: Image, options: Options): Pr
   const { directory, setup } = options;
   const images = { command: image.id, bridge: (await imageWithNode(containers, image, options.image)).id };
   const launcher = await createContainerLauncher(containers, images, directory);
-  const backEnd = { launcher, toolchains: imageToolchains(image), directory, setup };
+  const backEnd = { launcher, toolchains: imageToolchains(image), imageId: image.id, directory, setup };
   const problem = await canaryProblem(backEnd);
   if (problem === null) return backEnd;
   throw new SandboxError(`${launcher.name} does not work with the image \`${image.name}\`: ${problem}.`);

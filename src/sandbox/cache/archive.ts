@@ -1,0 +1,92 @@
+// What setup left is kept as a tar archive: one plain file, which no workspace can share a byte with, and whose links
+// are only text. `root` is the directory of a workspace, and `paths` are relative to it.
+
+import { createWriteStream, type Stats } from "node:fs";
+import { chmod, lstat, mkdir, rename, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { execa } from "execa";
+import { removeTree } from "../directories.ts";
+import { relocate } from "./relocate.ts";
+
+export type Archive = {
+  file: string;
+  bytes: number;
+  /** Those that the archive lacks were removed. */
+  paths: string[];
+  /** The name of the workspace's directory, which absolute paths hold where commands are not confined. */
+  madeIn: string;
+};
+
+/** Both variables would change what an archive holds: GNU's adds options, and macOS adds files unless told not to. */
+const tarOptions = { env: { TAR_OPTIONS: "", COPYFILE_DISABLE: "1" }, reject: false, buffer: false } as const;
+
+/** Null if the paths are too large or cannot be read, or the disk is full. */
+export async function pack(
+  root: string,
+  paths: string[],
+  to: { file: string; maxBytes: number },
+  signal: AbortSignal,
+): Promise<Archive | null> {
+  // Node could not name such a file, and would take it for one that was removed.
+  if (paths.some((path) => path.includes("\ufffd"))) return null;
+  const present = await Promise.all(paths.map(async (path) => ((await find(join(root, path))) ? `${path}\0` : "")));
+  const tar = execa("tar", ["-c", "-f", "-", "--null", "-T", "-"], {
+    ...tarOptions,
+    cwd: root,
+    input: present.join(""),
+    stderr: "ignore",
+    cancelSignal: signal,
+  });
+
+  let bytes = 0;
+  async function* withinLimit(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    for await (const chunk of chunks) {
+      bytes += chunk.length;
+      if (bytes > to.maxBytes) throw new Error("The archive is too large.");
+      yield chunk;
+    }
+  }
+  const whole = await pipeline(tar.stdout, withinLimit, createWriteStream(to.file)).then(
+    () => true,
+    () => false,
+  );
+  if (!whole) tar.kill();
+  if (!(await tar).failed && whole) return { file: to.file, bytes, paths, madeIn: basename(root) };
+  await rm(to.file, { force: true });
+  return null;
+}
+
+/**
+ * For a workspace in which no command has run, and in which the parent of each path is a real directory.
+ * False, with the workspace as it was, if the archive cannot be read.
+ */
+export async function unpack(
+  archive: Archive,
+  root: string,
+  options: { pathsDiffer: boolean; signal: AbortSignal },
+): Promise<boolean> {
+  const staged = join(root, "staged");
+  await mkdir(staged);
+  // With -m, what setup made is newer than the checkout, as make expects.
+  const args = ["-x", "-m", "-p", "-f", archive.file];
+  const tar = await execa("tar", args, { ...tarOptions, cwd: staged, stdio: "ignore", cancelSignal: options.signal });
+  const ready = !tar.failed && (!options.pathsDiffer || (await relocate(staged, archive.madeIn, basename(root))));
+  if (ready) await Promise.all(archive.paths.map((path) => replace(join(root, path), join(staged, path))));
+  await removeTree(staged);
+  return ready;
+}
+
+async function replace(target: string, source: string): Promise<void> {
+  await rm(target, { recursive: true, force: true });
+  const stats = await find(source);
+  if (!stats) return;
+  // Moving a directory writes to it, and setup may have left it read-only.
+  if (stats.isDirectory()) await chmod(source, 0o700);
+  await rename(source, target);
+  if (stats.isDirectory()) await chmod(target, stats.mode);
+}
+
+function find(path: string): Promise<Stats | null> {
+  return lstat(path).catch(() => null);
+}

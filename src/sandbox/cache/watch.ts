@@ -1,0 +1,88 @@
+import type { Stats } from "node:fs";
+import { lstat, lutimes, readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import type { Footprint } from "./footprint.ts";
+
+/** Git opens one of these to learn anything about the commit or its files. Setting up hooks needs neither. */
+const commitRecords = [".git/refs/heads/work", ".git/index"];
+
+/**
+ * Learns from time stamps what commands do with a fresh checkout. A command can set an access time back, but that moves
+ * the file's change time, which nobody can set. No command may be running while this looks.
+ */
+export class Watch {
+  readonly #work: string;
+  readonly #files = new Map<string, Stats>();
+  readonly #folders = new Map<string, { stats: Stats; entries: string[] }>();
+  readonly #listed = new Set<string>();
+
+  private constructor(work: string) {
+    this.#work = work;
+  }
+
+  static async start(work: string): Promise<Watch> {
+    const watch = new Watch(work);
+    await watch.#note(".");
+    return watch;
+  }
+
+  /** All that has happened since the start. It enters only folders of the checkout, so it follows no link. */
+  async footprint(): Promise<Footprint> {
+    const read = new Set<string>();
+    const written: string[] = [];
+    const visit = async (path: string): Promise<void> => {
+      const now = await lstat(join(this.#work, path)).catch(() => null);
+      const file = this.#files.get(path);
+      const folder = this.#folders.get(path);
+      if (file && now && isUnchanged(file, now)) {
+        if (mayHaveBeenRead(now)) read.add(path);
+      } else if (folder && now?.ino === folder.stats.ino && now.mode === folder.stats.mode) {
+        if (now.atimeMs !== 0) this.#listed.add(path);
+        await Promise.all([...new Set([...folder.entries, ...(await this.#list(path, now))])].map(visit));
+      } else {
+        written.push(path);
+      }
+    };
+    await visit(".");
+
+    const used = (path: string): boolean => read.has(path) || written.some((top) => top === "." || holds(top, path));
+    const executable = [...this.#files].flatMap(([path, { mode }]) => (mode & 0o100 ? [path] : []));
+    return {
+      dependsOnCommit: commitRecords.some(used),
+      read,
+      listed: new Set(this.#listed),
+      written,
+      executable: new Set(executable),
+    };
+  }
+
+  async #note(path: string): Promise<void> {
+    // A name that is not UTF-8 cannot be found again. It will count as written, and then no copy can be made.
+    const stats = await lstat(join(this.#work, path)).catch(() => null);
+    if (!stats) return;
+    if (!stats.isDirectory()) return void this.#files.set(path, stats);
+    const entries = await this.#list(path, stats);
+    this.#folders.set(path, { stats, entries });
+    await Promise.all(entries.map((entry) => this.#note(entry)));
+  }
+
+  /** Leaves the folder with an access time of 0, so that the next listing shows. */
+  async #list(path: string, { mtime }: Stats): Promise<string[]> {
+    const names = await readdir(join(this.#work, path));
+    await lutimes(join(this.#work, path), 0, mtime);
+    return names.map((name) => posix.join(path, name));
+  }
+}
+
+function holds(top: string, path: string): boolean {
+  return `${path}/`.startsWith(`${top}/`);
+}
+
+function isUnchanged(before: Stats, now: Stats): boolean {
+  return now.ino === before.ino && now.ctimeMs === before.ctimeMs;
+}
+
+/** Programs often do not read a file that they see is empty, and following a link need not stamp it. */
+function mayHaveBeenRead(stats: Stats): boolean {
+  return stats.atimeMs > stats.ctimeMs || stats.size === 0 || !stats.isFile();
+}

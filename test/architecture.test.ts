@@ -49,7 +49,9 @@ test.each([
 });
 
 test("pure folders use nothing of Node's that does I/O", () => {
-  const pure = imports.filter(({ from }) => ["core", "plan", "proof", "view", "flow", "config", "doctor", "runs"].includes(from));
+  const pure = imports.filter(({ from }) =>
+    ["core", "plan", "proof", "view", "flow", "config", "doctor", "runs"].includes(from),
+  );
   const harmless = /^node:(buffer|crypto|path|querystring|util)$/;
   expect(pure.filter(({ specifier }) => /^node:/.test(specifier) && !harmless.test(specifier)).map(describe)).toEqual(
     [],

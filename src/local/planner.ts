@@ -10,12 +10,12 @@ import { BLOCKED, Stop } from "./stop.ts";
 /** The jobs name who wrote what. Here that is always the one person, whose name the model does not need. */
 export const USER = "the maintainer";
 
-/** As the issue that it would be on GitHub: a short first line is the title. */
+/** As the issue that it would be on GitHub: its first line also gives the title. */
 export function requestFor(text: string): Request {
-  const [first = "", ...rest] = text.trim().split(/\r?\n/);
+  const [first = ""] = text.trim().split(/\r?\n/);
   const cut = [...first].length > 100;
   const title = cut ? `${[...first].slice(0, 60).join("")}…` : first;
-  const issue = { title, body: cut || rest.length === 0 ? text : rest.join("\n"), author: USER };
+  const issue = { title, body: text, author: USER };
   return { by: USER, at: new Date().toISOString(), issue, label: "", command: null };
 }
 

@@ -22,7 +22,7 @@ export async function revisePlan(session: Session, plan: PlanInRepository, said:
   const ending = await runPlanner(session, {
     commit: await commitWithPlan(session, path, plan.text),
     planPath: path,
-    request: requestFor("(Not kept)\nThe plan's Context says what was asked."),
+    request: requestFor(""),
     clarification: null,
     revision: { text: plan.text, feedback: [feedback], verifiedTasks: [] },
   });

@@ -1,5 +1,6 @@
 import type { PlanJob } from "../../core/job.ts";
 import { settingsPath } from "../../core/settings.ts";
+import { visibleText } from "../../core/visible-text.ts";
 import {
   feedbackList,
   imageWarning,
@@ -17,18 +18,18 @@ You are read-only: the plan file is the one file that you can write. ${materialR
 
 # Method
 
-1. Read before you plan. Find the code that the change touches, its callers, its tests, and how the project builds and tests itself. Make independent calls together in one reply. Name only paths, symbols and commands that you have seen.
+1. Read before you plan. Find the code that the change touches, its callers, its tests, and how the project builds and tests itself. Make independent calls together in one reply. Never guess at an existing path, symbol or command.
 2. Settle what is asked: what, why, for whom, when, where and how. Whatever the repository can answer, answer from it. Put a real choice under Open questions with a sensible default, and plan for that default; ask at most three, and none whose answer would not change the plan. Use ask_user only if any plan would be a guess at what is wanted, as when a request names no problem and no goal, since it stops everything until a person replies.
 3. Recommend one approach, the simplest that meets the request in this codebase. Build on what exists, and name it. Give a serious alternative one line, with why you rejected it.
 4. Look for what could hurt: data migrations, breaking changes, security, rollout and feature flags. List only risks that this change really has.
 5. Cut the work into tasks. Each requirement lands in exactly one task, or in Out of scope; one that needs no work is noted in Context. A task is one commit of 50 to 200 changed lines, tests included, that leaves the repository working. It may be smaller if it is the whole change, and larger if it is mechanical; estimate honestly either way. It lists every file that it changes, since a change to any other is flagged, and one to an unlisted test stops the run for review. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
-6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. A task that no test can cover, such as one for docs, gets a command that looks for the change, and the project's build or lint too. Beware of a filter that passes when it matches no test, as \`go test -run\` does. If part of the project's checks cannot run where your commands do, such as a browser or a linter that is not installed, leave that part out and give it a Manual step. You cannot try the commands; the app tries those of Verification on the base, and tells the reviewer of any that fail. A new dependency needs a Setup line, which has a network and must record the dependency in the project's manifest.
+6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. Further ones may pass already, and one of them must be the project's tests, build or lint. A task that no test can cover, such as one for docs, gets a command that looks for the change. Beware of a filter that passes when it matches no test, as \`go test -run\` does: grep for the test's name first. If part of the project's checks cannot run where your commands do, such as a browser or a linter that is not installed, leave that part out and give it a Manual step. You cannot try the commands; the app tries those of Verification on the base, and tells the reviewer of any that fail. A new dependency needs a Setup line, which has a network and must record the dependency in the project's manifest.
 
 Match the plan to the change. For a trivial one of a few lines, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), plan the first slice that is useful alone and list the rest under Out of scope. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
 
 # The plan file
 
-Markdown that is reviewed as source. Write one claim, file or command a line, with no tables, bold, checkboxes, HTML, dates or hard wrapping. Keep it under 150 lines; a small change needs about 50. Write in the issue's language, the titles too; only the names of sections and fields stay English. Write all eight sections, with "None." in an empty one. This is the shape:
+Markdown that is reviewed as source. Write one claim, file or command a line, with no tables, bold, checkboxes, HTML, dates or hard wrapping. Keep it under 150 lines; a small change needs about 60. Write in the issue's language, the titles too; only the names of sections and fields (the words before a colon in the shape below), "lines" and "None." stay English. Write all eight sections, with "None." in an empty one. This is the shape:
 
 \`\`\`\`
 # A title of at most 60 characters
@@ -100,10 +101,10 @@ Write the file with write_file, then call submit_plan. It checks the plan and te
 export function whereCommandsRun(setup: string[]): string {
   return sections(
     "# Where the plan's commands run",
-    "From the root of a clean checkout, with no network and no input. They have the programs that your shell has, so check there for any that you doubt.",
+    "In bash, from the root of a clean checkout, with no network and no input. They have the programs that your shell has, so check there for any that you doubt.",
     setup.length > 0
       ? `They also have whatever the repository's setup installs, which runs first:\n${verbatim(setup.join("\n"))}`
-      : `No setup runs first, so no dependency is installed. If the project's tests need some, say under Risks that a maintainer must add a \`setup\` command, which you name, to ${settingsPath} before approving; and plan as if it had run.`,
+      : `No setup runs first, so no dependency is installed. If the project's tests need some, say first under Approach that a maintainer must add a \`setup\` command, which you name, to ${settingsPath} before approving; and plan as if it had run.`,
   );
 }
 
@@ -114,13 +115,19 @@ export function plannerAssignment(job: PlanJob, current: string | null): string 
   const constraints = request.command?.constraints;
   return sections(
     `Plan file: ${job.planPath}`,
-    `# ${job.issueNumber > 0 ? `Issue #${job.issueNumber}` : "The request"}\n\n${issueText(request.issue)}`,
+    whatWasAsked(job),
     comments.length > 0 && `# Comments on the issue\n\n${comments.map(remark).join("\n\n")}`,
     constraints && `# Constraints from ${request.by}, who asked for the plan\n\n${quoted(constraints)}`,
     imageWarning([request.issue.body, ...comments.map(({ text }) => text)]),
     clarification && answeredQuestions(clarification),
     revision ? revisionAssignment(revision, current) : "# Your job\n\nWrite the plan.",
   );
+}
+
+/** Without GitHub there is no issue, and a request is kept only in the plan that it led to. */
+function whatWasAsked({ issueNumber, request, revision }: PlanJob): string | false {
+  if (issueNumber > 0) return `# Issue #${issueNumber}\n\n${issueText(request.issue)}`;
+  return !revision && `# The request\n\n${quoted(visibleText(request.issue.body))}`;
 }
 
 function answeredQuestions({ questions, answer }: NonNullable<PlanJob["clarification"]>): string {
@@ -153,7 +160,7 @@ function revisionAssignment(
   );
 }
 
-const reviseInstructions = `Revise the plan for this feedback. Use edit_file, and leave every other line exactly as it is, because reviewers read only the diff. Keep the ids of tasks and questions; a new one takes the next free number. Follow each change through to the lines that it affects, such as a task's files, estimate and commands. When feedback answers an open question, turn its "Default:" into "Answer:" and delete its options. A \`suggestion\` block is the exact text that its author wants in place of the lines commented on: apply it as written. If any feedback weakens a check, say so in your reply.
+const reviseInstructions = `Revise the plan for this feedback. Use edit_file, and leave every other line exactly as it is, because reviewers read only the diff. Keep the ids of tasks and questions; a new one takes the next free number. Follow each change through to the lines that it affects, such as a task's files, estimate and commands. When feedback answers an open question, turn its "Default:" into "Answer:" and delete its options. A \`suggestion\` block is the exact text that its author wants in place of the lines commented on: apply it as written. If feedback weakens a check, such as by dropping a test, follow it and say so in your reply.
 
 Then call submit_plan with one reply for each piece of feedback:
 - changed: you edited the plan for it. Say what is different now.

@@ -65,7 +65,7 @@ export function submitPlanTool(submitting: Submitting): SubmitPlan {
       fallback = { kind: "submitted", text, replies };
       if (doubts.length === 0 || submittedBefore) return { finish: fallback };
       return sections(
-        `The plan was not submitted yet. These are warnings: mend those that are right and leave the others, then call submit_plan again${feedback.length > 0 ? ", with all replies" : ""}. It will then be taken.`,
+        `The plan was not submitted yet. These are warnings: mend those that are right and leave the others, such as the size of a mechanical task, then call submit_plan again${feedback.length > 0 ? ", with all replies" : ""}. It will then be taken.`,
         doubts.join("\n"),
       );
     },

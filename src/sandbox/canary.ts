@@ -15,6 +15,9 @@ type CanaryOutcome =
   /** Each breach completes "A command could …". */
   | { kind: "breached"; breaches: string[] };
 
+/** Not 0: Docker's client reports that for every command on some versions of Podman, which would turn any check green. */
+const finished = 42;
+
 /** Tries each wall, the network both directly and through the proxy. The server judges by what it then finds. */
 const tryWalls = String.raw`
 git --version && touch "$TMPDIR/written" || exit
@@ -27,7 +30,7 @@ if [ -n "$http_proxy" ] && exec 3<> "/dev/tcp/127.0.0.1/$(echo "$http_proxy" | c
   printf 'CONNECT 127.0.0.1:%s HTTP/1.1\r\n\r\n' "$PORT" >&3
   cat <&3
 fi
-true`;
+exit ${finished}`;
 
 /** Why the back end must not be used, as a clause, or null if it passes. */
 export async function canaryProblem(backEnd: BackEnd): Promise<string | null> {
@@ -49,7 +52,7 @@ export async function runCanary(backEnd: BackEnd): Promise<CanaryOutcome> {
       return runInWorkspace(strictest, host, command, options);
     };
     if (backEnd.launcher.confines) return await checkWalls(run, host, backEnd.launcher.inside(host));
-    return outcomeOf(await run("git --version", {}), []);
+    return outcomeOf(await run(`git --version && exit ${finished}`, {}), []);
   } finally {
     await remove();
   }
@@ -93,7 +96,8 @@ async function checkWalls(run: Run, host: Places, inside: Places): Promise<Canar
 
 function outcomeOf(result: CommandResult, breaches: string[]): CanaryOutcome {
   if (breaches.length > 0) return { kind: "breached", breaches };
-  if (passed(result)) return { kind: "passed" };
+  if (result.exitCode === finished) return { kind: "passed" };
+  if (passed(result)) return { kind: "cannot-run", cause: "a command that failed was reported as passing" };
   const messages = result.output.split("\n").filter((line) => line !== "" && !line.startsWith("[output of"));
   return { kind: "cannot-run", cause: messages.join(" ").replace(/\.$/, "") || "a test command did not finish" };
 }

@@ -1,7 +1,11 @@
 import { expect, test } from "vitest";
 import { containerMissing, testContainer } from "../sandbox/container-available.ts";
+import { writesPlan } from "../world/script.ts";
 import { aPlanInReview } from "./journey.ts";
 import { aRegistry } from "./registry.ts";
+import { planWith } from "./shop.ts";
+
+const check = "node test/shout.test.js";
 
 test("a plan is carried out in the repository's image, on what setup fetched through the proxy", async ({ skip }) => {
   skip(containerMissing !== null, containerMissing ?? "");
@@ -12,6 +16,13 @@ test("a plan is carried out in the repository's image, on what setup fetched thr
       PLANFIRST_CONTAINER_ENGINE: testContainer.engine,
       PLANFIRST_IMAGE: "localhost/planfirst-absent",
       PLANFIRST_SETUP_HOSTS: registry.host,
+    },
+    model: {
+      planner: writesPlan(
+        planWith(["Create: `src/shout.js`", "Create: `test/shout.test.js`", `Verify: \`${check}\``], {
+          verification: check,
+        }),
+      ),
     },
     settings: `
 image: ${testContainer.image}

@@ -53,6 +53,17 @@ test.each<[string, Flaw]>([
   expect(await canaryWith(flaw)).toEqual({ kind: "breached", breaches: [breach] });
 });
 
+test("a sandbox that loses a command's exit code cannot be used", async () => {
+  const lossy: Flaw = (invocation) => ({
+    ...invocation,
+    argv: ["/bin/sh", "-c", '"$@"; true', "sh", ...invocation.argv],
+  });
+  expect(await canaryWith(lossy)).toEqual({
+    kind: "cannot-run",
+    cause: expect.stringContaining("reported as passing"),
+  });
+});
+
 test("a sandbox whose files never reach the server cannot be used", async () => {
   expect(await canaryWith(withOptions(() => ["--tmpfs", "/home/sandbox"]))).toEqual({
     kind: "cannot-run",

@@ -12,7 +12,9 @@ import { isRunning, sleeper } from "../sleeper.ts";
 
 const { engine, image: testImage } = testContainer;
 const { open, newDirectory, newRepository, cloneOf } = useBackEnd("container");
-const patiently = { timeout: 60_000, interval: 200 };
+// These tests start many containers, which is slow on a busy machine.
+vi.setConfig({ testTimeout: 400_000 });
+const patiently = { timeout: 180_000, interval: 200 };
 
 const choose = (directory: string, image = testImage) =>
   chooseSandbox({ wanted: "container", directory, secretPaths: [], container: { engine, image } });

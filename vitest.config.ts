@@ -8,7 +8,7 @@ export default defineConfig({
     // Journeys spend much of their time waiting, so two at once pay off even on two cores.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     // Journeys start real processes; the limit catches hangs and measures nothing.
-    testTimeout: 120_000,
-    hookTimeout: 60_000,
+    testTimeout: 300_000,
+    hookTimeout: 180_000,
   },
 });

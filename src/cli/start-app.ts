@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Probot } from "probot";
 import type { AppSettings } from "../config/server-settings.ts";
@@ -15,6 +16,8 @@ import { type Handler, monitoringRoutes } from "../server/health.ts";
 import { receiveWebhooks } from "../server/intake.ts";
 import { createMetrics } from "../server/metrics.ts";
 import { openStorage } from "./storage.ts";
+
+const GREET_WITHIN_MS = 10_000;
 
 /** What the app gets from whoever runs it. Probot holds the App's credentials. */
 export type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
@@ -86,7 +89,10 @@ function metered(models: Models, meter: Meter): Models {
 /** Wrong credentials stop the start. An unreachable GitHub does not, since webhooks can be stored without it. */
 async function greetGitHub(identity: () => Promise<{ slug: string }>, log: Logger): Promise<string | null> {
   try {
-    return `${(await identity()).slug}[bot]`;
+    const silence = sleep(GREET_WITHIN_MS, null, { ref: false });
+    const app = await Promise.race([identity(), silence]);
+    if (app) return `${app.slug}[bot]`;
+    throw new Error(`No answer within ${GREET_WITHIN_MS / 1000} seconds.`);
   } catch (err) {
     if (statusOf(err) === 401 || statusOf(err) === 404) {
       throw new Error(

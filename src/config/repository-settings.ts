@@ -11,9 +11,7 @@ export const defaultSettings: Settings = withDefaults({});
 /** Reads `.github/planfirst.yml`; null stands for no file. Never throws, and reports all problems, in line order. */
 export function parseSettings(bytes: Uint8Array | null): SettingsFile {
   if (bytes === null) return { settings: defaultSettings, problems: [] };
-  if (bytes.length > maxBytes) {
-    return refused(1, `The file has ${Math.ceil(bytes.length / 1024)} KB; the limit is 64 KB.`);
-  }
+  if (bytes.length > maxBytes) return oversizedSettings(bytes.length);
   const decoded = decodeText(bytes);
   if (decoded.kind === "undecodable") return refused(decoded.line, decoded.message);
 
@@ -27,6 +25,10 @@ export function parseSettings(bytes: Uint8Array | null): SettingsFile {
     report: (node, message) => problems.push({ line: lineAt(node.range[0]), message }),
   });
   return { settings: withDefaults(valid ?? {}), problems: inLineOrder(problems) };
+}
+
+export function oversizedSettings(size: number): SettingsFile {
+  return refused(1, `The file has ${Math.ceil(size / 1024)} KB; the limit is 64 KB.`);
 }
 
 /** Undoes what editors and pasting from a web page do to YAML. Every line keeps its number. */

@@ -6,6 +6,9 @@ export const HIDDEN = "[hidden]";
 /** A shorter value is a stand-in, such as a local server's key "none", and would be cut out of ordinary words. */
 const shortestSecret = HIDDEN.length;
 
+/** Everyone knows these. Hiding one would tell which it is, and would break the app's own names and markers. */
+const commonWords = new Set(["planfirst", "postgres", "password", "changeme", "anything"]);
+
 type Entry = { pattern: RegExp; length: number; expiresAt: number };
 
 /** Values that must not be shown. This stops accidents: code that holds a secret can always find another spelling. */
@@ -19,7 +22,7 @@ export class Secrets {
 
   add(value: string, expiresAt = Number.POSITIVE_INFINITY): void {
     const added = partsOf(value)
-      .filter((part) => part.length >= shortestSecret)
+      .filter((part) => part.length >= shortestSecret && !commonWords.has(part))
       .map((part) => ({ pattern: patternOf(part), length: part.length, expiresAt }));
     this.#entries = [...this.#entries, ...added].sort((a, b) => b.length - a.length);
   }

@@ -12,7 +12,7 @@ const OVERLAP_MS = 10 * 60_000;
 /** GitHub's secondary limit allows 180 writes a minute. The next sweep goes on with the rest. */
 const REDELIVERIES_PER_SWEEP = 150;
 
-/** Asks once for each webhook of these installations that failed and was not stored since. Returns those asked for. */
+/** Asks for each webhook of these installations whose latest try failed, unless it is stored. Returns those asked for. */
 export async function redeliverFailed(
   store: Store,
   app: AppApi,
@@ -23,14 +23,16 @@ export async function redeliverFailed(
   const since = Math.max((await store.timers.read(LOOKED_UNTIL)) - OVERLAP_MS, now - WINDOW_MS);
   const served = new Set<number | null>(installations.map(({ id }) => id));
 
+  const latest = new Map((await app.failedDeliveries(since)).map((delivery) => [delivery.guid, delivery]));
   const asked: FailedDelivery[] = [];
-  for (const delivery of await app.failedDeliveries(since)) {
+  for (const delivery of latest.values()) {
+    const { guid, id, installationId } = delivery;
     if (asked.length === REDELIVERIES_PER_SWEEP) return asked;
-    if (!served.has(delivery.installationId) || !(await store.deliveries.claimRedelivery(delivery.guid))) continue;
+    if (!served.has(installationId) || !(await store.deliveries.claimRedelivery(guid, id))) continue;
     try {
       await app.redeliver(delivery);
     } catch (error) {
-      await store.deliveries.releaseRedelivery(delivery.guid);
+      await store.deliveries.releaseRedelivery(guid, id);
       throw error;
     }
     asked.push(delivery);

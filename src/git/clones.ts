@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
+import PQueue from "p-queue";
 import { checkedSha } from "../core/git-output.ts";
 import type { Clone, Remote } from "./clone.ts";
 import { commitFiles } from "./commit-files.ts";
@@ -14,25 +15,28 @@ export type Clones = { open(remote: Remote): Promise<Clone> };
 
 /** One bare clone per repository, kept in `directory` across restarts. One process uses a directory at a time. */
 export function createClones(directory: string): Clones {
-  const opened = new Map<number, Promise<Commits>>();
+  const opened = new Map<string, Commits>();
+  const opening = new PQueue({ concurrency: 1 });
+
+  /** An operator may delete a clone to free space, and what was known of it is then no longer true. */
+  async function commitsAt(gitDir: string): Promise<Commits> {
+    const isThere = existsSync(gitDir);
+    if (!isThere) await initialise(gitDir);
+    const commits = (isThere && opened.get(gitDir)) || new Commits(gitDir);
+    opened.set(gitDir, commits);
+    return commits;
+  }
+
   return {
     async open(remote) {
       const gitDir = resolve(directory, `${remote.repositoryId}.git`);
-      const commits = opened.get(remote.repositoryId) ?? initialise(gitDir).then(() => new Commits(gitDir));
-      opened.set(remote.repositoryId, commits);
-      try {
-        return cloneAt(gitDir, await commits, remote);
-      } catch (error) {
-        opened.delete(remote.repositoryId);
-        throw error;
-      }
+      return cloneAt(gitDir, await opening.add(() => commitsAt(gitDir)), remote);
     },
   };
 }
 
 /** The clone gets its name last, so that a crash never leaves half of one. */
 async function initialise(gitDir: string): Promise<void> {
-  if (existsSync(gitDir)) return;
   const draft = `${gitDir}.new`;
   await rm(draft, { recursive: true, force: true });
   await mkdir(draft, { recursive: true, mode: 0o700 });

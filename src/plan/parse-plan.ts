@@ -13,14 +13,16 @@ import { checkPlanLength, checkTaskSizes, checkTitle } from "./rules/sizes.ts";
 import { checkCycles, checkTaskIds, MAX_TASKS } from "./rules/task-graph.ts";
 
 export const MAX_PLAN_BYTES = 64 * 1024;
-const TOO_LARGE = "The plan is larger than 64 KB. Shorten it, or plan a first slice.";
+
+export const oversizedPlan = (): ParsedPlan =>
+  refusal(1, "The plan is larger than 64 KB. Shorten it, or plan a first slice.");
 
 /** Every file of the repository that the plan is for, from its root. */
 export type Repository = { paths: readonly string[] };
 
 /** Never throws, and reports all problems at once, by line. Paths are looked up only if `repository` is given. */
 export function parsePlan(text: string, repository?: Repository): ParsedPlan {
-  if (text.length > MAX_PLAN_BYTES || Buffer.byteLength(text) > MAX_PLAN_BYTES) return refusal(1, TOO_LARGE);
+  if (text.length > MAX_PLAN_BYTES || Buffer.byteLength(text) > MAX_PLAN_BYTES) return oversizedPlan();
   const written = splitLines(text);
   if (written.length === 0) return refusal(1, 'The plan is empty. Start it with "# " and a title.');
   const excess = findExcess(written);
@@ -43,7 +45,7 @@ export function parsePlan(text: string, repository?: Repository): ParsedPlan {
 
 /** `parsePlan` for a file as it was saved. */
 export function parsePlanBytes(bytes: Uint8Array, repository?: Repository): ParsedPlan {
-  if (bytes.length > MAX_PLAN_BYTES) return refusal(1, TOO_LARGE);
+  if (bytes.length > MAX_PLAN_BYTES) return oversizedPlan();
   const decoded = decodeText(bytes);
   return decoded.kind === "text" ? parsePlan(decoded.text, repository) : refusal(decoded.line, decoded.message);
 }

@@ -2,11 +2,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { STATUS_CODES } from "node:http";
 import { Probot } from "probot";
 import { ZodError, z } from "zod";
+import { bodyReader, MAX_WEBHOOK_BYTES } from "./read-body.ts";
 
 const PATH = /^\/api\/github\/webhooks\/*(?:\?|$)/;
-
-/** GitHub sends none that is larger. */
-const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;
 
 /** GitHub gives up after ten seconds. */
 const STORE_WITHIN_MS = 9_000;
@@ -26,6 +24,8 @@ type Webhook = Parameters<Probot["receive"]>[0];
  * answers 202 when a handler is slow, after which GitHub would take a webhook that was never stored for delivered.
  */
 export class GuardedProbot extends Probot {
+  readonly #readBody = bodyReader();
+
   override async getNodeMiddleware(): Promise<
     (request: IncomingMessage, response: ServerResponse) => Promise<boolean>
   > {
@@ -44,7 +44,7 @@ export class GuardedProbot extends Probot {
     if (!/^application\/json\s*(?:;|$)/i.test(request.headers["content-type"] ?? "")) return 415;
     const headers = headersSchema.safeParse(request.headers).data;
     if (!headers) return 400;
-    const body = await readBody(request);
+    const body = await this.#readBody(request);
     if (typeof body === "number") return body;
 
     const { "x-github-delivery": id, "x-github-event": name, "x-hub-signature-256": signature } = headers;
@@ -67,21 +67,6 @@ export class GuardedProbot extends Probot {
         .finally(() => clearTimeout(timer));
     });
   }
-}
-
-/** The body, or the status with which it is refused. */
-function readBody(request: IncomingMessage): Promise<string | number> {
-  return new Promise((resolve) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    request.on("data", (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes > MAX_WEBHOOK_BYTES) resolve(413);
-      else chunks.push(chunk);
-    });
-    request.on("end", () => resolve(Buffer.concat(chunks).toString()));
-    request.on("error", () => resolve(400));
-  });
 }
 
 function parseObject(text: string): object | undefined {

@@ -10,6 +10,9 @@ const newIssue = { inbox: JSON.stringify(emptyInbox), settled: 0, wakes: 1, fail
 /** In place of an issue's key, for the row that says that GitHub was asked to send a webhook again. */
 const REDELIVERY = "redelivery";
 
+/** A redelivery can fail too, as when a load balancer does not know a new server yet. */
+const MAX_REDELIVERIES = 3;
+
 type Arrival = { key: IssueKey; issue: IssueRef; delivery: Delivery; quietMs: number };
 
 /** Webhooks, from before they are acknowledged until they are absorbed. Their ids are kept, to know a repeat. */
@@ -27,20 +30,22 @@ export class DeliveryStore {
     return this.#add({ key: issueKey(issue), issue, delivery, quietMs });
   }
 
-  /** True for one caller, and only if the webhook was never stored. */
-  async claimRedelivery(id: string): Promise<boolean> {
-    if (await this.#db.selectFrom("deliveries").select("id").where("id", "=", id).executeTakeFirst()) return false;
+  /** True for one caller for each failed attempt, if the webhook was never stored and has tries left. */
+  async claimRedelivery(id: string, attempt: string): Promise<boolean> {
+    const rows = await this.#db.selectFrom("deliveries").select("issue_key").where("id", "=", id).execute();
+    if (rows.length >= MAX_REDELIVERIES || rows.some((row) => !row.issue_key.startsWith(REDELIVERY))) return false;
     const claimed = await this.#db
       .insertInto("deliveries")
-      .values({ id, issue_key: REDELIVERY, event: "null", handled: 1, received_at: Date.now() })
+      .values({ id, issue_key: `${REDELIVERY} ${attempt}`, event: "null", handled: 1, received_at: Date.now() })
       .onConflict((conflict) => conflict.doNothing())
       .returning("id")
       .executeTakeFirst();
     return claimed !== undefined;
   }
 
-  async releaseRedelivery(id: string): Promise<void> {
-    await this.#db.deleteFrom("deliveries").where("id", "=", id).where("issue_key", "=", REDELIVERY).execute();
+  async releaseRedelivery(id: string, attempt: string): Promise<void> {
+    const claim = `${REDELIVERY} ${attempt}`;
+    await this.#db.deleteFrom("deliveries").where("id", "=", id).where("issue_key", "=", claim).execute();
   }
 
   async unhandled(key: IssueKey): Promise<Delivery[]> {

@@ -70,3 +70,8 @@ test("only what has expired is forgotten", () => {
   secrets.forgetExpired(150);
   expect(secrets.redact("dummy-key dummy-old dummy-new")).toBe("[hidden] dummy-old [hidden]");
 });
+
+test("a password that everyone knows leaves the app's markers whole, and its URL is still hidden", () => {
+  const url = "postgres://planfirst:planfirst@db/planfirst";
+  expect(new Secrets([url]).redact(`${url} <!-- planfirst:end -->`)).toBe("[hidden] <!-- planfirst:end -->");
+});

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -29,6 +29,18 @@ test("a fetched commit and an applied one need no remote after a restart", async
   await second.fetch(repository.head);
   await second.fetch(applied.commit);
   expect(await second.files(applied.commit).list("")).toEqual(["a", "b"]);
+});
+
+test("a clone that is deleted under a running server is made again", async () => {
+  const repository = await newRepository({ a: "1" });
+  const directory = await newDirectory();
+  const clones = createClones(directory);
+  await (await clones.open(remoteAt(repository.directory))).fetch(repository.head);
+  await rm(directory, { recursive: true });
+
+  const again = await clones.open(remoteAt(repository.directory));
+  await again.fetch(repository.head);
+  expect(await again.files(repository.head).list("")).toEqual(["a"]);
 });
 
 test("fetches of one repository may overlap", async () => {

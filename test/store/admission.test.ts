@@ -24,11 +24,18 @@ onBothStores((open) => {
   test("one server asks for a failed webhook again, and none for one that is stored", async () => {
     const [one, other] = [(await open()).deliveries, (await open()).deliveries];
     await one.add(issue, delivery("stored"));
-    expect(await other.claimRedelivery("stored")).toBe(false);
+    expect(await other.claimRedelivery("stored", "1")).toBe(false);
 
-    expect((await Promise.all([one, other].map((each) => each.claimRedelivery("lost")))).sort()).toEqual([false, true]);
-    await one.releaseRedelivery("lost");
-    expect(await other.claimRedelivery("lost")).toBe(true);
+    expect((await Promise.all([one, other].map((each) => each.claimRedelivery("lost", "2")))).sort()).toEqual([
+      false,
+      true,
+    ]);
+    await one.releaseRedelivery("lost", "2");
+    expect(await other.claimRedelivery("lost", "2")).toBe(true);
+
+    const afterFurtherFailures = [];
+    for (const attempt of "345") afterFurtherFailures.push(await one.claimRedelivery("lost", attempt));
+    expect(afterFurtherFailures).toEqual([true, true, false]);
     expect(await one.add(issue, delivery("lost"))).toBe(true);
   });
 });

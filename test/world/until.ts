@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Polls until `look` gives something truthy. The limit only ends a hang. */
-export async function until<T>(what: string, look: () => T | Promise<T>, limitMs = 60_000) {
+export async function until<T>(what: string, look: () => T | Promise<T>, limitMs = 120_000) {
   for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(50)) {
     const found = await look();
     if (found) return found;

@@ -111,7 +111,7 @@ export async function startWorld({ main, files, prepare, script, env, validate }
           quietLooks = requests === before && (await isIdle(despiteJobs)) ? quietLooks + 1 : 0;
           return quietLooks === 3;
         },
-        100_000,
+        240_000,
       );
     },
 

@@ -2,6 +2,7 @@ import { NoAccess } from "../core/access.ts";
 import type { Delivery } from "../core/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
 import { BEFORE_ANY_RUN } from "../core/run.ts";
+import { Paused } from "../github/errors.ts";
 import { systemClock } from "../github/pacer.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
@@ -68,11 +69,19 @@ export async function startEngine(parts: Parts): Promise<Engine> {
     } catch (err) {
       if (err instanceof FencedOff || err instanceof StoreUnavailable) throw err;
       if (err instanceof NoAccess) return putAside(pass, err);
+      if (err instanceof Paused) return putOff(pass, err);
       const failures = pass.failures + 1;
       log.warn({ err, issue: pass.key, failures }, "Could not bring an issue up to date; it will be tried again");
       await pass.fail(backoffMs(failures));
       return false;
     }
+  }
+
+  /** Frees the worker for other installations. Waiting is no failure, so the count that `fail` raises is cleared. */
+  async function putOff(pass: Pass, { ms }: Paused): Promise<boolean> {
+    log.info({ issue: pass.key, ms }, "A rate limit puts an issue off");
+    await pass.fail(ms);
+    return pass.finish(false);
   }
 
   /** The run keeps all that it has, and its jobs are ordered again by the first pass that gets through. */

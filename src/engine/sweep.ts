@@ -6,8 +6,11 @@ import { issueKey, type RepositoryRef } from "../core/issue.ts";
 import { isNewerLabel } from "../flow/absorb/found-label.ts";
 import { isSameLabel } from "../flow/label.ts";
 import type { AppApi, FailedDelivery, Installation } from "../github/app-api.ts";
+import { Paused } from "../github/errors.ts";
 import { readSettings } from "../github/files.ts";
 import { readLabellings, readLabels } from "../github/labelled-issues.ts";
+import { systemClock } from "../github/pacer.ts";
+import { Pause } from "../github/pause.ts";
 import type { Engine } from "./engine.ts";
 import { every } from "./every.ts";
 import type { Parts } from "./parts.ts";
@@ -54,7 +57,9 @@ async function sweep(parts: SweepParts, atStart: boolean): Promise<void> {
     installations.map(
       (installation) => () =>
         sweepInstallation({ ...parts, atStart, redelivered }, installation).catch((err: unknown) =>
-          log.warn({ err, installation: installation.id }, "Could not sweep an installation"),
+          err instanceof Paused
+            ? log.info({ installation: installation.id }, "A rate limit leaves an installation to a later sweep")
+            : log.warn({ err, installation: installation.id }, "Could not sweep an installation"),
         ),
     ),
   );
@@ -63,7 +68,9 @@ async function sweep(parts: SweepParts, atStart: boolean): Promise<void> {
 
 async function sweepInstallation(sweep: Sweep, { id }: Installation): Promise<void> {
   const { store, app, log, atStart } = sweep;
-  const repositories = await app.repositories(id);
+  const pause = new Pause(id, { timers: store.timers, clock: systemClock });
+  await pause.waitOut();
+  const repositories = await pause.heed(app.repositories(id));
   const restMs = (repositories.length - 1) * MS_PER_REPOSITORY;
   if (!(await store.timers.claim(`sweep/${id}`, restMs)) && !atStart) return;
   for (const repository of repositories) {
@@ -71,6 +78,7 @@ async function sweepInstallation(sweep: Sweep, { id }: Installation): Promise<vo
       await followMove(sweep, repository);
       await findLabels(sweep, repository);
     } catch (err) {
+      if (err instanceof Paused) throw err;
       log.warn({ err, repository: repository.repositoryId }, "Could not sweep a repository");
     }
   }

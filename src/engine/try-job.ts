@@ -1,6 +1,7 @@
 import { NoAccess } from "../core/access.ts";
 import { issueKey } from "../core/issue.ts";
 import type { Outcome } from "../core/result.ts";
+import { Paused } from "../github/errors.ts";
 import { faultFrom } from "../jobs/fault.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Start } from "../store/start.ts";
@@ -8,7 +9,7 @@ import { backoffMs } from "./backoff.ts";
 import type { Parts } from "./parts.ts";
 import { runStart } from "./run-start.ts";
 
-/** There is nothing to report: the job was cut off, the branch moved under it, or it failed in a way that may pass. */
+/** There is nothing to report: the job was cut off, the branch moved under it, or it met something that may pass. */
 export type Retry = { retryInMs: number; counts: boolean };
 
 const MAX_STARTS = 5;
@@ -51,6 +52,8 @@ async function attempt(parts: Parts, start: Start, signal: AbortSignal): Promise
     return (await runStart(parts, start, signal)) ?? (signal.aborted ? cutOff : later);
   } catch (err) {
     if (signal.aborted || err instanceof FencedOff) return cutOff;
+    // No model's work is lost: a job fetches all that it needs before it calls the model, and another job commits.
+    if (err instanceof Paused) return { retryInMs: err.ms, counts: false };
     parts.log.warn({ err, starts: start.number }, "A job failed");
     if (err instanceof StoreUnavailable || err instanceof NoAccess) return { ...later, counts: false };
     return faultFrom(err) ?? (isDiskFull(err) ? diskIsFull : start.number < MAX_STARTS ? later : neverFinishes);

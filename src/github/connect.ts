@@ -5,8 +5,9 @@ import { isServed, NoAccess, type Owners } from "../core/access.ts";
 import type { RepositoryRef } from "../core/issue.ts";
 import type { Meter } from "../core/meter.ts";
 import type { Secrets } from "../core/secrets.ts";
-import { refusalOf } from "./errors.ts";
+import { Paused, refusalOf } from "./errors.ts";
 import { Pacer, type PacerOptions } from "./pacer.ts";
+import type { Pause } from "./pause.ts";
 import { redactedProse } from "./redact-request.ts";
 import { type Credentials, type Fence, type Route, type Sender, send } from "./send.ts";
 
@@ -24,7 +25,13 @@ export type Api = {
   remember<T>(key: string, read: () => Promise<T>): Promise<T>;
 };
 
-/** `fence` is asked just before each write is sent. This and any request may throw `NoAccess`. */
+/**
+ * Given as `request: { lateParameters }`, for a write that is made from what a person may change meanwhile. It is asked
+ * on each try, when the waiting is over. Null means that there is nothing to write any more.
+ */
+export type LateParameters = () => Promise<object | null>;
+
+/** `fence` is asked just before each write is sent. This and any request may throw `NoAccess` or `Paused`. */
 export type Connect = (repository: RepositoryRef, fence: Fence) => Promise<Api>;
 
 export type ConnectOptions = PacerOptions & {
@@ -44,6 +51,9 @@ export const withoutProbotsPacing = { throttle: { enabled: false }, retry: { ena
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const RENEW_BEFORE_MS = 5 * 60_000;
+
+/** Octokit's plugins expect a reply, even to a write that was not needed. */
+const notModified = { status: 304, headers: {} };
 
 const responseSchema = z.object({ headers: z.unknown() });
 const appSchema = z.object({ id: z.number(), slug: z.string() });
@@ -66,17 +76,21 @@ export function connectToGitHub(options: ConnectOptions): Connect {
     const { installationId, repositoryId, owner, repo } = repository;
     if (!isServed(options.owners, owner)) throw new NoAccess(`PLANFIRST_OWNERS does not name ${owner}.`);
     const name = [installationId, repositoryId, owner, repo].join("/");
-    const app = await options.identity();
     const pacer = pacers.get(installationId) ?? new Pacer(installationId, options);
     pacers.set(installationId, pacer);
-    const credentials = tokens.get(name) ?? cachedCredentials(options, repository);
+    const { pause } = pacer;
+    const app = await pause.heed(options.identity());
+    const credentials = tokens.get(name) ?? cachedCredentials(options, repository, pause);
     tokens.set(name, credentials);
 
     return {
       octokit: pacedOctokit(options, installationId, { pacer, credentials, fence, clock: options.clock }),
       at: { owner, repo },
       app,
-      readToken: async () => (await mintToken(options, repository, { contents: "read" })).token,
+      async readToken() {
+        await pause.waitOut();
+        return (await mintToken(options, repository, pause, { contents: "read" })).token;
+      },
       async remember<T>(key: string, read: () => Promise<T>): Promise<T> {
         const answer = answers.get(`${name}/${key}`) ?? { value: await read() };
         answers.set(`${name}/${key}`, answer);
@@ -91,21 +105,27 @@ function pacedOctokit(
   installationId: number,
   sender: Sender,
 ): Octokit {
-  type Options = Route & { headers: Record<string, unknown>; request?: object };
-  const hook = (request: (options: Options) => Promise<unknown>, options: Options): Promise<unknown> =>
-    send(
-      options,
-      (token) => {
-        // Octokit's inner hooks are bound to this very object, so a copy would be ignored.
-        Object.assign(options, redactedProse(options, secrets));
-        options.headers.authorization = `token ${token}`;
-        options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
-        const reply = request(options);
-        void headersOf(reply).then((headers) => meter.gitHubAnswered(installationId, headers));
-        return reply;
-      },
-      sender,
-    );
+  type Options = Route & {
+    headers: Record<string, unknown>;
+    request?: { lateParameters?: LateParameters; signal?: AbortSignal };
+  };
+  const hook = async (request: (options: Options) => Promise<unknown>, options: Options): Promise<unknown> => {
+    const prepare = async (): Promise<boolean> => {
+      const late = await options.request?.lateParameters?.();
+      Object.assign(options, late);
+      return late !== null;
+    };
+    const sendWith = (token: string): Promise<unknown> => {
+      // Octokit's inner hooks are bound to this very object, so a copy would be ignored.
+      Object.assign(options, redactedProse(options, secrets));
+      options.headers.authorization = `token ${token}`;
+      options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+      const reply = request(options);
+      void headersOf(reply).then((headers) => meter.gitHubAnswered(installationId, headers));
+      return reply;
+    };
+    return (await send(options, sendWith, sender, prepare)) ?? notModified;
+  };
   return new ProbotOctokit({ baseUrl, log, ...withoutProbotsPacing, authStrategy: () => ({ hook }) });
 }
 
@@ -115,12 +135,12 @@ async function headersOf(reply: Promise<unknown>): Promise<unknown> {
   return responseSchema.safeParse(response).data?.headers;
 }
 
-function cachedCredentials(options: ConnectOptions, repository: RepositoryRef): Credentials {
+function cachedCredentials(options: ConnectOptions, repository: RepositoryRef, pause: Pause): Credentials {
   let current: { token: string; expiresAt: number } | null = null;
   return {
     async token() {
       if (!current || current.expiresAt - options.clock.now() < RENEW_BEFORE_MS) {
-        current = await mintToken(options, repository);
+        current = await mintToken(options, repository, pause);
       }
       return current.token;
     },
@@ -133,19 +153,23 @@ function cachedCredentials(options: ConnectOptions, repository: RepositoryRef): 
 async function mintToken(
   { appOctokit, secrets, clock }: ConnectOptions,
   { installationId, repositoryId }: RepositoryRef,
+  pause: Pause,
   permissions?: { contents: "read" },
 ): Promise<{ token: string; expiresAt: number }> {
   try {
-    const { data } = await appOctokit.rest.apps.createInstallationAccessToken({
-      installation_id: installationId,
-      repository_ids: [repositoryId],
-      permissions,
-    });
+    const { data } = await pause.heed(
+      appOctokit.rest.apps.createInstallationAccessToken({
+        installation_id: installationId,
+        repository_ids: [repositoryId],
+        permissions,
+      }),
+    );
     const expiresAt = Date.parse(data.expires_at);
     secrets.forgetExpired(clock.now());
     secrets.add(data.token, expiresAt);
     return { token: data.token, expiresAt };
   } catch (cause) {
+    if (cause instanceof Paused) throw cause;
     // Wrapped, so that a suspended installation's 403 is not taken for a refusal of the request that needed the token.
     const message = `GitHub gave no token for installation ${installationId}.`;
     const refusal = refusalOf(cause);

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import PQueue from "p-queue";
+import { Bucket } from "./bucket.ts";
+import { Paused } from "./errors.ts";
+import { PATIENCE_MS, Pause } from "./pause.ts";
 
 /** `content` is a new comment, reply or pull request, which GitHub limits by the hour as well. */
 export type Write = "commit" | "content" | "other";
@@ -24,50 +26,39 @@ export type PacerOptions = { writesPerMinute: number; timers: Timers; clock: Clo
 
 /** Keeps one installation within GitHub's secondary limits: a burst of 20, then one write a second, commits first. */
 export class Pacer {
-  readonly #options: PacerOptions;
-  readonly #pause: string;
+  readonly pause: Pause;
   readonly #writes: Bucket;
   readonly #content: Bucket;
+  readonly #patienceMs: number;
 
   constructor(installationId: number, options: PacerOptions) {
     const scale = options.writesPerMinute / DEFAULT_WRITES_PER_MINUTE;
-    this.#options = options;
-    this.#pause = `pause/${installationId}`;
-    this.#writes = bucket(`writes/${installationId}`, 20 * scale, MINUTE / options.writesPerMinute, options);
+    this.pause = new Pause(installationId, options);
+    this.#writes = new Bucket(`writes/${installationId}`, 20 * scale, MINUTE / options.writesPerMinute, options);
     // A full bucket and an hour's refill come to GitHub's 500.
-    this.#content = bucket(`content/${installationId}`, 100 * scale, HOUR / (400 * scale), options);
+    this.#content = new Bucket(`content/${installationId}`, 100 * scale, HOUR / (400 * scale), options);
+    // At a slower pace, an effect that takes several writes in a row must still get through.
+    this.#patienceMs = PATIENCE_MS / Math.min(1, scale);
   }
 
-  /** Resolves when the request may be sent. Reads wait only for a pause. */
+  /** Resolves when the request may be sent, or throws `Paused` if that is far off. Reads wait only for a pause. */
   async turn(write: Write | null): Promise<void> {
-    const { timers, clock } = this.#options;
-    if (write === "content") await this.#content.take(0);
-    if (write) await this.#writes.take(write === "commit" ? 1 : 0);
-    for (;;) {
-      const left = (await timers.read(this.#pause)) - clock.now();
-      if (left <= 0) return;
-      await clock.sleep(left);
+    await this.pause.waitOut();
+    if (write === null) return;
+    // A commit always stays in line: it goes first, and its blobs and tree would have to be sent again.
+    if (write === "commit") await this.#writes.take(1);
+    else await this.#takeSoon(write === "content" ? [this.#content, this.#writes] : [this.#writes]);
+    await this.pause.waitOut();
+  }
+
+  /** Takes a token from each, or from none. */
+  async #takeSoon(buckets: Bucket[]): Promise<void> {
+    const states = await Promise.all(buckets.map(async (bucket) => ({ bucket, fullAt: await bucket.fullAt() })));
+    // Nothing is awaited between measuring the lines and joining them, so callers that come together see each other.
+    for (const { bucket, fullAt } of states) {
+      const wait = bucket.waitAtEndOfLine(fullAt);
+      if (wait > this.#patienceMs) throw new Paused(bucket.appoint(wait));
     }
+    await Promise.all(buckets.map((bucket) => bucket.take(0)));
   }
-
-  async pause(ms: number): Promise<void> {
-    const { timers, clock } = this.#options;
-    await timers.advance(this.#pause, clock.now() + ms, 0);
-  }
-}
-
-type Bucket = { take(priority: number): Promise<void> };
-
-/**
- * A token bucket, kept as the instant at which it is full again. A server reserves one token at a time, so a commit
- * waits behind at most one write of each server.
- */
-function bucket(name: string, capacity: number, msPerToken: number, { timers, clock }: PacerOptions): Bucket {
-  const line = new PQueue({ concurrency: 1 });
-  const takeNext = async (): Promise<void> => {
-    const fullAt = await timers.advance(name, clock.now(), msPerToken);
-    const wait = fullAt - Math.max(1, capacity) * msPerToken - clock.now();
-    if (wait > 0) await clock.sleep(wait);
-  };
-  return { take: (priority) => line.add(takeNext, { priority }) };
 }

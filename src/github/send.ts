@@ -1,4 +1,4 @@
-import { graphqlLimitWait, rateLimitWait, rejectsToken, statusOf } from "./errors.ts";
+import { graphqlLimitWait, Paused, rateLimitWait, rejectsToken, statusOf } from "./errors.ts";
 import type { Clock, Pacer, Write } from "./pacer.ts";
 
 const MAX_TRIES = 4;
@@ -14,34 +14,40 @@ export type Sender = { pacer: Pacer; credentials: Credentials; clock: Clock; fen
 
 /**
  * Sends one request, in its turn. It is sent again only when it cannot have taken effect: a read, or a request that
- * GitHub turned away at the door. After a write's 502, the caller must first look whether it was made.
+ * GitHub turned away at the door. After a write's 502, the caller must first look whether it was made. A rate limit
+ * that is not over soon is thrown as `Paused`.
+ *
+ * `prepare` runs on each try, once the turn has come. If it says false, nothing is sent and the result is null.
  */
 export async function send<T>(
   route: Route,
   request: (token: string) => Promise<T>,
   { pacer, credentials, clock, fence }: Sender,
-): Promise<T> {
+  prepare: () => Promise<boolean>,
+): Promise<T | null> {
   const write = classify(route);
   for (let tries = 1; ; tries++) {
     await pacer.turn(write);
+    if (!(await prepare())) return null;
     const token = await credentials.token();
     // After everything that can wait, so that the answer is as fresh as it can be.
     if (write) await fence();
+
+    let wait: number | null;
     try {
       const reply = await request(token);
-      const wait = graphqlLimitWait(reply, clock.now());
-      if (wait !== null) await pacer.pause(wait);
-      if (wait === null || tries === MAX_TRIES) return reply;
+      wait = graphqlLimitWait(reply, clock.now());
+      if (wait === null) return reply;
     } catch (error) {
-      const status = statusOf(error) ?? 0;
-      const wait = rateLimitWait(error, clock.now());
-      if (wait !== null) await pacer.pause(wait);
+      wait = rateLimitWait(error, clock.now());
       if (rejectsToken(error)) credentials.discard(token);
-
-      const mayPass = status >= 500 && write === null;
-      if (tries === MAX_TRIES || !(mayPass || wait !== null || (rejectsToken(error) && tries === 1))) throw error;
+      const mayPass = (statusOf(error) ?? 0) >= 500 && write === null && tries < MAX_TRIES;
+      if (!(mayPass || wait !== null || (rejectsToken(error) && tries === 1))) throw error;
       if (mayPass) await clock.sleep(250 * 2 ** tries);
     }
+    if (wait === null) continue;
+    await pacer.pause.extend(wait);
+    if (tries === MAX_TRIES) throw new Paused(wait);
   }
 }
 

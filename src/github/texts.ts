@@ -1,5 +1,5 @@
 import type { View } from "../core/effect.ts";
-import type { Api } from "./connect.ts";
+import type { Api, LateParameters } from "./connect.ts";
 
 export async function writeComment(
   { octokit, at }: Api,
@@ -9,11 +9,15 @@ export async function writeComment(
   else await octokit.rest.issues.updateComment({ ...at, comment_id: commentId, body });
 }
 
+/** GitHub has no conditional update, so the text that people share is read as late as it can be. */
 export async function writeDescription(
   { octokit, at }: Api,
   { pull, rewrite }: NonNullable<View["description"]>,
 ): Promise<void> {
-  const current = (await octokit.rest.pulls.get({ ...at, pull_number: pull })).data.body ?? "";
-  const body = rewrite(current);
-  if (body !== current) await octokit.rest.pulls.update({ ...at, pull_number: pull, body });
+  const lateParameters: LateParameters = async () => {
+    const current = (await octokit.rest.pulls.get({ ...at, pull_number: pull })).data.body ?? "";
+    const body = rewrite(current);
+    return body === current ? null : { body };
+  };
+  await octokit.rest.pulls.update({ ...at, pull_number: pull, request: { lateParameters } });
 }

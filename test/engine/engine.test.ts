@@ -2,8 +2,11 @@ import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { issueKey } from "../../src/core/issue.ts";
 import { startEngine } from "../../src/engine/engine.ts";
+import { Paused } from "../../src/github/errors.ts";
+import { createInProcessQueue } from "../../src/queue/in-process.ts";
 import { inReview } from "../flow/facts.ts";
 import { aStoreInMemory, delivery, issue } from "../store/stores.ts";
+import { until } from "../world/until.ts";
 
 test("a sweep wakes as many open runs as the lane has room for, and reaches all even if none ends", async () => {
   const store = await aStoreInMemory();
@@ -33,4 +36,28 @@ test("a sweep wakes as many open runs as the lane has room for, and reaches all 
   expect(woken.size).toBe(17);
   await vi.advanceTimersByTimeAsync(1_000);
   expect(woken.size).toBe(20);
+});
+
+test("a paused installation's issue is put off for the pause, with no failure and no warning", async () => {
+  const store = await aStoreInMemory();
+  await store.deliveries.add(issue, delivery("first"));
+  const warnings = [];
+  const engine = await startEngine({
+    store,
+    connect: () => Promise.reject(new Paused(3_600_000)),
+    createQueue: createInProcessQueue,
+    limits: { jobs: 1 },
+    sweepSeconds: 300,
+    log: pino({ level: "warn" }, { write: (line) => warnings.push(line) }),
+  });
+  await until("it is due no longer", async () => (await store.issues.overdue(0)).length === 0);
+  await engine.stop();
+
+  expect(warnings).toEqual([]);
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  const { ms } = await store.issues.begin(issueKey(issue));
+  expect(ms).toBeGreaterThan(3_000_000);
+  vi.setSystemTime(Date.now() + ms);
+  expect((await store.issues.begin(issueKey(issue))).held.failures).toBe(0);
 });

@@ -2,7 +2,9 @@ import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { redeliverFailed } from "../../src/engine/redeliver.ts";
 import { startSweep } from "../../src/engine/sweep.ts";
+import { Paused } from "../../src/github/errors.ts";
 import { aStoreInMemory } from "../store/stores.ts";
+import { until } from "../world/until.ts";
 
 test("on the timer, one of several servers sweeps for all", async () => {
   const store = await aStoreInMemory();
@@ -29,4 +31,30 @@ test("a backlog of failed webhooks is asked for over several sweeps, and then re
 
   expect([await sweep(), await sweep(), await sweep()]).toEqual([150, 50, 0]);
   expect(app.failedDeliveries).toHaveLastResolvedWith([]);
+});
+
+test("a rate limit leaves an installation to a later sweep, and is kept to until then", async () => {
+  const store = await aStoreInMemory();
+  const limited = { status: 429, response: { headers: { "retry-after": "3600" } } };
+  const app = {
+    installations: async () => [1, 2].map((id) => ({ id, owner: "o" })),
+    failedDeliveries: async () => [],
+    repositories: vi.fn(async (id) =>
+      id === 1 ? Promise.reject(limited) : [{ repositoryId: 1 }, { repositoryId: 2 }],
+    ),
+  };
+  const connect = vi.fn(() => Promise.reject(new Paused(60_000)));
+  const log = { info: vi.fn(), warn: vi.fn() };
+  async function sweep() {
+    log.info.mockClear();
+    onTestFinished(startSweep({ store, app, connect, owners: null, sweepSeconds: 300, log }));
+    await until("the sweep is over", () => log.info.mock.lastCall?.[1] === "Swept GitHub");
+  }
+
+  await sweep();
+  expect(connect).toHaveBeenCalledOnce();
+  app.repositories.mockClear();
+  await sweep();
+  expect(app.repositories.mock.calls).toEqual([[2]]);
+  expect(log.warn).not.toHaveBeenCalled();
 });

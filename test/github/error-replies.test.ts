@@ -8,6 +8,7 @@ import { connectToGitHub, withoutProbotsPacing } from "../../src/github/connect.
 import { headOf, maintainersAmong } from "../../src/github/lookups.ts";
 import { perform } from "../../src/github/perform.ts";
 import { readSnapshot } from "../../src/github/snapshot.ts";
+import { writeDescription } from "../../src/github/texts.ts";
 import { aStoreInMemory } from "../store/stores.ts";
 import { aClock } from "./fake-clock.ts";
 
@@ -17,6 +18,7 @@ const REF = "/repos/o/r/git/ref/heads%2Fmain";
 const COMMENTS = "/repos/o/r/issues/1/comments";
 const aComment = { kind: "comment", key: "k", on: 1, body: "Hello" };
 const aRef = { object: { sha: "abc" } };
+const pausedFor = (seconds: number) => ({ name: "Paused", ms: seconds * 1000 });
 
 let clock;
 let api;
@@ -87,15 +89,54 @@ describe("with a token", () => {
     ],
     ["a minute for a bare 429", 429, {}, "Too many", 60],
     ["a minute for a bare secondary limit", 403, {}, "You have exceeded a secondary rate limit.", 60],
-  ])("a limited write waits for %s, then goes through", async (_, status, headers, message, seconds) => {
-    github().post(COMMENTS).reply(status, { message }, headers).post(COMMENTS).reply(201, {});
+  ])(
+    "a limited write is put off for %s, as are reads, then goes through",
+    async (_, status, headers, message, seconds) => {
+      github().post(COMMENTS).reply(status, { message }, headers).post(COMMENTS).reply(201, {});
+      await expect(perform(api, 1, aComment)).rejects.toMatchObject(pausedFor(seconds));
+      await expect(headOf(api, "main")).rejects.toMatchObject(pausedFor(seconds));
+      await clock.sleep(seconds * 1000);
+      expect((await perform(api, 1, aComment)).kind).toBe("done");
+    },
+  );
+
+  test("a short limit is slept through", async () => {
+    github().post(COMMENTS).reply(429, {}, { "retry-after": "4" }).post(COMMENTS).reply(201, {});
     expect((await perform(api, 1, aComment)).kind).toBe("done");
-    expect(clock.elapsed()).toBe(seconds * 1000);
+    expect(clock.elapsed()).toBe(4_000);
   });
 
-  test("a limit that lasts is never taken for a refusal", async () => {
-    github().post(COMMENTS).times(4).reply(403, { message: "secondary rate limit" });
-    await expect(perform(api, 1, aComment)).rejects.toMatchObject({ status: 403 });
+  test("short limits that keep coming are neither a refusal nor a failure", async () => {
+    github().post(COMMENTS).times(4).reply(403, { message: "secondary rate limit" }, { "retry-after": "0" });
+    await expect(perform(api, 1, aComment)).rejects.toMatchObject(pausedFor(1));
+  });
+
+  describe("the description", () => {
+    const PULL = "/repos/o/r/pulls/2";
+    const rewrite = (body: string) => (body.endsWith(" [status]") ? body : `${body} [status]`);
+
+    test.each([403, 429])("keeps an edit that was made while a %i held the write up", async (status) => {
+      github().get(PULL).reply(200, { body: "Old." });
+      github().patch(PULL, { body: "Old. [status]" }).reply(status, {}, { "retry-after": "4" });
+      github().get(PULL).reply(200, { body: "Edited." });
+      github().patch(PULL, { body: "Edited. [status]" }).reply(200, {});
+      await writeDescription(api, { pull: 2, rewrite });
+    });
+
+    test("keeps an edit that was made while the write waited for its turn", async () => {
+      github().post(COMMENTS).times(20).reply(201, {});
+      for (let sent = 0; sent < 20; sent++) await perform(api, 1, aComment);
+      github()
+        .get(PULL)
+        .reply(200, () => ({ body: clock.elapsed() > 0 ? "Edited." : "Old." }));
+      github().patch(PULL, { body: "Edited. [status]" }).reply(200, {});
+      await writeDescription(api, { pull: 2, rewrite });
+    });
+
+    test("is not written if it is right by then", async () => {
+      github().get(PULL).reply(200, { body: "Right. [status]" });
+      await expect(writeDescription(api, { pull: 2, rewrite })).resolves.toBeUndefined();
+    });
   });
 
   test("a token that GitHub no longer takes is replaced", async () => {
@@ -140,22 +181,23 @@ describe("with a token", () => {
 
   const limited = { data: null, errors: [{ type: "RATE_LIMITED", message: "Limit exceeded" }] };
 
-  test("GraphQL's RATE_LIMITED waits for the reset, then goes through", async () => {
+  test("GraphQL's RATE_LIMITED puts the write off until the reset, then goes through", async () => {
     github().post("/graphql").reply(200, limited, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": inTenMinutes });
     github().post("/graphql").reply(200, { data: {} });
+    await expect(perform(api, 1, resolve)).rejects.toMatchObject(pausedFor(601));
+    await clock.sleep(601_000);
     expect((await perform(api, 1, resolve)).kind).toBe("done");
-    expect(clock.elapsed()).toBe(601_000);
   });
 
   test("if it lasts it is no refusal, and other requests wait too", async () => {
-    github().post("/graphql").times(4).reply(200, limited).get(REF).reply(200, aRef);
-    await expect(perform(api, 1, resolve)).rejects.toThrow("Limit exceeded");
+    github().post("/graphql").times(4).reply(200, limited, { "retry-after": "2" }).get(REF).reply(200, aRef);
+    await expect(perform(api, 1, resolve)).rejects.toMatchObject(pausedFor(2));
     await headOf(api, "main");
-    expect(clock.elapsed()).toBe(4 * 60_000);
+    expect(clock.elapsed()).toBe(4 * 2_000);
   });
 
   test("a write is not sent if its fence has failed by the end of the wait, but a read is", async () => {
-    github().post(COMMENTS).reply(429, {}, { "retry-after": "42" }).get(REF).reply(200, aRef);
+    github().post(COMMENTS).reply(429, {}, { "retry-after": "4" }).get(REF).reply(200, aRef);
     fence = async () => {
       if (clock.elapsed() > 0) throw new Error("Taken over.");
     };
@@ -196,6 +238,21 @@ describe("with a token", () => {
     asks("here").reply(201, {});
     const request = { kind: "request-review", key: "k", pull: 2, users: ["left", "here"], teams: [] };
     expect((await perform(api, 1, request)).reason).toContain("only be requested from collaborators");
+  });
+});
+
+describe.each([
+  ["the API", () => headOf(api, "main")],
+  ["git", () => api.readToken()],
+])("minting a token for %s", (_, needToken) => {
+  test.each([
+    [429, {}, 60],
+    [403, { "retry-after": "42" }, 42],
+  ])("pauses the installation after a %i, and is not tried meanwhile", async (status, headers, seconds) => {
+    github().post("/app/installations/7/access_tokens").reply(status, { message: "secondary rate limit" }, headers);
+    await expect(needToken()).rejects.toMatchObject(pausedFor(seconds));
+    await expect(needToken()).rejects.toMatchObject(pausedFor(seconds));
+    await expect(perform(api, 1, aComment)).rejects.toMatchObject(pausedFor(seconds));
   });
 });
 

@@ -120,3 +120,20 @@ test("primary and secondary rate limits in mid-run are waited out, and nothing i
   expect(refused.length).toBeGreaterThanOrEqual(2);
   expect(refused.length).toBeLessThan(6);
 });
+
+test("a long rate limit in mid-task loses none of the model's work, and then holds no worker", async () => {
+  const { github, maintainer, pull, held, stored, conversations } = await aTaskUnderWay();
+  const route = "POST /repos/{owner}/{repo}/issues/{issue_number}/comments";
+  github.faults.failNext({ route, status: 429, headers: { "retry-after": "3600" } });
+  const isPutOff = async () => Number((await stored("SELECT due_at FROM issues"))[0].due_at) > Date.now() + 3_000_000;
+  await maintainer.say(pull, "/plan help");
+  await until("the issue is put off", isPutOff);
+
+  held.open();
+  await until("the change is stored", async () => {
+    return (await stored('SELECT 1 FROM results WHERE result LIKE \'%"kind":"changed"%\'')).length > 0;
+  });
+  await until("the issue is put off again", isPutOff);
+  expect(await stored("SELECT failures FROM issues")).toEqual([{ failures: 0 }]);
+  expect(conversations("implementer")).toHaveLength(1);
+});

@@ -56,6 +56,10 @@ export const submits = (plan: string) => (conversation: Conversation) => [
   call("submit_plan"),
 ];
 
+/** One task, in a folder that no other issue's plan touches. */
+export const plansApart = (conversation: Conversation) =>
+  submits(planOf(1, /\d+/.exec(planPathOf(conversation))[0]))(conversation);
+
 export const solves = (conversation: Conversation) => writesFiles(solutionOf(taskOf(conversation)));
 
 export function slow(ms: number, script: Script): Script {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { watch } from "node:fs";
+import { mkdirSync, watch } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -34,7 +34,9 @@ export async function installs(main: string) {
 
   return inWorld({ ...scene, env: { PLANFIRST_SETUP_HOSTS: host } }, async (world): Promise<Figure[]> => {
     const workspaces = new Set<string>();
-    const watcher = watch(join(world.settings.PLANFIRST_DATA_DIR, "workspaces"), (_, name) => {
+    const directory = join(world.settings.PLANFIRST_DATA_DIR, "workspaces");
+    mkdirSync(directory, { recursive: true });
+    const watcher = watch(directory, (_, name) => {
       if (name?.startsWith("workspace-")) workspaces.add(name);
     }).unref();
     await implement(world, (await plan(world)).pull);

@@ -1,22 +1,33 @@
-import { planPathOf } from "../../world/script.ts";
+import { call } from "../../scripted-model/replies.ts";
 import type { World } from "../../world/world.ts";
 import { median } from "../figure.ts";
-import { planOf, submits } from "../project.ts";
-import { appRequests, inWorld, openIssue, opensPull, plan, reacts, timeUntil } from "../scene.ts";
+import { plansApart } from "../project.ts";
+import { appRequests, inWorld, openIssue, plan, reacts, timeUntil } from "../scene.ts";
 import { tenfold } from "../tenfold.ts";
 import { residentMb } from "../usage.ts";
 
 const OPENED_AT_ONCE = 50;
 const SAMPLES = 5;
 
-/** Real runs, whose plans wait for review in one repository and touch different files. */
-export function runs(main: string, size = 1_000) {
-  const planner = (conversation) => submits(planOf(1, /\d+/.exec(planPathOf(conversation))[0]))(conversation);
+const VAGUE = "Make it better";
+
+/**
+ * Real runs in one repository. A tenth have plans in review, which touch different files. The others wait for an
+ * answer, since a thousand checkouts for their preflights would take longer than all other rows together.
+ */
+export function runs(main: string, { size = 1_000 } = {}) {
+  const planner = (conversation) =>
+    conversation.assignment.includes(VAGUE)
+      ? call("ask_user", { questions: [{ text: "What is wrong with it today?", choices: [] }] })
+      : plansApart(conversation);
   const env = { PLANFIRST_MAX_RUNS: String(2 * size), PLANFIRST_SWEEP_SECONDS: "86400" };
 
   return inWorld({ main, model: { planner }, env }, (world) =>
     tenfold(size, "open runs", async (count) => {
-      await fillUp(world, count - SAMPLES);
+      // The larger size builds on the smaller one.
+      const added = count === size ? count - size / 10 : count;
+      await open(world, added / 10 - SAMPLES, () => openIssue(world, ["plan first"]));
+      await open(world, added - added / 10, () => world.maintainer.openIssue(VAGUE, "Please.", ["plan first"]));
       const samples = [];
       while (samples.length < SAMPLES) samples.push(await oneMoreRun(world));
 
@@ -32,13 +43,11 @@ export function runs(main: string, size = 1_000) {
   );
 }
 
-async function fillUp(world: World, count: number) {
-  for (let left = count - appRequests(world).filter(opensPull).length; left > 0; left -= OPENED_AT_ONCE) {
-    const batch = Array.from({ length: Math.min(left, OPENED_AT_ONCE) });
-    const open = () => Promise.all(batch.map(() => openIssue(world, ["plan first"])));
-    await timeUntil(world, opensPull, open, batch.length);
+async function open(world: World, count: number, openOne: () => Promise<number>) {
+  for (let left = count; left > 0; left -= OPENED_AT_ONCE) {
+    await Promise.all(Array.from({ length: Math.min(left, OPENED_AT_ONCE) }, openOne));
+    await world.settled();
   }
-  await world.settled();
 }
 
 async function oneMoreRun(world: World) {
@@ -52,7 +61,7 @@ async function restart(world: World, count: number) {
   const { maintainer } = world;
   const issue_number = await openIssue(world);
   await world.settled();
-  const looks = ({ route }) => route.endsWith("/commits/{ref}/check-runs");
+  const looks = ({ body }) => body?.query?.startsWith("query Snapshot") && body.variables.issue !== issue_number;
 
   const swept = timeUntil(world, looks, () => world.restart(), count);
   await timeUntil(world, looks, async () => {});

@@ -59,7 +59,8 @@ export async function decide(parts: Parts, lanes: Lanes, pass: Pass): Promise<bo
   await lanes.work.want(pass, orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
 
   const { first, last, backlog } = effectsFor(record, snapshot, situation);
-  const acting = { pass, api, log: log.child({ issue: pass.key, run }) };
+  const { owner, repo, number } = record.ref;
+  const acting = { pass, api, log: log.child({ repository: `${owner}/${repo}`, issue: number, run }) };
   await applyEffects(acting, record, first);
   const hasEffects = first.length + last.length > 0;
   if (!hasEffects && (await pass.waitForYoung(passingJobs(jobs), VIEW_WAITS_MS))) return false;

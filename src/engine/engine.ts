@@ -37,7 +37,7 @@ export async function startEngine(parts: Parts): Promise<Engine> {
     name: "decide",
     concurrency: DECISIONS_AT_ONCE,
     handler: (key) =>
-      look(key).catch((err) => log.error({ err, issue: key }, "Could not store an issue's progress; it stays due")),
+      look(key).catch((err) => log.error({ err, issueKey: key }, "Could not store an issue's progress; it stays due")),
   });
 
   async function wake(key: IssueKey): Promise<void> {
@@ -55,7 +55,7 @@ export async function startEngine(parts: Parts): Promise<Engine> {
     } catch (err) {
       if (!(err instanceof FencedOff)) throw err;
       // Its last write may have reached GitHub after those of the pass that took over. One more pass puts that right.
-      log.warn({ issue: key }, "A pass was taken over");
+      log.warn({ issueKey: key }, "A pass was taken over");
       await wake(key);
     }
   }
@@ -71,7 +71,7 @@ export async function startEngine(parts: Parts): Promise<Engine> {
       if (err instanceof NoAccess) return putAside(pass, err);
       if (err instanceof Paused) return putOff(pass, err);
       const failures = pass.failures + 1;
-      log.warn({ err, issue: pass.key, failures }, "Could not bring an issue up to date; it will be tried again");
+      log.warn({ err, issueKey: pass.key, failures }, "Could not bring an issue up to date; it will be tried again");
       await pass.fail(backoffMs(failures));
       return false;
     }
@@ -79,14 +79,14 @@ export async function startEngine(parts: Parts): Promise<Engine> {
 
   /** Frees the worker for other installations. Waiting is no failure, so the count that `fail` raises is cleared. */
   async function putOff(pass: Pass, { ms }: Paused): Promise<boolean> {
-    log.info({ issue: pass.key, ms }, "A rate limit puts an issue off");
+    log.info({ issueKey: pass.key, ms }, "A rate limit puts an issue off");
     await pass.fail(ms);
     return pass.finish(false);
   }
 
   /** The run keeps all that it has, and its jobs are ordered again by the first pass that gets through. */
   async function putAside(pass: Pass, { message: reason }: NoAccess): Promise<boolean> {
-    log.warn({ issue: pass.key, reason }, "The app has no access to an issue's repository; its jobs are stopped");
+    log.warn({ issueKey: pass.key, reason }, "The app has no access to an issue's repository; its jobs are stopped");
     await work.want(pass, [], { run: BEFORE_ANY_RUN, results: 0 });
     await pass.fail(sweepMs);
     return false;

@@ -1,5 +1,4 @@
 import { NoAccess } from "../core/access.ts";
-import { issueKey } from "../core/issue.ts";
 import type { Outcome } from "../core/result.ts";
 import { Paused } from "../github/errors.ts";
 import { faultFrom } from "../jobs/fault.ts";
@@ -32,7 +31,7 @@ const diskIsFull: Outcome = {
 export async function tryJob(parts: Parts, start: Start, signal: AbortSignal): Promise<Outcome | Retry> {
   const { issue, run, job } = start.order;
   const repository = `${issue.owner}/${issue.repo}`;
-  const log = parts.log.child({ repository, issue: issueKey(issue), run, job: job.key, kind: job.kind });
+  const log = parts.log.child({ repository, issue: issue.number, run, job: job.key, kind: job.kind });
   const began = performance.now();
   log.info({ starts: start.number }, "A job started");
 

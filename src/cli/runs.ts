@@ -1,5 +1,4 @@
 import { stat } from "node:fs/promises";
-import { resolve } from "node:path";
 import { serverVariables } from "../config/server-settings.ts";
 import { readVariables } from "../config/variables.ts";
 import type { RunHistory } from "../core/run-history.ts";
@@ -8,6 +7,7 @@ import { findRun } from "../runs/find-run.ts";
 import { forTerminal, printList, printRun, printTranscripts } from "../runs/print.ts";
 import { type JobTranscript, type RunSummary, reportJob, reportRun, summariseRun } from "../runs/report.ts";
 import { RunReader } from "../store/run-reader.ts";
+import { databaseFileIn } from "./database-file.ts";
 import { loadEnvFile } from "./env-file.ts";
 
 type Options = { transcript?: string | true; json?: boolean };
@@ -32,7 +32,7 @@ async function fromStore(ask: (reader: RunReader) => Promise<Answer>): Promise<A
   const read = readVariables(storeVariables, process.env);
   if (read.kind === "invalid") return { kind: "missing", problem: read.problems.join("\n") };
   const { PLANFIRST_DATA_DIR: dataDir, DATABASE_URL: url } = read.settings;
-  const file = resolve(dataDir, "planfirst.db");
+  const file = databaseFileIn(dataDir);
   const unreadable = (why: string): Answer => ({
     kind: "missing",
     problem: `Cannot read the database at ${url ? "DATABASE_URL" : file}. ${new Secrets([url ?? ""]).redact(why)}`,

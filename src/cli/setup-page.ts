@@ -49,16 +49,24 @@ export async function serveSetupPage(file: EnvFile): Promise<string[]> {
 
 async function testModel(settings: ModelSettings): Promise<string | null> {
   const signal = AbortSignal.timeout(MODEL_ANSWERS_WITHIN_S * 1000);
+  let lastFailure: string | undefined;
   try {
     // The server logs the same warnings once it runs.
-    const models = createModels(settings, () => {}, { retryDelayMs: 100 });
+    const models = createModels(settings, () => {}, {
+      retryDelayMs: 100,
+      onRetry: ({ error }) => {
+        lastFailure = error.message;
+      },
+    });
     for (const model of new Set(Object.values(models))) {
+      lastFailure = undefined;
       const check = await checkModel(model, signal);
-      if (check.kind === "fails") return check.problem;
+      if (check.kind === "fails") return [check.problem, check.fix].join(" ").trim();
     }
     return null;
   } catch (error) {
-    return signal.aborted ? `The model did not answer in ${MODEL_ANSWERS_WITHIN_S} seconds.` : (error as Error).message;
+    if (!signal.aborted) return (error as Error).message;
+    return lastFailure ?? `The model did not answer in ${MODEL_ANSWERS_WITHIN_S} seconds.`;
   }
 }
 

@@ -7,6 +7,7 @@ import type { CreateQueue } from "../queue/queue.ts";
 import { lockFile } from "../store/lock.ts";
 import { openSqlite, sqliteDialect } from "../store/sqlite.ts";
 import { openStore, type Store } from "../store/store.ts";
+import { databaseFileIn } from "./database-file.ts";
 
 export type Storage = { store: Store; createQueue: CreateQueue; close(): Promise<void> };
 
@@ -27,7 +28,7 @@ export async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Lo
 
   const { store, createQueue } = await (databaseUrl
     ? onPostgres(databaseUrl, log).catch(explain("DATABASE_URL cannot be used"))
-    : onSqlite(join(dataDir, "planfirst.db")).catch(explain(unusable)));
+    : onSqlite(databaseFileIn(dataDir)).catch(explain(unusable)));
   return { store, createQueue, close: () => store.close().finally(unlock) };
 }
 

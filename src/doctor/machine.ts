@@ -39,7 +39,10 @@ export function judgeDataDirectory({ path, freeBytes }: DataDirectory): Finding 
 }
 
 export function judgeStore(engine: "SQLite" | "PostgreSQL", state: StoreState): Finding {
-  const restore = "Stop the server and restore a backup, as docs/operations.md describes.";
+  const restore =
+    engine === "SQLite"
+      ? "Stop the server and restore a backup: put it in place of the .db file in PLANFIRST_DATA_DIR, and delete the -wal and -shm files beside it."
+      : "Stop every server and restore a backup: load it into an empty database, and point DATABASE_URL at that.";
   switch (state.kind) {
     case "empty":
       return ok(`${engine} holds nothing yet. The first start creates the tables.`);

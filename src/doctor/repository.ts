@@ -27,7 +27,7 @@ export function judgeRepository(repository: RepositoryState, owners: Owners): (F
 }
 
 export function judgeSettingsFile({ settings, problems }: SettingsFile): Finding[] {
-  const fix = "Correct that line on the default branch; no run starts until then. See docs/repository-settings.md.";
+  const fix = "Correct that line on the default branch; no run starts until then.";
   return orOk(
     problems.map(({ line, message }) => failed(`${settingsPath}:${line}: ${message}`, fix)),
     `${settingsPath} is valid or absent. The label is "${settings.label}".`,

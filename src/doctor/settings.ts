@@ -1,3 +1,4 @@
+import { closest } from "fastest-levenshtein";
 import { githubVariables } from "../config/github-settings.ts";
 import { limitVariables } from "../config/limit-settings.ts";
 import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
@@ -8,11 +9,15 @@ import { type Environment, givenIn, problemsOf, type Read, readVariables } from 
 import type { Owners } from "../core/access.ts";
 import { Secrets } from "../core/secrets.ts";
 import type { AppCredentials } from "../github/inspect-app.ts";
-import { type Finding, failed, orOk, skipped } from "./finding.ts";
+import { type Finding, failed, orOk, skipped, warning } from "./finding.ts";
+
+const PREFIX = "PLANFIRST_";
 
 /** Each part is read from its own variables alone, so that a fault in one hides no check that needs only another. */
 export type SettingParts = {
   problems: string[];
+  /** Variables that look like settings, and that nothing reads. */
+  unknownNames: string[];
   store: Read<{ PLANFIRST_DATA_DIR: string; DATABASE_URL?: string }>;
   sandbox: Read<SandboxSettings>;
   model: Read<ModelSettings>;
@@ -31,6 +36,9 @@ export function readSettingParts(environment: Environment, readFile: (path: stri
   const owners = serverVariables.shape.PLANFIRST_OWNERS.safeParse(given.PLANFIRST_OWNERS).data;
   return {
     problems: problemsOf(readServerSettings(given, readFile)),
+    unknownNames: Object.keys(given).filter(
+      (name) => name.startsWith(PREFIX) && !variableNames.includes(name) && !setupNames(given).includes(name),
+    ),
     store: readVariables(serverVariables.pick({ PLANFIRST_DATA_DIR: true, DATABASE_URL: true }), given),
     sandbox: readSandboxSettings(given, variableNames),
     model: readModelSettings(given),
@@ -43,14 +51,20 @@ export function readSettingParts(environment: Environment, readFile: (path: stri
   };
 }
 
-export function judgeSettings(problems: string[]): Finding[] {
+export function judgeSettings({ problems, unknownNames }: SettingParts): Finding[] {
   const findings = problems.map((problem) => {
     const [, unset, advice] = /^([A-Z_]+(?: or [A-Z_]+)? is not set\.) (.*)$/.exec(problem) ?? [];
     return unset
       ? failed(unset, `${advice} Or run \`planfirst setup\`.`)
-      : failed(problem, "Correct that in .env or the environment; docs/server.md describes each variable.");
+      : failed(problem, "Correct that in .env or the environment.");
   });
-  return orOk(findings, "All are valid.");
+  return orOk([...findings, ...unknownNames.map(unknownVariable)], "All are valid.");
+}
+
+function unknownVariable(name: string): Finding {
+  const bare = name.slice(PREFIX.length);
+  const nearest = variableNames.includes(bare) ? bare : closest(name, variableNames);
+  return warning(`${name} is not a setting, and has no effect.`, `Rename or unset it. The nearest name is ${nearest}.`);
 }
 
 /** Every problem begins with its variable's name. */
@@ -72,11 +86,15 @@ function readCredentials(given: Environment, readFile: (path: string) => string)
 function secretsAmong(given: Environment, credentials: Read<AppCredentials>): Secrets {
   const names = [
     ...variableNames.filter((name) => /(_KEY|_SECRET|_TOKEN|DATABASE_URL|PROXY_URL)$/.test(name)),
-    ...(given.PLANFIRST_SETUP_ENV?.split(/[\s,]+/) ?? []),
+    ...setupNames(given),
   ];
   const passwords = variableNames
     .map((name) => given[name] ?? "")
     .map((value) => (URL.canParse(value) ? new URL(value).password : ""));
   const key = credentials.kind === "valid" ? credentials.settings.privateKey : "";
   return new Secrets([...names.map((name) => given[name] ?? ""), ...passwords, key]);
+}
+
+function setupNames(given: Environment): string[] {
+  return given.PLANFIRST_SETUP_ENV?.split(/[\s,]+/) ?? [];
 }

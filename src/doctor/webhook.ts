@@ -7,6 +7,9 @@ const PATH = "/api/github/webhooks";
 /** GitHub keeps deliveries for three days. */
 const RECENT_MS = 3 * 24 * 3_600_000;
 
+const REDELIVERY =
+  "A running server asks for failed webhooks again, three times at most. After that, redeliver them under Advanced on the App's settings page.";
+
 type Cause = { likely: string; fix: string; matches(attempt: Attempt): boolean };
 
 const says =
@@ -107,9 +110,7 @@ export function judgeDeliveries(attempts: Attempt[], now: number): Finding[] {
     if (!last) return false;
     const count = counted(new Set(failures.map(({ guid }) => guid)).size, "webhook");
     const message = `${count} failed, last at ${last.at} with "${last.status}". Likely cause: ${cause.likely}.`;
-    return last === recent[0]
-      ? failed(message, cause.fix)
-      : warning(message, `${cause.fix} A running server asks for failed webhooks again.`);
+    return last === recent[0] ? failed(message, cause.fix) : warning(message, `${cause.fix} ${REDELIVERY}`);
   });
   return orOk(findings, "The recent webhooks all arrived.");
 }

@@ -1,6 +1,6 @@
 import { type Model, ModelError, type ModelRequest } from "./model.ts";
 
-type ModelCheck = { kind: "works" } | { kind: "fails"; problem: string };
+type ModelCheck = { kind: "works" } | { kind: "fails"; problem: string; fix: string | null };
 
 const trial: ModelRequest = {
   system: "You are being checked for your use of tools. Answer with a tool call, not with text.",
@@ -21,9 +21,9 @@ export async function checkModel(model: Model, signal: AbortSignal): Promise<Mod
     if (reply.calls.some(({ input }) => input !== null)) return { kind: "works" };
     const did = reply.calls.length > 0 ? "called a tool with broken arguments" : "answered without calling a tool";
     const fix = "Choose a model that is trained for tools, and on your own server enable its tool-call parser.";
-    return { kind: "fails", problem: `"${model.name}" ${did}. ${fix}` };
+    return { kind: "fails", problem: `"${model.name}" ${did}.`, fix };
   } catch (error) {
-    if (error instanceof ModelError) return { kind: "fails", problem: error.message };
+    if (error instanceof ModelError) return { kind: "fails", problem: error.problem, fix: error.fix };
     throw error;
   }
 }

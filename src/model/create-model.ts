@@ -4,8 +4,11 @@ import type { Connection } from "./connection.ts";
 import { seemsDropped } from "./dropped-input.ts";
 import type { Provider } from "./endpoint.ts";
 import { toModelError } from "./explain-failure.ts";
-import type { Model, ModelRequest } from "./model.ts";
-import { type Attempt, withRetries } from "./retry.ts";
+import type { Model, ModelError, ModelRequest } from "./model.ts";
+import { type Attempt, type Wait, withRetries } from "./retry.ts";
+
+/** A failed try that another will follow. `notice` tells a person so. */
+export type Retry = { model: string; error: ModelError; notice: string };
 
 type ModelParts = {
   name: string;
@@ -18,11 +21,13 @@ type ModelParts = {
   connection: Connection;
   retryDelayMs: number;
   warn(message: string): void;
+  onRetry(retry: Retry): void;
 };
 
 export function createModel(parts: ModelParts): Model {
   const { name, variable, contextTokens, api, provider, connection, retryDelayMs, warn } = parts;
   const { host, secrets } = connection;
+  const target = { host, secrets, model: name, variable, api: api.name };
   // What the server last accepted, so that a refused parameter costs one request in all.
   let accepted: Extras = { ...api.extras, effort: parts.effort };
 
@@ -43,15 +48,21 @@ export function createModel(parts: ModelParts): Model {
     return read;
   }
 
+  function announce({ failure, tries, most, ms }: Wait): void {
+    const error = toModelError(failure, target);
+    const notice = `${error.problem} That was try ${tries} of ${most}; the next is in ${Math.round(ms / 1000)} s.`;
+    parts.onRetry({ model: name, error, notice });
+  }
+
   return {
     name,
     contextTokens,
     async reply(request, signal) {
       const wanted = accepted;
       const { result, extras, warnings } = await withConcessions(wanted, (extras) =>
-        withRetries(() => attempt(request, extras, signal), retryDelayMs, signal),
+        withRetries(() => attempt(request, extras, signal), retryDelayMs, signal, announce),
       );
-      if (!result.ok) throw toModelError(result.failure, { host, secrets, model: name, variable, api: api.name });
+      if (!result.ok) throw toModelError(result.failure, target);
       // A slower request that conceded nothing must not undo what another has learnt meanwhile.
       if (extras !== wanted) accepted = extras;
       for (const warning of warnings) warn(`"${name}" at ${host} ${warning}`);

@@ -1,7 +1,7 @@
 import type { ModelSettings } from "../config/model-settings.ts";
 import { chatApi } from "./chat-api.ts";
 import { connect } from "./connection.ts";
-import { createModel } from "./create-model.ts";
+import { createModel, type Retry } from "./create-model.ts";
 import { type Provider, toEndpoint } from "./endpoint.ts";
 import type { Model, Models } from "./model.ts";
 import { responsesApi } from "./responses-api.ts";
@@ -11,15 +11,20 @@ export type Patience = {
   retryDelayMs: number;
   /** For one whole reply, from the request to the end of its body. */
   replyTimeoutMs: number;
+  /** Hears of each wait, in place of `warn`. */
+  onRetry(retry: Retry): void;
 };
 
 const apis = { responses: responsesApi, chat: chatApi };
 
-/** Sends nothing yet. Throws a `ModelError` if the key or URL is malformed. `warn` hears each message once. */
+/**
+ * Sends nothing yet. Throws a `ModelError` if the key or URL is malformed. `warn` hears of every wait before a retry,
+ * and each other message once.
+ */
 export function createModels(
   settings: ModelSettings,
   warn: (message: string) => void,
-  { retryDelayMs = 1000, replyTimeoutMs = 15 * 60_000 }: Partial<Patience> = {},
+  { retryDelayMs = 1000, replyTimeoutMs = 15 * 60_000, onRetry = ({ notice }) => warn(notice) }: Partial<Patience> = {},
 ): Models {
   const endpoint = toEndpoint(settings.baseUrl);
   const { provider } = endpoint;
@@ -32,6 +37,7 @@ export function createModels(
     effort: settings.reasoningEffort,
     retryDelayMs,
     warn: onceEach(warn),
+    onRetry,
   };
   const caution = cautionAbout(provider, settings);
   if (caution) warn(caution);

@@ -3,7 +3,13 @@ import { parseJson } from "./json.ts";
 import type { ModelErrorKind } from "./model.ts";
 
 /** A request that gave no reply. `words` come from outside, and may hold secrets. */
-export type Failure = { kind: ModelErrorKind; words: string; retryAfterMs?: number };
+export type Failure = {
+  kind: ModelErrorKind;
+  words: string;
+  retryAfterMs?: number;
+  /** Of an overflow: it is the account's limit for a minute that is too small, and not the model's window. */
+  aboveRateLimit?: boolean;
+};
 
 export const filtered: Failure = { kind: "refused", words: "a content filter stopped the reply" };
 
@@ -27,10 +33,12 @@ const refused = /invalid_prompt|_policy|content_filter|moderation|items are not 
 /** Reads an error reply. Servers agree on neither status nor code, so their words count too. */
 export function readFailure(status: number, body: string): Failure {
   const { message, code, type, param } = errorBody.safeParse(parseJson(body)).data ?? { message: body };
-  const kind = classify(status < 300 ? statusWithin(code) : status, [code, type, param, message].join(" "));
+  const realStatus = status < 300 ? statusWithin(code) : status;
+  const kind = classify(realStatus, [code, type, param, message].join(" "));
+  const aboveRateLimit = kind === "overflow" && (realStatus === 429 || /tokens per min/i.test(message));
   const isWebPage = /^\s*</.test(message);
   const said = isWebPage ? "a web page" : message.trim() || "an empty reply";
-  return { kind, words: `HTTP ${status}${param ? ` for ${param}` : ""}: ${said}` };
+  return { kind, words: `HTTP ${status}${param ? ` for ${param}` : ""}: ${said}`, aboveRateLimit };
 }
 
 /** A failure inside a 200. OpenRouter gives the real status as its code, and the Responses API a name. */

@@ -50,13 +50,17 @@ export type ModelErrorKind =
   | "overflow"
   | "refused";
 
-/** The message gives the cause and the next move. It is plain text, may quote the server, and holds no secret. */
+/** The message is the problem and then its fix. Both are plain text, may quote the server, and hold no secret. */
 export class ModelError extends Error {
   override readonly name = "ModelError";
   readonly kind: ModelErrorKind;
+  readonly problem: string;
+  readonly fix: string | null;
 
-  constructor(kind: ModelErrorKind, message: string) {
-    super(message);
+  constructor(kind: ModelErrorKind, problem: string, fix: string | null = null) {
+    super(fix === null ? problem : `${problem} ${fix}`);
     this.kind = kind;
+    this.problem = problem;
+    this.fix = fix;
   }
 }

@@ -13,12 +13,16 @@ describe.each(apis)("on %s", (api) => {
     expect(await check()).toEqual({ kind: "works" });
   });
 
-  test.each<[string, Canned, string]>([
-    ["only talks", hello, "without calling a tool"],
-    ["sends broken arguments", saying({ calls: [{ id: "a", args: "{" }] }), "broken arguments"],
-    ["has a wrong key", refusal(401, "No"), "OPENAI_API_KEY"],
-  ])("one that %s fails", async (_name, reply, words) => {
+  test.each<[string, Canned, string, string]>([
+    ["only talks", hello, "without calling a tool", "trained for tools"],
+    ["sends broken arguments", saying({ calls: [{ id: "a", args: "{" }] }), "broken arguments", "trained for tools"],
+    ["has a wrong key", refusal(401, "No"), "did not accept", "OPENAI_API_KEY"],
+  ])("one that %s fails", async (_name, reply, problem, fix) => {
     provide(reply);
-    expect(await check()).toEqual({ kind: "fails", problem: expect.stringContaining(words) });
+    expect(await check()).toEqual({
+      kind: "fails",
+      problem: expect.stringContaining(problem),
+      fix: expect.stringContaining(fix),
+    });
   });
 });

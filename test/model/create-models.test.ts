@@ -6,7 +6,7 @@ import { apiKey, errorOf, interceptRequests, origin, refusal, speaking } from ".
 
 interceptRequests();
 
-const { ask, provide } = speaking("chat");
+const { ask, provide, hello } = speaking("chat");
 
 function modelsFrom(environment: Record<string, string>) {
   const read = readModelSettings({ OPENAI_API_KEY: apiKey, ...environment });
@@ -99,4 +99,14 @@ test("input that Ollama dropped is an overflow on Responses too, where only its 
   serve(`${ollama.OPENAI_BASE_URL}/responses`, {}, 2050);
   const { planner } = modelsFrom({ ...ollama, PLANFIRST_MODEL_API: "responses" });
   expect((await errorOf(ask(planner, [{ role: "user", text: "word ".repeat(4000) }]))).kind).toBe("overflow");
+});
+
+test("every wait is reported with its cause and its try, however often it recurs, and without the key", async () => {
+  const { planner, warn } = modelsFrom({ OPENAI_BASE_URL: `${origin}/v1` });
+  const limited = refusal(429, `Slow down, ${apiKey}`);
+  provide(limited, refusal(503, "Busy"), hello, limited, hello);
+  await ask(planner);
+  await ask(planner);
+  const first = expect.stringMatching(/HTTP 429: Slow down, \[hidden\].* try 1 of 7; the next is in 0 s/);
+  expect(warn.mock.calls).toEqual([[first], [expect.stringMatching(/HTTP 503: Busy.* try 2 of 5/)], [first]]);
 });

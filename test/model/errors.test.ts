@@ -29,7 +29,18 @@ describe.each(apis)("on %s", (api) => {
       ["a wrong path", [404, "<html>Not found</html>"], "unknown-model", "OPENAI_BASE_URL"],
       ["a model for Responses only", refusal(404, "Only supported in v1/responses"), "no-tools", "API=responses"],
       ["an overflow by code", refusal(400, "Long", { code: "context_length_exceeded" }), "overflow", "too long"],
-      ["a request above the rate limit", refusal(429, "Request too large for m1"), "overflow", "too long"],
+      [
+        "a request above the rate limit",
+        refusal(429, "Request too large for m1"),
+        "overflow",
+        "Raise the account's rate limit",
+      ],
+      [
+        "the same as a 413",
+        refusal(413, "Too large on tokens per minute"),
+        "overflow",
+        "Raise the account's rate limit",
+      ],
       ["a body above a proxy's limit", [413, ""], "overflow", "too long"],
       [
         "an error in an array, as Gemini sends it",

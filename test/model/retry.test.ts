@@ -16,7 +16,12 @@ test("the wait is never shorter than the server asked for", () => {
 test("an abort ends the wait, with its own reason", async () => {
   const controller = new AbortController();
   const reason = new Error("stopped");
-  const waiting = withRetries(async () => ({ ok: false, failure: limited }), 3_600_000, controller.signal);
+  const waiting = withRetries(
+    async () => ({ ok: false, failure: limited }),
+    3_600_000,
+    controller.signal,
+    () => {},
+  );
   setImmediate(() => controller.abort(reason));
   await expect(waiting).rejects.toBe(reason);
 });

@@ -8,10 +8,9 @@ import { judgeSettings, skippedFor } from "../../doctor/settings.ts";
 import { chooseSandbox } from "../../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../../sandbox/sandbox.ts";
 import { inspectPostgres, inspectSqlite } from "../../store/inspect.ts";
+import { databaseFileIn } from "../database-file.ts";
 import { ENV_FILE } from "../env-file.ts";
 import { attempt, type Checks, check, type Examination, failing, type Outcome } from "./examination.ts";
-
-const DATABASE_FILE = "planfirst.db";
 
 /** The canary has a limit of its own. This one leaves time for a container engine to start. */
 const SANDBOX_TIMEOUT_MS = 5 * 60_000;
@@ -20,7 +19,7 @@ export function machineChecks(examination: Examination): Checks {
   return {
     node: Promise.resolve([judgeNode(process.versions.node)]),
     git: check(examination, checkGit, failing("Check the git that is first on the PATH, or raise --timeout.")),
-    settings: Promise.resolve(judgeSettings(examination.settings.problems)),
+    settings: Promise.resolve(judgeSettings(examination.settings)),
     store: check(examination, () => checkStore(examination), failing("Check PLANFIRST_DATA_DIR and DATABASE_URL.")),
   };
 }
@@ -39,7 +38,7 @@ async function checkStore({ settings: { store } }: Examination): Promise<Finding
   if (url) return [directory, judgeStore("PostgreSQL", await inspectPostgres(url))];
   if (directory.status === "failed") return [directory];
 
-  const file = join(path, DATABASE_FILE);
+  const file = databaseFileIn(path);
   const state = existsSync(file) ? inspectSqlite(file, existsSync(`${file}-wal`)) : ({ kind: "empty" } as const);
   return [directory, judgeStore("SQLite", state)];
 }
@@ -48,7 +47,7 @@ async function checkStore({ settings: { store } }: Examination): Promise<Finding
 async function writableBytes(path: string): Promise<number | null> {
   if (!existsSync(path)) return writableBytes(dirname(path));
   if (!(await stat(path)).isDirectory()) return null;
-  const file = join(path, DATABASE_FILE);
+  const file = databaseFileIn(path);
   await Promise.all([path, ...(existsSync(file) ? [file] : [])].map((each) => access(each, constants.W_OK)));
   const { bavail, bsize } = await statfs(path);
   return bavail * bsize;

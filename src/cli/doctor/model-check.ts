@@ -2,38 +2,43 @@ import { type Finding, failed, ok, warning } from "../../doctor/finding.ts";
 import { skippedFor } from "../../doctor/settings.ts";
 import { checkModel } from "../../model/check-model.ts";
 import { createModels } from "../../model/create-models.ts";
-import type { Model, Models } from "../../model/model.ts";
+import type { Model, ModelError, Models } from "../../model/model.ts";
 import { check, type Examination, failing } from "./examination.ts";
 
-const FIX = "Check OPENAI_API_KEY, OPENAI_BASE_URL and the model's name; see docs/models.md.";
+const CHECK_SETTINGS = "Check OPENAI_API_KEY, OPENAI_BASE_URL and the model's name.";
+const CHECK_PROVIDER = "Check that the provider at OPENAI_BASE_URL is up. For a slow model, raise --timeout.";
+const IF_IT_MATTERS = "If that matters to you, change that setting or the provider, and restart the server.";
 
 export async function checkModels(examination: Examination): Promise<Finding[]> {
   const { model: read } = examination.settings;
   if (read.kind === "invalid") return [skippedFor(read.problems)];
 
   const warnings: Finding[] = [];
+  const lastFailures = new Map<string, ModelError>();
   let models: Models;
   try {
-    models = createModels(read.settings, (message) => warnings.push(warning(message, "See docs/models.md.")));
+    models = createModels(read.settings, (message) => warnings.push(warning(message, IF_IT_MATTERS)), {
+      onRetry: ({ model, error }) => lastFailures.set(model, error),
+    });
   } catch (error) {
-    return [failing(FIX)(error)];
+    return [failing("Correct that in .env or the environment.")(error)];
   }
   const distinct = [...new Set([models.planner, models.implementer])];
-  return [...(await Promise.all(distinct.map((model) => checkOne(examination, model)))).flat(), ...warnings];
+  const findings = await Promise.all(distinct.map((model) => checkOne(examination, model, lastFailures)));
+  return [...findings.flat(), ...warnings];
 }
 
-function checkOne(examination: Examination, model: Model): Promise<Finding[]> {
-  const fails = (problem: string, fix: string): Finding => failed(`${model.name}: ${problem}`, fix);
+/** If time runs out between tries, the server's last failure says more than the deadline does. */
+function checkOne(examination: Examination, model: Model, lastFailures: Map<string, ModelError>): Promise<Finding[]> {
+  const { name } = model;
+  const fails = ({ problem, fix }: Pick<ModelError, "problem" | "fix">): Finding =>
+    failed(problem.includes(`"${name}"`) ? problem : `${name}: ${problem}`, fix ?? CHECK_SETTINGS);
   return check(
     examination,
     async (signal) => {
       const outcome = await checkModel(model, signal);
-      return outcome.kind === "works" ? ok(`${model.name} made a tool call.`) : fails(outcome.problem, FIX);
+      return outcome.kind === "works" ? ok(`${name} made a tool call.`) : fails(outcome);
     },
-    (error) =>
-      fails(
-        (error as Error).message,
-        "Check that the provider at OPENAI_BASE_URL is up, and its rate limit. For a slow model, raise --timeout.",
-      ),
+    (error) => fails(lastFailures.get(name) ?? { problem: (error as Error).message, fix: CHECK_PROVIDER }),
   );
 }

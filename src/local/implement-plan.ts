@@ -28,11 +28,13 @@ export async function implementPlan(
   const { repository, clone, settings, sandbox, terminal } = session;
   const paths = await clone.files(repository.head).list("");
   const { plan, problems } = parsePlan(onDisk.text, { paths });
-  const found = problems.map(describeProblem);
-  if (!plan) throw new Stop(BLOCKED, itemised(`${onDisk.path ?? onDisk.file} has errors. Mend them first:`, found));
+  if (!plan) {
+    const errors = problems.filter(({ severity }) => severity === "error").map(describeProblem);
+    throw new Stop(BLOCKED, itemised(`${onDisk.path ?? onDisk.file} has errors. Mend them first:`, errors));
+  }
   if (sandbox.kind === "missing") throw new Stop(BLOCKED, `There is no sandbox, so no code is run. ${sandbox.reason}`);
 
-  if (found.length > 0) terminal.say(`\n${itemised("The plan has warnings:", found)}`);
+  if (problems.length > 0) terminal.say(`\n${itemised("The plan has warnings:", problems.map(describeProblem))}`);
   terminal.say(`\n${commandsToRun(plan, settings, settings.setup ?? detectSetup(paths), sandbox.sandbox)}\n`);
   if (!yes) await askConsent(terminal);
 

@@ -46,5 +46,6 @@ export async function runPlanner(session: Session, planning: Planning): Promise<
   const outcome = await doJob(session, { job, label: "plan", model, branch, results: [], signal });
   signal.throwIfAborted();
   if (outcome?.kind === "planned" || outcome?.kind === "asked") return { ...outcome, outage };
-  throw new Stop(BLOCKED, outcome?.kind === "fault" ? outcome.message : "The planner ended without a result.");
+  const cause = outcome?.kind === "fault" ? outcome.message : "The planner ended without a result.";
+  throw new Stop(BLOCKED, `${cause} Nothing was written.`);
 }

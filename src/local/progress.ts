@@ -54,7 +54,8 @@ export function describeOutcome(job: Job, outcome: Outcome): string[] {
         return `${verdict}: ${run.command}`;
       });
     case "fault":
-      return [`the ${job.kind} step could not be done`];
+      // The planner's fault ends its command, which then gives the whole message.
+      return job.kind === "plan" ? [] : [`stopped: ${outcome.message}`];
     default:
       return [];
   }

@@ -2,6 +2,7 @@ import type { Feedback } from "../core/feedback.ts";
 import type { Patch } from "../core/job.ts";
 import { visibleText } from "../core/visible-text.ts";
 import type { PlanChange } from "../plan/compare-plans.ts";
+import { parsePlan } from "../plan/parse-plan.ts";
 import { commitWithPlan, patchedPlan } from "./plan-commits.ts";
 import { createPlanFile, readPlanFile, replacePlanFile } from "./plan-file.ts";
 import { describePlan } from "./plan-report.ts";
@@ -37,8 +38,9 @@ export async function revisePlan(session: Session, plan: PlanInRepository, said:
   const revised = patch ? await saveRevision(session, plan, patch) : plan.text;
   const paths = await clone.files(repository.head).list("");
   const replies = ending.replies.map(({ outcome, text }) => ({ outcome, text }));
+  const problem = parsePlan(revised, { paths }).plan ? null : `${path} has errors, so it cannot be implemented.`;
   return {
-    result: { ...noPlan, outcome: "planned", file: path, replies },
+    result: { ...noPlan, outcome: problem === null ? "planned" : "failed", file: path, replies, problem },
     text: [
       ...replies.map(({ outcome, text }) => itemised(`The planner ${verbs[outcome]}:`, [text])),
       ...(changes.length > 0 ? [itemised("What differs:", changes.map(describeChange))] : []),

@@ -12,7 +12,7 @@ import type { Session } from "./session.ts";
 import { BLOCKED, Stop } from "./stop.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Writes a first draft as a new file. If the planner fails, that is its best try, for the user to finish. */
+/** Writes a first draft as a new file. If the planner fails, that is its best try, if it made one. */
 export async function writePlan(session: Session, text: string): Promise<Report<PlanResult>> {
   const { repository, clone, settings, terminal } = session;
   await checkPlanDir(repository, settings.planDir);
@@ -33,11 +33,15 @@ export async function writePlan(session: Session, text: string): Promise<Report<
   const { patch, failure, outage, validAtOnce = false } = ending;
   const draft = patch && (await patchedPlan(session, patch, planPath, repository.head));
   if (draft === null) throw new Stop(BLOCKED, `The plan cannot be saved as ${planPath}.`);
-  if (failure && outage && draft === planSkeleton(request.issue.title)) throw new Stop(BLOCKED, failure);
+  const outcome = failure === null ? "planned" : outage ? "stopped" : "failed";
+  // A skeleton does not hold the request, so a revision of it would have only the title to go by.
+  if (draft === planSkeleton(request.issue.title)) {
+    const problem = `The planner did not finish. ${failure} Nothing was written. Run \`planfirst plan\` again.`;
+    return { result: { ...noPlan, outcome, problem }, text: problem };
+  }
 
   session.signal.throwIfAborted();
   const file = await createPlanFile(repository, stem, paths, draft);
-  const outcome = failure === null ? "planned" : outage ? "stopped" : "failed";
   const heading = failure === null ? "Wrote" : `The planner did not finish. ${failure}\n\nWrote what there is to`;
   return {
     result: { ...noPlan, outcome, file, validAtFirstSubmission: validAtOnce, problem: failure },

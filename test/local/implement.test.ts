@@ -195,7 +195,12 @@ describe("nothing runs", () => {
   test.each([
     ["no answer", oneTaskPlan, "", /--yes/],
     ["any answer but yes", oneTaskPlan, "yesterday\n", /Nothing was run/],
-    ["an invalid plan", oneTaskPlan.replace("- Estimate: 20 lines\n", ""), "y\n", /has errors.*\n {2}Line \d+: /],
+    [
+      "an invalid plan, whose warnings are not listed as errors",
+      oneTaskPlan.replace("- Estimate: 20 lines\n", "").replace(/^# .*/, `# ${"Long ".repeat(20)}title`),
+      "y\n",
+      /has errors.*\n {2}Line \d+: .*Estimate.*$/,
+    ],
   ])("on %s", async (_, text, input, words) => {
     const user = await aUser({ files: { [FILE]: text } });
     const { status, stderr } = await user.run(["implement", FILE], { input });

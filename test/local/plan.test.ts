@@ -1,7 +1,6 @@
 import { readdir, stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { planSkeleton } from "../../src/plan/skeleton.ts";
 import { git } from "../git/sample-repository.ts";
 import { honestModel, plan } from "../journeys/sample.ts";
 import { call, fail, say } from "../scripted-model/replies.ts";
@@ -102,12 +101,22 @@ describe("a first draft", () => {
     expect(await untracked(user)).toBe("");
   });
 
-  test("is a skeleton to finish by hand if the planner fails", async () => {
+  test("is not written if the planner fails with no draft", async () => {
     const user = await aUser({ roles: { planner: () => say("I would rather talk.") } });
     const { status, stderr, json } = await user.run(["plan", "Add a banner", "--json"]);
-    expect([status, json()]).toMatchObject([1, { outcome: "failed", file: FILE }]);
-    expect(stderr).toContain("without using a tool");
-    expect(await user.read(FILE)).toBe(planSkeleton("Add a banner"));
+    expect([status, json()]).toMatchObject([1, { outcome: "failed", file: null }]);
+    expect(stderr).toMatch(/without using a tool.*Nothing was written\. Run `planfirst plan` again/);
+    expect(await untracked(user)).toBe("");
+  });
+
+  test("is the planner's best try if it fails with a draft", async () => {
+    const planner = (conversation) =>
+      conversation.step === 0
+        ? call("write_file", { path: planPathOf(conversation), content: "# Draft\n" })
+        : say("No.");
+    const user = await aUser({ roles: { planner } });
+    const { status, json } = await user.run(["plan", "Add a banner", "--json"]);
+    expect([status, json(), await user.read(FILE)]).toMatchObject([1, { outcome: "failed", file: FILE }, "# Draft\n"]);
   });
 
   test.each([
@@ -118,6 +127,7 @@ describe("a first draft", () => {
     const user = await aUser({ roles });
     const { status, json } = await user.run(["plan", "Add a banner", "--json"], { env });
     expect([status, json()]).toMatchObject([1, { outcome: "stopped", problem: expect.stringMatching(cause) }]);
+    expect(json().problem).toContain("Nothing was written.");
     expect(await untracked(user)).toBe("");
   });
 
@@ -177,6 +187,15 @@ describe("a revision", () => {
     expect((await user.ended(child)).status).toBe(1);
     expect(await user.read(FILE)).toContain("- Sound.");
     expect(await user.read("plans/add-a-banner-revised.md")).toContain("- Colours and fonts.");
+  });
+
+  test("that leaves the plan invalid has failed, even if the planner answered", async () => {
+    const user = await aUser({ files: { [FILE]: "# Add a banner\n" } });
+    const { status, json } = await user.run(["plan", "--revise", FILE, "Does it handle long names?", "--json"]);
+    expect([status, json()]).toMatchObject([
+      1,
+      { outcome: "failed", replies: [{ outcome: "answered" }], problem: expect.stringContaining("has errors") },
+    ]);
   });
 
   test.each([

@@ -1,10 +1,14 @@
 #!/usr/bin/env node
+import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 
 const WRONG_CALL = 2;
 
+const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
+
 const program = new Command("planfirst")
   .description("A GitHub App that agrees a plan with you before it writes code.")
+  .version(version)
   .showHelpAfterError()
   .exitOverride();
 

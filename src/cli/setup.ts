@@ -14,9 +14,10 @@ export async function setUp(when: "always" | "if-needed"): Promise<string[]> {
     const { serveSetupPage } = await import("./setup-page.ts");
     return await serveSetupPage(file);
   } catch (error) {
-    const { code, syscall, message } = error as NodeJS.ErrnoException;
+    const { code, syscall, message, port } = error as NodeJS.ErrnoException & { port?: number };
     if (!syscall) throw error;
-    if (code === "EADDRINUSE") return ["PORT is already in use. Stop what listens there, or choose another."];
+    if (code === "EADDRINUSE")
+      return [`Port ${port} is already in use. Stop what listens there, or set PORT to another.`];
     return [`${/^(listen|getaddrinfo)$/.test(syscall) ? "HOST and PORT" : file.path} cannot be used: ${message}`];
   }
 }

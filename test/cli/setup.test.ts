@@ -37,7 +37,10 @@ test("a first start names a port that is taken, and a .env that cannot be read",
   onTestFinished(() => void squatter.close());
   const start = () => planfirst("serve", cwd, squatter.address().port);
 
-  expect(await start()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("PORT is already in use") });
+  expect(await start()).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining(`Port ${squatter.address().port} is already in use`),
+  });
   mkdirSync(join(cwd, ".env"));
   expect(await start()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(".env cannot be used: EISDIR") });
 });

@@ -9,7 +9,7 @@ export async function buildServer() {
   await mkdir(join(root, ".build"), { recursive: true });
   const directory = await mkdtemp(join(root, ".build/server-"));
   const dist = join(directory, "dist");
-  await cp(join(root, "app.yml"), join(directory, "app.yml"));
+  for (const file of ["app.yml", "package.json"]) await cp(join(root, file), join(directory, file));
   await execa("tsc", ["--outDir", dist, "--noCheck", "--declaration", "false"], { cwd: root, preferLocal: true });
   return { main: join(dist, "cli/main.js"), remove: () => rm(directory, { recursive: true, force: true }) };
 }

@@ -12,9 +12,9 @@ export function jobTitle(job: Job): string {
     case "change":
       return job.attempt > 1 ? `${nameOf(job)}, attempt ${job.attempt}` : nameOf(job);
     case "verify":
-      return job.patch ? "Verify a change" : `Verify ${short(job.commit)}`;
+      return job.patch ? "Verify a change" : `Run the plan's commands on ${short(job.commit)}`;
     case "survey":
-      return "Survey";
+      return "Find code owners and files out of reach";
     case "land":
       return "Commit";
     case "catch-up":
@@ -45,6 +45,8 @@ export function describeOutcome(outcome: Outcome): string {
       const failed = outcome.runs.find((run) => !passed(run));
       return failed ? `failed: ${failed.command}` : "passed";
     }
+    case "surveyed":
+      return "done";
     case "landed":
       return `landed ${short(outcome.commit)}`;
     case "caught-up":

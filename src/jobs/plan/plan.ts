@@ -134,7 +134,7 @@ function honestReply({ key }: Feedback, replies: Reply[], edited: boolean): Repl
   const reply = replies.find(({ feedback }) => feedback === key);
   if (reply && (edited || reply.outcome !== "changed")) return reply;
   const text = reply
-    ? "The planner reported a change for this but made none, so the plan is as it was. Comment again, or edit it by hand."
-    : "The planner gave no reply to this. Check the plan, and comment again if it still applies.";
+    ? "The planner reported a change for this but made none, so the plan is as it was. Ask again, or edit it by hand."
+    : "The planner gave no reply to this. Check the plan, and ask again if it still applies.";
   return { feedback: key, outcome: "declined", text };
 }

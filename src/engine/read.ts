@@ -1,6 +1,6 @@
 import type { Delivery } from "../core/event.ts";
 import type { Request } from "../core/intent.ts";
-import { issueKey } from "../core/issue.ts";
+import { type IssueRef, issueKey } from "../core/issue.ts";
 import { hasLiveRun, type IssueRecord, type Run } from "../core/run.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import type { PlanHistory } from "../flow/absorb/verdict.ts";
@@ -20,11 +20,9 @@ export async function readWorld(
   record: IssueRecord,
 ): Promise<{ record: IssueRecord; snapshot: Snapshot }> {
   const { ref, run } = record;
-  const liveRuns = hasLiveRun(record) ? await store.issues.liveRuns(ref.repositoryId) : [];
-  const otherPlans = liveRuns.flatMap(({ issue, intent: { pull, observed } }) =>
-    issue.number !== ref.number && pull !== null ? [{ pull, paths: observed.plannedPaths }] : [],
-  );
-  const snapshot = { ...(await readSnapshot(api, ref.number, run?.intent ?? null)), otherPlans };
+  const shown = await readSnapshot(api, ref.number, run?.intent ?? null);
+  const hasPlan = hasLiveRun(record) && shown.branch !== null;
+  const snapshot = { ...shown, otherPlans: hasPlan ? await readOtherPlans(store, ref) : [] };
   if (!run) return { record, snapshot };
 
   // The snapshot may show a commit that was made meanwhile, which must be known as the app's own. But a result that
@@ -32,6 +30,12 @@ export async function readWorld(
   const since = (await store.jobs.results(issueKey(ref), run.number)).slice(run.results.length);
   const results = [...run.results, ...since.filter(({ kind }) => kind === "committed")];
   return { record: { ...record, run: { ...run, results } }, snapshot };
+}
+
+async function readOtherPlans(store: Store, ref: IssueRef): Promise<Snapshot["otherPlans"]> {
+  return (await store.issues.liveRuns(ref.repositoryId)).flatMap(({ issue, intent: { pull, observed } }) =>
+    issue.number !== ref.number && pull !== null ? [{ pull, paths: observed.plannedPaths }] : [],
+  );
 }
 
 export async function readNews(

@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 
 /** No longer than any secret, so redaction never takes a text past one of GitHub's limits. */
-export const HIDDEN = "[hidden]";
+const HIDDEN = "[hidden]";
 
 /** A shorter value is a stand-in, such as a local server's key "none", and would be cut out of ordinary words. */
 const shortestSecret = HIDDEN.length;

@@ -1,14 +1,26 @@
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { execa } from "execa";
 import { until } from "./until.ts";
 
+const PORTS_PER_WORKER = 500;
+const firstPort = 11_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 40) * PORTS_PER_WORKER;
+let portsTried = randomInt(PORTS_PER_WORKER);
+
+/**
+ * A port that stays free until a server takes it, and while that server restarts. So it is none of those that the system
+ * hands out to other sockets, and each test worker has its own.
+ */
 export async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
+  for (let tries = 0; tries < PORTS_PER_WORKER; tries++) {
+    const port = firstPort + (portsTried++ % PORTS_PER_WORKER);
+    const probe = createServer().listen(port, "127.0.0.1");
+    if (!(await once(probe, "listening").catch(() => null))) continue;
+    await once(probe.close(), "close");
+    return port;
+  }
+  throw new Error(`No port from ${firstPort} on is free.`);
 }
 
 /** The real `planfirst serve`, as a process of its own, with `env` and nothing of the developer's settings. */

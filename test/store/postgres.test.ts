@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { StoreUnavailable } from "../../src/store/errors.ts";
+import { migrations } from "../../src/store/migrations.ts";
 import { postgresDialect } from "../../src/store/postgres.ts";
 import { openStore } from "../../src/store/store.ts";
 import { query } from "../world/postgres.ts";
@@ -16,7 +17,8 @@ async function open(url: string) {
 test("servers that start at once on an empty database migrate it once", async () => {
   const url = await postgres().createDatabase();
   await Promise.all(Array.from({ length: 6 }, () => open(url)));
-  expect(await query(url, "SELECT name FROM kysely_migration")).toEqual([{ name: "001-issues-runs-and-jobs" }]);
+  const applied = await query(url, "SELECT name FROM kysely_migration ORDER BY name");
+  expect(applied.map(({ name }) => name)).toEqual(Object.keys(migrations));
 });
 
 test("a database that goes away is named as unavailable, and is used again once it is back", async () => {

@@ -4,6 +4,7 @@ import { readPrivateKey } from "../config/private-key.ts";
 import { secretsIn } from "../config/secrets-in.ts";
 import { readAppSettings } from "../config/server-settings.ts";
 import { givenIn } from "../config/variables.ts";
+import { webhookNames } from "../server/translate.ts";
 import { createLog } from "./log.ts";
 import { startApp } from "./start-app.ts";
 
@@ -19,6 +20,7 @@ export async function loadInto(probot: Probot, options: Partial<ApplicationFunct
   // Not Probot's log, from which the secrets could not be taken out.
   const log = createLog(read.settings.logLevel, secrets);
   const app = await startApp(read.settings, { probot, secrets, log, privateKeyPath: env.PRIVATE_KEY_PATH ?? null });
+  probot.on([...webhookNames], app.intake);
   options.addHandler?.(app.routes);
   await app.startSweeping();
 }

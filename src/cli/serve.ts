@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { type Probot, ProbotOctokit, Server } from "probot";
+import { ProbotOctokit, Server } from "probot";
 import { secretsIn } from "../config/secrets-in.ts";
 import { readServerSettings, type ServerSettings } from "../config/server-settings.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -51,6 +51,7 @@ function cannotStart(problems: string[]): number {
 async function start(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<() => Promise<unknown>> {
   const { server, probot } = await createServer(settings, log);
   const app = await startApp(settings, { probot, secrets, log, privateKeyPath: settings.github.privateKeyPath });
+  probot.deliverTo(app.intake);
   server.addHandler(app.routes);
   const listening = await server.start();
   const channel = settings.github.webhookProxyUrl;
@@ -65,7 +66,7 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
 async function createServer(
   { host, port, github }: ServerSettings,
   log: Logger,
-): Promise<{ server: Server; probot: Probot }> {
+): Promise<{ server: Server; probot: GuardedProbot }> {
   const server = new Server({
     host,
     port,
@@ -80,5 +81,6 @@ async function createServer(
     }),
   });
   // The server gives its Probot only to an app function.
-  return { server, probot: await new Promise((resolve, reject) => server.load(resolve).catch(reject)) };
+  const probot = await new Promise((resolve, reject) => server.load(resolve).catch(reject));
+  return { server, probot: probot as GuardedProbot };
 }

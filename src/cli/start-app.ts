@@ -13,7 +13,7 @@ import { systemClock } from "../github/pacer.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
 import { type Handler, monitoringRoutes } from "../server/health.ts";
-import { receiveWebhooks } from "../server/intake.ts";
+import { createIntake, type Intake } from "../server/intake.ts";
 import { createMetrics } from "../server/metrics.ts";
 import { openStorage } from "./storage.ts";
 
@@ -23,13 +23,14 @@ const GREET_WITHIN_MS = 10_000;
 export type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
 
 export type App = {
+  intake: Intake;
   routes: Handler;
   /** Call it once webhooks can arrive, since the sweep asks GitHub to send the failed ones again. */
   startSweeping(): Promise<void>;
   stop(): Promise<void>;
 };
 
-/** Wires all parts together. From then on, each webhook that Probot receives is stored and worked on. */
+/** Wires all parts together. From then on, each webhook that is given to `intake` is stored and worked on. */
 export async function startApp(settings: AppSettings, host: Host): Promise<App> {
   const { dataDir, limits, owners, sweepSeconds, writesPerMinute } = settings;
   const { probot, secrets, log } = host;
@@ -54,10 +55,10 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
   );
   const clones = createClones(join(dataDir, "clones"));
   const engine = await startEngine({ ...common, createQueue, clones, sandbox, models, limits, secrets, meter });
-  receiveWebhooks(probot, { engine, issues: store.issues, appLogin, owners });
 
   let stopSweep: (() => void) | undefined;
   return {
+    intake: createIntake({ engine, issues: store.issues, appLogin, owners }),
     routes: monitoringRoutes(() => store.backlog(), meter),
     async startSweeping() {
       const [{ startSweep }, { appApi }] = await Promise.all([

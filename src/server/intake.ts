@@ -1,4 +1,3 @@
-import type { Probot } from "probot";
 import { isServed, type Owners } from "../core/access.ts";
 import type { Event } from "../core/event.ts";
 import { type IssueRef, issueKey, type Login, WHOLE_REPOSITORY } from "../core/issue.ts";
@@ -14,9 +13,14 @@ export type IntakeParts = {
   owners: Owners;
 };
 
-/** A webhook is acknowledged when its handler returns, so by then it is stored. */
-export function receiveWebhooks(probot: Probot, { engine, issues, appLogin, owners }: IntakeParts): void {
-  probot.on([...webhookNames], async ({ id, name, payload }) => {
+export type Webhook = { id: string; name: string; payload: unknown };
+
+/** Resolves once the webhook is stored, and only then may it be acknowledged. Throws a `ZodError` for a malformed one. */
+export type Intake = (webhook: Webhook) => Promise<void>;
+
+export function createIntake({ engine, issues, appLogin, owners }: IntakeParts): Intake {
+  return async ({ id, name, payload }) => {
+    if (!webhookNames.some((known) => known === name)) return;
     for (const notification of translate(name, payload, new Date().toISOString(), appLogin)) {
       if (!isServed(owners, notification.repository.owner)) continue;
       for (const { number, event } of await recipients(issues, notification)) {
@@ -27,7 +31,7 @@ export function receiveWebhooks(probot: Probot, { engine, issues, appLogin, owne
     for (const issue of installationId === null ? [] : await inProgressUnder(issues, installationId)) {
       if (isServed(owners, issue.owner)) await engine.receive(issue, { id, event: { kind: "changed" } });
     }
-  });
+  };
 }
 
 async function inProgressUnder(issues: IssueStore, installationId: number): Promise<IssueRef[]> {

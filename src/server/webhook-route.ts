@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { STATUS_CODES } from "node:http";
 import { Probot } from "probot";
 import { ZodError, z } from "zod";
+import type { Intake, Webhook } from "./intake.ts";
 import { bodyReader, MAX_WEBHOOK_BYTES } from "./read-body.ts";
 
 const PATH = /^\/api\/github\/webhooks\/*(?:\?|$)/;
@@ -17,14 +18,18 @@ const headersSchema = z.object({
 
 const payloadSchema = z.looseObject({});
 
-type Webhook = Parameters<Probot["receive"]>[0];
-
 /**
  * Probot with another webhook route. Its own reads a body of any size, sends errors' messages to the caller, and
  * answers 202 when a handler is slow, after which GitHub would take a webhook that was never stored for delivered.
+ * It also builds a client for each webhook, which storing one does not need.
  */
 export class GuardedProbot extends Probot {
   readonly #readBody = bodyReader();
+  #intake: Intake = () => Promise.reject(new Error("The app has not started."));
+
+  deliverTo(intake: Intake): void {
+    this.#intake = intake;
+  }
 
   override async getNodeMiddleware(): Promise<
     (request: IncomingMessage, response: ServerResponse) => Promise<boolean>
@@ -53,16 +58,19 @@ export class GuardedProbot extends Probot {
       return 400;
     }
     const payload = parseObject(body);
-    return payload ? this.#store({ id, name, payload } as Webhook) : 400;
+    return payload ? this.#store({ id, name, payload }) : 400;
   }
 
   #store(webhook: Webhook): Promise<number> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, STORE_WITHIN_MS, 503);
-      this.receive(webhook)
+      this.#intake(webhook)
         .then(
           () => resolve(200),
-          (error: unknown) => resolve(isMalformed(error) ? 400 : 503),
+          (err: unknown) => {
+            this.log.error({ err, id: webhook.id, event: webhook.name }, "Could not store a webhook");
+            resolve(err instanceof ZodError ? 400 : 503);
+          },
         )
         .finally(() => clearTimeout(timer));
     });
@@ -75,8 +83,4 @@ function parseObject(text: string): object | undefined {
   } catch {
     return undefined;
   }
-}
-
-function isMalformed(error: unknown): boolean {
-  return error instanceof AggregateError && error.errors.some((each) => each instanceof ZodError);
 }

@@ -4,7 +4,7 @@ import { createServer, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { pino } from "pino";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { receiveWebhooks } from "../../src/server/intake.ts";
+import { createIntake } from "../../src/server/intake.ts";
 import { GuardedProbot } from "../../src/server/webhook-route.ts";
 
 const secret = "a secret";
@@ -22,7 +22,7 @@ beforeEach(async () => {
   receive = vi.fn(async () => {});
   const probot = new GuardedProbot({ githubToken: "unused", secret, log: pino({ level: "silent" }) });
   await probot.ready();
-  receiveWebhooks(probot, { engine: { receive }, issues: {}, appLogin: null, owners: null });
+  probot.deliverTo(createIntake({ engine: { receive }, issues: {}, appLogin: null, owners: null }));
   server = createServer(await probot.getNodeMiddleware()).listen(0, "127.0.0.1");
   await once(server, "listening");
 });
@@ -69,6 +69,11 @@ test.each([
   ["a payload with no installation", '{"action":"created"}', {}],
 ])("%s gets the same bare 400", async (_, body, headers) => {
   expect(await post(body, headers)).toBe("400 Bad Request");
+  expect(receive).not.toHaveBeenCalled();
+});
+
+test("an event that the app has no use for is acknowledged, whatever its shape", async () => {
+  expect(await post('{"zen":"Keep it simple."}', { "x-github-event": "ping" })).toBe("200 OK");
   expect(receive).not.toHaveBeenCalled();
 });
 

@@ -82,8 +82,8 @@ describe("on a store", () => {
     expect([(await ask()).out, (await ask(undefined, { json: true })).out]).toEqual(["There are no runs yet.", "[]"]);
   });
 
-  test("the database of version 0.1.0 is left to the server to migrate, and then shows its runs", async () => {
-    const fixture = join(import.meta.dirname, "../store/fixtures/0.1.0");
+  test("a database of an older schema is left to the server to migrate, and then shows its runs", async () => {
+    const fixture = join(import.meta.dirname, "../store/fixtures/0.1.0-first-schema");
     await writeFile(file, gunzipSync(await readFile(`${fixture}.db.gz`)));
     await ask();
     expect(await ask()).toEqual(failure(1, "An older version"));

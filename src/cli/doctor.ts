@@ -12,6 +12,7 @@ import { checkSandbox, machineChecks } from "./doctor/machine-checks.ts";
 import { checkModels } from "./doctor/model-check.ts";
 import { repositoryChecks } from "./doctor/repository-checks.ts";
 import { ENV_FILE, loadEnvFile } from "./env-file.ts";
+import { stopSignal } from "./stop-signal.ts";
 
 const INTERRUPTED = 130;
 
@@ -31,9 +32,7 @@ export async function doctor(options: { repo?: string; timeout: string; json?: b
     return 2;
   }
   const settings = loadSettings();
-  const interruption = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interruption.abort());
-  const { signal } = interruption;
+  const signal = stopSignal();
   let scratch: Promise<string> | undefined;
   const checks = startChecks(
     { settings, signal, timeoutMs: data.timeout * 1000, scratch: () => (scratch ??= createScratch(settings)) },

@@ -13,6 +13,7 @@ import { ENV_FILE, loadEnvFile } from "./env-file.ts";
 import { createLog } from "./log.ts";
 import { setUp } from "./setup.ts";
 import { startApp } from "./start-app.ts";
+import { stopSignal } from "./stop-signal.ts";
 
 const STOP_WITHIN_MS = 8_000;
 
@@ -32,7 +33,7 @@ export async function serve(setup: "always" | "if-needed" = "if-needed"): Promis
     process.exit(cannotStart([secrets.redact(error instanceof Error ? error.message : String(error))]));
   });
 
-  await Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  await once(stopSignal(), "abort");
   log.info("Stopping");
   // Whatever is cut off here is in the store, and goes on with the next start.
   const stopped = stop().catch((err: unknown) => log.warn({ err }, "Could not stop cleanly"));

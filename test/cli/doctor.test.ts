@@ -9,6 +9,7 @@ import { call } from "../scripted-model/replies.ts";
 import { startScriptedModel } from "../scripted-model/server.ts";
 import { aFolder, aGitHub, aRepository, commitFiles } from "../stand-in/fixture.ts";
 import { gate } from "../world/until.ts";
+import { hangingGit } from "./hanging-git.ts";
 
 const echo = () => call("echo", { text: "ready" });
 
@@ -144,8 +145,9 @@ test("a GitHub and a model that never answer end at the deadline", async () => {
 test("an interruption leaves nothing behind", async () => {
   const [cwd, asked] = [await aFolder(), gate()];
   const env = { OPENAI_BASE_URL: await aServer(asked.pass), OPENAI_API_KEY: "none", PLANFIRST_DATA_DIR: cwd };
-  const running = start(cwd, env, ["--timeout", "100"]);
-  await asked.reached;
+  const { PATH, started } = await hangingGit("PLANFIRST_DATA_DIR");
+  const running = start(cwd, { ...env, PATH }, ["--timeout", "100"]);
+  await Promise.all([asked.reached, started()]);
 
   running.kill("SIGINT");
 

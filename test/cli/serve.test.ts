@@ -8,6 +8,7 @@ import { parse } from "yaml";
 import { webhookNames } from "../../src/server/translate.ts";
 import { aWorld } from "../journeys/journey.ts";
 import { freePort } from "../world/server.ts";
+import { hangingGit } from "./hanging-git.ts";
 
 /** Runs `planfirst` in an empty directory, for a start that is meant to fail. */
 async function planfirst(args: string[], env = {}, dotEnv?: string) {
@@ -69,6 +70,16 @@ test("a webhook with a wrong signature or shape gets a 400, and the log keeps no
   expect([misshapen.status, await misshapen.text()]).toEqual([400, "Bad Request\n"]);
   expect((await fetch(`${url}/healthz`)).status).toBe(200);
   expect(log()).not.toContain(settings.WEBHOOK_SECRET);
+});
+
+test("SIGTERM stops the server cleanly while git runs", async () => {
+  const { PATH, started } = await hangingGit("GIT_DIR");
+  const { maintainer, server, stored } = await aWorld({ env: { PATH } });
+  await maintainer.openIssue("Add colours", "Please.", ["plan first"]);
+  await started();
+
+  expect(await server().stop("SIGTERM")).toBe(0);
+  expect(await stored("SELECT starts FROM jobs")).toEqual([{ starts: 0 }]);
 });
 
 test("app.yml subscribes to the webhooks that the server handles", async () => {

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { loadEnvFile } from "../../src/cli/env-file.ts";
+import { stopSignal } from "../../src/cli/stop-signal.ts";
 import { modelVariables } from "../../src/config/model-settings.ts";
 import { givenIn } from "../../src/config/variables.ts";
 import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
@@ -42,7 +43,7 @@ const world = await startWorld({ main: build.main, files, script, env }).catch(a
   refuse(error.message);
 });
 const finish = (status: number) => Promise.all([world.close(), build.remove()]).then(() => process.exit(status));
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => finish(130));
+stopSignal().addEventListener("abort", () => finish(130));
 
 chapter("planfirst demo: the real server, real git and real commands, against a local stand-in for GitHub");
 tell(

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { ENV_FILE, loadEnvFile } from "../../src/cli/env-file.ts";
+import { stopSignal } from "../../src/cli/stop-signal.ts";
 import { readModelSettings } from "../../src/config/model-settings.ts";
 import { readSandboxSettings } from "../../src/config/sandbox-settings.ts";
 import { variableNames } from "../../src/config/server-settings.ts";
@@ -47,13 +48,12 @@ if (model.kind === "invalid" || sandbox.kind === "invalid") {
   );
 }
 
-const interruption = new AbortController();
-for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => interruption.abort());
+const signal = stopSignal();
 
 // Loaded only now, so that a wrong call is answered at once.
 const { evaluate } = await import("./evaluate.ts");
 const { planner, implementer } = model.settings;
-const outcome = await evaluate(chosen, { sandbox: sandbox.settings, keep, signal: interruption.signal });
+const outcome = await evaluate(chosen, { sandbox: sandbox.settings, keep, signal });
 const report = { models: { planner, implementer }, ...outcome };
 console.log(json ? JSON.stringify(report, null, 2) : describeReport(report));
 if (keep && existsSync(keep)) console.error(`\nThe plans, branches and logs are in ${keep}.`);

@@ -1,5 +1,6 @@
 import { Octokit } from "@octokit/rest";
 import { Command } from "commander";
+import { stopSignal } from "../../src/cli/stop-signal.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { printable } from "../../src/view/text/printable.ts";
 import { cleanUp, type Made } from "./clean-up.ts";
@@ -47,15 +48,14 @@ Nothing is merged. At the end the issue and the pull request are closed, and the
 `);
 
 // Under npm one Ctrl-C can arrive twice, and the second must not cut the cleaning short.
-const interruption = new AbortController();
-for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => interruption.abort());
+const signal = stopSignal();
 
 const made: Made = { issue: null, label: isNewLabel ? label : null };
-const patience = { limitMs: options.minutes * 60_000, pollMs: options.poll * 1000, signal: interruption.signal };
+const patience = { limitMs: options.minutes * 60_000, pollMs: options.poll * 1000, signal };
 const passed = await playJourney(github, { label, made, patience, tell }).then(
   () => true,
-  (error) => tell(interruption.signal.aborted ? "Interrupted." : `failed  ${error.message}`),
+  (error) => tell(signal.aborted ? "Interrupted." : `failed  ${error.message}`),
 );
 const isClean = await cleanUp(github, made, tell);
 if (passed) tell("\nThe whole flow works.");
-process.exitCode = interruption.signal.aborted ? 130 : passed && isClean ? 0 : 1;
+process.exitCode = signal.aborted ? 130 : passed && isClean ? 0 : 1;

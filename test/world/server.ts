@@ -32,6 +32,8 @@ export async function startServer(main: string, cwd: string, env: Record<string,
     all: true,
     buffer: false,
     reject: false,
+    // The default of 5 s is less than the server may take to stop.
+    forceKillAfterDelay: 30_000,
   });
   let log = "";
   child.all.on("data", (chunk) => {

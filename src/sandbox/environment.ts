@@ -20,8 +20,13 @@ export function commandEnvironment(inside: Places, toolchains: Toolchains): Reco
   };
 }
 
-/** Added for commands with a network. npm's logs quote its arguments and URLs, and would stay in the home. */
-export const setupEnvironment = { npm_config_logs_max: "0" };
+/** Added for commands with a network. */
+export const setupEnvironment = {
+  // npm's logs quote its arguments and URLs, and would stay in the home.
+  npm_config_logs_max: "0",
+  // Node 22 warns at every start that its use of the proxy is experimental. An older Node refuses `--disable-warning`.
+  NODE_NO_WARNINGS: "1",
+};
 
 /** For the app's own scripts. It names nothing that a command could have written, such as the home or `.venv`. */
 export function scriptEnvironment(inside: Places, toolchains: Toolchains): Record<string, string> {

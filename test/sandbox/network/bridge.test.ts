@@ -89,6 +89,15 @@ describe("with no host named", () =>
       expect(await (await open()).sh(ask, network)).toMatch(/^HTTP\/1.1 403 /);
     });
 
+    test("Node's warnings are left out only with network, and only unless the repository wants them", async () => {
+      const warn = `node -e 'process.emitWarning("Mind this")'`;
+      const { sh } = await open();
+      expect(await sh(warn, network)).toBe("");
+      expect(await sh(warn)).toContain("Mind this");
+      const wanting = await open({}, { env: { NODE_NO_WARNINGS: "0" } });
+      expect(await wanting.sh(warn, network)).toContain("Mind this");
+    });
+
     test("the repository's options for Node do not break the way out, and those for Java are kept", async () => {
       const { sh } = await open({}, { env: { NODE_OPTIONS: "--require ./missing.js", JAVA_TOOL_OPTIONS: "-Xmx1g" } });
       expect(await sh('echo "$JAVA_TOOL_OPTIONS"', network)).toMatch(/^-Xmx1g .*-Dhttps.proxyHost=/);

@@ -77,11 +77,11 @@ export async function startEngine(parts: Parts): Promise<Engine> {
     }
   }
 
-  /** Frees the worker for other installations. Waiting is no failure, so the count that `fail` raises is cleared. */
+  /** Frees the worker for other installations. */
   async function putOff(pass: Pass, { ms }: Paused): Promise<boolean> {
     log.info({ issueKey: pass.key, ms }, "A rate limit puts an issue off");
-    await pass.fail(ms);
-    return pass.finish(false);
+    await pass.putOff(ms);
+    return false;
   }
 
   /** The run keeps all that it has, and its jobs are ordered again by the first pass that gets through. */

@@ -120,10 +120,19 @@ export class Pass {
     });
   }
 
-  /** Puts the next pass off, unless news came meanwhile. */
+  /** Puts the next pass off, unless news came meanwhile. Waiting is no failure, and ends a row of them. */
+  putOff(ms: number): Promise<void> {
+    return this.#retryIn(ms, 0);
+  }
+
+  /** Like `putOff`, but counts a failure. */
   fail(retryInMs: number): Promise<void> {
+    return this.#retryIn(retryInMs, this.failures + 1);
+  }
+
+  #retryIn(ms: number, failures: number): Promise<void> {
     return this.#fenced((tx, { wakes }) =>
-      this.#set(tx, { failures: this.failures + 1, ...(wakes === this.#wakes && { due_at: Date.now() + retryInMs }) }),
+      this.#set(tx, { failures, ...(wakes === this.#wakes && { due_at: Date.now() + ms }) }),
     );
   }
 

@@ -4,6 +4,8 @@ import { issueKey } from "../../src/core/issue.ts";
 import { startEngine } from "../../src/engine/engine.ts";
 import { Paused } from "../../src/github/errors.ts";
 import { createInProcessQueue } from "../../src/queue/in-process.ts";
+import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
+import { openStore } from "../../src/store/store.ts";
 import { inReview } from "../flow/facts.ts";
 import { aStoreInMemory, delivery, issue } from "../store/stores.ts";
 import { until } from "../world/until.ts";
@@ -38,8 +40,13 @@ test("a sweep wakes as many open runs as the lane has room for, and reaches all 
   expect(woken.size).toBe(20);
 });
 
-test("a paused installation's issue is put off for the pause, with no failure and no warning", async () => {
-  const store = await aStoreInMemory();
+test("a paused installation's issue is put off for the pause, with no failure at any moment and no warning", async () => {
+  const database = openSqlite(":memory:");
+  const store = await openStore(sqliteDialect(database));
+  database.exec(`
+    CREATE TABLE counted (failures INTEGER);
+    CREATE TRIGGER watch AFTER UPDATE OF failures ON issues BEGIN INSERT INTO counted VALUES (NEW.failures); END;
+  `);
   await store.deliveries.add(issue, delivery("first"));
   const warnings = [];
   const engine = await startEngine({
@@ -54,10 +61,6 @@ test("a paused installation's issue is put off for the pause, with no failure an
   await engine.stop();
 
   expect(warnings).toEqual([]);
-  vi.useFakeTimers({ toFake: ["Date"] });
-  onTestFinished(() => vi.useRealTimers());
-  const { ms } = await store.issues.begin(issueKey(issue));
-  expect(ms).toBeGreaterThan(3_000_000);
-  vi.setSystemTime(Date.now() + ms);
-  expect((await store.issues.begin(issueKey(issue))).held.failures).toBe(0);
+  expect(database.prepare("SELECT DISTINCT failures FROM counted").all()).toEqual([{ failures: 0 }]);
+  expect((await store.issues.begin(issueKey(issue))).ms).toBeGreaterThan(3_000_000);
 });

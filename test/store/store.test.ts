@@ -128,6 +128,17 @@ onBothStores((open) => {
     expect([second.failures, third.failures, (await aPass(store)).failures]).toEqual([1, 2, 0]);
   });
 
+  test("putting a pass off clears the failures in the same step, and never goes ahead of news", async () => {
+    await (await aPass(store)).fail(0);
+    await (await aPass(store)).putOff(1000);
+    expect(await store.issues.begin(key)).toEqual({ kind: "later", ms: 1000 });
+
+    const next = await aPass(store);
+    await store.issues.markDue(key);
+    await next.putOff(1000);
+    expect([next.failures, (await store.issues.begin(key)).kind]).toEqual([0, "begun"]);
+  });
+
   test("a pass that was taken over stores nothing", async () => {
     const stale = await aPass(store);
     const current = await aPass(await open());
@@ -142,6 +153,7 @@ onBothStores((open) => {
       () => stale.removeOpenHeads(["head"]),
       () => stale.finish(true),
       () => stale.fail(1000),
+      () => stale.putOff(1000),
     ]) {
       await expect(write()).rejects.toThrow(FencedOff);
     }

@@ -29,14 +29,16 @@ export async function serve(setup: "always" | "if-needed" = "if-needed"): Promis
 
   const secrets = secretsIn(read.settings);
   const log = createLog(read.settings.logLevel, secrets);
-  const stop = await start(read.settings, secrets, log).catch((error: unknown) => {
+  // From before the start, which takes up jobs and opens the port well before it is over.
+  const signalled = once(stopSignal(), "abort");
+  const started = start(read.settings, secrets, log).catch((error: unknown) => {
     process.exit(cannotStart([secrets.redact(error instanceof Error ? error.message : String(error))]));
   });
 
-  await once(stopSignal(), "abort");
+  await signalled;
   log.info("Stopping");
   // Whatever is cut off here is in the store, and goes on with the next start.
-  const stopped = stop().catch((err: unknown) => log.warn({ err }, "Could not stop cleanly"));
+  const stopped = started.then((stop) => stop()).catch((err: unknown) => log.warn({ err }, "Could not stop cleanly"));
   await Promise.race([stopped, sleep(STOP_WITHIN_MS)]);
   process.exit(0);
 }

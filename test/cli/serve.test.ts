@@ -1,5 +1,7 @@
 import { createHmac, generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -10,17 +12,17 @@ import { aWorld } from "../journeys/journey.ts";
 import { freePort } from "../world/server.ts";
 import { hangingGit } from "./hanging-git.ts";
 
-/** Runs `planfirst` in an empty directory, for a start that is meant to fail. */
-async function planfirst(args: string[], env = {}, dotEnv?: string) {
+/** Runs `planfirst` in an empty directory, for a start that is not meant to last. */
+async function planfirst(args: string[], env = {}, { dotEnv, ...more } = {}) {
   const cwd = await mkdtemp(join(tmpdir(), "planfirst-cli-"));
   onTestFinished(() => rm(cwd, { recursive: true, force: true }));
   if (dotEnv) await writeFile(join(cwd, ".env"), dotEnv);
   const options = { cwd, env: { PATH: process.env.PATH, ...env }, extendEnv: false, reject: false, timeout: 30_000 };
-  return execa(process.execPath, [inject("planfirst"), ...args], options);
+  return execa(process.execPath, [inject("planfirst"), ...args], { ...options, ...more });
 }
 
 test("missing settings are named at the start, also beside a .env, and there is no default webhook secret", async () => {
-  const { exitCode, stderr } = await planfirst(["serve"], {}, "APP_ID=12\n");
+  const { exitCode, stderr } = await planfirst(["serve"], {}, { dotEnv: "APP_ID=12\n" });
   expect(stderr).toMatch(/WEBHOOK_SECRET is not set\. Choose/);
   expect(stderr).not.toContain("APP_ID");
   expect(exitCode).toBe(1);
@@ -80,6 +82,26 @@ test("SIGTERM stops the server cleanly while git runs", async () => {
 
   expect(await server().stop("SIGTERM")).toBe(0);
   expect(await stored("SELECT starts FROM jobs")).toEqual([{ starts: 0 }]);
+});
+
+test("SIGTERM stops the server cleanly while it is still starting", async () => {
+  const { settings } = await aWorld();
+  const github = createServer().listen(0, "127.0.0.1");
+  onTestFinished(() => github.close().closeAllConnections());
+  await once(github, "listening");
+  const greeted = once(github, "request");
+  const own = { PLANFIRST_DATA_DIR: "data", PORT: String(await freePort()) };
+  const stop = new AbortController();
+  const ended = planfirst(
+    ["serve"],
+    { ...settings, ...own, GITHUB_API_URL: `http://127.0.0.1:${github.address().port}` },
+    { cancelSignal: stop.signal, forceKillAfterDelay: false },
+  );
+
+  const [, response] = await greeted;
+  stop.abort();
+  response.writeHead(422).end();
+  expect(await ended).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("Stopping") });
 });
 
 test("app.yml subscribes to the webhooks that the server handles", async () => {

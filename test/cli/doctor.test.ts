@@ -8,7 +8,7 @@ import { aWorld } from "../journeys/journey.ts";
 import { call } from "../scripted-model/replies.ts";
 import { startScriptedModel } from "../scripted-model/server.ts";
 import { aFolder, aGitHub, aRepository, commitFiles } from "../stand-in/fixture.ts";
-import { gate } from "../world/until.ts";
+import { gate, until } from "../world/until.ts";
 import { hangingGit } from "./hanging-git.ts";
 
 const echo = () => call("echo", { text: "ready" });
@@ -58,6 +58,7 @@ test("beside a working server everything passes, and nothing of the server's or 
   const world = await aWorld({ settings: "setup: test -f README.md", model: { helper: echo } });
   await world.github.install();
   await world.settled();
+  await until("the server's canary has cleaned up", () => /Commands run in|SANDBOX is none/.test(world.log()));
   const dataDir = world.settings.PLANFIRST_DATA_DIR;
   const [files, writes] = [await readdir(dataDir, { recursive: true }), world.writes()];
 

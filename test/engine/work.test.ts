@@ -113,6 +113,8 @@ test("a full disk under a workspace is a fault, which spends no attempt", async 
 });
 
 test("the day's tokens are shared by all runs and servers", async () => {
+  vi.useFakeTimers({ toFake: ["Date"], now: new Date("2026-01-01T12:00:00Z"), shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
   runJob.mockImplementation(async (_, { model, spend }) => {
     await model.reply();
     await spend({ input: 90, cached: 0, output: 10 });

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { fail } from "../scripted-model/replies.ts";
+import { behindRelay } from "../world/relay.ts";
 import { attemptOf, taskOf, writesPlan } from "../world/script.ts";
+import { until } from "../world/until.ts";
 import { click, command, heldAt, implementerWith, landedTasks, openChecks } from "./implementing.ts";
 import { anApprovedPlan, aPlanInReview, aWorld } from "./journey.ts";
 import { issue, oneTaskPlan } from "./sample.ts";
@@ -9,12 +11,17 @@ const planner = writesPlan(oneTaskPlan);
 const green = { planfirst: "success", T1: "success", Verification: "success" };
 
 test("a webhook that was acknowledged is acted on, although the process is killed right after", async () => {
-  const { github, maintainer, restart, settled } = await aWorld();
-  // The first process cannot read the issue, so all that it does is store the webhook.
-  github.faults.failNext({ route: "POST /graphql", status: 502, times: 3 });
+  const world = await aWorld();
+  const { github, maintainer, restart, settled } = world;
+  const relay = await behindRelay(world);
+  await until("the sweep is over", () => world.server().log().includes("Swept GitHub"));
+  const number = await maintainer.openIssue(issue.title, issue.body, []);
+  await settled();
 
-  const number = await maintainer.openIssue(issue.title, issue.body, ["plan first"]);
-  await github.settled();
+  // The first process never gets to read the issue. And a sweep would find a label, but finds no command.
+  const read = relay.hold(/^POST \/graphql/);
+  await maintainer.say(number, "/plan");
+  await Promise.all([read.reached, github.settled()]);
   await restart({ signal: "SIGKILL" });
   await maintainer.awaitPull(number);
   await settled();

@@ -21,6 +21,11 @@ async function planInReview({ maintainer, settled }) {
   return pull;
 }
 
+/** In place of `settled`, which would wait for each webhook to a paused server to time out. */
+function noPassIsDue({ stored }) {
+  return until("no pass is due", async () => (await stored("SELECT 1 FROM issues WHERE settled = 0")).length === 0);
+}
+
 const allGreen = { planfirst: "success", T1: "success", T2: "success", T3: "success", Verification: "success" };
 
 test("two servers share a run from the label to the last check, and do nothing twice", async () => {
@@ -85,6 +90,7 @@ test("a reply that a paused server had in flight is removed, and that server wri
   world.server().pause();
   await world.addServer();
   await until("the other server has replied", async () => (await replies()).join() === "1,1");
+  await noPassIsDue(world);
   reply.open();
   await until("the late reply has arrived", async () => (await replies()).includes(2));
   world.server().resume();
@@ -113,6 +119,7 @@ test.each([
   await until("the other server has caught up", async () =>
     waits ? (await open()).length === 3 : !(await maintainer.pull(pull)).draft,
   );
+  await noPassIsDue(world);
   const right = await open();
 
   check.open();

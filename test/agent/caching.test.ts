@@ -1,25 +1,22 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { modelOf } from "../scripted-model/model-of.ts";
 import { call, say } from "../scripted-model/replies.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
 import { anAgent, aProbe, finish, inTurn, probe } from "./harness.ts";
 
 /** Runs a conversation through a relay, and gives the body of each request as it crossed the wire. */
 async function bodiesOf(api, script, tools, work = {}) {
   const { server, session, run } = await anAgent(script);
   const bodies: string[] = [];
-  const relay = createServer(async (request, response) => {
+  const relay = await serveOnLoopback(async (request, response) => {
     const body = await readText(request);
     bodies.push(body);
     const headers = { authorization: request.headers.authorization, "content-type": "application/json" };
     const answer = await fetch(new URL(request.url, server.baseUrl), { method: "POST", headers, body });
     response.writeHead(answer.status, { "content-type": "application/json" }).end(await answer.text());
   });
-  await once(relay.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => relay.close().closeAllConnections());
-  const baseUrl = `http://127.0.0.1:${relay.address().port}/v1`;
+  const baseUrl = `${relay}/v1`;
   session.model = modelOf({ ...server, baseUrl }, { api, contextTokens: 16_000 });
   expect((await run(tools, work)).kind).toBe("finished");
   return bodies;

@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { readdir, readFile, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, inject, onTestFinished, test } from "vitest";
@@ -8,6 +6,7 @@ import { aWorld } from "../journeys/journey.ts";
 import { call } from "../scripted-model/replies.ts";
 import { startScriptedModel } from "../scripted-model/server.ts";
 import { aFolder, aGitHub, aRepository, commitFiles } from "../stand-in/fixture.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
 import { gate, until } from "../world/until.ts";
 import { hangingGit } from "./hanging-git.ts";
 
@@ -47,13 +46,6 @@ async function aGitHubWith(settings: string) {
   return aGitHub(from);
 }
 
-async function aServer(answer) {
-  const server = createServer(answer).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
-}
-
 test("beside a working server everything passes, and nothing of the server's or on GitHub changes", async () => {
   const world = await aWorld({ settings: "setup: test -f README.md", model: { helper: echo } });
   await world.github.install();
@@ -74,7 +66,7 @@ test("beside a working server everything passes, and nothing of the server's or 
 
 test("with no key it contacts nothing, checks the machine, and says what each skipped check needs", async () => {
   let requests = 0;
-  const url = await aServer((_, response) => response.end(String(++requests)));
+  const url = await serveOnLoopback((_, response) => response.end(String(++requests)));
 
   const report = await doctor({ GITHUB_API_URL: url, OPENAI_BASE_URL: url, APP_ID: "1" }, "--repo", "a/b");
 
@@ -104,7 +96,7 @@ test("one fault hides no other, and each configured model is tried", async () =>
 test("a failing setup is quoted, with no secret in any finding", async () => {
   const { standIn } = await aGitHubWith('setup:\n  - echo "no luck with $REGISTRY_TOKEN"; exit 3\n');
   const [key, token] = ["sk-a-key-that-is-wrong", "a-registry-token"];
-  const provider = await aServer(({ headers }, response) => {
+  const provider = await serveOnLoopback(({ headers }, response) => {
     const error = { message: `Bad header ${headers.authorization}` };
     response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ error }));
   });
@@ -134,7 +126,7 @@ test("GitHub's refusals are told apart: credentials, suspension, a repository wi
 
 test("a GitHub and a model that never answer end at the deadline", async () => {
   const { standIn } = await aGitHub();
-  const url = await aServer(() => {});
+  const url = await serveOnLoopback(() => {});
   const env = { ...standIn.env, GITHUB_API_URL: url, OPENAI_BASE_URL: url, OPENAI_API_KEY: "none" };
 
   const report = await doctor(env, "--timeout", "1");
@@ -145,7 +137,7 @@ test("a GitHub and a model that never answer end at the deadline", async () => {
 
 test("an interruption leaves nothing behind", async () => {
   const [cwd, asked] = [await aFolder(), gate()];
-  const env = { OPENAI_BASE_URL: await aServer(asked.pass), OPENAI_API_KEY: "none", PLANFIRST_DATA_DIR: cwd };
+  const env = { OPENAI_BASE_URL: await serveOnLoopback(asked.pass), OPENAI_API_KEY: "none", PLANFIRST_DATA_DIR: cwd };
   const { PATH, started } = await hangingGit("PLANFIRST_DATA_DIR");
   const running = start(cwd, { ...env, PATH }, ["--timeout", "100"]);
   await Promise.all([asked.reached, started()]);

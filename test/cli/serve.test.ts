@@ -1,7 +1,5 @@
 import { createHmac, generateKeyPairSync } from "node:crypto";
-import { once } from "node:events";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -9,7 +7,9 @@ import { expect, inject, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { webhookNames } from "../../src/server/translate.ts";
 import { aWorld } from "../journeys/journey.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
 import { freePort } from "../world/server.ts";
+import { gate } from "../world/until.ts";
 import { hangingGit } from "./hanging-git.ts";
 
 /** Runs `planfirst` in an empty directory, for a start that is not meant to last. */
@@ -86,21 +86,19 @@ test("SIGTERM stops the server cleanly while git runs", async () => {
 
 test("SIGTERM stops the server cleanly while it is still starting", async () => {
   const { settings } = await aWorld();
-  const github = createServer().listen(0, "127.0.0.1");
-  onTestFinished(() => github.close().closeAllConnections());
-  await once(github, "listening");
-  const greeted = once(github, "request");
+  const greeting = gate();
+  const apiUrl = await serveOnLoopback((_, response) => greeting.pass().then(() => response.writeHead(422).end()));
   const own = { PLANFIRST_DATA_DIR: "data", PORT: String(await freePort()) };
   const stop = new AbortController();
   const ended = planfirst(
     ["serve"],
-    { ...settings, ...own, GITHUB_API_URL: `http://127.0.0.1:${github.address().port}` },
+    { ...settings, ...own, GITHUB_API_URL: apiUrl },
     { cancelSignal: stop.signal, forceKillAfterDelay: false },
   );
 
-  const [, response] = await greeted;
+  await greeting.reached;
   stop.abort();
-  response.writeHead(422).end();
+  greeting.open();
   expect(await ended).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("Stopping") });
 });
 

@@ -1,11 +1,9 @@
-import { once } from "node:events";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { inspect } from "node:util";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { createClones } from "../../src/git/clones.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
 import { filesContract } from "./files-contract.ts";
 import { commitFiles, git } from "./sample-repository.ts";
 import { remoteAt, useScratch } from "./scratch.ts";
@@ -86,13 +84,11 @@ test("the token is sent in a header, and is in no error even if the server quote
   const token = "dummy-token-123";
   const credentials = Buffer.from(`x-access-token:${token}`).toString("base64");
   const received: unknown[] = [];
-  const server = createServer((request, response) => {
+  const origin = await serveOnLoopback((request, response) => {
     received.push(request.headers.authorization);
     response.writeHead(403, { "content-type": "text/plain" }).end(`Bad ${request.headers.authorization} ${token}`);
-  }).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/repository.git`;
+  });
+  const url = `${origin}/repository.git`;
   const clone = await createClones(await newDirectory()).open(remoteAt(url, token));
 
   const error = inspect(await clone.fetch("1".repeat(40)).catch((thrown) => thrown));

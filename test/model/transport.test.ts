@@ -1,7 +1,5 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { ServerResponse } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createModels, type Patience } from "../../src/model/create-models.ts";
 import type { Message, ModelRequest } from "../../src/model/model.ts";
@@ -9,6 +7,7 @@ import { extendsBody } from "../scripted-model/conversation.ts";
 import { modelOf } from "../scripted-model/model-of.ts";
 import { call, say } from "../scripted-model/replies.ts";
 import { startScriptedModel } from "../scripted-model/server.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
 
 // Real sockets, without nock, which replaces the very fetch that is under test here.
 
@@ -19,10 +18,8 @@ const beginBody = (response: ServerResponse, then?: () => void) =>
 
 describe.each(["chat", "responses"] as const)("on %s", (api) => {
   async function modelAt(respond: (response: ServerResponse) => void, patience: Partial<Patience> = {}) {
-    const server = createServer((incoming, response) => incoming.resume().on("end", () => respond(response)));
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => server.close().closeAllConnections());
-    const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+    const url = await serveOnLoopback((incoming, response) => incoming.resume().on("end", () => respond(response)));
+    const baseUrl = `${url}/v1`;
     const settings = { apiKey: "key", baseUrl, api, model: "m", planner: "m", implementer: "m" };
     return createModels(settings, () => {}, { retryDelayMs: 0, ...patience }).planner;
   }

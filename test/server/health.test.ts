@@ -1,20 +1,17 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { monitoringRoutes } from "../../src/server/health.ts";
 import { createMetrics } from "../../src/server/metrics.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
 
 const backlog = { issues: 2, waitingJobs: 3, runningJobs: 1, liveRuns: 4 };
 
 async function routesOver(readBacklog) {
   const routes = monitoringRoutes(readBacklog, createMetrics());
-  const server = createServer(async (request, response) => {
+  const url = await serveOnLoopback(async (request, response) => {
     if (!(await routes(request, response))) response.writeHead(404).end();
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  });
   return async (path: string, method = "GET") => {
-    const response = await fetch(`http://127.0.0.1:${server.address().port}${path}`, { method });
+    const response = await fetch(url + path, { method });
     return { status: response.status, text: await response.text() };
   };
 }

@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    include: ["{test,tools}/**/*.test.ts"],
     globalSetup: "test/world/global-setup.ts",
     // Journeys spend much of their time waiting, so two at once pay off even on two cores.
     maxWorkers: Math.max(2, availableParallelism() - 1),

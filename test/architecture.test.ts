@@ -39,9 +39,9 @@ test("imports run the way that the table says", () => {
 
 test.each([
   [/^openai/, ["model"]],
-  [/^(probot|@octokit)/, ["github", "server", "cli", "index.ts"]],
+  [/^(probot|@octokit)/, ["github", "web", "cli", "index.ts"]],
   [/^(kysely|libsql)/, ["store"]],
-  [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli", "local", "setup"]],
+  [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli", "local", "web"]],
 ])("%s is imported by %s alone", (pattern, folders) => {
   const users = imports.filter(({ specifier }) => pattern.test(specifier));
   expect(users).not.toEqual([]);
@@ -50,7 +50,7 @@ test.each([
 
 test("pure folders use nothing of Node's that does I/O", () => {
   const pure = imports.filter(({ from }) =>
-    ["core", "plan", "proof", "view", "flow", "config", "doctor", "runs"].includes(from),
+    ["run", "plan", "proof", "render", "effects", "text", "config", "doctor"].includes(from),
   );
   const harmless = /^node:(buffer|crypto|path|querystring|util)$/;
   expect(pure.filter(({ specifier }) => /^node:/.test(specifier) && !harmless.test(specifier)).map(describe)).toEqual(

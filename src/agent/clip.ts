@@ -1,4 +1,4 @@
-import { failurePassages } from "../core/failure-passages.ts";
+import { failurePassages } from "../text/failure-passages.ts";
 
 /** The most characters of one tool result: about 10,000 tokens. */
 export const mostResultChars = 40_000;

@@ -1,9 +1,9 @@
-import type { TranscriptEntry } from "../core/transcript.ts";
 import { type Message, ModelError, type Reply, type ToolCall } from "../model/model.ts";
 import { charsOf, compact } from "./compact.ts";
 import { Repeats } from "./repeats.ts";
 import type { AgentSession, AgentWork } from "./run-agent.ts";
 import { compactionNote } from "./steering.ts";
+import type { TranscriptEntry } from "./transcript.ts";
 
 const charsPerToken = 4;
 

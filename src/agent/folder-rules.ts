@@ -1,4 +1,4 @@
-import type { Files } from "../core/files.ts";
+import type { Files } from "../git/files.ts";
 import type { ToolCall } from "../model/model.ts";
 import { type Rules, readRules, rulesFiles } from "./repository-guide.ts";
 import { normalisePath } from "./tools/arguments.ts";

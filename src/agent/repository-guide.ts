@@ -1,4 +1,4 @@
-import type { Files } from "../core/files.ts";
+import type { Files } from "../git/files.ts";
 import { linesThatFit } from "./clip.ts";
 import { outline } from "./outline.ts";
 

@@ -1,10 +1,10 @@
-import type { TranscriptEntry } from "../core/transcript.ts";
-import type { Usage } from "../core/usage.ts";
 import type { Model, ToolCall } from "../model/model.ts";
+import type { Usage } from "../run/usage.ts";
 import { Conversation } from "./conversation.ts";
 import { runCalls } from "./run-calls.ts";
 import { lastStepsWarning, nudge } from "./steering.ts";
 import type { Tool } from "./tool.ts";
+import type { TranscriptEntry } from "./transcript.ts";
 
 /** What all the conversations of one job share. */
 export type AgentSession = {

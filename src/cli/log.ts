@@ -1,5 +1,5 @@
 import { type Logger, pino } from "pino";
-import type { Secrets } from "../core/secrets.ts";
+import type { Secrets } from "../text/secrets.ts";
 
 /** JSON lines on standard output, from which every secret is taken out. */
 export function createLog(level: string, secrets: Secrets): Logger {

@@ -1,4 +1,3 @@
-import { visibleText } from "../core/visible-text.ts";
 import { localCommand } from "../local/command.ts";
 import { readPlanFile } from "../local/plan-file.ts";
 import { noPlan } from "../local/results.ts";
@@ -6,6 +5,7 @@ import { revisePlan } from "../local/revise-plan.ts";
 import { openSession } from "../local/session.ts";
 import { Stop, WRONG_CALL } from "../local/stop.ts";
 import { writePlan } from "../local/write-plan.ts";
+import { visibleText } from "../text/visible-text.ts";
 
 /** Writes a plan for a request, or revises one for feedback. Returns the exit status. */
 export function plan(text: string, { revise, json }: { revise?: string; json?: boolean }): Promise<number> {

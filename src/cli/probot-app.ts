@@ -4,7 +4,7 @@ import { readPrivateKey } from "../config/private-key.ts";
 import { secretsIn } from "../config/secrets-in.ts";
 import { readAppSettings } from "../config/server-settings.ts";
 import { givenIn } from "../config/variables.ts";
-import { webhookNames } from "../server/translate.ts";
+import { webhookNames } from "../web/translate.ts";
 import { createLog } from "./log.ts";
 import { startApp } from "./start-app.ts";
 

@@ -1,12 +1,12 @@
 import { stat } from "node:fs/promises";
 import { serverVariables } from "../config/server-settings.ts";
 import { readVariables } from "../config/variables.ts";
-import type { RunHistory } from "../core/run-history.ts";
-import { Secrets } from "../core/secrets.ts";
-import { findRun } from "../runs/find-run.ts";
-import { forTerminal, printList, printRun, printTranscripts } from "../runs/print.ts";
-import { type JobTranscript, type RunSummary, reportJob, reportRun, summariseRun } from "../runs/report.ts";
+import { findRun } from "../render/runs/find-run.ts";
+import { forTerminal, printList, printRun, printTranscripts } from "../render/runs/print.ts";
+import { type JobTranscript, type RunSummary, reportJob, reportRun, summariseRun } from "../render/runs/report.ts";
+import type { RunHistory } from "../run/history.ts";
 import { RunReader } from "../store/run-reader.ts";
+import { Secrets } from "../text/secrets.ts";
 import { databaseFileIn } from "./database-file.ts";
 import { loadEnvFile } from "./env-file.ts";
 

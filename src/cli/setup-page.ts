@@ -11,11 +11,11 @@ import { type Environment, problemsOf, readVariables } from "../config/variables
 import { checkModel } from "../model/check-model.ts";
 import { createModels } from "../model/create-models.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
-import type { EnvFile } from "../setup/env-file.ts";
-import { installCommand } from "../setup/install-command.ts";
-import { listen } from "../setup/listen.ts";
-import type { SandboxProgress } from "../setup/progress.ts";
-import { readText, Setup } from "../setup/setup.ts";
+import type { EnvFile } from "../web/setup/env-file.ts";
+import { installCommand } from "../web/setup/install-command.ts";
+import { listen } from "../web/setup/listen.ts";
+import type { SandboxProgress } from "../web/setup/progress.ts";
+import { readText, Setup } from "../web/setup/setup.ts";
 import { readAppManifest } from "./app-manifest.ts";
 import { ENV_FILE } from "./env-file.ts";
 

@@ -1,5 +1,5 @@
-import { EnvFile } from "../setup/env-file.ts";
-import { needsSetup } from "../setup/needs-setup.ts";
+import { EnvFile } from "../web/setup/env-file.ts";
+import { needsSetup } from "../web/setup/needs-setup.ts";
 import { ENV_FILE } from "./env-file.ts";
 
 /**

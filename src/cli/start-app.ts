@@ -3,18 +3,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Probot } from "probot";
 import type { AppSettings } from "../config/server-settings.ts";
-import type { Meter } from "../core/meter.ts";
-import type { Secrets } from "../core/secrets.ts";
 import { startEngine } from "../engine/engine.ts";
+import type { Meter } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
 import { connectToGitHub, identityOf } from "../github/connect.ts";
 import { statusOf } from "../github/errors.ts";
 import { systemClock } from "../github/pacer.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
-import { type Handler, monitoringRoutes } from "../server/health.ts";
-import { createIntake, type Intake } from "../server/intake.ts";
-import { createMetrics } from "../server/metrics.ts";
+import type { Secrets } from "../text/secrets.ts";
+import { type Handler, monitoringRoutes } from "../web/health.ts";
+import { createIntake, type Intake } from "../web/intake.ts";
+import { createMetrics } from "../web/metrics.ts";
 import { openStorage } from "./storage.ts";
 
 const GREET_WITHIN_MS = 10_000;
@@ -62,7 +62,7 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
     routes: monitoringRoutes(() => store.backlog(), meter),
     async startSweeping() {
       const [{ startSweep }, { appApi }] = await Promise.all([
-        import("../engine/sweep.ts"),
+        import("../github/sweep.ts"),
         import("../github/app-api.ts"),
       ]);
       stopSweep = startSweep({ ...common, app: appApi(asApp), receive: engine.receive, owners });

@@ -2,9 +2,9 @@ import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import type { AppSettings } from "../config/server-settings.ts";
-import { createInProcessQueue } from "../queue/in-process.ts";
-import type { CreateQueue } from "../queue/queue.ts";
 import { lockFile } from "../store/lock.ts";
+import { createInProcessQueue } from "../store/queue/in-process.ts";
+import type { CreateQueue } from "../store/queue/queue.ts";
 import { openSqlite, sqliteDialect } from "../store/sqlite.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { databaseFileIn } from "./database-file.ts";
@@ -40,7 +40,7 @@ async function onSqlite(file: string): Promise<Omit<Storage, "close">> {
 async function onPostgres(url: string, log: Logger): Promise<Omit<Storage, "close">> {
   const [{ postgresDialect }, { createBullMqQueue }] = await Promise.all([
     import("../store/postgres.ts"),
-    import("../queue/bullmq.ts"),
+    import("../store/queue/bullmq.ts"),
   ]);
   const onError = (err: unknown): void => log.warn({ err }, "The queue cannot use the database; it keeps trying");
   return {

@@ -1,8 +1,8 @@
-import type { Settings, SettingsFile, SettingsProblem } from "../core/settings.ts";
 import { decodeText } from "../plan/decode.ts";
 import { readNode } from "./repository-settings/read-node.ts";
 import { settingsSchema } from "./repository-settings/schema.ts";
 import { readYaml } from "./repository-settings/yaml-file.ts";
+import type { Settings, SettingsFile, SettingsProblem } from "./settings.ts";
 
 const maxBytes = 64 * 1024;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defaultImage, imageName } from "../core/image-name.ts";
+import { defaultImage, imageName } from "./image-name.ts";
 import { type Environment, givenIn, list, oneOf, type Read, readVariables, whole } from "./variables.ts";
 
 export type SandboxSettings = {

@@ -1,4 +1,4 @@
-import { Secrets } from "../core/secrets.ts";
+import { Secrets } from "../text/secrets.ts";
 import type { AppSettings } from "./server-settings.ts";
 
 type Credentials = { github: { privateKey: string; webhookSecret: string } };

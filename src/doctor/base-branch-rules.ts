@@ -1,6 +1,6 @@
-import { settingsPath } from "../core/settings.ts";
+import { settingsPath } from "../config/settings.ts";
 import type { BaseRules, RequiredCheck, Rule } from "../github/read-rules.ts";
-import { freePass } from "../view/checks.ts";
+import { freePass } from "../render/checks.ts";
 import { type Finding, failed, warning } from "./finding.ts";
 
 type Self = { appId: number; installationId: number };

@@ -1,6 +1,6 @@
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { StoreState } from "../store/inspect.ts";
-import { counted } from "../view/markdown.ts";
+import { counted } from "../text/wording.ts";
 import { type Finding, failed, ok, warning } from "./finding.ts";
 
 /** `freeBytes` is null if this user cannot write there. */

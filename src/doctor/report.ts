@@ -1,6 +1,6 @@
-import type { Secrets } from "../core/secrets.ts";
-import { counted } from "../view/markdown.ts";
-import { printable } from "../view/text/printable.ts";
+import { printable } from "../text/printable.ts";
+import type { Secrets } from "../text/secrets.ts";
+import { counted } from "../text/wording.ts";
 import type { Finding } from "./finding.ts";
 
 /** A finding under the name of its check, fit to be printed. */

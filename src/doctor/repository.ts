@@ -1,8 +1,8 @@
-import { isServed, type Owners } from "../core/access.ts";
-import type { CommandResult } from "../core/command.ts";
-import { type SettingsFile, settingsPath } from "../core/settings.ts";
+import { isServed, type Owners } from "../config/owners.ts";
+import { type SettingsFile, settingsPath } from "../config/settings.ts";
 import type { App } from "../github/inspect-app.ts";
 import type { RepositoryState } from "../github/inspect-repository.ts";
+import type { CommandResult } from "../run/command-result.ts";
 import { type Finding, failed, ok, orOk } from "./finding.ts";
 
 const OUTPUT_LINES = 15;

@@ -2,13 +2,13 @@ import { closest } from "fastest-levenshtein";
 import { githubVariables } from "../config/github-settings.ts";
 import { limitVariables } from "../config/limit-settings.ts";
 import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
+import type { Owners } from "../config/owners.ts";
 import { readPrivateKey } from "../config/private-key.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
 import { readServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
 import { type Environment, givenIn, problemsOf, type Read, readVariables } from "../config/variables.ts";
-import type { Owners } from "../core/access.ts";
-import { Secrets } from "../core/secrets.ts";
 import type { AppCredentials } from "../github/inspect-app.ts";
+import { Secrets } from "../text/secrets.ts";
 import { type Finding, failed, orOk, skipped, warning } from "./finding.ts";
 
 const PREFIX = "PLANFIRST_";

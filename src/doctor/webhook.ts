@@ -1,5 +1,5 @@
 import type { App, Attempt, Webhook } from "../github/inspect-app.ts";
-import { counted } from "../view/markdown.ts";
+import { counted } from "../text/wording.ts";
 import { type Finding, failed, ok, orOk, warning } from "./finding.ts";
 
 const PATH = "/api/github/webhooks";

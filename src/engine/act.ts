@@ -1,16 +1,16 @@
 import type { Logger } from "pino";
-import { externalId } from "../core/check.ts";
-import type { Effect, View } from "../core/effect.ts";
-import type { Sha } from "../core/git.ts";
-import type { IssueRecord } from "../core/run.ts";
-import type { Situation } from "../core/situation.ts";
+import type { Sha } from "../git/objects.ts";
 import { closeCheck, listChecks, type ShownCheck, writeCheck } from "../github/checks.ts";
 import type { Api } from "../github/connect.ts";
 import { orRefusal } from "../github/errors.ts";
 import { perform } from "../github/perform.ts";
 import { writeComment, writeDescription } from "../github/texts.ts";
+import { supersededCheck } from "../render/checks.ts";
+import { externalId } from "../run/check.ts";
+import type { Effect, View } from "../run/effect.ts";
+import type { IssueRecord } from "../run/run.ts";
+import type { Situation } from "../run/situation.ts";
 import type { Pass } from "../store/pass.ts";
-import { supersededCheck } from "../view/checks.ts";
 
 export type Acting = { pass: Pass; api: Api; log: Logger };
 

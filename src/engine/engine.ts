@@ -1,14 +1,13 @@
-import { NoAccess } from "../core/access.ts";
-import type { Delivery } from "../core/event.ts";
-import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
-import { BEFORE_ANY_RUN } from "../core/run.ts";
 import { Paused } from "../github/errors.ts";
 import { systemClock } from "../github/pacer.ts";
+import type { Delivery } from "../run/event.ts";
+import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
+import { BEFORE_ANY_RUN } from "../run/run.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
 import { backoffMs } from "./backoff.ts";
 import { every } from "./every.ts";
-import type { Parts } from "./parts.ts";
+import { NoAccess, type Parts } from "./ports.ts";
 import { createRightOfWay } from "./right-of-way.ts";
 import { createWorkLane } from "./work.ts";
 

@@ -1,13 +1,13 @@
-import { issueKey } from "../core/issue.ts";
-import type { Order } from "../core/job.ts";
-import { settingsPath } from "../core/settings.ts";
+import { settingsPath } from "../config/settings.ts";
 import { branchWriter } from "../github/branch-writer.ts";
 import { cloneUrl } from "../github/lookups.ts";
 import { type JobContext, modelFor } from "../jobs/context.ts";
 import { JobFault } from "../jobs/fault.ts";
+import { issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
 import type { Start } from "../store/start.ts";
 import { untilStoreAnswers } from "./backoff.ts";
-import type { Parts } from "./parts.ts";
+import type { Parts } from "./ports.ts";
 import { transcriber } from "./transcriber.ts";
 
 /**

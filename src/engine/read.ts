@@ -1,16 +1,16 @@
-import type { Delivery } from "../core/event.ts";
-import type { Request } from "../core/intent.ts";
-import { type IssueRef, issueKey } from "../core/issue.ts";
-import { hasLiveRun, type IssueRecord, type Run } from "../core/run.ts";
-import type { Snapshot } from "../core/snapshot.ts";
-import type { PlanHistory } from "../flow/absorb/verdict.ts";
-import type { News } from "../flow/absorb.ts";
-import { BRANCH_PREFIX, beginRun, commentsBefore } from "../flow/begin-run.ts";
-import { type Input, newInputs } from "../flow/inputs.ts";
 import type { Api } from "../github/connect.ts";
 import { readPlan } from "../github/files.ts";
 import { branchHeads, lastChangeTo, maintainersAmong } from "../github/lookups.ts";
 import { readSnapshot } from "../github/snapshot.ts";
+import type { News } from "../run/absorb/absorb.ts";
+import type { PlanHistory } from "../run/absorb/verdict.ts";
+import { BRANCH_PREFIX, beginRun, commentsBefore } from "../run/begin-run.ts";
+import type { Delivery } from "../run/event.ts";
+import { type Input, newInputs } from "../run/inputs.ts";
+import type { Request } from "../run/intent.ts";
+import { type IssueRef, issueKey } from "../run/issue.ts";
+import { hasLiveRun, type IssueRecord, type Run } from "../run/run.ts";
+import type { Snapshot } from "../run/snapshot.ts";
 import type { Store } from "../store/store.ts";
 
 /** A snapshot, and a record that agrees with it although jobs went on while it was read. */

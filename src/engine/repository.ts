@@ -1,16 +1,16 @@
-import type { Delivery, RepositoryEvent } from "../core/event.ts";
-import { issueKey } from "../core/issue.ts";
-import type { IssueRecord } from "../core/run.ts";
-import { BRANCH_PREFIX } from "../flow/begin-run.ts";
 import { listChecks, writeCheck } from "../github/checks.ts";
 import type { Api } from "../github/connect.ts";
 import { orRefusal } from "../github/errors.ts";
 import { readSettings } from "../github/files.ts";
 import { branchHeads, defaultBranchHead } from "../github/lookups.ts";
 import { createLabel } from "../github/perform.ts";
+import { freePass } from "../render/checks.ts";
+import { labelDescription } from "../render/messages.ts";
+import { BRANCH_PREFIX } from "../run/begin-run.ts";
+import type { Delivery, RepositoryEvent } from "../run/event.ts";
+import { issueKey } from "../run/issue.ts";
+import type { IssueRecord } from "../run/run.ts";
 import type { Store } from "../store/store.ts";
-import { freePass } from "../view/checks.ts";
-import { labelDescription } from "../view/messages.ts";
 
 type OtherHead = Extract<RepositoryEvent, { kind: "other-head" }>;
 

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { issueKey } from "../core/issue.ts";
-import type { Order } from "../core/job.ts";
-import type { Outcome } from "../core/result.ts";
 import { faultFrom, JobFault } from "../jobs/fault.ts";
 import { runJob } from "../jobs/run-job.ts";
+import { describeOutcome, jobTitle } from "../render/jobs.ts";
+import { issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import type { Outcome } from "../run/result.ts";
 import type { Start } from "../store/start.ts";
-import { describeOutcome, jobTitle } from "../view/jobs.ts";
 import { untilStoreAnswers } from "./backoff.ts";
 import { jobContext } from "./job-context.ts";
-import type { Parts } from "./parts.ts";
+import type { Parts } from "./ports.ts";
 
 /** A task takes about three. This bounds a loop of jobs that call no model, and so use no tokens. */
 export const STARTS_PER_RUN = 1_000;

@@ -1,5 +1,5 @@
-import type { Secrets } from "../core/secrets.ts";
-import type { TranscriptEntry } from "../core/transcript.ts";
+import type { TranscriptEntry } from "../agent/transcript.ts";
+import type { Secrets } from "../text/secrets.ts";
 
 /** Above any tool's result and any prompt, so only a very large file that the model writes is cut. */
 const MAX_ENTRY_CHARS = 250_000;

@@ -1,11 +1,10 @@
-import { NoAccess } from "../core/access.ts";
-import type { Outcome } from "../core/result.ts";
 import { Paused } from "../github/errors.ts";
 import { faultFrom } from "../jobs/fault.ts";
+import type { Outcome } from "../run/result.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Start } from "../store/start.ts";
 import { backoffMs } from "./backoff.ts";
-import type { Parts } from "./parts.ts";
+import { NoAccess, type Parts } from "./ports.ts";
 import { runStart } from "./run-start.ts";
 
 /** There is nothing to report: the job was cut off, the branch moved under it, or it met something that may pass. */

@@ -1,11 +1,12 @@
-import { type IssueKey, issueKey } from "../core/issue.ts";
-import type { JobKey, Order } from "../core/job.ts";
+import { type IssueKey, issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import type { JobKey } from "../run/result.ts";
 import type { DecidedOn } from "../store/jobs.ts";
 import type { Pass } from "../store/pass.ts";
 import type { Start } from "../store/start.ts";
 import { untilStoreAnswers } from "./backoff.ts";
 import { every } from "./every.ts";
-import type { Parts } from "./parts.ts";
+import type { Parts } from "./ports.ts";
 
 export type WorkLane = {
   start(): Promise<void>;

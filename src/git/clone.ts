@@ -1,5 +1,5 @@
-import type { Files } from "../core/files.ts";
-import type { FileChange, Sha, UnsupportedPath } from "../core/git.ts";
+import type { Files } from "./files.ts";
+import type { FileChange, Sha, UnsupportedPath } from "./objects.ts";
 
 /** Where a repository is fetched from. `token` is called for each fetch, so that it is never stale. */
 export type Remote = { repositoryId: number; url: string; token(): Promise<string> };

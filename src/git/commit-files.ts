@@ -1,7 +1,15 @@
-import { fileContent, isDirectory, isSymbolicLink, maxFileBytes, refusal, repositoryPath } from "../core/file-rules.ts";
-import type { FileContent, Files } from "../core/files.ts";
-import { type Sha, SUBMODULE_MODE } from "../core/git.ts";
-import { listedFiles, pathspec, searchWithGit } from "../core/git-output.ts";
+import {
+  type FileContent,
+  type Files,
+  fileContent,
+  isDirectory,
+  isSymbolicLink,
+  maxFileBytes,
+  refusal,
+  repositoryPath,
+} from "./files.ts";
+import { type Sha, SUBMODULE_MODE } from "./objects.ts";
+import { listedFiles, pathspec, searchWithGit } from "./output.ts";
 import { git, gitFailure, tryGit } from "./run-git.ts";
 
 /** A commit's files, read from git's objects: there is no link to follow and nothing to run. */

@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import PQueue from "p-queue";
-import type { Sha } from "../core/git.ts";
-import { Secrets } from "../core/secrets.ts";
+import { Secrets } from "../text/secrets.ts";
 import type { Remote } from "./clone.ts";
+import type { Sha } from "./objects.ts";
 import { causeOf, git, tryGit } from "./run-git.ts";
 
 const historyDepth = 50;

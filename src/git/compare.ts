@@ -1,5 +1,5 @@
-import type { FileChange, Sha } from "../core/git.ts";
-import { records } from "../core/git-output.ts";
+import type { FileChange, Sha } from "./objects.ts";
+import { records } from "./output.ts";
 import { git, gitFailure, tryGit } from "./run-git.ts";
 
 export async function listChanges(gitDir: string, from: Sha, to: Sha): Promise<FileChange[]> {

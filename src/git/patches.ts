@@ -1,11 +1,11 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "../core/file-rules.ts";
-import type { FileChange, Sha } from "../core/git.ts";
-import { patchOptions, records } from "../core/git-output.ts";
 import type { Applied } from "./clone.ts";
 import { findEntry } from "./commit-files.ts";
+import { maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "./files.ts";
+import type { FileChange, Sha } from "./objects.ts";
+import { patchOptions, records } from "./output.ts";
 import { git, gitSha, tryGit } from "./run-git.ts";
 
 type IndexEnvironment = { GIT_INDEX_FILE: string };

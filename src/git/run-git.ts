@@ -1,6 +1,6 @@
 import { execa } from "execa";
-import type { Sha } from "../core/git.ts";
-import { type GitOutput, isolatedGitEnvironment, type OutputLimits, utf8Locale } from "../core/git-output.ts";
+import type { Sha } from "./objects.ts";
+import { type GitOutput, isolatedGitEnvironment, type OutputLimits, utf8Locale } from "./output.ts";
 
 type GitOptions = Partial<OutputLimits> & { input?: Buffer; env?: Record<string, string> };
 

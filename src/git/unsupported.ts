@@ -1,5 +1,5 @@
-import type { Sha, UnsupportedPath } from "../core/git.ts";
-import { records } from "../core/git-output.ts";
+import type { Sha, UnsupportedPath } from "./objects.ts";
+import { records } from "./output.ts";
 import { withIndex } from "./patches.ts";
 import { git } from "./run-git.ts";
 

@@ -1,7 +1,7 @@
 import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
-import type { Login, RepositoryRef } from "../core/issue.ts";
-import type { Secrets } from "../core/secrets.ts";
+import type { Login, RepositoryRef } from "../run/issue.ts";
+import type { Secrets } from "../text/secrets.ts";
 import { type Octokit, withoutProbotsPacing } from "./connect.ts";
 import { orRefusal } from "./errors.ts";
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { BranchWriter, NewCommit, Written } from "../core/branch-writer.ts";
-import { type Sha, SUBMODULE_MODE } from "../core/git.ts";
+import type { BranchWriter, NewCommit, Written } from "../git/branch-writer.ts";
+import { type Sha, SUBMODULE_MODE } from "../git/objects.ts";
 import type { Api } from "./connect.ts";
 import { isGraphqlError, orRefusal } from "./errors.ts";
 import { readCommitsBeforeForcePushes } from "./force-pushes.ts";

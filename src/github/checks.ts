@@ -1,5 +1,5 @@
-import type { Annotation, Check } from "../core/check.ts";
-import type { Sha } from "../core/git.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Annotation, Check } from "../run/check.ts";
 import type { Api } from "./connect.ts";
 
 export type ShownCheck = { id: number; name: string; externalId: string; open: boolean };

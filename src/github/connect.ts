@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
-import { isServed, NoAccess, type Owners } from "../core/access.ts";
-import type { RepositoryRef } from "../core/issue.ts";
-import type { Meter } from "../core/meter.ts";
-import type { Secrets } from "../core/secrets.ts";
+import { isServed, type Owners } from "../config/owners.ts";
+import { type Meter, NoAccess } from "../engine/ports.ts";
+import type { RepositoryRef } from "../run/issue.ts";
+import type { Secrets } from "../text/secrets.ts";
 import { Paused, refusalOf } from "./errors.ts";
 import { Pacer, type PacerOptions } from "./pacer.ts";
 import type { Pause } from "./pause.ts";

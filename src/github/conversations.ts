@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Sha } from "../core/git.ts";
-import { GHOST } from "../core/issue.ts";
-import type { Comment, Pull, Review, Snapshot, Thread } from "../core/snapshot.ts";
+import type { Sha } from "../git/objects.ts";
+import { GHOST } from "../run/issue.ts";
+import type { Comment, Pull, Review, Snapshot, Thread } from "../run/snapshot.ts";
 import type { Api } from "./connect.ts";
 import { commitsBefore } from "./force-pushes.ts";
 import * as query from "./snapshot-query.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Sha } from "../core/git.ts";
+import type { Sha } from "../git/objects.ts";
 import type { Api } from "./connect.ts";
 import { orNotFound } from "./errors.ts";
 import { compare } from "./read-branch.ts";

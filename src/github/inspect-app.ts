@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { ProbotOctokit } from "probot";
 import { z } from "zod";
-import type { Login } from "../core/issue.ts";
+import type { Login } from "../run/issue.ts";
 import { type Octokit, withoutProbotsPacing } from "./connect.ts";
 import { orNotFound } from "./errors.ts";
 

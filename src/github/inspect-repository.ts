@@ -1,6 +1,6 @@
-import type { Sha } from "../core/git.ts";
-import type { Login } from "../core/issue.ts";
-import type { Secrets } from "../core/secrets.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Login } from "../run/issue.ts";
+import type { Secrets } from "../text/secrets.ts";
 import type { Api, Octokit } from "./connect.ts";
 import { orNotFound } from "./errors.ts";
 

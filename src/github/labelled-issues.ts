@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { FoundLabel } from "../core/event.ts";
-import type { Sha } from "../core/git.ts";
-import { compareTimes, GHOST } from "../core/issue.ts";
+import type { Sha } from "../git/objects.ts";
+import type { FoundLabel } from "../run/event.ts";
+import { compareTimes, GHOST } from "../run/issue.ts";
 import type { Api } from "./connect.ts";
 import { type Page, pageOf } from "./snapshot-query.ts";
 

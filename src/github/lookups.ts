@@ -1,5 +1,5 @@
-import type { Sha } from "../core/git.ts";
-import type { Login, Timestamp } from "../core/issue.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Login, Timestamp } from "../run/issue.ts";
 import type { Api } from "./connect.ts";
 import { orNotFound } from "./errors.ts";
 

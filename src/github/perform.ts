@@ -1,5 +1,5 @@
-import type { Effect } from "../core/effect.ts";
-import { compareTimes } from "../core/issue.ts";
+import type { Effect } from "../run/effect.ts";
+import { compareTimes } from "../run/issue.ts";
 import type { Api } from "./connect.ts";
 import { orNotFound, orRefusal, type Refusal, refusalOf } from "./errors.ts";
 

@@ -1,5 +1,5 @@
-import type { Sha } from "../core/git.ts";
-import type { Branch } from "../core/snapshot.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Branch } from "../run/snapshot.ts";
 import type { Api } from "./connect.ts";
 import { readPlan } from "./files.ts";
 

@@ -1,4 +1,4 @@
-import type { Secrets } from "../core/secrets.ts";
+import type { Secrets } from "../text/secrets.ts";
 
 /** The fields that people read. Never a blob's `content`, a path or a ref: what lands must be what was verified. */
 const proseFields = new Set(["body", "title", "summary", "text", "message", "description"]);

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { NoAccess } from "../core/access.ts";
-import type { Intent } from "../core/intent.ts";
-import type { Snapshot } from "../core/snapshot.ts";
+import { NoAccess } from "../engine/ports.ts";
+import type { Intent } from "../run/intent.ts";
+import type { Snapshot } from "../run/snapshot.ts";
 import type { Api } from "./connect.ts";
 import { readIssue, readPull } from "./conversations.ts";
 import { readSettings } from "./files.ts";

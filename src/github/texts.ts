@@ -1,4 +1,4 @@
-import type { View } from "../core/effect.ts";
+import type { View } from "../run/effect.ts";
 import type { Api, LateParameters } from "./connect.ts";
 
 export async function writeComment(

@@ -1,8 +1,8 @@
 import { FolderRules, pathsIn } from "../agent/folder-rules.ts";
 import { showPath } from "../agent/outline.ts";
 import { drawMap, readRootRules } from "../agent/repository-guide.ts";
-import type { Sha } from "../core/git.ts";
-import type { Settings } from "../core/settings.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Sha } from "../git/objects.ts";
 import type { ToolCall } from "../model/model.ts";
 import type { JobContext } from "./context.ts";
 import { sections, verbatim } from "./material.ts";

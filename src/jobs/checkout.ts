@@ -1,8 +1,8 @@
-import { type CommandResult, passed } from "../core/command.ts";
-import type { Sha } from "../core/git.ts";
-import type { Patch } from "../core/job.ts";
-import { settingsPath } from "../core/settings.ts";
+import { settingsPath } from "../config/settings.ts";
 import type { Applied } from "../git/clone.ts";
+import type { Sha } from "../git/objects.ts";
+import { type CommandResult, passed } from "../run/command-result.ts";
+import type { Patch } from "../run/result.ts";
 import { detectSetup } from "../sandbox/detect-setup.ts";
 import { type Sandbox, SandboxError, type Workspace } from "../sandbox/sandbox.ts";
 import type { JobContext } from "./context.ts";

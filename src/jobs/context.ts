@@ -1,11 +1,11 @@
 import type { AgentSession } from "../agent/run-agent.ts";
-import type { BranchWriter } from "../core/branch-writer.ts";
-import type { Sha } from "../core/git.ts";
-import type { Job } from "../core/job.ts";
-import type { Committed } from "../core/result.ts";
-import type { Settings } from "../core/settings.ts";
+import type { Settings } from "../config/settings.ts";
+import type { BranchWriter } from "../git/branch-writer.ts";
 import type { Clone } from "../git/clone.ts";
+import type { Sha } from "../git/objects.ts";
 import type { Model, Models } from "../model/model.ts";
+import type { Job } from "../run/job.ts";
+import type { Committed } from "../run/result.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 
 /** All that a job may use. `signal` fires when the job is no longer wanted. */

@@ -1,6 +1,6 @@
 import { describeCommand } from "../agent/tools/run.ts";
-import { type CommandResult, passed } from "../core/command.ts";
-import type { Failure } from "../core/result.ts";
+import { type CommandResult, passed } from "../run/command-result.ts";
+import type { Failure } from "../run/result.ts";
 import { verbatim } from "./material.ts";
 
 /** A failure as the model reads it, with the real output. */

@@ -1,6 +1,6 @@
-import type { CommandResult } from "../core/command.ts";
-import type { Fault } from "../core/result.ts";
 import { ModelError } from "../model/model.ts";
+import type { CommandResult } from "../run/command-result.ts";
+import type { Fault } from "../run/result.ts";
 
 /** Ends a job for a cause outside its task, which a person must mend. The message is posted. */
 export class JobFault extends Error {

@@ -1,6 +1,6 @@
-import type { Feedback } from "../core/feedback.ts";
-import type { IssueText, Remark } from "../core/issue.ts";
-import { imagesIn, visibleText } from "../core/visible-text.ts";
+import type { Feedback } from "../run/feedback.ts";
+import type { IssueText, Remark } from "../run/issue.ts";
+import { imagesIn, visibleText } from "../text/visible-text.ts";
 
 // How the prompts present text that the app did not write.
 

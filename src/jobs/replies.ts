@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Feedback, type Reply, replyOutcomes } from "../core/feedback.ts";
+import { type Feedback, type Reply, replyOutcomes } from "../run/feedback.ts";
 import { feedbackId } from "./material.ts";
 
 export const repliesArgument = z

@@ -1,5 +1,5 @@
-import type { Job } from "../core/job.ts";
-import type { Outcome } from "../core/result.ts";
+import type { Job } from "../run/job.ts";
+import type { Outcome } from "../run/result.ts";
 import { change } from "./change/change.ts";
 import type { JobContext } from "./context.ts";
 import { catchUp, land } from "./land/land.ts";

@@ -3,8 +3,8 @@
 // setup could have known the name of counts too. docs/verification.md gives the rule in full.
 
 import { posix } from "node:path";
-import type { FileChange, Sha } from "../core/git.ts";
 import type { Clone } from "../git/clone.ts";
+import type { FileChange, Sha } from "../git/objects.ts";
 import { isLockFile } from "../proof/lock-files.ts";
 import type { Footprint, Observed, SameInputs } from "../sandbox/cache/footprint.ts";
 

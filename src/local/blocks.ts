@@ -1,10 +1,10 @@
-import { weakenings } from "../core/finding.ts";
-import type { Fault } from "../core/result.ts";
-import type { Implementation, Verification, WorkIn } from "../core/situation.ts";
+import { weakenings } from "../proof/finding.ts";
 import { outOfReach } from "../proof/planned-work.ts";
-import { attemptHistory, failedCommands, output } from "../view/evidence.ts";
-import { bullets, line, type Part } from "../view/markdown.ts";
-import { failingOutput, keyError } from "../view/needs.ts";
+import { attemptHistory, failedCommands, output } from "../render/evidence.ts";
+import { bullets, line, type Part } from "../render/markdown.ts";
+import { failingOutput, keyError } from "../render/needs.ts";
+import type { Fault } from "../run/result.ts";
+import type { Implementation, Verification, WorkIn } from "../run/situation.ts";
 
 /** Why a run did not finish, in Markdown. The evidence is the server's; the moves are those that a terminal has. */
 export type Block = { text: string; details: Part[] };

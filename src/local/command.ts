@@ -1,9 +1,9 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
-import { Secrets } from "../core/secrets.ts";
-import { noUsage } from "../core/usage.ts";
-import { counted } from "../view/markdown.ts";
+import { noUsage } from "../run/usage.ts";
+import { Secrets } from "../text/secrets.ts";
+import { counted } from "../text/wording.ts";
 import { findRepository } from "./repository.ts";
 import type { Cost, ImplementResult, PlanResult, Report } from "./results.ts";
 import type { Invocation } from "./session.ts";

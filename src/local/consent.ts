@@ -1,10 +1,9 @@
-import type { Settings } from "../core/settings.ts";
+import type { Settings } from "../config/settings.ts";
 import type { Plan } from "../plan/plan.ts";
 import { codePointOf } from "../plan/problems.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { BLOCKED, Stop } from "./stop.ts";
-import type { Terminal } from "./terminal.ts";
-import { itemised } from "./terminal.ts";
+import { itemised, type Terminal } from "./terminal.ts";
 
 /** Every command that the app will run, whole. `setup` is the repository's, as set or detected. */
 export function commandsToRun(

@@ -1,11 +1,11 @@
-import type { BranchWriter } from "../core/branch-writer.ts";
-import type { Job } from "../core/job.ts";
-import type { Outcome, Result } from "../core/result.ts";
-import { settingsPath } from "../core/settings.ts";
+import { settingsPath } from "../config/settings.ts";
+import type { BranchWriter } from "../git/branch-writer.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { faultFrom, JobFault } from "../jobs/fault.ts";
 import { runJob } from "../jobs/run-job.ts";
 import type { Model } from "../model/model.ts";
+import type { Job } from "../run/job.ts";
+import type { Outcome, Result } from "../run/result.ts";
 import { describeCall, describeOutcome, progressLine } from "./progress.ts";
 import type { Session } from "./session.ts";
 

@@ -1,9 +1,9 @@
-import type { Approval } from "../core/intent.ts";
-import type { Result } from "../core/result.ts";
-import { emptyInbox, type IssueRecord } from "../core/run.ts";
-import type { Branch, Snapshot } from "../core/snapshot.ts";
-import type { Approved } from "../flow/assess/approved.ts";
-import { beginRun } from "../flow/begin-run.ts";
+import type { Approved } from "../run/assess/approved.ts";
+import { beginRun } from "../run/begin-run.ts";
+import type { Approval } from "../run/intent.ts";
+import type { Result } from "../run/result.ts";
+import { emptyInbox, type IssueRecord } from "../run/run.ts";
+import type { Branch, Snapshot } from "../run/snapshot.ts";
 import type { LocalBranch } from "./branch.ts";
 import { requestFor } from "./planner.ts";
 import type { Session } from "./session.ts";

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { digest } from "../core/digest.ts";
-import type { Approval } from "../core/intent.ts";
-import { slugOf } from "../flow/begin-run.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
 import type { Plan } from "../plan/plan.ts";
 import { describeProblem } from "../plan/problems.ts";
+import { slugOf } from "../run/begin-run.ts";
+import type { Approval } from "../run/intent.ts";
 import { detectSetup } from "../sandbox/detect-setup.ts";
+import { digest } from "../text/digest.ts";
 import { localBranch } from "./branch.ts";
 import { askConsent, commandsToRun } from "./consent.ts";
 import type { LocalRun } from "./facts.ts";

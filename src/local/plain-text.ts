@@ -1,6 +1,6 @@
 import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
-import type { Part } from "../view/markdown.ts";
+import type { Part } from "../render/markdown.ts";
 
 /** What the app would post on GitHub, as a terminal shows it: without escapes, fences and tags. */
 export function plainText(parts: Part[]): string {

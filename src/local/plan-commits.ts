@@ -1,5 +1,5 @@
-import type { Sha } from "../core/git.ts";
-import type { Patch } from "../core/job.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Patch } from "../run/result.ts";
 import type { Session } from "./session.ts";
 import { BLOCKED, Stop } from "./stop.ts";
 

@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
-import type { PlannerQuestion } from "../core/result.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
 import type { Plan } from "../plan/plan.ts";
 import { describeProblem } from "../plan/problems.ts";
+import type { PlannerQuestion } from "../run/result.ts";
 import { itemised, shellWord } from "./terminal.ts";
 
 /** `paths` are the repository's files. */

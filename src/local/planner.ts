@@ -1,7 +1,7 @@
-import type { Request } from "../core/intent.ts";
-import type { PlanJob } from "../core/job.ts";
-import type { Outcome } from "../core/result.ts";
 import { type Model, ModelError } from "../model/model.ts";
+import type { Request } from "../run/intent.ts";
+import type { PlanJob } from "../run/job.ts";
+import type { Outcome } from "../run/result.ts";
 import { localBranch } from "./branch.ts";
 import { doJob } from "./do-job.ts";
 import type { Session } from "./session.ts";

@@ -1,11 +1,11 @@
-import { passed } from "../core/command.ts";
-import type { Job } from "../core/job.ts";
-import type { Outcome } from "../core/result.ts";
 import type { ToolCall } from "../model/model.ts";
-import { ending } from "../view/evidence.ts";
-import { counted } from "../view/markdown.ts";
-import { oneLine } from "../view/text/printable.ts";
-import { keepStart } from "../view/text.ts";
+import { ending } from "../render/evidence.ts";
+import { passed } from "../run/command-result.ts";
+import type { Job } from "../run/job.ts";
+import type { Outcome } from "../run/result.ts";
+import { keepStart } from "../text/cut.ts";
+import { oneLine } from "../text/printable.ts";
+import { counted } from "../text/wording.ts";
 
 const MAX_LINE_BYTES = 160;
 

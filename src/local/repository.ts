@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import type { Sha } from "../core/git.ts";
+import type { Sha } from "../git/objects.ts";
 import { Stop, WRONG_CALL } from "./stop.ts";
 
 /** The user's own repository, as it stood when the command began. */

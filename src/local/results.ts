@@ -1,7 +1,7 @@
-import type { Reply } from "../core/feedback.ts";
-import type { Sha } from "../core/git.ts";
-import type { PlannerQuestion } from "../core/result.ts";
-import type { Usage } from "../core/usage.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Reply } from "../run/feedback.ts";
+import type { PlannerQuestion } from "../run/result.ts";
+import type { Usage } from "../run/usage.ts";
 
 // What `--json` prints. `stopped` means that the model's work is not what went wrong.
 

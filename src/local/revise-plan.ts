@@ -1,8 +1,8 @@
-import type { Feedback } from "../core/feedback.ts";
-import type { Patch } from "../core/job.ts";
-import { visibleText } from "../core/visible-text.ts";
 import type { PlanChange } from "../plan/compare-plans.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
+import type { Feedback } from "../run/feedback.ts";
+import type { Patch } from "../run/result.ts";
+import { visibleText } from "../text/visible-text.ts";
 import { commitWithPlan, patchedPlan } from "./plan-commits.ts";
 import { createPlanFile, readPlanFile, replacePlanFile } from "./plan-file.ts";
 import { describePlan } from "./plan-report.ts";

@@ -1,9 +1,9 @@
 import { join, relative } from "node:path";
-import { attemptsSpent, type Implementation, VERIFICATION, type Verification } from "../core/situation.ts";
-import { allPassed } from "../flow/assess/attempts.ts";
-import { listed, short } from "../view/markdown.ts";
-import { summary } from "../view/summary.ts";
-import { openDoubts, verificationState, workState } from "../view/work.ts";
+import { summary } from "../render/summary.ts";
+import { openDoubts, verificationState, workState } from "../render/work.ts";
+import { allPassed } from "../run/assess/attempts.ts";
+import { attemptsSpent, type Implementation, VERIFICATION, type Verification } from "../run/situation.ts";
+import { listed, short } from "../text/wording.ts";
 import { blocksOf } from "./blocks.ts";
 import type { LocalRun } from "./facts.ts";
 import { plainText } from "./plain-text.ts";

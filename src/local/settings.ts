@@ -4,11 +4,11 @@ import { type ModelSettings, readModelSettings } from "../config/model-settings.
 import { parseSettings } from "../config/repository-settings.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
 import { variableNames } from "../config/server-settings.ts";
+import { type Settings, settingsPath } from "../config/settings.ts";
 import { type Environment, problemsOf } from "../config/variables.ts";
-import type { Sha } from "../core/git.ts";
-import { type Settings, settingsPath } from "../core/settings.ts";
 import type { Clone } from "../git/clone.ts";
 import { findEntry } from "../git/commit-files.ts";
+import type { Sha } from "../git/objects.ts";
 import { BLOCKED, Stop, WRONG_CALL } from "./stop.ts";
 import { itemised } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
-import type { Secrets } from "../core/secrets.ts";
-import { printable } from "../view/text/printable.ts";
+import { printable } from "../text/printable.ts";
+import type { Secrets } from "../text/secrets.ts";
 
 /** Everything that is shown passes through here, so no text can steer the terminal or give a secret away. */
 export type Terminal = {

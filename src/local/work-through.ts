@@ -1,10 +1,10 @@
-import type { Job, JobKey } from "../core/job.ts";
-import type { Fault } from "../core/result.ts";
-import { type Facts, type Implementation, isImplementation, VERIFICATION } from "../core/situation.ts";
-import { assessImplementation } from "../flow/assess/implementation.ts";
-import { faultOf } from "../flow/assess/results.ts";
 import { modelFor } from "../jobs/context.ts";
-import { openDoubts, verificationState, workState } from "../view/work.ts";
+import { openDoubts, verificationState, workState } from "../render/work.ts";
+import { assessImplementation } from "../run/assess/implementation.ts";
+import type { Job } from "../run/job.ts";
+import type { Fault, JobKey } from "../run/result.ts";
+import { faultOf } from "../run/run.ts";
+import { type Facts, type Implementation, isImplementation, VERIFICATION } from "../run/situation.ts";
 import { doJob } from "./do-job.ts";
 import { type LocalRun, readFacts } from "./facts.ts";
 import type { Session } from "./session.ts";

@@ -1,8 +1,8 @@
-import type { Remark } from "../core/issue.ts";
-import type { PlannerQuestion } from "../core/result.ts";
-import { visibleText } from "../core/visible-text.ts";
-import { slugOf } from "../flow/begin-run.ts";
 import { planSkeleton } from "../plan/skeleton.ts";
+import { slugOf } from "../run/begin-run.ts";
+import type { Remark } from "../run/issue.ts";
+import type { PlannerQuestion } from "../run/result.ts";
+import { visibleText } from "../text/visible-text.ts";
 import { patchedPlan } from "./plan-commits.ts";
 import { checkPlanDir, createPlanFile, freePlanPath } from "./plan-file.ts";
 import { describePlan, describeQuestion } from "./plan-report.ts";

@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import type { Usage } from "../core/usage.ts";
+import type { Usage } from "../run/usage.ts";
 import type { ModelRequest, Reply } from "./model.ts";
 import type { Attempt } from "./retry.ts";
 

@@ -1,4 +1,4 @@
-import type { Usage } from "../core/usage.ts";
+import type { Usage } from "../run/usage.ts";
 
 /** A language model that can call tools, whichever API serves it. */
 export interface Model {

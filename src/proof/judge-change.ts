@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import type { Finding } from "../core/finding.ts";
 import type { PlannedFile } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
 import { filesRunBy } from "./commands.ts";
+import type { Finding } from "./finding.ts";
 import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
 import { isLockFile } from "./lock-files.ts";
 import { isInstalledPackage, isProtected, isUnderDotGithub, isWorkflow } from "./protected-paths.ts";

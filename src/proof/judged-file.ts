@@ -1,5 +1,5 @@
-import type { Finding } from "../core/finding.ts";
-import type { FileChange } from "../core/git.ts";
+import type { FileChange } from "../git/objects.ts";
+import type { Finding } from "./finding.ts";
 
 /** A changed file with its text on both sides. A side is null where the file is absent, binary or huge. */
 export type JudgedFile = FileChange & { before: string | null; after: string | null };

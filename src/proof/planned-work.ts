@@ -1,7 +1,7 @@
-import type { Finding } from "../core/finding.ts";
-import type { FileChange, UnsupportedPath } from "../core/git.ts";
+import type { FileChange, UnsupportedPath } from "../git/objects.ts";
 import type { PlannedFile } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
+import type { Finding } from "./finding.ts";
 import { quoted } from "./judged-file.ts";
 
 /** A command such as `npm test` passes just as well when the planned work, or its test, was never written. */

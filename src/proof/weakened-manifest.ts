@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Finding } from "../core/finding.ts";
+import type { Finding } from "./finding.ts";
 import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
 import { cargoParts } from "./manifests/cargo.ts";
 import { gradleParts, pomParts } from "./manifests/java.ts";

@@ -1,4 +1,4 @@
-import type { Finding } from "../core/finding.ts";
+import type { Finding } from "./finding.ts";
 import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
 import { type Marker, readTests, type Tests } from "./read-tests.ts";
 import { isNamedAsTest } from "./test-files.ts";

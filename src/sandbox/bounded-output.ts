@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal codes are made of control characters
-import { failurePassages, passageReachBytes } from "../core/failure-passages.ts";
+import { failurePassages, passageReachBytes } from "../text/failure-passages.ts";
 
 const terminalCode = /\x1b(?:\[[0-?]{0,64}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([0-B])?|\0/g;
 const unfinishedCode = /\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|\()?$/;

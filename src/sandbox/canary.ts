@@ -4,7 +4,7 @@ import { existsSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import { type CommandResult, passed } from "../core/command.ts";
+import { type CommandResult, passed } from "../run/command-result.ts";
 import { createDirectories } from "./directories.ts";
 import type { BackEnd, Places } from "./launcher.ts";
 import { runInWorkspace } from "./run-in-workspace.ts";

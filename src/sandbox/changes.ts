@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { maxPatchBytes, patchTooLarge, refusal } from "../core/file-rules.ts";
-import type { Sha } from "../core/git.ts";
-import { checkedSha, patchOptions, records } from "../core/git-output.ts";
+import { maxPatchBytes, patchTooLarge, refusal } from "../git/files.ts";
+import type { Sha } from "../git/objects.ts";
+import { checkedSha, patchOptions, records } from "../git/output.ts";
 import { neverAdded } from "./check-out.ts";
 import { expectSuccess, failureReason, type RunScript, succeeded } from "./run-script.ts";
 import type { Workspace } from "./sandbox.ts";

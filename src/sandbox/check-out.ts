@@ -1,6 +1,6 @@
 import { appendFile, copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { checkedSha, records } from "../core/git-output.ts";
+import { checkedSha, records } from "../git/output.ts";
 import type { Places } from "./launcher.ts";
 import { expectSuccess, type RunScript } from "./run-script.ts";
 import type { Checkout } from "./sandbox.ts";

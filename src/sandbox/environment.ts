@@ -1,4 +1,4 @@
-import { isolatedGitEnvironment } from "../core/git-output.ts";
+import { isolatedGitEnvironment } from "../git/output.ts";
 import type { Places } from "./launcher.ts";
 import type { Toolchains } from "./toolchains.ts";
 

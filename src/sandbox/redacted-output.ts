@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import type { Secrets } from "../core/secrets.ts";
+import type { Secrets } from "../text/secrets.ts";
 import type { BoundedOutput } from "./bounded-output.ts";
 
 const longestHeldLine = 2 ** 16;

@@ -1,5 +1,5 @@
-import type { CommandResult } from "../core/command.ts";
-import type { Secrets } from "../core/secrets.ts";
+import type { CommandResult } from "../run/command-result.ts";
+import type { Secrets } from "../text/secrets.ts";
 import { BoundedOutput } from "./bounded-output.ts";
 import type { Invocation } from "./launcher.ts";
 import { RedactedOutput } from "./redacted-output.ts";

@@ -1,5 +1,5 @@
-import type { CommandResult } from "../core/command.ts";
-import { Secrets } from "../core/secrets.ts";
+import type { CommandResult } from "../run/command-result.ts";
+import { Secrets } from "../text/secrets.ts";
 import { commandEnvironment, setupEnvironment } from "./environment.ts";
 import type { BackEnd, Launch, Places } from "./launcher.ts";
 import { runCommand } from "./run-command.ts";

@@ -1,4 +1,4 @@
-import type { GitOutput, OutputLimits } from "../core/git-output.ts";
+import type { GitOutput, OutputLimits } from "../git/output.ts";
 import { BoundedOutput } from "./bounded-output.ts";
 import type { Invocation } from "./launcher.ts";
 import { supervise } from "./supervise.ts";

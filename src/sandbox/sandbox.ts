@@ -1,6 +1,6 @@
-import type { CommandResult } from "../core/command.ts";
-import type { FileRefusal, WritableFiles } from "../core/files.ts";
-import type { Sha } from "../core/git.ts";
+import type { FileRefusal, WritableFiles } from "../git/files.ts";
+import type { Sha } from "../git/objects.ts";
+import type { CommandResult } from "../run/command-result.ts";
 import type { SameInputs } from "./cache/footprint.ts";
 
 /** The place where everything untrusted runs. It holds none of the app's secrets. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import { utf8Locale } from "../core/git-output.ts";
+import { utf8Locale } from "../git/output.ts";
 
 /** The compilers and package managers of an image, or those that the host has outside its system directories. */
 export type Toolchains = {

@@ -1,6 +1,14 @@
-import { fileContent, isDirectory, isSymbolicLink, maxFileBytes, refusal, repositoryPath } from "../core/file-rules.ts";
-import type { FileRefusal, WritableFiles } from "../core/files.ts";
-import { type GitOutput, listedFiles, pathspec, searchWithGit } from "../core/git-output.ts";
+import {
+  type FileRefusal,
+  fileContent,
+  isDirectory,
+  isSymbolicLink,
+  maxFileBytes,
+  refusal,
+  repositoryPath,
+  type WritableFiles,
+} from "../git/files.ts";
+import { type GitOutput, listedFiles, pathspec, searchWithGit } from "../git/output.ts";
 import { useScratchIndex } from "./changes.ts";
 import { expectSuccess, failureReason, type RunScript } from "./run-script.ts";
 

@@ -1,5 +1,4 @@
 import type { Kysely } from "kysely";
-import type { Backlog } from "../core/meter.ts";
 import type { Tables } from "./tables.ts";
 
 export async function readBacklog(db: Kysely<Tables>): Promise<Backlog> {
@@ -19,3 +18,6 @@ export async function readBacklog(db: Kysely<Tables>): Promise<Backlog> {
     liveRuns: Number(row.live),
   };
 }
+
+/** What the store holds for the workers of all servers. */
+export type Backlog = { issues: number; waitingJobs: number; runningJobs: number; liveRuns: number };

@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
-import type { Delivery } from "../core/event.ts";
-import { type IssueKey, type IssueRef, issueKey } from "../core/issue.ts";
-import { emptyInbox } from "../core/run.ts";
+import type { Delivery } from "../run/event.ts";
+import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
+import { emptyInbox } from "../run/run.ts";
 import { groupCommit } from "./group-commit.ts";
 import type { Tables } from "./tables.ts";
 

@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import type { IssueKey } from "../core/issue.ts";
+import type { IssueKey } from "../run/issue.ts";
 import type { Tables } from "./tables.ts";
 
 // What is due, and when, is stored in the same step as its cause. So a wake may be lost, early or needless.

@@ -1,8 +1,8 @@
 import type { Kysely } from "kysely";
-import { issueKey } from "../core/issue.ts";
-import type { Order } from "../core/job.ts";
-import type { TranscriptEntry } from "../core/transcript.ts";
-import { noUsage } from "../core/usage.ts";
+import type { TranscriptEntry } from "../agent/transcript.ts";
+import { issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import { noUsage } from "../run/usage.ts";
 import type { Tables } from "./tables.ts";
 
 /**

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
-import type { Intent } from "../core/intent.ts";
-import type { IssueKey, IssueRef } from "../core/issue.ts";
-import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../core/run.ts";
+import type { Intent } from "../run/intent.ts";
+import type { IssueKey, IssueRef } from "../run/issue.ts";
+import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../run/run.ts";
 import { markDue, notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
 import { Pass } from "./pass.ts";
 import { readResults } from "./results.ts";

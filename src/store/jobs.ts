@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
-import type { IssueKey } from "../core/issue.ts";
-import type { JobKey, Order } from "../core/job.ts";
-import type { Result } from "../core/result.ts";
+import type { IssueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import type { JobKey, Result } from "../run/result.ts";
 import { notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
 import { readResults } from "./results.ts";
 import { Start } from "./start.ts";

@@ -1,9 +1,10 @@
 import type { Kysely } from "kysely";
-import type { Delivery } from "../core/event.ts";
-import type { Sha } from "../core/git.ts";
-import type { IssueKey } from "../core/issue.ts";
-import type { JobKey, Order } from "../core/job.ts";
-import type { IssueRecord } from "../core/run.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Delivery } from "../run/event.ts";
+import type { IssueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import type { JobKey } from "../run/result.ts";
+import type { IssueRecord } from "../run/run.ts";
 import { withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { type DecidedOn, replaceJobs } from "./jobs.ts";

@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
-import { type IssueKey, issueKey } from "../core/issue.ts";
-import type { Order } from "../core/job.ts";
-import type { Outcome, Result } from "../core/result.ts";
+import { type IssueKey, issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import type { Outcome, Result } from "../run/result.ts";
 import type { Tables } from "./tables.ts";
 
 export async function readResults(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Result[]> {

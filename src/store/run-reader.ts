@@ -1,10 +1,10 @@
 import { type Dialect, Kysely, type Selectable, sql } from "kysely";
-import type { Intent } from "../core/intent.ts";
-import { type IssueRef, issueKey } from "../core/issue.ts";
-import type { Order } from "../core/job.ts";
-import { BEFORE_ANY_RUN } from "../core/run.ts";
-import type { PastStart, RunHistory, RunName } from "../core/run-history.ts";
-import type { TranscriptEntry } from "../core/transcript.ts";
+import type { TranscriptEntry } from "../agent/transcript.ts";
+import type { PastStart, RunHistory, RunName } from "../run/history.ts";
+import type { Intent } from "../run/intent.ts";
+import { type IssueRef, issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import { BEFORE_ANY_RUN } from "../run/run.ts";
 import { migrations } from "./migrations.ts";
 import { readResults } from "./results.ts";
 import { readUsage } from "./spending.ts";

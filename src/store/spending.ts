@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
-import { type IssueKey, issueKey } from "../core/issue.ts";
-import type { Order } from "../core/job.ts";
-import { addUsage, type JobUsage, noUsage, type RunUsage, type Usage } from "../core/usage.ts";
+import { type IssueKey, issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import { addUsage, type JobUsage, noUsage, type RunUsage, type Usage } from "../run/usage.ts";
 import type { Tables } from "./tables.ts";
 
 /** Tokens, by start, by run and by day. There is no fence: what a job spent is spent, even if it was taken over. */

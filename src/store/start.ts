@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
-import { issueKey } from "../core/issue.ts";
-import type { Order } from "../core/job.ts";
-import type { Committed, Outcome } from "../core/result.ts";
+import { issueKey } from "../run/issue.ts";
+import type { Order } from "../run/job.ts";
+import type { Committed, Outcome } from "../run/result.ts";
 import { markDue, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { appendResult, readResults } from "./results.ts";

@@ -1,6 +1,5 @@
 import { type Dialect, Kysely, Migrator } from "kysely";
-import type { Backlog } from "../core/meter.ts";
-import { readBacklog } from "./backlog.ts";
+import { type Backlog, readBacklog } from "./backlog.ts";
 import { DeliveryStore } from "./deliveries.ts";
 import { HistoryStore } from "./history.ts";
 import { IssueStore } from "./issues.ts";

@@ -1,5 +1,5 @@
 import type { Generated } from "kysely";
-import type { Job } from "../core/job.ts";
+import type { Job } from "../run/job.ts";
 
 /** Free text is stored inside JSON, because SQLite's driver cuts text at a NUL and PostgreSQL refuses one. */
 type Json = string;

@@ -2,7 +2,7 @@ import { expect, onTestFinished } from "vitest";
 import { z } from "zod";
 import { type AgentSession, type AgentWork, runAgent } from "../../src/agent/run-agent.ts";
 import { defineTool, type Tool } from "../../src/agent/tool.ts";
-import type { WritableFiles } from "../../src/core/files.ts";
+import type { WritableFiles } from "../../src/git/files.ts";
 import { modelOf } from "../scripted-model/model-of.ts";
 import { call, type Reply } from "../scripted-model/replies.ts";
 import { type Script, startScriptedModel } from "../scripted-model/server.ts";

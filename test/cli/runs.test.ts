@@ -8,9 +8,9 @@ import { beforeEach, describe, expect, inject, onTestFinished, test, vi } from "
 import { runs } from "../../src/cli/runs.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
-import { inReview } from "../flow/facts.ts";
 import { aPlanInReview } from "../journeys/journey.ts";
 import { oneTaskPlan, solutions } from "../journeys/sample.ts";
+import { inReview } from "../run/facts.ts";
 import { call, say } from "../scripted-model/replies.ts";
 import { aPass, issue, order } from "../store/stores.ts";
 import { writesFiles, writesPlan } from "../world/script.ts";

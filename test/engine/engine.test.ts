@@ -1,12 +1,12 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { issueKey } from "../../src/core/issue.ts";
 import { startEngine } from "../../src/engine/engine.ts";
 import { Paused } from "../../src/github/errors.ts";
-import { createInProcessQueue } from "../../src/queue/in-process.ts";
+import { issueKey } from "../../src/run/issue.ts";
+import { createInProcessQueue } from "../../src/store/queue/in-process.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
-import { inReview } from "../flow/facts.ts";
+import { inReview } from "../run/facts.ts";
 import { aStoreInMemory, delivery, issue } from "../store/stores.ts";
 import { until } from "../world/until.ts";
 

@@ -1,12 +1,12 @@
 import { pino } from "pino";
 import { beforeEach, expect, test, vi } from "vitest";
-import { Secrets } from "../../src/core/secrets.ts";
 import { runStart, STARTS_PER_RUN } from "../../src/engine/run-start.ts";
 import { JobFault } from "../../src/jobs/fault.ts";
 import { runJob } from "../../src/jobs/run-job.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
-import { inReview } from "../flow/facts.ts";
+import { Secrets } from "../../src/text/secrets.ts";
+import { inReview } from "../run/facts.ts";
 import { aPass, issue, order } from "../store/stores.ts";
 
 vi.mock("../../src/jobs/run-job.ts");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/core/secrets.ts";
 import { transcriber } from "../../src/engine/transcriber.ts";
+import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "sk-0123456789abcdef";
 

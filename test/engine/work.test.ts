@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { pino } from "pino";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { Secrets } from "../../src/core/secrets.ts";
 import { createWorkLane } from "../../src/engine/work.ts";
 import { runJob } from "../../src/jobs/run-job.ts";
-import { createInProcessQueue } from "../../src/queue/in-process.ts";
+import { createInProcessQueue } from "../../src/store/queue/in-process.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
+import { Secrets } from "../../src/text/secrets.ts";
 import { aPass, key, order, sawNothing } from "../store/stores.ts";
 import { gate, until } from "../world/until.ts";
 

@@ -1,7 +1,7 @@
 import { symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import type { Files } from "../../src/core/files.ts";
+import type { Files } from "../../src/git/files.ts";
 import { commitFiles, createRepository, git, type SampleRepository } from "./sample-repository.ts";
 
 export const oddPaths = [

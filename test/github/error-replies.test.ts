@@ -2,13 +2,13 @@ import nock from "nock";
 import { pino } from "pino";
 import { ProbotOctokit } from "probot";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
-import { NoAccess } from "../../src/core/access.ts";
-import { Secrets } from "../../src/core/secrets.ts";
+import { NoAccess } from "../../src/engine/ports.ts";
 import { connectToGitHub, withoutProbotsPacing } from "../../src/github/connect.ts";
 import { headOf, maintainersAmong } from "../../src/github/lookups.ts";
 import { perform } from "../../src/github/perform.ts";
 import { readSnapshot } from "../../src/github/snapshot.ts";
 import { writeDescription } from "../../src/github/texts.ts";
+import { Secrets } from "../../src/text/secrets.ts";
 import { aStoreInMemory } from "../store/stores.ts";
 import { aClock } from "./fake-clock.ts";
 

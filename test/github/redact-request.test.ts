@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/core/secrets.ts";
 import { redactedProse } from "../../src/github/redact-request.ts";
+import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "dummy-secret";
 const sent = (parameters: object) => ({ ...parameters, ...redactedProse(parameters, new Secrets([secret])) });

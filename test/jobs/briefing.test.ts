@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { assess } from "../../src/flow/assess.ts";
 import { briefing } from "../../src/jobs/briefing.ts";
 import { plan } from "../../src/jobs/plan/plan.ts";
+import { assess } from "../../src/run/assess/assess.ts";
 import { inTurn, memoryFiles } from "../agent/harness.ts";
-import { planning } from "../flow/facts.ts";
+import { planning } from "../run/facts.ts";
 import { call } from "../scripted-model/replies.ts";
 import { useWorkbench } from "./workbench.ts";
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { defaultSettings } from "../../src/config/repository-settings.ts";
-import type { Settings } from "../../src/core/settings.ts";
+import type { Settings } from "../../src/config/settings.ts";
 import { change } from "../../src/jobs/change/change.ts";
 import { verify } from "../../src/jobs/verify/verify.ts";
 import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { plainText } from "../../src/local/plain-text.ts";
-import { bullets, folded, line } from "../../src/view/markdown.ts";
-import { fenced } from "../../src/view/text.ts";
+import { bullets, folded, line } from "../../src/render/markdown.ts";
+import { fenced } from "../../src/text/escape.ts";
 
 test("words that were escaped for GitHub read as they were written", () => {
   const words = "Use <Banner> for a_b_c, *not* [this](x) & `a | b`.";

@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Secrets } from "../../src/core/secrets.ts";
-import { noUsage } from "../../src/core/usage.ts";
 import { findRepository } from "../../src/local/repository.ts";
 import { openSession } from "../../src/local/session.ts";
 import { writePlan } from "../../src/local/write-plan.ts";
+import { noUsage } from "../../src/run/usage.ts";
+import { Secrets } from "../../src/text/secrets.ts";
 import { plan } from "../journeys/sample.ts";
 import { call } from "../scripted-model/replies.ts";
 import { writesPlan } from "../world/script.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/core/secrets.ts";
 import { BoundedOutput } from "../../src/sandbox/bounded-output.ts";
 import { RedactedOutput } from "../../src/sandbox/redacted-output.ts";
+import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "dummy-secret-value";
 

@@ -1,4 +1,4 @@
-import type { Comment } from "../../src/core/snapshot.ts";
+import type { Comment } from "../../src/run/snapshot.ts";
 import { type Commit, changedPaths, history } from "./git.ts";
 import { OVERALL, parse, passes, SHARED_TEST } from "./project.ts";
 import { mergeBaseOf } from "./reads.ts";

@@ -1,5 +1,5 @@
-import { findMarked } from "../../src/core/effect.ts";
-import type { Comment } from "../../src/core/snapshot.ts";
+import { findMarked } from "../../src/run/effect.ts";
+import type { Comment } from "../../src/run/snapshot.ts";
 import { copiesOf } from "./after-each-step.ts";
 import { Violation } from "./violation.ts";
 import { APP, type Deed, ISSUE, isOpen, MAINTAINERS, type World } from "./world.ts";

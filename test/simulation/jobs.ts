@@ -1,6 +1,6 @@
-import type { Feedback, Reply } from "../../src/core/feedback.ts";
-import type { ChangeJob, PlanJob, VerifyJob } from "../../src/core/job.ts";
-import type { Outcome } from "../../src/core/result.ts";
+import type { Feedback, Reply } from "../../src/run/feedback.ts";
+import type { ChangeJob, PlanJob, VerifyJob } from "../../src/run/job.ts";
+import type { Outcome } from "../../src/run/result.ts";
 import type { App } from "./app.ts";
 import { applied, changedPaths, type Tree, withFiles } from "./git.ts";
 import { catchUp, land } from "./landing.ts";

@@ -1,5 +1,5 @@
-import type { Outcome } from "../../src/core/result.ts";
 import { faultFrom } from "../../src/jobs/fault.ts";
+import type { Outcome } from "../../src/run/result.ts";
 import type { App } from "./app.ts";
 import { applied, type Commit, changedPaths, withFiles } from "./git.ts";
 import { branchOf, mergeBaseOf } from "./reads.ts";

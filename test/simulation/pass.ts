@@ -1,7 +1,7 @@
-import type { Effect } from "../../src/core/effect.ts";
-import { hasRun, type IssueRecord } from "../../src/core/run.ts";
-import type { Situation } from "../../src/core/situation.ts";
-import { passingJobs } from "../../src/flow/passing-jobs.ts";
+import type { Effect } from "../../src/run/effect.ts";
+import { passingJobs } from "../../src/run/jobs-for.ts";
+import { hasRun, type IssueRecord } from "../../src/run/run.ts";
+import type { Situation } from "../../src/run/situation.ts";
 import type { App } from "./app.ts";
 import { lookAt, readPlanHistory, readSnapshot } from "./reads.ts";
 import type { Pause } from "./routine.ts";

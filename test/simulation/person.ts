@@ -1,5 +1,5 @@
-import type { Button } from "../../src/core/event.ts";
-import type { Review, Thread } from "../../src/core/snapshot.ts";
+import type { Button } from "../../src/run/check.ts";
+import type { Review, Thread } from "../../src/run/snapshot.ts";
 import { type Commit, changedPaths, withFiles } from "./git.ts";
 import { type CheckRun, ISSUE, LABEL, MAINTAINERS, type World } from "./world.ts";
 

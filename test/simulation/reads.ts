@@ -1,7 +1,7 @@
-import type { Intent } from "../../src/core/intent.ts";
-import type { Pull, Snapshot } from "../../src/core/snapshot.ts";
-import type { PlanHistory } from "../../src/flow/absorb/verdict.ts";
-import type { Input } from "../../src/flow/inputs.ts";
+import type { PlanHistory } from "../../src/run/absorb/verdict.ts";
+import type { Input } from "../../src/run/inputs.ts";
+import type { Intent } from "../../src/run/intent.ts";
+import type { Pull, Snapshot } from "../../src/run/snapshot.ts";
 import { type Commit, changedPaths, history } from "./git.ts";
 import { parse } from "./project.ts";
 import { type Branch, LABEL, type Look, type World } from "./world.ts";

@@ -1,9 +1,9 @@
-import type { Delivery } from "../../src/core/event.ts";
-import type { Intent } from "../../src/core/intent.ts";
-import type { Job } from "../../src/core/job.ts";
-import type { Outcome, Result } from "../../src/core/result.ts";
-import { emptyInbox, type IssueRecord } from "../../src/core/run.ts";
-import { noUsage } from "../../src/core/usage.ts";
+import type { Delivery } from "../../src/run/event.ts";
+import type { Intent } from "../../src/run/intent.ts";
+import type { Job } from "../../src/run/job.ts";
+import type { Outcome, Result } from "../../src/run/result.ts";
+import { emptyInbox, type IssueRecord } from "../../src/run/run.ts";
+import { noUsage } from "../../src/run/usage.ts";
 import type { Diff } from "./git.ts";
 import { ISSUE } from "./world.ts";
 

@@ -1,7 +1,7 @@
 import { defaultSettings } from "../../src/config/repository-settings.ts";
-import type { Check } from "../../src/core/check.ts";
-import type { Event } from "../../src/core/event.ts";
-import type { Comment, Pull, Review, Thread } from "../../src/core/snapshot.ts";
+import type { Check } from "../../src/run/check.ts";
+import type { Event } from "../../src/run/event.ts";
+import type { Comment, Pull, Review, Thread } from "../../src/run/snapshot.ts";
 import { type Commit, history, Objects, type Tree } from "./git.ts";
 import { aPlan, BASE_FILE, SHARED_TEST } from "./project.ts";
 import type { Random } from "./random.ts";

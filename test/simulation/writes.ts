@@ -1,6 +1,6 @@
-import { externalId } from "../../src/core/check.ts";
-import type { Effect, View } from "../../src/core/effect.ts";
-import type { Comment } from "../../src/core/snapshot.ts";
+import { externalId } from "../../src/run/check.ts";
+import type { Effect, View } from "../../src/run/effect.ts";
+import type { Comment } from "../../src/run/snapshot.ts";
 import type { Commit } from "./git.ts";
 import { APP, type CheckRun, ISSUE, isOpen, type World } from "./world.ts";
 

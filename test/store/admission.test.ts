@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { issueKey } from "../../src/core/issue.ts";
-import { planning } from "../flow/facts.ts";
+import { issueKey } from "../../src/run/issue.ts";
+import { planning } from "../run/facts.ts";
 import { delivery, issue, onBothStores } from "./stores.ts";
 
 onBothStores((open) => {

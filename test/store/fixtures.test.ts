@@ -4,12 +4,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { assess } from "../../src/flow/assess.ts";
 import { parsePlan } from "../../src/plan/parse-plan.ts";
+import { view } from "../../src/render/view.ts";
+import { assess } from "../../src/run/assess/assess.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
-import { view } from "../../src/view/view.ts";
-import { inReview } from "../flow/facts.ts";
+import { inReview } from "../run/facts.ts";
 
 // A failure here means that an upgrade would misread a user's runs, or do their work again. Add a migration.
 

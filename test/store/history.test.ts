@@ -1,6 +1,6 @@
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { RunReader } from "../../src/store/run-reader.ts";
-import { inReview } from "../flow/facts.ts";
+import { inReview } from "../run/facts.ts";
 import { aPass, issue, key, onBothStores, order, sawNothing } from "./stores.ts";
 
 const { inbox, run } = inReview();

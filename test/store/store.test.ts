@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { FencedOff } from "../../src/store/errors.ts";
-import { inReview } from "../flow/facts.ts";
+import { inReview } from "../run/facts.ts";
 import { aFault, aPass, delivery, issue, key, onBothStores, order, sawNothing } from "./stores.ts";
 
 const { snapshot: _, ...reviewed } = inReview();

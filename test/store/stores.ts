@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Dialect } from "kysely";
 import { afterAll, beforeAll, beforeEach, describe, onTestFinished } from "vitest";
-import { issueKey } from "../../src/core/issue.ts";
+import { issueKey } from "../../src/run/issue.ts";
 import { postgresDialect } from "../../src/store/postgres.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore, type Store } from "../../src/store/store.ts";

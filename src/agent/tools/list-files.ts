@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Files } from "../../core/files.ts";
+import type { Files } from "../../git/files.ts";
 import { linesThatFit } from "../clip.ts";
 import { outline } from "../outline.ts";
 import { defineTool, type Tool } from "../tool.ts";

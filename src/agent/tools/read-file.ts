@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Files } from "../../core/files.ts";
+import type { Files } from "../../git/files.ts";
 import { clipLine, counted, linesThatFit, mostResultChars } from "../clip.ts";
 import { defineTool, type Tool } from "../tool.ts";
 import { normalisePath, outsideRoot, pathArgument } from "./arguments.ts";

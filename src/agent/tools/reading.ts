@@ -1,4 +1,4 @@
-import type { Files } from "../../core/files.ts";
+import type { Files } from "../../git/files.ts";
 import type { Tool } from "../tool.ts";
 import { listFilesTool } from "./list-files.ts";
 import { readFileTool } from "./read-file.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { CommandResult } from "../../core/command.ts";
+import type { CommandResult } from "../../run/command-result.ts";
 import { clipMiddle } from "../clip.ts";
 import { defineTool, type Tool } from "../tool.ts";
 import { programText } from "./arguments.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Files } from "../../core/files.ts";
+import type { Files } from "../../git/files.ts";
 import { clipLine, linesThatFit, mostResultChars } from "../clip.ts";
 import { showPath } from "../outline.ts";
 import { defineTool, type Tool } from "../tool.ts";

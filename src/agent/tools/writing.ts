@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { WritableFiles } from "../../core/files.ts";
+import type { WritableFiles } from "../../git/files.ts";
 import { clipLine, linesThatFit } from "../clip.ts";
 import { defineTool, type Tool } from "../tool.ts";
 import { applyEdit, type Edit, type Passage } from "./apply-edit.ts";

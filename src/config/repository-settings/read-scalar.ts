@@ -1,6 +1,6 @@
 import type { Scalar } from "yaml";
 import { z } from "zod";
-import { dropInvisible } from "../../core/invisible-characters.ts";
+import { dropInvisible } from "../../text/printable.ts";
 
 /** `cause` follows the name of the setting. */
 export type Reading = { kind: "value"; value: unknown } | { kind: "problem"; cause: string };

@@ -1,5 +1,5 @@
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit, type YAMLError } from "yaml";
-import type { SettingsProblem } from "../../core/settings.ts";
+import type { SettingsProblem } from "../settings.ts";
 
 export type YamlFile = {
   /** Every scalar in it is a string. Null if there is nothing to read. */

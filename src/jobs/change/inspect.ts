@@ -1,15 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { maxFileBytes } from "../../core/file-rules.ts";
-import type { FileRefusal, Files } from "../../core/files.ts";
-import type { Finding } from "../../core/finding.ts";
-import { type FileChange, type Sha, SUBMODULE_MODE } from "../../core/git.ts";
-import type { ChangeJob } from "../../core/job.ts";
 import type { Clone } from "../../git/clone.ts";
+import { type FileRefusal, type Files, maxFileBytes } from "../../git/files.ts";
+import { type FileChange, type Sha, SUBMODULE_MODE } from "../../git/objects.ts";
 import { covers } from "../../plan/planned-files.ts";
+import type { Finding } from "../../proof/finding.ts";
 import { type JudgedFile, judgeChange, rootManifests } from "../../proof/judge-change.ts";
 import { isLockFile } from "../../proof/lock-files.ts";
 import { leftUndone, outOfReach } from "../../proof/planned-work.ts";
 import { isWorkflow } from "../../proof/protected-paths.ts";
+import type { ChangeJob } from "../../run/job.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";
 

@@ -1,5 +1,5 @@
-import type { Assignment, ChangeJob } from "../../core/job.ts";
-import { FOLLOW_UP, MAX_ATTEMPTS, VERIFICATION } from "../../core/situation.ts";
+import type { Assignment, ChangeJob } from "../../run/job.ts";
+import { FOLLOW_UP, MAX_ATTEMPTS, VERIFICATION } from "../../run/situation.ts";
 import { failingCommands, failureReport } from "../failures.ts";
 import { feedbackList, materialRule, quoted, remark, sections, verbatim } from "../material.ts";
 

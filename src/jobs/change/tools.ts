@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.ts";
-import type { Feedback, Reply } from "../../core/feedback.ts";
-import type { FileRefusal } from "../../core/files.ts";
-import { weakenings } from "../../core/finding.ts";
-import type { Changed } from "../../core/result.ts";
+import type { FileRefusal } from "../../git/files.ts";
+import { weakenings } from "../../proof/finding.ts";
+import type { Feedback, Reply } from "../../run/feedback.ts";
+import type { Changed } from "../../run/result.ts";
 import { sections } from "../material.ts";
 import { matchReplies, repliesArgument } from "../replies.ts";
 import type { Inspected } from "./inspect.ts";

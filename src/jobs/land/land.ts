@@ -1,8 +1,8 @@
-import type { Written } from "../../core/branch-writer.ts";
-import type { Sha } from "../../core/git.ts";
-import type { CatchUpJob, LandJob } from "../../core/job.ts";
-import type { Outcome } from "../../core/result.ts";
+import type { Written } from "../../git/branch-writer.ts";
 import type { Applied } from "../../git/clone.ts";
+import type { Sha } from "../../git/objects.ts";
+import type { CatchUpJob, LandJob } from "../../run/job.ts";
+import type { Outcome } from "../../run/result.ts";
 import { applyStored } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
 import { JobFault } from "../fault.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.ts";
-import type { PlanJob } from "../../core/job.ts";
-import type { PlannerQuestion } from "../../core/result.ts";
-import { imagesIn, visibleText } from "../../core/visible-text.ts";
+import type { PlanJob } from "../../run/job.ts";
+import type { PlannerQuestion } from "../../run/result.ts";
+import { imagesIn, visibleText } from "../../text/visible-text.ts";
 
 export type Asked = { kind: "asked"; questions: PlannerQuestion[] };
 

@@ -1,6 +1,5 @@
 import { diffArrays } from "diff";
-import { refusal } from "../../core/file-rules.ts";
-import type { Files, WritableFiles } from "../../core/files.ts";
+import { type Files, refusal, type WritableFiles } from "../../git/files.ts";
 
 /** The repository as the planner sees it: the commit's files, read-only, with the plan held in memory over them. */
 export type Draft = { files: WritableFiles; text(): string | null };

@@ -1,6 +1,6 @@
-import type { PlanJob } from "../../core/job.ts";
-import { settingsPath } from "../../core/settings.ts";
-import { visibleText } from "../../core/visible-text.ts";
+import { settingsPath } from "../../config/settings.ts";
+import type { PlanJob } from "../../run/job.ts";
+import { visibleText } from "../../text/visible-text.ts";
 import {
   feedbackList,
   imageWarning,

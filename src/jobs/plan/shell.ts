@@ -1,6 +1,6 @@
 import type { Tool } from "../../agent/tool.ts";
 import { runTool } from "../../agent/tools/run.ts";
-import type { Sha } from "../../core/git.ts";
+import type { Sha } from "../../git/objects.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { openWorkspace, sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";

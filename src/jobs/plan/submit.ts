@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.ts";
-import type { Feedback, Reply } from "../../core/feedback.ts";
 import { parsePlan, type Repository } from "../../plan/parse-plan.ts";
 import type { ParsedPlan, Plan } from "../../plan/plan.ts";
 import { describeProblem } from "../../plan/problems.ts";
+import type { Feedback, Reply } from "../../run/feedback.ts";
 import { sections } from "../material.ts";
 import { matchReplies, repliesArgument } from "../replies.ts";
 import type { Draft } from "./draft.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { clipMiddle } from "../../agent/clip.ts";
 import { defineTool } from "../../agent/tool.ts";
-import type { SummariseJob, WorkRecord } from "../../core/job.ts";
-import type { Summarised } from "../../core/result.ts";
+import type { SummariseJob, WorkRecord } from "../../run/job.ts";
+import type { Summarised } from "../../run/result.ts";
 import type { JobContext } from "../context.ts";
 import { converse } from "../converse.ts";
 import { failureReport } from "../failures.ts";

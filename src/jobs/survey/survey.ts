@@ -1,10 +1,10 @@
-import { codeOwnersPaths, ownersOf } from "../../core/code-owners.ts";
-import type { Files } from "../../core/files.ts";
-import type { SurveyJob } from "../../core/job.ts";
-import type { Surveyed } from "../../core/result.ts";
+import type { Files } from "../../git/files.ts";
 import { isGlob, matcherFor } from "../../plan/planned-files.ts";
+import type { SurveyJob } from "../../run/job.ts";
+import type { Surveyed } from "../../run/result.ts";
 import { sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
+import { codeOwnersPaths, ownersOf } from "./code-owners.ts";
 
 /** Who owns the planned files, and which of them the app cannot change. It reads git objects, and needs no sandbox. */
 export async function survey(job: SurveyJob, context: JobContext): Promise<Surveyed> {

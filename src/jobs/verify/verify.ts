@@ -1,9 +1,9 @@
-import { type CommandResult, passed } from "../../core/command.ts";
-import type { Sha } from "../../core/git.ts";
-import type { VerifyJob } from "../../core/job.ts";
-import type { Outcome, Verified } from "../../core/result.ts";
+import type { Sha } from "../../git/objects.ts";
 import type { TaskId } from "../../plan/plan.ts";
 import { covers } from "../../plan/planned-files.ts";
+import { type CommandResult, passed } from "../../run/command-result.ts";
+import type { VerifyJob } from "../../run/job.ts";
+import type { Outcome, Verified } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { applyStored, onCleanCheckout, SetupFault } from "../checkout.ts";
 import type { JobContext } from "../context.ts";

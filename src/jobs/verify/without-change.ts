@@ -1,7 +1,7 @@
-import { passed } from "../../core/command.ts";
-import type { Sha } from "../../core/git.ts";
-import type { Verified } from "../../core/result.ts";
+import type { Sha } from "../../git/objects.ts";
 import { isTestFile } from "../../proof/test-files.ts";
+import { passed } from "../../run/command-result.ts";
+import type { Verified } from "../../run/result.ts";
 import { onCleanCheckout, SetupFault } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
 

@@ -1,4 +1,4 @@
-import type { Sha } from "../../core/git.ts";
+import type { Sha } from "../../git/objects.ts";
 
 /** What setup was seen to do with a checkout. Paths are relative to the repository's root, which is ".". */
 export type Footprint = {

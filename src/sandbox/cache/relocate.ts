@@ -1,6 +1,6 @@
 import { chmod, lstat, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { execa } from "execa";
-import { records } from "../../core/git-output.ts";
+import { records } from "../../git/output.ts";
 
 /** Grep's status does not tell a file without a match from one that it could not read, but its complaints do. */
 const findFiles = ["-type", "f", "-exec", "grep", "-l", "--null", "-F", "-e"];

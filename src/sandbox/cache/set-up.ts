@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { type CommandResult, passed } from "../../core/command.ts";
-import { digest } from "../../core/digest.ts";
-import type { Sha } from "../../core/git.ts";
+import type { Sha } from "../../git/objects.ts";
+import { type CommandResult, passed } from "../../run/command-result.ts";
+import { digest } from "../../text/digest.ts";
 import type { BackEnd, Places } from "../launcher.ts";
 import type { RunScript } from "../run-script.ts";
 import type { Checkout, Setup, Workspace } from "../sandbox.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Sha } from "../../core/git.ts";
+import type { Sha } from "../../git/objects.ts";
 import { ownPrefix, removeAbandoned } from "../directories.ts";
 import { type Archive, pack } from "./archive.ts";
 import type { Observed } from "./footprint.ts";

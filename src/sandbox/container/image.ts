@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { imageName } from "../../core/image-name.ts";
+import { imageName } from "../../config/image-name.ts";
 import { confinedPlaces } from "../layout.ts";
 import { runScript } from "../run-script.ts";
 import { SandboxError } from "../sandbox.ts";

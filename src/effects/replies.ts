@@ -1,0 +1,124 @@
+import type { Sha } from "../git/objects.ts";
+import {
+  conversationReply,
+  failedRevisionReply,
+  replyText,
+  skippedFollowUpReply,
+  unreportedReply,
+  unseenNoteReply,
+} from "../render/messages.ts";
+import { commentKey } from "../run/absorb/read-feedback.ts";
+import { wasGiven } from "../run/assess/landing.ts";
+import { type Effect, findMarked, marker } from "../run/effect.ts";
+import type { Feedback, Reply } from "../run/feedback.ts";
+import type { Round } from "../run/intent.ts";
+import { effectKey } from "../run/keys.ts";
+import type { Changed } from "../run/result.ts";
+import type { Run } from "../run/run.ts";
+import {
+  type Facts,
+  type Implementation,
+  isImplementation,
+  type Revision,
+  type Situation,
+  type Work,
+} from "../run/situation.ts";
+import { digest } from "../text/digest.ts";
+
+type Answer = { feedback: Feedback; text: string; changed: boolean };
+
+/**
+ * Every piece of feedback gets one reply, once what it asked for is on the branch. If the planner failed at it and it
+ * is dealt with later, that reply is rewritten.
+ */
+export function replyEffects(situation: Situation): Effect[] {
+  const { run, revisions, stage, effectsDone } = situation;
+  const { notes } = run.intent;
+  const answers = revisions
+    .flatMap(revisionAnswers)
+    .filter(({ feedback }) => !notes.some(({ key }) => key === feedback.key));
+  if (isImplementation(stage)) {
+    answers.push(...stage.followUps.flatMap(({ round, work }) => followUpAnswers(round, work)));
+    if (stage.summary) answers.push(...notes.map((note) => noteAnswer(situation, stage, note)));
+  }
+  return [...new Map(answers.map((answer) => [answer.feedback.key, answer])).values()]
+    .flatMap((answer) => deliver(situation, answer))
+    .filter(({ key }) => !effectsDone.has(key));
+}
+
+function revisionAnswers({ round, result, commit }: Revision): Answer[] {
+  return round.feedback.map((feedback) =>
+    result.failure === null
+      ? answerFrom(result.replies, feedback, commit)
+      : { feedback, text: failedRevisionReply(result.failure), changed: false },
+  );
+}
+
+function followUpAnswers(round: Round, work: Work): Answer[] {
+  return round.feedback.flatMap((feedback) => {
+    if (work.state === "verified") {
+      return answerFrom(work.change ? repliesOf(work.change, feedback) : [], feedback, work.commit);
+    }
+    if (work.state === "answered") return answerFrom(work.replies, feedback, null);
+    return work.state === "skipped" ? { feedback, text: skippedFollowUpReply(work.by), changed: false } : [];
+  });
+}
+
+/** Where the model gave no reply but changed what the feedback is about, its summary is the reply. */
+function repliesOf({ replies, paths, summary }: Changed, { key, thread }: Feedback): Reply[] {
+  const touched = thread === null || paths.includes(thread.path);
+  return touched ? [...replies, { feedback: key, outcome: "changed", text: summary }] : replies;
+}
+
+/** Several tasks may have seen the note. The one that acted on it has the most to say. */
+function noteAnswer(situation: Situation, { tasks }: Implementation, note: Feedback): Answer {
+  if (!wasGiven(situation, note)) return { feedback: note, text: unseenNoteReply, changed: false };
+  const answers = tasks.flatMap(({ work }) =>
+    work.state === "verified" && work.change?.replies.some(({ feedback }) => feedback === note.key)
+      ? [answerFrom(work.change.replies, note, work.commit)]
+      : [],
+  );
+  return answers.find(({ changed }) => changed) ?? answers.at(-1) ?? answerFrom([], note, null);
+}
+
+function answerFrom(replies: Reply[], feedback: Feedback, commit: Sha | null): Answer {
+  const reply = replies.find((each) => each.feedback === feedback.key);
+  const text = reply ? replyText(reply, commit) : unreportedReply(commit);
+  return { feedback, text, changed: reply?.outcome === "changed" && commit !== null };
+}
+
+export function hasReply({ run, snapshot: { pull } }: Facts, feedback: Feedback): boolean {
+  const everywhere = pull ? [...pull.comments, ...pull.threads.flatMap(({ comments }) => comments)] : [];
+  return findMarked(everywhere, replyName(run, feedback)) !== undefined;
+}
+
+function replyName(run: Run, feedback: Feedback): string {
+  return effectKey(run, "reply", feedback.key);
+}
+
+function deliver({ run, snapshot: { pull } }: Situation, { feedback, text, changed }: Answer): Effect[] {
+  if (!pull) return [];
+  const name = replyName(run, feedback);
+  const body = `${feedback.thread ? text : conversationReply(feedback, text)}\n\n${marker(name)}`;
+  const write = { key: `${name}:${digest(body)}`, body };
+
+  if (!feedback.thread) {
+    const posted = findMarked(pull.comments, name);
+    if (!posted) return [{ kind: "comment", on: pull.number, ...write }];
+    return posted.body === body ? [] : [{ kind: "edit-comment", commentId: posted.id, ...write }];
+  }
+
+  const thread = pull.threads.find(({ id }) => id === feedback.thread?.id);
+  const [first] = thread?.comments ?? [];
+  if (!thread || !first) return [];
+  const posted = findMarked(thread.comments, name);
+  if (!posted) return [{ kind: "reply", pull: pull.number, commentId: first.id, ...write }];
+
+  // Resolving a thread that has grown since would hide the newer comment.
+  const latest = thread.comments.findLast(({ from }) => from === "person");
+  const settled = changed && !thread.resolved && latest && commentKey("thread", latest) === feedback.key;
+  return [
+    ...(posted.body === body ? [] : [{ kind: "edit-reply", commentId: posted.id, ...write } as const]),
+    ...(settled ? [{ kind: "resolve", key: `${name}:resolve`, threadId: thread.id } as const] : []),
+  ];
+}

@@ -1,0 +1,74 @@
+import { NOT_READY } from "../render/description.ts";
+import { dismissalMessage } from "../render/messages.ts";
+import { approversOf } from "../run/assess/obstacles.ts";
+import type { Effect } from "../run/effect.ts";
+import type { Login } from "../run/issue.ts";
+import { dismissKey, effectKey, markReadyKey } from "../run/keys.ts";
+import { wasMarkedReady } from "../run/run.ts";
+import { type Implementation, isImplementation, type Situation } from "../run/situation.ts";
+import type { Pull } from "../run/snapshot.ts";
+import { digest } from "../text/digest.ts";
+
+/** Keeps an unfinished pull request from looking approved or ready. */
+export function guardEffects(situation: Situation, pull: Pull): Effect[] {
+  return [...backToDraft(situation, pull), ...dismissals(situation, pull)];
+}
+
+/** The approval under which the pull request got ready has lapsed, whether or not another is in force by now. */
+function backToDraft(situation: Situation, pull: Pull): Effect[] {
+  const { run } = situation;
+  const { approval, approvals } = run.intent;
+  const numbers = Array.from({ length: approvals }, (_, index) => index + 1);
+  const readyUnder = numbers.findLast((number) => wasMarkedReady(situation, number));
+  if (pull.draft || readyUnder === undefined || readyUnder === approval?.number) return [];
+  return [{ kind: "mark-draft", key: effectKey(run, "draft", readyUnder), nodeId: pull.nodeId }];
+}
+
+function dismissals({ run, stage }: Situation, pull: Pull): Effect[] {
+  if (!isImplementation(stage)) return [];
+  const message = dismissalMessage(stage.approval);
+  return stage.strayApprovals.map(({ reviewId }) => ({
+    kind: "dismiss",
+    key: dismissKey(run, reviewId),
+    pull: pull.number,
+    reviewId,
+    message,
+  }));
+}
+
+/** Asks people to look: at the plan after each change to it, and at the code when it is verified. */
+export function reviewRequests(situation: Situation, pull: Pull): Effect[] {
+  const { run, stage, revisions } = situation;
+  const request = (occasion: string, users: Login[], teams: string[] = []): Effect => ({
+    kind: "request-review",
+    key: effectKey(run, "request-review", occasion),
+    pull: pull.number,
+    users: [...new Set(users)],
+    teams,
+  });
+  const starter = run.intent.request.by;
+
+  if (stage.phase === "done") {
+    const commenters = stage.followUps.at(-1)?.round.feedback.map(({ by }) => by) ?? stage.approval.approvers;
+    const occasion = `code:${stage.approval.number}:${stage.followUps.length}`;
+    const ready = wasMarkedReady(situation) ? [] : [markReady(situation, stage, pull)];
+    return [...ready, request(occasion, [starter, ...commenters])];
+  }
+  if (stage.phase !== "in_review") return [];
+
+  const commenters = revisions.at(-1)?.round.feedback.map(({ by }) => by) ?? [];
+  // Whoever approved or objected to another text has to look again before the work can start.
+  const reviewers = run.intent.verdicts.map(({ by }) => by).filter((by) => !approversOf(situation).includes(by));
+  const { users = [], teams = [] } = stage.survey?.owners ?? {};
+  const owners = users.filter((user) => user.toLowerCase() !== starter.toLowerCase());
+  return [
+    request(`plan:${run.intent.approvals}:${revisions.length}`, [starter, ...commenters, ...reviewers]),
+    ...(owners.length + teams.length > 0 ? [request(`owners:${digest(owners, teams)}`, owners, teams)] : []),
+  ];
+}
+
+function markReady({ run }: Situation, { approval }: Implementation, pull: Pull): Effect {
+  const title = pull.title.startsWith(NOT_READY) ? pull.title.slice(NOT_READY.length) : null;
+  const { number, nodeId, draft } = pull;
+  return { kind: "mark-ready", key: markReadyKey(run, approval.number, draft), pull: number, nodeId, draft, title };
+}

@@ -1,0 +1,25 @@
+import type { Sha } from "./objects.ts";
+
+export type Written<T> = { kind: "done"; value: T } | { kind: "refused"; reason: string };
+
+export type NewCommit = {
+  parent: Sha;
+  parentTree: Sha;
+  message: string;
+  /** `blob` is null for a deletion. */
+  files: { path: string; mode: string; blob: Sha | null; read(blob: Sha): Promise<Buffer> }[];
+};
+
+/** A run's branch, wherever it lives. There is no way to force it. */
+export interface BranchWriter {
+  head(): Promise<Sha | null>;
+  /** Makes the commit, and moves nothing. */
+  commit(commit: NewCommit): Promise<Written<{ commit: Sha; tree: Sha }>>;
+  create(commit: Sha): Promise<Written<null>>;
+  /** Refused unless the head is exactly `from`. */
+  fastForward(from: Sha, to: Sha): Promise<Written<null>>;
+  /** Whether a force-push has taken this child of `parent` off the branch. */
+  wasForcedOff(commit: Sha, parent: Sha): Promise<boolean>;
+  /** Merges another branch in. The value is null if there was nothing to merge. */
+  merge(base: string): Promise<Written<Sha | null>>;
+}

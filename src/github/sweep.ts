@@ -1,0 +1,151 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import PQueue from "p-queue";
+import { isServed, type Owners } from "../config/owners.ts";
+import type { Engine } from "../engine/engine.ts";
+import { every } from "../engine/every.ts";
+import type { Parts } from "../engine/ports.ts";
+import { isNewerLabel } from "../run/absorb/found-label.ts";
+import { issueKey, type RepositoryRef } from "../run/issue.ts";
+import { isSameLabel } from "../run/label.ts";
+import type { Store } from "../store/store.ts";
+import type { AppApi, FailedDelivery, Installation } from "./app-api.ts";
+import { Paused } from "./errors.ts";
+import { readSettings } from "./files.ts";
+import { readLabellings, readLabels } from "./labelled-issues.ts";
+import { systemClock } from "./pacer.ts";
+import { Pause } from "./pause.ts";
+
+export type SweepParts = Pick<Parts, "store" | "connect" | "sweepSeconds" | "log"> & {
+  app: AppApi;
+  receive: Engine["receive"];
+  owners: Owners;
+};
+
+type Sweep = SweepParts & { atStart: boolean; redelivered: FailedDelivery[] };
+
+const INSTALLATIONS_AT_ONCE = 4;
+
+/** A repository costs two queries, so a large installation's sweeps take at most 1,800 of its hourly 5,000 or more. */
+const MS_PER_REPOSITORY = 4_000;
+
+/**
+ * Looks on GitHub for what the store has never heard of: now, and then on a timer, where one server looks for all.
+ * Webhooks must be accepted by now, since it asks for some. Returns the function that stops it.
+ */
+export function startSweep(parts: SweepParts): () => void {
+  const { store, log } = parts;
+  const intervalMs = parts.sweepSeconds * 1000;
+  const onError = (err: unknown): void => log.error({ err }, "The sweep of GitHub failed; the next one tries again");
+  const inTurn = async (atStart: boolean): Promise<void> => {
+    // The margin lets a timer that fires a little early have its turn.
+    const hasTurn = await store.timers.claim("sweep/github", atStart ? 0 : intervalMs * 0.9);
+    if (hasTurn || atStart) await sweep(parts, atStart);
+  };
+  inTurn(true).catch(onError);
+  return every(intervalMs, () => inTurn(false), onError);
+}
+
+async function sweep(parts: SweepParts, atStart: boolean): Promise<void> {
+  const { store, app, owners, log } = parts;
+  const installations = (await app.installations()).filter(({ owner }) => isServed(owners, owner));
+  const redelivered = await redeliverFailed(store, app, installations).catch((err: unknown) => {
+    log.warn({ err }, "Could not ask for failed webhooks again");
+    return [];
+  });
+  await new PQueue({ concurrency: INSTALLATIONS_AT_ONCE }).addAll(
+    installations.map(
+      (installation) => () =>
+        sweepInstallation({ ...parts, atStart, redelivered }, installation).catch((err: unknown) =>
+          err instanceof Paused
+            ? log.info({ installation: installation.id }, "A rate limit leaves an installation to a later sweep")
+            : log.warn({ err, installation: installation.id }, "Could not sweep an installation"),
+        ),
+    ),
+  );
+  log.info({ installations: installations.length, redeliveries: redelivered.length }, "Swept GitHub");
+}
+
+async function sweepInstallation(sweep: Sweep, { id }: Installation): Promise<void> {
+  const { store, app, log, atStart } = sweep;
+  const pause = new Pause(id, { timers: store.timers, clock: systemClock });
+  await pause.waitOut();
+  const repositories = await pause.heed(app.repositories(id));
+  const restMs = (repositories.length - 1) * MS_PER_REPOSITORY;
+  if (!(await store.timers.claim(`sweep/${id}`, restMs)) && !atStart) return;
+  for (const repository of repositories) {
+    try {
+      await followMove(sweep, repository);
+      await findLabels(sweep, repository);
+    } catch (err) {
+      if (err instanceof Paused) throw err;
+      log.warn({ err, repository: repository.repositoryId }, "Could not sweep a repository");
+    }
+  }
+}
+
+/** A repository may have been renamed, given away or installed again with no webhook. A delivery corrects its runs. */
+async function followMove({ store, receive }: Sweep, repository: RepositoryRef): Promise<void> {
+  for (const { issue } of await store.issues.liveRuns(repository.repositoryId)) {
+    const now = { ...repository, number: issue.number };
+    if (!isDeepStrictEqual(issue, now)) await receive(now, { id: randomUUID(), event: { kind: "changed" } });
+  }
+}
+
+async function findLabels({ store, connect, receive, redelivered }: Sweep, repository: RepositoryRef): Promise<void> {
+  const api = await connect(repository, () => Promise.reject(new Error("The sweep only reads.")));
+  const { names, head } = await readLabels(api);
+  const { settings } = await readSettings(api, head);
+  const spellings = names.filter((name) => isSameLabel(name, settings.label));
+  const awaitsLabel = redelivered.some(
+    ({ isLabel, repositoryId }) => isLabel && repositoryId === repository.repositoryId,
+  );
+
+  for (const { id, issue: number, event } of await readLabellings(api, spellings)) {
+    // A webhook that is on its way has the text from before the edit.
+    if (event.issue === null && awaitsLabel) continue;
+    const issue = { ...repository, number };
+    const record = await store.issues.load(issueKey(issue));
+    if (!record || isNewerLabel(record, event.at)) await receive(issue, { id, event });
+  }
+}
+
+const LOOKED_UNTIL = "redeliveries";
+
+/** GitHub redelivers for three days. */
+const WINDOW_MS = 3 * 24 * 3_600_000;
+
+/** A delivery shows in GitHub's log some time after it began, and clocks differ. */
+const OVERLAP_MS = 10 * 60_000;
+
+/** GitHub's secondary limit allows 180 writes a minute. The next sweep goes on with the rest. */
+const REDELIVERIES_PER_SWEEP = 150;
+
+/** Asks for each webhook of these installations whose latest try failed, unless it is stored. Returns those asked for. */
+export async function redeliverFailed(
+  store: Store,
+  app: AppApi,
+  installations: Installation[],
+): Promise<FailedDelivery[]> {
+  if (installations.length === 0) return [];
+  const now = Date.now();
+  const since = Math.max((await store.timers.read(LOOKED_UNTIL)) - OVERLAP_MS, now - WINDOW_MS);
+  const served = new Set<number | null>(installations.map(({ id }) => id));
+
+  const latest = new Map((await app.failedDeliveries(since)).map((delivery) => [delivery.guid, delivery]));
+  const asked: FailedDelivery[] = [];
+  for (const delivery of latest.values()) {
+    const { guid, id, installationId } = delivery;
+    if (asked.length === REDELIVERIES_PER_SWEEP) return asked;
+    if (!served.has(installationId) || !(await store.deliveries.claimRedelivery(guid, id))) continue;
+    try {
+      await app.redeliver(delivery);
+    } catch (error) {
+      await store.deliveries.releaseRedelivery(guid, id);
+      throw error;
+    }
+    asked.push(delivery);
+  }
+  await store.timers.advance(LOOKED_UNTIL, now, 0);
+  return asked;
+}

@@ -1,0 +1,61 @@
+import { passed } from "../run/command-result.ts";
+import type { ChangeJob, Job } from "../run/job.ts";
+import type { Outcome } from "../run/result.ts";
+import { FOLLOW_UP } from "../run/situation.ts";
+import { counted, short } from "../text/wording.ts";
+
+/** In the app's own words alone. */
+export function jobTitle(job: Job): string {
+  switch (job.kind) {
+    case "plan":
+      return job.revision ? "Revision" : "Plan";
+    case "change":
+      return job.attempt > 1 ? `${nameOf(job)}, attempt ${job.attempt}` : nameOf(job);
+    case "verify":
+      return job.patch ? "Verify a change" : `Run the plan's commands on ${short(job.commit)}`;
+    case "survey":
+      return "Find code owners and files out of reach";
+    case "land":
+      return "Commit";
+    case "catch-up":
+      return "Merge the base";
+    case "summarise":
+      return "Summary";
+    case "suggest":
+      return "Suggestion";
+  }
+}
+
+function nameOf({ assignment }: ChangeJob): string {
+  if (assignment.kind === "task") return assignment.task.id;
+  return assignment.kind === "repair" ? "Repair" : FOLLOW_UP;
+}
+
+/** Plain text for the operator, which may quote a model or a command. */
+export function describeOutcome(outcome: Outcome): string {
+  switch (outcome.kind) {
+    case "planned":
+    case "summarised":
+      return outcome.failure === null ? outcome.kind : `gave up: ${outcome.failure}`;
+    case "changed":
+      return outcome.gaveUp === null
+        ? `changed ${counted(outcome.paths.length, "file")}`
+        : `gave up: ${outcome.gaveUp}`;
+    case "verified": {
+      const failed = outcome.runs.find((run) => !passed(run));
+      return failed ? `failed: ${failed.command}` : "passed";
+    }
+    case "surveyed":
+      return "done";
+    case "landed":
+      return `landed ${short(outcome.commit)}`;
+    case "caught-up":
+      return outcome.refusal === null ? "caught up" : `refused: ${outcome.refusal}`;
+    case "suggested":
+      return outcome.reason === null ? "no plan suggested" : "suggested a plan";
+    case "fault":
+      return `fault: ${outcome.message}`;
+    default:
+      return outcome.kind;
+  }
+}

@@ -1,0 +1,97 @@
+import type { Delivery } from "../event.ts";
+import type { Input } from "../inputs.ts";
+import type { Login } from "../issue.ts";
+import { hasLabel } from "../label.ts";
+import { hasLiveRun, type IssueRecord, wasMarkedReady } from "../run.ts";
+import type { Facts } from "../situation.ts";
+import type { Snapshot } from "../snapshot.ts";
+import { followPlanChange, grantIfDue } from "./approval.ts";
+import { absorbComment, absorbReviewComment } from "./comment.ts";
+import { causeToEnd, end, noteReached } from "./ending.ts";
+import { followUpMissedNotes, openRoundIfDue } from "./feedback.ts";
+import { absorbLabel, followMendedSettings } from "./start.ts";
+import { choose, isRefusal } from "./steer.ts";
+import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./update.ts";
+import { absorbApproval, absorbChangeRequest, explainWait, type PlanHistory } from "./verdict.ts";
+
+/** What is new since the last look, with all that had to be asked of GitHub to judge it. */
+export type News = {
+  deliveries: Delivery[];
+  inputs: Input[];
+  /** Those among the inputs' authors who have write permission. */
+  maintainers: ReadonlySet<Login>;
+  planHistory: PlanHistory;
+};
+
+/** Folds what people did into the record of what they want. */
+export function absorb(record: IssueRecord, news: News, snapshot: Snapshot): IssueRecord {
+  const seen = [...record.inbox.seen, ...news.inputs.map(({ key }) => key)];
+  let facts = withInbox(noteNewIssue({ ...record, snapshot }, news.deliveries), { seen });
+
+  if (hasLiveRun(facts)) {
+    const cause = causeToEnd(facts, news.deliveries);
+    facts = cause ? end(facts, cause) : followPlanChange(followMendedSettings(facts));
+  }
+  for (const input of news.inputs) facts = absorbInput(facts, input, news);
+  if (hasLiveRun(facts)) facts = settle(facts, news.inputs);
+
+  const { snapshot: _, ...absorbed } = facts;
+  return absorbed;
+}
+
+function noteNewIssue(facts: IssueFacts, deliveries: Delivery[]): IssueFacts {
+  const [newIssue] = deliveries.flatMap(({ event }) => (event.kind === "opened" ? [event.issue] : []));
+  return newIssue && facts.snapshot.settingsFile.settings.suggest && !facts.run
+    ? withInbox(facts, { newIssue })
+    : facts;
+}
+
+function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
+  const byMaintainer = news.maintainers.has(input.by);
+  if (input.kind === "labelled") return absorbLabel(facts, input, byMaintainer);
+  if (input.kind === "comment") return absorbComment(facts, input, byMaintainer);
+  if (!hasLiveRun(facts)) return facts;
+  // Anyone may review the finished code, which is not a try at steering the run.
+  if (!byMaintainer) return wasMarkedReady(facts) && input.kind !== "click" ? facts : refuseOutsider(facts, input.by);
+
+  switch (input.kind) {
+    case "feedback":
+      return absorbReviewComment(facts, input);
+    case "approval":
+      return absorbApproval(facts, input, news.planHistory);
+    case "change-request":
+      return absorbChangeRequest(facts, input);
+    case "click": {
+      const steered = choose(facts, { verb: input.button, target: input.check.target, remark: "", by: input.by });
+      if (!isRefusal(steered)) return steered;
+      return tell(facts, { topic: input.key, to: [input.by] }, { kind: "cannot", refusal: steered });
+    }
+  }
+}
+
+/** What follows from the state as a whole, such as a quorum reached because a request for changes was dismissed. */
+function settle(facts: Facts, inputs: Input[]): Facts {
+  const approvals = inputs.filter((input) => input.kind === "approval");
+  const judged = approvals.reduce(explainWait, grantIfDue(facts));
+  return noteReached(observe(openRoundIfDue(followUpMissedNotes(judged))));
+}
+
+function observe(facts: Facts): Facts {
+  const { observed, approval, request } = facts.run.intent;
+  const { branch, pull } = facts.snapshot;
+  const tasks = (approval?.plan ?? branch?.plan?.plan)?.tasks ?? [];
+  return withIntent(facts, {
+    observed: {
+      label: observed.label || hasLabel(facts.snapshot, request.label),
+      planBlob: branch?.plan?.blob ?? null,
+      plannedPaths: [...new Set(tasks.flatMap(({ files }) => files.map(({ path }) => path)))],
+      commits: [
+        ...new Set([
+          ...observed.commits,
+          ...(branch?.commits.map(({ sha }) => sha) ?? []),
+          ...(pull?.beforeForcePushes ?? []),
+        ]),
+      ],
+    },
+  });
+}

@@ -1,0 +1,90 @@
+import type { PlannedFile, Task } from "../../plan/plan.ts";
+import { digest } from "../../text/digest.ts";
+import { passed } from "../command-result.ts";
+import { planRemovalMessage, repairCommitMessage } from "../commit-messages.ts";
+import type { VerifyJob } from "../job.ts";
+import { jobKey, planRemovalId } from "../keys.ts";
+import type { JobKey, Verified } from "../result.ts";
+import { isAppsCommit, resultOf, resultsOf } from "../run.ts";
+import type { Verification } from "../situation.ts";
+import { type Approved, choicesAbout, verificationSubject } from "./approved.ts";
+import { allPassed, assessAttempts, deliveredBy } from "./attempts.ts";
+import { landingOf, landJob } from "./landing.ts";
+import { preflightOf } from "./review.ts";
+import { summaryOf } from "./summary.ts";
+
+/** What the finished work is held to: the tasks that were not skipped, their files, and every command in force. */
+export type Scope = { tasks: Task[]; files: PlannedFile[]; commands: string[] };
+
+/** The last verification: every command, on a clean checkout of the head. */
+export function assessVerification(facts: Approved, scope: Scope): Verification {
+  const { run, branch, approval } = facts;
+  const removal = { kind: "removal", id: planRemovalId(approval.number), path: run.intent.planPath } as const;
+  if (!facts.snapshot.settingsFile.settings.keepPlan && branch.plan && !landingOf(facts, removal.id)) {
+    return {
+      state: "running",
+      job: landJob(facts, { change: removal, onto: branch.head, message: planRemovalMessage }),
+    };
+  }
+
+  const choices = verificationSubject(approval, branch.head);
+  const reruns = choicesAbout(facts, choices, "retry").length;
+  const { commands } = scope;
+  const keyOf = (rerun: number): JobKey => jobKey(facts, "verify-head", branch.head, commands, rerun);
+  const key = keyOf(reruns);
+  const verified = resultOf(run, key, "verified") ?? (reruns === 0 ? passedAsItLanded(facts, commands) : undefined);
+  if (!verified) {
+    const job: VerifyJob = {
+      kind: "verify",
+      key,
+      commit: branch.head,
+      patch: null,
+      commands,
+      testTheTests: false,
+      byHand: null,
+    };
+    return { state: "running", job };
+  }
+  if (allPassed(verified)) return { state: "passed", verified };
+
+  // A maintainer who retries a failure wants it repaired, wherever it came from.
+  const retried = resultOf(run, keyOf(reruns - 1), "verified");
+  const notOurs = retried && !allPassed(retried) ? null : failureFromElsewhere(facts, scope, verified);
+  if (notOurs) return notOurs;
+
+  const work = assessAttempts(facts, {
+    subject: digest("repair", branch.head, commands),
+    choices,
+    assignment: { kind: "repair", runs: verified.runs },
+    files: scope.files,
+    commands,
+    commitMessage: repairCommitMessage,
+  });
+  return work.state === "running" ? { state: "repairing", verified, work } : { state: "unrepaired", verified, work };
+}
+
+function failureFromElsewhere(facts: Approved, scope: Scope, verified: Verified): Verification | null {
+  const preflight = preflightOf(facts, facts.branch, facts.approval.plan);
+  if (!preflight.result) return { state: "running", job: preflight.job };
+
+  const onBase = preflight.result.kind === "verified" ? preflight.result.runs.filter((run) => !passed(run)) : [];
+  // A task's own command has passed on this branch, so the base does not explain why it fails now.
+  const passedOnce = scope.tasks.flatMap((task) => task.commands);
+  const failures = verified.runs.filter(
+    (run) => !passed(run) && !passedOnce.includes(run.command) && onBase.some(({ command }) => command === run.command),
+  );
+  if (failures.length > 0) return { state: "fails-on-base", verified, failures };
+  const pushedAfterwards = summaryOf(facts) !== null && !isAppsCommit(facts.run, facts.branch.head);
+  return pushedAfterwards ? { state: "failed", verified } : null;
+}
+
+/** A repair or a follow-up has already passed these commands, on a clean checkout of the very tree that it landed. */
+function passedAsItLanded(facts: Approved, commands: string[]): Verified | undefined {
+  const made = resultsOf(facts.run, "committed").find(({ commit }) => commit === facts.branch.head);
+  const change = resultsOf(facts.run, "changed").find(({ patch, taskId }) => patch.id === made?.change && !taskId);
+  const verified = made && change && deliveredBy(facts, change, { state: "on-branch", made })?.verified;
+  const ran = verified?.runs.map(({ command }) => command) ?? [];
+  return verified && commands.every((command) => ran.includes(command))
+    ? { ...verified, commit: facts.branch.head }
+    : undefined;
+}

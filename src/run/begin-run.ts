@@ -1,0 +1,85 @@
+import slugify from "@sindresorhus/slugify";
+import { visibleText } from "../text/visible-text.ts";
+import type { Intent, Request } from "./intent.ts";
+import { compareTimes, type Login } from "./issue.ts";
+import { parseCommand } from "./parse-command.ts";
+import type { IssueRecord, Run } from "./run.ts";
+import type { Comment, Snapshot } from "./snapshot.ts";
+import { noUsage } from "./usage.ts";
+
+export const BRANCH_PREFIX = "planfirst";
+
+const SLUG_LENGTH = 40;
+
+/** What had to be asked of GitHub: who among the earlier commenters is a maintainer, and which of our names exist. */
+export type Surroundings = { maintainers: ReadonlySet<Login>; branches: string[] };
+
+export function beginRun(record: IssueRecord, request: Request, snapshot: Snapshot, around: Surroundings): Run {
+  const number = (record.run?.number ?? 0) + 1;
+  const { branch, name } = freeName(record.ref.number, request.issue.title, number, around.branches);
+  const comments = commentsBefore(request, snapshot)
+    .filter(({ by }) => by === request.issue.author || around.maintainers.has(by))
+    .map(({ by, body }) => ({ by, text: visibleText(body).trim() }))
+    .filter(({ text }) => text !== "");
+
+  const intent: Intent = {
+    request,
+    comments,
+    branch,
+    planPath: inPlanDir(snapshot, `${name}.md`),
+    awaitsSettings: snapshot.settingsFile.problems.length > 0,
+    pull: null,
+    answer: null,
+    rounds: [],
+    waiting: [],
+    notes: [],
+    verdicts: [],
+    approval: null,
+    approvals: 0,
+    choices: [],
+    stoppedBy: null,
+    resumes: 0,
+    faultsCleared: 0,
+    reached: { unfinished: null, verifiedHead: null },
+    ending: null,
+    observed: { label: request.command === null, planBlob: null, plannedPaths: [], commits: [] },
+  };
+  return { number, intent, results: [], usage: noUsage };
+}
+
+export function inPlanDir({ settingsFile }: Snapshot, fileName: string): string {
+  return [settingsFile.settings.planDir, fileName].filter((part) => part !== "").join("/");
+}
+
+/** The comments that the person who asked could have read, in the words that they had then. */
+export function commentsBefore(
+  { at, command, commentCount = Number.POSITIVE_INFINITY }: Request,
+  snapshot: Snapshot,
+): Comment[] {
+  return snapshot.issue.comments.filter(
+    ({ id, from, body, createdAt, editedAt }, index) =>
+      from === "person" &&
+      compareTimes(createdAt, at) <= 0 &&
+      index < commentCount &&
+      (command === null || id < command.commentId) &&
+      (editedAt === null || compareTimes(editedAt, at) < 0) &&
+      parseCommand(body) === null,
+  );
+}
+
+/** A name that no earlier run used, and that no leftover branch is in the way of. */
+function freeName(issue: number, title: string, run: number, branches: string[]): { branch: string; name: string } {
+  // Git cannot hold both a branch `planfirst` and one below it.
+  const separator = branches.includes(BRANCH_PREFIX) ? "-" : "/";
+  for (let attempt = run; ; attempt++) {
+    const name = [issue, slugOf(title), attempt > 1 ? attempt : ""].filter((part) => part !== "").join("-");
+    const branch = `${BRANCH_PREFIX}${separator}${name}`;
+    if (!branches.some((taken) => taken === branch || taken.startsWith(`${branch}/`))) return { branch, name };
+  }
+}
+
+export function slugOf(title: string): string {
+  const slug = slugify(title, { decamelize: false }).replace(/[^a-z0-9-]/g, "");
+  const cut = slug.length > SLUG_LENGTH ? slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, "") : slug;
+  return cut.slice(0, SLUG_LENGTH).replace(/^-+|-+$/g, "");
+}

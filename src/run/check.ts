@@ -1,0 +1,31 @@
+import { digest } from "../text/digest.ts";
+
+export type Conclusion = "success" | "failure" | "action_required" | "cancelled" | "skipped" | "neutral";
+
+export type Annotation = { path: string; line: number; level: "notice" | "warning" | "failure"; message: string };
+
+export type Check = {
+  name: string;
+  /** What its buttons act on: a task id, `Verification`, or null for the whole run. */
+  target: string | null;
+  state: "queued" | "in_progress" | Conclusion;
+  title: string;
+  summary: string;
+  annotations: Annotation[];
+  buttons: { identifier: Button; label: string; description: string }[];
+};
+
+/** Whose check a check run is. */
+export type CheckRef = { issue: number; run: number; target: string | null };
+
+/** Routes clicks back to the run, and ends in a digest that tells whether GitHub already shows this very content. */
+export function externalId(issue: number, run: number, check: Check): string {
+  return `${issue}/${run}/${check.target ?? ""}/${digest(check)}`;
+}
+
+export function parseExternalId(id: string): CheckRef | null {
+  const [, issue, run, target] = /^(\d+)\/(\d+)\/([^/]*)\/\w+$/.exec(id) ?? [];
+  return issue && run ? { issue: Number(issue), run: Number(run), target: target || null } : null;
+}
+
+export type Button = "retry" | "skip" | "accept";

@@ -1,0 +1,69 @@
+import type { Sha } from "../git/objects.ts";
+import { digest } from "../text/digest.ts";
+import type { Check } from "./check.ts";
+import type { Timestamp } from "./issue.ts";
+import type { Comment, Snapshot } from "./snapshot.ts";
+
+/** A write to GitHub that is made once. Each can be repeated safely after a crash. */
+export type Effect = { key: string } & (
+  | { kind: "react"; commentId: number | null }
+  | { kind: "add-label"; label: string }
+  | { kind: "remove-labels"; labels: string[] }
+  | { kind: "comment"; on: number; body: string }
+  /** `since` tells this run's pull request from one that an older branch of the same name had. */
+  | {
+      kind: "open-pull";
+      branch: string;
+      since: Timestamp;
+      base: string;
+      title: string;
+      titleIfNoDrafts: string;
+      body: string;
+    }
+  | { kind: "reply"; pull: number; commentId: number; body: string }
+  | { kind: "edit-comment"; commentId: number; body: string }
+  | { kind: "edit-reply"; commentId: number; body: string }
+  | { kind: "delete-comment"; commentId: number }
+  | { kind: "delete-reply"; commentId: number }
+  | { kind: "resolve"; threadId: string }
+  | { kind: "suggest"; pull: number; commit: Sha; path: string; body: string; comments: LineComment[] }
+  | { kind: "request-review"; pull: number; users: string[]; teams: string[] }
+  | { kind: "dismiss"; pull: number; reviewId: number; message: string }
+  /** `title` is set if it must change. */
+  | { kind: "mark-ready"; pull: number; nodeId: string; draft: boolean; title: string | null }
+  | { kind: "mark-draft"; nodeId: string }
+  | { kind: "close-pull"; pull: number }
+);
+
+export type LineComment = { from: number; to: number; body: string };
+
+/** What GitHub should show of a run. Only what differs is written. */
+export type View = {
+  /** `commentId` is null until the comment exists. */
+  comments: { on: number; commentId: number | null; body: string }[];
+  /** A function, because people may edit the description until the moment that it is written. */
+  description: { pull: number; rewrite(current: string): string } | null;
+  /** For the head. Any other check of the app that is still open gets closed. */
+  checks: Check[];
+};
+
+/** Ends a comment, so that the app can find it again. */
+export function marker(key: string): string {
+  return `<!-- planfirst:${digest(key)} -->`;
+}
+
+/** Anyone can copy a marker, so only the app's own comments have one. */
+export function markerOf({ from, body }: Comment): string | null {
+  return from === "app" ? (/<!-- planfirst:\w+ -->$/.exec(body.trimEnd())?.[0] ?? null) : null;
+}
+
+export function findMarked<C extends Comment>(comments: readonly C[], key: string): C | undefined {
+  const wanted = marker(key);
+  return comments.find((comment) => markerOf(comment) === wanted);
+}
+
+/** A comment on the issue or its pull request, unless it is there already: a write may succeed and its reply be lost. */
+export function comment(snapshot: Snapshot, key: string, on: number, text: string): Effect[] {
+  const existing = on === snapshot.pull?.number ? snapshot.pull.comments : snapshot.issue.comments;
+  return findMarked(existing, key) ? [] : [{ kind: "comment", key, on, body: `${text}\n\n${marker(key)}` }];
+}

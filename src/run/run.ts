@@ -1,0 +1,81 @@
+import type { Sha } from "../git/objects.ts";
+import type { Intent, Request } from "./intent.ts";
+import type { IssueRef, IssueText, Login, Timestamp } from "./issue.ts";
+import type { Notice } from "./notice.ts";
+import type { Fault, JobKey, Result, ResultOf } from "./result.ts";
+import type { RunUsage } from "./usage.ts";
+
+/** One try at one issue, with its own branch and pull request. Runs of an issue are numbered from 1. */
+export type Run = { number: number; intent: Intent; results: Result[]; usage: RunUsage };
+
+/** Jobs that precede every run, and their results, are filed under this run number. */
+export const BEFORE_ANY_RUN = 0;
+
+/** What is kept about an issue across its runs. Only `decide` writes it. */
+export type Inbox = {
+  /** Keys of the inputs that were absorbed. */
+  seen: string[];
+  notices: Notice[];
+  /** The latest labelling that was dealt with. `awaitsWebhook`: a sweep found it, and its webhook may still come. */
+  label: { by: Login; at: Timestamp; awaitsWebhook: boolean } | null;
+  /** Becomes a run once the one before it is wound up. */
+  next: Request | null;
+  /** A new issue for which the label may be worth proposing. */
+  newIssue: IssueText | null;
+};
+
+export const emptyInbox: Inbox = { seen: [], notices: [], label: null, next: null, newIssue: null };
+
+/** The one-off writes that were made, by key: null if GitHub took it, else GitHub's reason for refusing. */
+export type EffectsDone = ReadonlyMap<string, string | null>;
+
+/** All that the store knows of one issue. */
+export type IssueRecord = {
+  ref: IssueRef;
+  inbox: Inbox;
+  /** The latest run. */
+  run: Run | null;
+  earlyResults: Result[];
+  effectsDone: EffectsDone;
+};
+
+export type RunRecord = IssueRecord & { run: Run };
+
+export function hasRun<R extends IssueRecord>(record: R): record is R & { run: Run } {
+  return record.run !== null;
+}
+
+export function hasLiveRun<R extends IssueRecord>(record: R): record is R & { run: Run } {
+  return record.run !== null && record.run.intent.ending === null;
+}
+
+/** The start of the key of each try at marking the pull request ready. A run gets ready once for each approval. */
+export function readyKey(run: Run, approvalNumber: number): string {
+  return `${run.number}:ready:${approvalNumber}:`;
+}
+
+/** From then on, reviews are about the code. */
+export function wasMarkedReady({ run, effectsDone }: RunRecord, approvalNumber = run.intent.approval?.number): boolean {
+  if (approvalNumber === undefined) return false;
+  return [...effectsDone].some(([key, refusal]) => refusal === null && key.startsWith(readyKey(run, approvalNumber)));
+}
+
+export function resultsOf<Kind extends Result["kind"]>(run: Run, kind: Kind): ResultOf<Kind>[] {
+  return run.results.filter((result): result is ResultOf<Kind> => result.kind === kind);
+}
+
+export function resultOf<Kind extends Result["kind"]>(run: Run, key: JobKey, kind: Kind): ResultOf<Kind> | undefined {
+  return resultsOf(run, kind).find((result) => result.key === key);
+}
+
+/** The job's fault, unless a maintainer has resumed the run since. */
+export function faultOf(run: Run, key: JobKey): Fault | undefined {
+  return resultsOf(run, "fault")
+    .slice(run.intent.faultsCleared)
+    .find((fault) => fault.key === key);
+}
+
+/** By the app's own record. A commit's author or trailer can be forged. */
+export function isAppsCommit(run: Run, commit: Sha): boolean {
+  return run.results.some((made) => (made.kind === "committed" || made.kind === "caught-up") && made.commit === commit);
+}

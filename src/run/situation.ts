@@ -1,0 +1,148 @@
+import type { Sha, UnsupportedPath } from "../git/objects.ts";
+import type { Task, TaskId } from "../plan/plan.ts";
+import type { CommandResult } from "./command-result.ts";
+import type { Reply } from "./feedback.ts";
+import type { Approval, Ending, Round } from "./intent.ts";
+import type { Login } from "./issue.ts";
+import type { Job } from "./job.ts";
+import type { Obstacle } from "./notice.ts";
+import type {
+  Changed,
+  FailedAttempt,
+  Fault,
+  Planned,
+  PlannerQuestion,
+  Summarised,
+  Surveyed,
+  Verified,
+} from "./result.ts";
+import type { RunRecord } from "./run.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/** All that is known of a run. Everything else is derived from it. */
+export type Facts = RunRecord & { snapshot: Snapshot };
+
+/** Where a run stands. Jobs, effects and the view are all read off this. */
+export type Situation = Facts & {
+  stage: Stage;
+  /** The finished revisions. */
+  revisions: Revision[];
+  /** The jobs that may run now. */
+  jobs: Job[];
+  halt: Halt | null;
+};
+
+export type Stage =
+  | { phase: "planning" }
+  | { phase: "asking"; questions: PlannerQuestion[] }
+  | { phase: "revising"; round: Round }
+  | InReview
+  | Implementation
+  | { phase: "ended"; ending: Ending };
+
+export type InReview = {
+  phase: "in_review";
+  obstacles: Obstacle[];
+  /** Why the planner's latest job failed, unless the plan was mended since. */
+  plannerFailure: string | null;
+  preflight: Verified | Fault | null;
+  survey: Surveyed | null;
+};
+
+export type Revision = { round: Round; result: Planned; commit: Sha | null };
+
+export type Implementation = {
+  phase: "implementing" | "blocked" | "done";
+  approval: Approval;
+  /** Why the base could not be merged in. */
+  catchUpRefusal: string | null;
+  tasks: { task: Task; work: Work }[];
+  followUps: { round: Round; work: Work }[];
+  verification: Verification;
+  /** Repairs that were committed. */
+  repairs: Changed[];
+  /** Tasks that were dropped from the plan or skipped, and whose code from an earlier approval is still on the branch. */
+  leftovers: TaskId[];
+  doubts: Doubt[];
+  /** Commands that fail on the base too, and that a maintainer excused. */
+  excused: string[];
+  summary: Summarised | null;
+  /** Approving reviews that must go before the pull request is ready, or they would count for the code. */
+  strayApprovals: { reviewId: number; by: Login; refusal: string | null }[];
+};
+
+/** A commit of the app that may have weakened the tests. `target` is the check that shows it. */
+export type Doubt = { target: string; change: Changed; acceptedBy: Login | null };
+
+/** How far one assignment has come. `subject` is what a maintainer's choice about it refers to. */
+export type Work = Progress & {
+  subject: string;
+  retries: number;
+  failed: FailedAttempt[];
+  /** What people pushed for the task was verified, and did not pass. */
+  failedPush?: Verified;
+};
+
+export type Progress =
+  | { state: "waiting"; on: TaskId[] }
+  | {
+      state: "running";
+      step: "changing" | "verifying" | "verifying-push" | "landing";
+      job: Job;
+      passedAt: number | null;
+    }
+  | {
+      state: "verified";
+      commit: Sha;
+      /** Null if a person did the work. */
+      change: Changed | null;
+      verified: Verified;
+    }
+  /** A follow-up that needed replies and no code. */
+  | { state: "answered"; replies: Reply[] }
+  | { state: "blocked"; cause: "attempts" | "removed" | "undone" | "workflow"; earlierWork: boolean }
+  | { state: "blocked"; cause: "unsupported"; earlierWork: boolean; paths: UnsupportedPath[] }
+  | { state: "skipped"; by: Login; reason: string; through: TaskId | null };
+
+export type WorkIn<State extends Work["state"]> = Extract<Work, { state: State }>;
+
+export type Verification =
+  | { state: "waiting" }
+  | { state: "running"; job: Job }
+  | { state: "passed"; verified: Verified }
+  | { state: "repairing"; verified: Verified; work: WorkIn<"running"> }
+  | { state: "unrepaired"; verified: Verified; work: Work }
+  | { state: "fails-on-base"; verified: Verified; failures: CommandResult[] }
+  /** A person's push to the finished work failed. The app does not rewrite their work unasked. */
+  | { state: "failed"; verified: Verified };
+
+/** Why work that is due is not being done. */
+export type Halt =
+  | { kind: "stopped"; by: Login }
+  | { kind: "settings" }
+  | { kind: "fault"; fault: Fault }
+  | { kind: "pull-refused" | "ready-refused"; reason: string };
+
+export function isImplementation(stage: Stage): stage is Implementation {
+  return "tasks" in stage;
+}
+
+/** The name by which checks, commands and buttons refer to the last verification and to a follow-up. */
+export const VERIFICATION = "Verification";
+export const FOLLOW_UP = "Follow-up";
+
+export const MAX_ATTEMPTS = 3;
+
+export function attemptsSpent(failed: readonly FailedAttempt[]): number {
+  return failed.filter((attempt) => !attempt.overtaken).length;
+}
+
+export type NamedWork = { name: string; work: Work };
+
+/** What commands and messages can refer to. Of the follow-ups, only the latest can still be open. */
+export function namedWork({ tasks, followUps }: Implementation): NamedWork[] {
+  return [
+    ...tasks.map(({ task, work }) => ({ name: task.id, work })),
+    ...followUps.slice(-1).map(({ work }) => ({ name: FOLLOW_UP, work })),
+  ];
+}

@@ -1,0 +1,108 @@
+import type { List, PhrasingContent, RootContent } from "mdast";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { fenced, inline, type Piece, paragraph } from "./escape.ts";
+import { printable } from "./printable.ts";
+import { breakClosingKeywords, breakMarkers } from "./triggers.ts";
+import { limitNesting } from "./visible-text.ts";
+
+// What the parser does not recognise arrives as text and is escaped. So a link shows where it leads.
+const shownAsText = [
+  "autolink",
+  "characterReference",
+  "definition",
+  "htmlFlow",
+  "htmlText",
+  "labelStartImage",
+  "labelStartLink",
+];
+const maxDepth = 8;
+/** Matching emphasis takes quadratic time, so above this many marks they are text too. */
+const maxEmphasisMarks = 1000;
+
+type Place = { source: string; depth: number };
+
+/**
+ * A model's Markdown, written anew from its paragraphs, lists, quotes, emphasis and code, so that nothing else gets
+ * through. Headings become bold lines. The result must start on a line of its own.
+ */
+export function prose(text: string): string {
+  const source = limitNesting(printable(text));
+  const disabled = source.split(/[*_]/).length > maxEmphasisMarks ? [...shownAsText, "attention"] : shownAsText;
+  const tree = fromMarkdown(source, { extensions: [{ disable: { null: disabled } }] });
+  return breakClosingKeywords(breakMarkers(blocks(tree.children, { source, depth: 0 })));
+}
+
+function blocks(nodes: RootContent[], place: Place): string {
+  let markdown = "";
+  for (const node of nodes) {
+    const next = block(node, place);
+    if (next === "") continue;
+    // Only these list markers can interrupt a paragraph; without a blank line the outer list stays tight.
+    const separator = place.depth > 0 && /^(?:-|1\.) /.test(next) ? "\n" : "\n\n";
+    markdown += markdown === "" ? next : separator + next;
+  }
+  return markdown;
+}
+
+function block(node: RootContent, place: Place): string {
+  if (place.depth > maxDepth) return inline(sourceOf(node, place));
+  switch (node.type) {
+    case "paragraph":
+      return paragraph(pieces(node.children, place));
+    case "heading": {
+      const title = paragraph(pieces(node.children, place));
+      return title === "" || title.includes("*") ? title : `**${title}**`;
+    }
+    case "code":
+      return fenced(node.value, node.lang ?? "");
+    case "blockquote":
+      return prefixLines(blocks(node.children, deeper(place)), "> ", "> ");
+    case "list":
+      return list(node, place);
+    default:
+      return "";
+  }
+}
+
+function list(node: List, place: Place): string {
+  const start = Math.min(node.start ?? 1, 1_000_000);
+  return node.children
+    .map((item) => blocks(item.children, deeper(place)))
+    .filter((item) => item !== "")
+    .map((item, index) => {
+      const marker = node.ordered ? `${start + index}. ` : "- ";
+      return prefixLines(item, marker, " ".repeat(marker.length));
+    })
+    .join("\n");
+}
+
+function pieces(nodes: PhrasingContent[], place: Place): Piece[] {
+  return nodes.flatMap((node): Piece[] => {
+    if (node.type === "text") return [{ kind: "text", value: node.value }];
+    if (node.type === "inlineCode") return [{ kind: "code", value: node.value }];
+    if (node.type === "break") return [{ kind: "text", value: "\n" }];
+    const source = sourceOf(node, place);
+    // Underscores are more often a name, such as `__init__`, than emphasis.
+    if (!("children" in node) || source.startsWith("_") || place.depth > maxDepth) {
+      return [{ kind: "text", value: source.replace(/\s+/g, " ") }];
+    }
+    const stars: Piece = { kind: "markup", value: node.type === "strong" ? "**" : "*" };
+    return [stars, ...pieces(node.children, deeper(place)), stars];
+  });
+}
+
+function prefixLines(text: string, first: string, others: string): string {
+  if (text === "") return "";
+  return text
+    .split("\n")
+    .map((line, index) => (line === "" ? others.trimEnd() : (index === 0 ? first : others) + line))
+    .join("\n");
+}
+
+function deeper(place: Place): Place {
+  return { ...place, depth: place.depth + 1 };
+}
+
+function sourceOf(node: RootContent, { source }: Place): string {
+  return source.slice(node.position?.start.offset, node.position?.end.offset);
+}

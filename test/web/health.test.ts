@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { monitoringRoutes } from "../../src/web/health.ts";
+import { createMetrics } from "../../src/web/metrics.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
+
+const backlog = { issues: 2, waitingJobs: 3, runningJobs: 1, liveRuns: 4 };
+
+async function routesOver(readBacklog) {
+  const routes = monitoringRoutes(readBacklog, createMetrics());
+  const url = await serveOnLoopback(async (request, response) => {
+    if (!(await routes(request, response))) response.writeHead(404).end();
+  });
+  return async (path: string, method = "GET") => {
+    const response = await fetch(url + path, { method });
+    return { status: response.status, text: await response.text() };
+  };
+}
+
+test("while the database is away the server is alive but not ready, and shows no stale depth", async () => {
+  let isAway = false;
+  const get = await routesOver(async () => (isAway ? Promise.reject(new Error("password=x")) : backlog));
+  expect((await get("/readyz")).status).toBe(200);
+  expect((await get("/metrics")).text).toContain('planfirst_queue_depth{lane="decide"} 2');
+
+  isAway = true;
+  expect((await get("/healthz")).status).toBe(200);
+  expect(await get("/readyz")).toEqual({ status: 503, text: "The database does not answer.\n" });
+  const { text } = await get("/metrics");
+  expect(text).toContain("planfirst_store_up 0");
+  expect(text).not.toContain("planfirst_queue_depth{");
+});
+
+test("a database that hangs is asked once, and every probe still gets an answer", async () => {
+  let asked = 0;
+  const get = await routesOver(() => new Promise(() => asked++));
+  const answers = await Promise.all([get("/readyz"), get("/readyz?again"), get("/metrics")]);
+  expect(answers.map(({ status }) => status)).toEqual([503, 503, 200]);
+  expect(asked).toBe(1);
+});
+
+test("other paths and methods are left to other handlers", async () => {
+  const get = await routesOver(async () => backlog);
+  expect([(await get("/metrics/x")).status, (await get("/healthz", "POST")).status]).toEqual([404, 404]);
+});

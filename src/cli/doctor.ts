@@ -6,6 +6,7 @@ import { z } from "zod";
 import { whole } from "../config/variables.ts";
 import { type Entry, entryOf, entryText, isHealthy, reportJson, summaryText } from "../doctor/report.ts";
 import { readSettingParts, type SettingParts } from "../doctor/settings.ts";
+import { bytesToText } from "../text/decode.ts";
 import { appChecks, signIn } from "./doctor/app-checks.ts";
 import type { Checks, Examination } from "./doctor/examination.ts";
 import { checkSandbox, machineChecks } from "./doctor/machine-checks.ts";
@@ -74,7 +75,7 @@ function loadSettings(): SettingParts {
   } catch {
     problems.push(`${ENV_FILE} cannot be read. It must be a file that the user who runs planfirst may read.`);
   }
-  const settings = readSettingParts(process.env, (path) => readFileSync(path, "utf8"));
+  const settings = readSettingParts(process.env, (path) => bytesToText(readFileSync(path)));
   return { ...settings, problems: [...problems, ...settings.problems] };
 }
 

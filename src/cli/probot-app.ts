@@ -4,6 +4,7 @@ import { readPrivateKey } from "../config/private-key.ts";
 import { secretsIn } from "../config/secrets-in.ts";
 import { readAppSettings } from "../config/server-settings.ts";
 import { givenIn } from "../config/variables.ts";
+import { bytesToText } from "../text/decode.ts";
 import { webhookNames } from "../web/translate.ts";
 import { createLog } from "./log.ts";
 import { startApp } from "./start-app.ts";
@@ -14,7 +15,7 @@ export async function loadInto(probot: Probot, options: Partial<ApplicationFunct
   const read = readAppSettings(env);
   if (read.kind === "invalid") throw new Error(`planfirst cannot start: ${read.problems.join(" ")}`);
 
-  const key = readPrivateKey(env, (path) => readFileSync(path, "utf8"));
+  const key = readPrivateKey(env, (path) => bytesToText(readFileSync(path)));
   const github = { privateKey: "pem" in key ? key.pem : "", webhookSecret: env.WEBHOOK_SECRET ?? "" };
   const secrets = secretsIn({ ...read.settings, github });
   // Not Probot's log, from which the secrets could not be taken out.

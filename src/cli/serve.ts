@@ -6,6 +6,7 @@ import { ProbotOctokit, Server } from "probot";
 import { secretsIn } from "../config/secrets-in.ts";
 import { readServerSettings, type ServerSettings } from "../config/server-settings.ts";
 import { withoutProbotsPacing } from "../github/connect.ts";
+import { bytesToText } from "../text/decode.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { forwardWebhooks } from "../web/smee.ts";
 import { GuardedProbot } from "../web/webhook-route.ts";
@@ -24,7 +25,7 @@ export async function serve(setup: "always" | "if-needed" = "if-needed"): Promis
   if (problems.length > 0) return cannotStart(problems);
 
   loadEnvFile();
-  const read = readServerSettings(process.env, (path) => readFileSync(path, "utf8"));
+  const read = readServerSettings(process.env, (path) => bytesToText(readFileSync(path)));
   if (read.kind === "invalid") return cannotStart(read.problems);
 
   const secrets = secretsIn(read.settings);

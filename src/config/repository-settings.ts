@@ -1,4 +1,4 @@
-import { decodeText } from "../plan/decode.ts";
+import { decodeText } from "../text/decode.ts";
 import { readNode } from "./repository-settings/read-node.ts";
 import { settingsSchema } from "./repository-settings/schema.ts";
 import { readYaml } from "./repository-settings/yaml-file.ts";

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { oversizedSettings, parseSettings } from "../config/repository-settings.ts";
 import { type SettingsFile, settingsPath } from "../config/settings.ts";
 import type { Sha } from "../git/objects.ts";
-import { decodeText } from "../plan/decode.ts";
 import { oversizedPlan, parsePlanBytes } from "../plan/parse-plan.ts";
 import type { PlanFile } from "../run/snapshot.ts";
+import { decodeText } from "../text/decode.ts";
 import type { Api } from "./connect.ts";
 import { statusOf } from "./errors.ts";
 

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { constants, createReadStream, lstatSync } from "node:fs";
 import { access, chmod, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
@@ -6,10 +5,10 @@ import { dirname, join, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { settingsPath } from "../config/settings.ts";
 import { repositoryPath } from "../git/files.ts";
-import { decodeText } from "../plan/decode.ts";
 import { MAX_PLAN_BYTES } from "../plan/parse-plan.ts";
 import { describeProblem } from "../plan/problems.ts";
 import { isWithin } from "../sandbox/toolchains.ts";
+import { decodeText, utf8MarkOf } from "../text/decode.ts";
 import type { Repository } from "./repository.ts";
 import { BLOCKED, Stop, WRONG_CALL } from "./stop.ts";
 
@@ -40,7 +39,7 @@ export async function readPlanFile({ root }: Repository, given: string): Promise
   }
   const inside = repositoryPath(relative(root, file));
   // Decoding drops a byte-order mark, which a revision must keep.
-  const text = isUtf8(bytes) ? bytes.toString() : decoded.text;
+  const text = utf8MarkOf(bytes) + decoded.text;
   return { file, path: inside.kind === "path" ? inside.path : null, text };
 }
 

@@ -1,4 +1,4 @@
-import { decodeText } from "./decode.ts";
+import { decodeText } from "../text/decode.ts";
 import { readBlocks } from "./markdown/blocks.ts";
 import { findExcess, splitLines } from "./markdown/lines.ts";
 import type { ParsedPlan } from "./plan.ts";

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSy
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { type Environment, givenIn } from "../../config/variables.ts";
+import { bytesToText } from "../../text/decode.ts";
 import { withValues } from "./env-text.ts";
 
 /** Tells an interrupted setup, which goes on, from credentials that someone gave in part, which stop the start. */
@@ -49,7 +50,7 @@ export class EnvFile {
   }
 
   #text(): string {
-    return existsSync(this.path) ? readFileSync(this.path, "utf8").replace(/^\uFEFF/, "") : "";
+    return existsSync(this.path) ? bytesToText(readFileSync(this.path)) : "";
   }
 
   #edit(values: Environment, replaced: "keep" | "drop"): { text: string } | { problem: string } {

@@ -4,6 +4,7 @@ import { readGitHubSettings } from "../../config/github-settings.ts";
 import { readServerSettings } from "../../config/server-settings.ts";
 import { type Environment, problemsOf } from "../../config/variables.ts";
 import { lookUpApp } from "../../github/registration.ts";
+import { bytesToText } from "../../text/decode.ts";
 import { type AppForm, isPublicAddress } from "./app-form.ts";
 import { AppStep, type Handover } from "./app-step.ts";
 import type { EnvFile } from "./env-file.ts";
@@ -21,7 +22,7 @@ export type SetupParts = {
   findSandbox(variables: Environment): Promise<SandboxProgress>;
 };
 
-export const readText = (path: string): string => readFileSync(path, "utf8");
+export const readText = (path: string): string => bytesToText(readFileSync(path));
 
 /** What a person can do on the page, in any order. `.env` holds all that they have achieved. */
 export class Setup {

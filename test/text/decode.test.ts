@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { decodeText } from "../../src/plan/decode.ts";
 import { parsePlanBytes } from "../../src/plan/parse-plan.ts";
+import { bytesToText, decodeText } from "../../src/text/decode.ts";
 
 const text = "one\r\ntwo \uFFFD😀\nthree é\n";
 const utf16 = (text: string) => Buffer.from(text, "utf16le");
@@ -34,4 +34,8 @@ test.each([
 ])("%s is refused with the line and the fix", (_, bytes, line, message) => {
   expect(decodeText(bytes)).toEqual({ kind: "undecodable", line, message });
   expect(parsePlanBytes(bytes)).toEqual({ plan: null, problems: [{ line, severity: "error", message }] });
+});
+
+test("a stray byte, as in a comment of a .env file, spoils only its own character", () => {
+  expect(bytesToText(Buffer.from("# café\nPORT=1", "latin1"))).toBe("# caf\uFFFD\nPORT=1");
 });

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { sandboxFor } from "../jobs/checkout.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
 import type { Plan } from "../plan/plan.ts";
 import { describeProblem } from "../plan/problems.ts";
@@ -25,17 +26,23 @@ export async function implementPlan(
   onDisk: PlanOnDisk,
   yes: boolean,
 ): Promise<Report<ImplementResult>> {
-  const { repository, clone, settings, sandbox, terminal } = session;
+  const { repository, clone, settings, sandbox: choice, terminal } = session;
   const paths = await clone.files(repository.head).list("");
   const { plan, problems } = parsePlan(onDisk.text, { paths });
   if (!plan) {
     const errors = problems.filter(({ severity }) => severity === "error").map(describeProblem);
     throw new Stop(BLOCKED, itemised(`${onDisk.path ?? onDisk.file} has errors. Mend them first:`, errors));
   }
-  if (sandbox.kind === "missing") throw new Stop(BLOCKED, `There is no sandbox, so no code is run. ${sandbox.reason}`);
+  const sandbox = sandboxFor(session);
+  if (!sandbox) {
+    throw new Stop(
+      BLOCKED,
+      `There is no sandbox, so no code is run. ${choice.kind === "missing" ? choice.reason : ""}`,
+    );
+  }
 
   if (problems.length > 0) terminal.say(`\n${itemised("The plan has warnings:", problems.map(describeProblem))}`);
-  terminal.say(`\n${commandsToRun(plan, settings, settings.setup ?? detectSetup(paths), sandbox.sandbox)}\n`);
+  terminal.say(`\n${commandsToRun(plan, settings, settings.setup ?? detectSetup(paths), sandbox)}\n`);
   if (!yes) await askConsent(terminal);
 
   terminal.say(`Implementing with ${session.models.implementer.name}.`);

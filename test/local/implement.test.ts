@@ -216,3 +216,18 @@ describe("nothing runs", () => {
     expect(json().problem).toMatch(/^There is no sandbox.*bubblewrap/);
   });
 });
+
+test("a repository that names its own image needs no default image", async () => {
+  const user = await aUser({ files: { [FILE]: oneTaskPlan, ".github/planfirst.yml": "image: python:3.13\n" } });
+  const bin = await user.pathWithGitAlone();
+  const podmanWithoutImages = `#!/bin/sh
+case $1 in
+  info) echo '{"host": {"security": {"rootless": true}}}' ;;
+  image) echo 'no such image' >&2; exit 125 ;;
+esac`;
+  await writeFile(join(bin, "podman"), podmanWithoutImages, { mode: 0o755 });
+  const env = { PLANFIRST_SANDBOX: "container", PLANFIRST_CONTAINER_ENGINE: "podman", PATH: bin };
+
+  const { stderr } = await user.run(["implement", FILE], { env, input: "n\n" });
+  expect(stderr).toMatch(/Everything runs in podman.*Go ahead\?/s);
+});

@@ -1,7 +1,7 @@
 import type { ToolCall } from "../model/model.ts";
 
 const refusedAt = 3;
-const hopelessAt = 5;
+const giveUpAt = 5;
 
 /**
  * Notices a model that goes in circles. A call counts as repeated only while no call at all brings anything new,
@@ -19,7 +19,7 @@ export class Repeats {
     const earlier = this.#seen.get(keyOf(call));
     if (!earlier || this.allows(call)) return "run";
     earlier.times++;
-    return earlier.times < hopelessAt ? "refuse" : "give-up";
+    return earlier.times < giveUpAt ? "refuse" : "give-up";
   }
 
   record(call: ToolCall, result: string): void {

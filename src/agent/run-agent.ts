@@ -1,39 +1,10 @@
-import type { Model, ToolCall } from "../model/model.ts";
-import type { Usage } from "../run/usage.ts";
-import { Conversation } from "./conversation.ts";
-import { runCalls } from "./run-calls.ts";
-import { lastStepsWarning, nudge } from "./steering.ts";
-import type { Tool } from "./tool.ts";
-import type { TranscriptEntry } from "./transcript.ts";
-
-/** What all the conversations of one job share. */
-export type AgentSession = {
-  model: Model;
-  signal: AbortSignal;
-  /** Awaited after every reply, before it takes effect. It may throw to stop everything. */
-  spend(usage: Usage): Promise<void>;
-  /** Awaited as the conversation goes on. The entries are not redacted. */
-  transcribe(entries: TranscriptEntry[]): Promise<void>;
-};
-
-export type AgentWork<Outcome> = {
-  system: string;
-  /** The first user message. */
-  assignment: string;
-  tools: Tool<Outcome>[];
-  /** The most replies that the model may give. */
-  maxSteps: number;
-  /** Said again after each compaction. */
-  reminder?: string;
-  /** What to tell the model after the results of these calls, unless it is empty. Compaction keeps it. */
-  afterCalls?(calls: ToolCall[]): Promise<string>;
-  /** When given, a reply in plain text ends the work, with this outcome. */
-  fromText?(text: string): Outcome;
-};
+import type { ModelReply, ToolCall } from "../model/model.ts";
+import { type AgentSession, type AgentWork, Conversation } from "./conversation.ts";
+import type { Tool, ToolResult } from "./tool.ts";
 
 export type AgentResult<Outcome> = { kind: "finished"; outcome: Outcome } | { kind: "gave-up"; reason: string };
 
-const mostIdleReplies = 3;
+const maxIdleReplies = 3;
 
 /** Lets the model work until a tool finishes. Rejects with a `ModelError`, an abort, or what `session` or a tool throws. */
 export async function runAgent<Outcome>(
@@ -57,7 +28,7 @@ export async function runAgent<Outcome>(
       if (news) await conversation.tell(news);
     } else if (work.fromText && reply.text && !reply.cutOff) {
       return { kind: "finished", outcome: work.fromText(reply.text) };
-    } else if (++idleReplies < mostIdleReplies) {
+    } else if (++idleReplies < maxIdleReplies) {
       await conversation.tell(nudge(reply, work.tools));
     } else {
       const how = reply.cutOff ? "; the last reply was cut off at its output limit" : "";
@@ -65,4 +36,82 @@ export async function runAgent<Outcome>(
     }
   }
   return { kind: "gave-up", reason: `The model did not finish within ${work.maxSteps} steps.` };
+}
+
+const maxParallelCalls = 8;
+
+/** Answers the calls of one reply, as if they ran one after the other. Null when the work goes on. */
+export async function runCalls<Outcome>(
+  calls: ToolCall[],
+  tools: Tool<Outcome>[],
+  conversation: Conversation,
+  signal: AbortSignal,
+): Promise<AgentResult<Outcome> | null> {
+  const { repeats } = conversation;
+  for (const batch of inBatches(calls, tools)) {
+    signal.throwIfAborted();
+    const started = batch.map((call) => (repeats.allows(call) ? runCall(call, tools) : null));
+    // Even if one fails, none may outlive the conversation.
+    await Promise.allSettled(started);
+
+    for (const [index, call] of batch.entries()) {
+      const action = repeats.admit(call);
+      if (action === "give-up") {
+        return { kind: "gave-up", reason: `The model kept repeating one ${call.name} call, with the same result.` };
+      }
+      const result = action === "refuse" ? repeatedCall(call.name) : await (started[index] ?? runCall(call, tools));
+      if (typeof result !== "string") return { kind: "finished", outcome: result.finish };
+      if (action === "run") repeats.record(call, result);
+      await conversation.answer(call, result.trim() ? result : "(no output)");
+    }
+  }
+  return null;
+}
+
+/** Consecutive calls that only read share a batch. Any other has one of its own. */
+function inBatches(calls: ToolCall[], tools: Tool<unknown>[]): ToolCall[][] {
+  const onlyReads = (call: ToolCall): boolean => tools.some((tool) => tool.name === call.name && tool.onlyReads);
+  const batches: ToolCall[][] = [];
+  for (const call of calls) {
+    const last = batches.at(-1);
+    if (last && last.length < maxParallelCalls && [...last, call].every(onlyReads)) last.push(call);
+    else batches.push([call]);
+  }
+  return batches;
+}
+
+async function runCall<Outcome>({ name, input }: ToolCall, tools: Tool<Outcome>[]): Promise<ToolResult<Outcome>> {
+  const tool = tools.find((each) => each.name === name);
+  if (!tool) return unknownTool(name, tools);
+  return input ? tool.call(input) : brokenArguments(name);
+}
+
+type Tools = readonly Tool<unknown>[];
+
+export function nudge(reply: ModelReply, tools: Tools): string {
+  return reply.cutOff
+    ? "Your reply reached the output limit, so none of its tool calls ran. Take a smaller step: for a long file, write the first part and add the rest with edits."
+    : `Your reply called no tool, and nobody is here to answer it. Continue with the tools, or end the work: ${howToEnd(tools)}.`;
+}
+
+export function lastStepsWarning(stepsLeft: number, tools: Tools): string {
+  const left = stepsLeft === 1 ? "1 reply" : `${stepsLeft} replies`;
+  return `You have ${left} left, and unfinished work is lost. Do only what is essential, then ${howToEnd(tools)}.`;
+}
+
+export function unknownTool(name: string, tools: Tools): string {
+  return `There is no tool named ${name}. The tools are: ${tools.map((tool) => tool.name).join(", ")}.`;
+}
+
+export function brokenArguments(name: string): string {
+  return `${name} did not run, because its arguments were not a valid JSON object. Call it again, with quotes, backslashes and line breaks in strings escaped.`;
+}
+
+export function repeatedCall(name: string): string {
+  return `${name} did not run: this exact call gave the same result twice, and nothing has changed since. Use that result, or try something different. Repeating it will end the work unfinished.`;
+}
+
+function howToEnd(tools: Tools): string {
+  const names = tools.filter((tool) => tool.finishes).map((tool) => tool.name);
+  return names.length > 0 ? `call ${names.join(" or ")}` : "give your answer as plain text";
 }

@@ -9,8 +9,7 @@ import {
   repositoryPath,
 } from "./files.ts";
 import { type Sha, SUBMODULE_MODE } from "./objects.ts";
-import { listedFiles, pathspec, searchWithGit } from "./output.ts";
-import { git, gitFailure, tryGit } from "./run-git.ts";
+import { git, gitFailure, listedFiles, pathspec, searchWithGit, tryGit } from "./run-git.ts";
 
 /** A commit's files, read from git's objects: there is no link to follow and nothing to run. */
 export function commitFiles(gitDir: string, commit: Sha): Files {

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import PQueue from "p-queue";
 import { Secrets } from "../text/secrets.ts";
-import type { Remote } from "./clone.ts";
+import type { Remote } from "./clones.ts";
 import type { Sha } from "./objects.ts";
 import { causeOf, git, tryGit } from "./run-git.ts";
 

@@ -1,12 +1,11 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Applied } from "./clone.ts";
+import type { Applied } from "./clones.ts";
 import { findEntry } from "./commit-files.ts";
 import { maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "./files.ts";
-import type { FileChange, Sha } from "./objects.ts";
-import { patchOptions, records } from "./output.ts";
-import { git, gitSha, tryGit } from "./run-git.ts";
+import type { FileChange, Sha, UnsupportedPath } from "./objects.ts";
+import { git, gitSha, patchOptions, records, tryGit } from "./run-git.ts";
 
 type IndexEnvironment = { GIT_INDEX_FILE: string };
 
@@ -111,4 +110,21 @@ export async function withIndex<T>(
   } finally {
     await rm(directory, { recursive: true, force: true });
   }
+}
+
+/** Git itself is asked, because any folder can have a `.gitattributes`, and a later line can undo an earlier one. */
+export async function unsupportedPaths(gitDir: string, commit: Sha, paths: string[]): Promise<UnsupportedPath[]> {
+  return withIndex(gitDir, commit, async (env) => {
+    const input = Buffer.from(paths.map((path) => `${path}\0`).join(""));
+    const [entries, filters] = await Promise.all([
+      git(gitDir, ["ls-files", "--stage", "-z"], { env }).then(records),
+      git(gitDir, ["check-attr", "--cached", "--stdin", "-z", "filter"], { env, input }).then(records),
+    ]);
+    const submodules = entries.flatMap((entry) => /^160000 [^\t]*\t(.*)$/s.exec(entry)?.[1] ?? []);
+    return paths.flatMap((path, index): UnsupportedPath[] => {
+      if (submodules.some((root) => `${path}/`.startsWith(`${root}/`))) return [{ path, reason: "submodule" }];
+      // For each path git prints the path, the attribute's name and its value.
+      return filters[3 * index + 2] === "lfs" ? [{ path, reason: "lfs" }] : [];
+    });
+  });
 }

@@ -1,11 +1,10 @@
-import { FolderRules, pathsIn } from "../agent/folder-rules.ts";
-import { showPath } from "../agent/outline.ts";
-import { drawMap, readRootRules } from "../agent/repository-guide.ts";
+import { showPath } from "../agent/clip.ts";
+import { drawMap, FolderRules, pathsIn, readRootRules } from "../agent/repository-guide.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Sha } from "../git/objects.ts";
 import type { ToolCall } from "../model/model.ts";
 import type { JobContext } from "./context.ts";
-import { sections, verbatim } from "./material.ts";
+import { sections, verbatim } from "./prompt-text.ts";
 
 /** What one conversation is told about the repository. */
 export type Briefing = {

@@ -1,5 +1,5 @@
 import { settingsPath } from "../config/settings.ts";
-import type { Applied } from "../git/clone.ts";
+import type { Applied } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import type { Patch } from "../run/result.ts";

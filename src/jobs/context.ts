@@ -1,7 +1,7 @@
-import type { AgentSession } from "../agent/run-agent.ts";
+import type { AgentSession } from "../agent/conversation.ts";
 import type { Settings } from "../config/settings.ts";
 import type { BranchWriter } from "../git/branch-writer.ts";
-import type { Clone } from "../git/clone.ts";
+import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import type { Model, Models } from "../model/model.ts";
 import type { Job } from "../run/job.ts";

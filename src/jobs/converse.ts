@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { counted } from "../agent/clip.ts";
-import { type AgentResult, type AgentSession, type AgentWork, runAgent } from "../agent/run-agent.ts";
+import type { AgentSession, AgentWork } from "../agent/conversation.ts";
+import { type AgentResult, runAgent } from "../agent/run-agent.ts";
 import { ModelError, type ModelErrorKind } from "../model/model.ts";
 import type { JobContext } from "./context.ts";
 

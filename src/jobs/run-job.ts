@@ -2,12 +2,12 @@ import type { Job } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { change } from "./change/change.ts";
 import type { JobContext } from "./context.ts";
-import { catchUp, land } from "./land/land.ts";
+import { catchUp, land } from "./land.ts";
 import { plan } from "./plan/plan.ts";
-import { suggest } from "./suggest/suggest.ts";
-import { summarise } from "./summarise/summarise.ts";
-import { survey } from "./survey/survey.ts";
-import { verify } from "./verify/verify.ts";
+import { suggest } from "./suggest.ts";
+import { summarise } from "./summarise.ts";
+import { survey } from "./survey.ts";
+import { verify } from "./verify.ts";
 
 /** Null if the job cannot be done as it was ordered, because the branch has moved. */
 export function runJob(job: Job, context: JobContext): Promise<Outcome | null> {

@@ -3,10 +3,10 @@
 // setup could have known the name of counts too. docs/verification.md gives the rule in full.
 
 import { posix } from "node:path";
-import type { Clone } from "../git/clone.ts";
+import type { Clone } from "../git/clones.ts";
 import type { FileChange, Sha } from "../git/objects.ts";
 import { isLockFile } from "../proof/lock-files.ts";
-import type { Footprint, Observed, SameInputs } from "../sandbox/cache/footprint.ts";
+import type { Footprint, ObservedSetup, SameInputs } from "../sandbox/cache/footprint.ts";
 
 const MAX_HITS = 10_000;
 
@@ -89,7 +89,7 @@ function namesOf(path: string): string[] {
 async function mentions(
   clone: Clone,
   commit: Sha,
-  { commands, footprint }: Observed,
+  { commands, footprint }: ObservedSetup,
   names: string[],
   counts: (path: string) => boolean,
 ): Promise<boolean> {

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import type { Limits } from "../config/limit-settings.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
-import type { Clone } from "../git/clone.ts";
-import { createClones } from "../git/clones.ts";
+import { type Clone, createClones } from "../git/clones.ts";
 import { git } from "../git/run-git.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Models } from "../model/model.ts";

@@ -6,7 +6,7 @@ import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-set
 import { variableNames } from "../config/server-settings.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
 import { type Environment, problemsOf } from "../config/variables.ts";
-import type { Clone } from "../git/clone.ts";
+import type { Clone } from "../git/clones.ts";
 import { findEntry } from "../git/commit-files.ts";
 import type { Sha } from "../git/objects.ts";
 import { BLOCKED, Stop, WRONG_CALL } from "./stop.ts";

@@ -4,27 +4,28 @@ import type {
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
 import type { ReasoningEffort } from "openai/resources/shared";
-import type { Api, Order } from "./api.ts";
-import { readChatReply } from "./chat-reply.ts";
-import type { Message } from "./model.ts";
-import { wellFormed } from "./repair.ts";
+import { z } from "zod";
+import { type ApiRequest, callRepairer, type ModelApi, type ParsedReply, wellFormed, withoutThinking } from "./api.ts";
+import { filtered, parseJson, readFailure } from "./failure.ts";
+import type { Message, ModelReply, ModelRequest } from "./model.ts";
+import type { RequestResult } from "./retry.ts";
 
-export const chatApi: Api = {
+export const chatApi: ModelApi = {
   name: "Chat Completions",
-  extras: {},
-  post: (client, order, signal) => client.chat.completions.create(toBody(order), { signal }),
+  optional: {},
+  post: (client, apiRequest, signal) => client.chat.completions.create(toBody(apiRequest), { signal }),
   read: readChatReply,
 };
 
 /** Sends no temperature, output cap, `strict` or `tool_choice`: each is refused by some server or model. */
-function toBody({ model, request, extras }: Order): ChatCompletionCreateParamsNonStreaming {
+function toBody({ model, request, optional }: ApiRequest): ChatCompletionCreateParamsNonStreaming {
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: "function" as const,
     function: { name, description, parameters },
   }));
   return {
     model,
-    ...(extras.effort && { reasoning_effort: extras.effort as ReasoningEffort }),
+    ...(optional.effort && { reasoning_effort: optional.effort as ReasoningEffort }),
     ...(tools.length > 0 && { tools }),
     messages: [{ role: "system", content: wellFormed(request.system) }, ...request.messages.map(toChatMessage)],
   };
@@ -39,4 +40,74 @@ function toChatMessage(message: Message): ChatCompletionMessageParam {
     case "assistant":
       return message.echo as ChatCompletionAssistantMessageParam;
   }
+}
+
+// The loose objects keep fields that some servers need back, such as reasoning and thought signatures.
+const chatCall = z.looseObject({
+  id: z.string().catch(""),
+  function: z.looseObject({ name: z.string().catch(""), arguments: z.unknown().optional() }),
+});
+const chatMessage = z.looseObject({
+  content: z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]).nullish(),
+  refusal: z.string().nullish(),
+  tool_calls: z.array(chatCall).nullish(),
+});
+const choice = z.object({ message: chatMessage, finish_reason: z.string().nullish(), error: z.unknown().optional() });
+const count = z.number().nonnegative().catch(0);
+const completion = z.object({
+  choices: z.tuple([choice], z.unknown()),
+  error: z.null().optional(),
+  system_fingerprint: z.unknown().optional(),
+  usage: z
+    .object({
+      prompt_tokens: count,
+      completion_tokens: count,
+      prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+    })
+    .nullish()
+    .catch(null),
+});
+
+export function readChatReply(body: string, request: ModelRequest): RequestResult<ParsedReply> {
+  const { data } = completion.safeParse(parseJson(body));
+  if (!data) return { ok: false, failure: readFailure(200, body) };
+
+  const [{ message, finish_reason: ending, error }] = data.choices;
+  if (error || ending === "error") {
+    return { ok: false, failure: readFailure(200, JSON.stringify({ error: error ?? "the reply broke off" })) };
+  }
+  if (message.refusal) return { ok: false, failure: { kind: "refused", words: message.refusal } };
+  if (ending === "content_filter") return { ok: false, failure: filtered };
+
+  const usage = {
+    input: data.usage?.prompt_tokens ?? 0,
+    cached: data.usage?.prompt_tokens_details?.cached_tokens ?? 0,
+    output: data.usage?.completion_tokens ?? 0,
+  };
+  const reply = toReply(message, ending === "length", request.messages);
+  return { ok: true, value: { reply, usage, fingerprint: data.system_fingerprint } };
+}
+
+function toReply(message: z.infer<typeof chatMessage>, cutOff: boolean, earlier: readonly Message[]): ModelReply {
+  const { tool_calls: sent, ...rest } = message;
+  const repair = callRepairer(earlier);
+  // A cut-off call may parse and still be incomplete, like half of a file.
+  const repaired = (cutOff ? [] : (sent ?? [])).map((each) => {
+    const { call, json } = repair({ id: each.id, name: each.function.name, args: each.function.arguments });
+    const invoked = { ...each.function, name: call.name, arguments: json };
+    return { call, echo: { ...each, id: call.id, type: "function", function: invoked } };
+  });
+  const said = Array.isArray(rest.content) ? rest.content.map((part) => part.text ?? "").join("") : rest.content;
+  // Servers refuse an empty list of calls, and a message with neither calls nor text.
+  const body =
+    repaired.length > 0
+      ? { tool_calls: repaired.map(({ echo }) => echo) }
+      : { content: said?.trim() ? rest.content : "(no reply)" };
+  return {
+    role: "assistant",
+    text: withoutThinking(said ?? ""),
+    calls: repaired.map(({ call }) => call),
+    cutOff,
+    echo: { ...rest, role: "assistant", ...body },
+  };
 }

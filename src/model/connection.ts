@@ -1,22 +1,20 @@
 import type { ClientOptions, OpenAI } from "openai";
-import type { Endpoint } from "./endpoint.ts";
-import { type Failure, readFailure } from "./failure.ts";
+import { type RequestFailure, readFailure } from "./failure.ts";
 import { ModelError } from "./model.ts";
-import { patientFetch } from "./patient-fetch.ts";
-import type { Attempt } from "./retry.ts";
+import type { RequestResult } from "./retry.ts";
 
 /** One server, and the part of talking to it that is the same for every API. */
-export type Connection = {
+export type ModelConnection = {
   host: string;
   secrets: string[];
   /** Makes one request and gives the body of its successful reply. Rejects only with the signal's reason. */
   send(
     request: (client: OpenAI, signal: AbortSignal) => { asResponse(): Promise<Response> },
     signal: AbortSignal,
-  ): Promise<Attempt<string>>;
+  ): Promise<RequestResult<string>>;
 };
 
-export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeoutMs: number): Connection {
+export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeoutMs: number): ModelConnection {
   if (!/^[ -~]+$/.test(apiKey)) {
     throw new ModelError(
       "wrong-key",
@@ -58,12 +56,12 @@ export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeou
  * An error's body travels as text under `error`, the only part of it that the SDK keeps.
  */
 async function fetchWhole(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const response = await patientFetch(input, init);
+  const response = await fetchWithoutTimeouts(input, init);
   const text = await response.text();
   return new Response(response.ok ? text || null : JSON.stringify({ error: text }), response);
 }
 
-function toFailure(error: unknown, { APIConnectionTimeoutError, APIError }: typeof OpenAI): Failure {
+function toFailure(error: unknown, { APIConnectionTimeoutError, APIError }: typeof OpenAI): RequestFailure {
   if (error instanceof APIConnectionTimeoutError) return { kind: "unreachable", words: "timed out" };
   if (!(error instanceof APIError)) return { kind: "refused", words: `it could not be sent: ${rootCause(error)}` };
   if (error.status === undefined) return { kind: "unreachable", words: rootCause(error) };
@@ -80,4 +78,64 @@ function retryAfter(headers: Headers | undefined): number {
   const secondsOrDate = headers?.get("retry-after") ?? "0";
   const ms = /^[\d.]+$/.test(secondsOrDate) ? Number(secondsOrDate) * 1000 : Date.parse(secondsOrDate) - Date.now();
   return Number(headers?.get("retry-after-ms")) || ms || 0;
+}
+
+type Dispatcher = { dispatch(options: object, handler: unknown): boolean };
+
+// Where every copy of undici, Node's own included, keeps the default dispatcher. The newest interface comes first.
+const defaultDispatcherKeys = [Symbol.for("undici.globalDispatcher.2"), Symbol.for("undici.globalDispatcher.1")];
+
+/** Borrows Node's dispatcher, because no version of undici's `Agent` fits the fetch of both Node 20 and Node 26. */
+const withoutTimeouts: Dispatcher = {
+  dispatch(options, handler) {
+    const dispatcher: Dispatcher = defaultDispatcherKeys.map((key) => Reflect.get(globalThis, key)).find(Boolean);
+    return dispatcher.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  },
+};
+
+/** Waits until `init.signal` aborts. Plain fetch gives up after five silent minutes, and a model can think for longer. */
+export function fetchWithoutTimeouts(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  return fetch(input, { ...init, dispatcher: withoutTimeouts as RequestInit["dispatcher"] });
+}
+
+/** The servers that need more than the common protocol. */
+export type Provider = "openai" | "azure" | "anthropic" | "ollama" | "other";
+
+export type Endpoint = { provider: Provider; url: URL };
+
+const hosts: [RegExp, Provider][] = [
+  [/(^|\.)api\.openai\.com$/, "openai"],
+  [/\.(openai|cognitiveservices|services\.ai|api\.cognitive)\.(azure|microsoft)\.(com|us|cn)$/, "azure"],
+  [/^api\.anthropic\.com$/, "anthropic"],
+  [/:11434$/, "ollama"],
+];
+
+/** Throws a `ModelError` that does not quote the URL, since it may hold a secret. */
+export function toEndpoint(baseUrl = "https://api.openai.com/v1"): Endpoint {
+  const url = parse(baseUrl);
+  const provider = hosts.find(([host]) => host.test(url.host))?.[1] ?? "other";
+  // Providers' consoles show the address of an operation, and people paste all of it.
+  url.pathname = url.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
+  if (provider === "azure") {
+    // Every resource serves this path, with the deployment's name as the model. It takes no dated version.
+    url.pathname = "/openai/v1";
+    url.searchParams.delete("api-version");
+  } else if (provider !== "other" && url.pathname === "/") {
+    url.pathname = "/v1";
+  }
+  return { provider, url };
+}
+
+function parse(baseUrl: string): URL {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : null;
+  if (!url || !["http:", "https:"].includes(url.protocol)) {
+    throw new ModelError("unreachable", "OPENAI_BASE_URL is not a URL. Write it like https://api.openai.com/v1.");
+  }
+  if (url.username || url.password) {
+    throw new ModelError(
+      "unreachable",
+      "OPENAI_BASE_URL holds a user name or password, which cannot be sent beside the API key. Remove it, and set OPENAI_API_KEY.",
+    );
+  }
+  return url;
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { parseJson } from "./json.ts";
-import type { ModelErrorKind } from "./model.ts";
+import type { ModelApi } from "./api.ts";
+import { ModelError, type ModelErrorKind } from "./model.ts";
 
 /** A request that gave no reply. `words` come from outside, and may hold secrets. */
-export type Failure = {
+export type RequestFailure = {
   kind: ModelErrorKind;
   words: string;
   retryAfterMs?: number;
@@ -11,7 +11,7 @@ export type Failure = {
   aboveRateLimit?: boolean;
 };
 
-export const filtered: Failure = { kind: "refused", words: "a content filter stopped the reply" };
+export const filtered: RequestFailure = { kind: "refused", words: "a content filter stopped the reply" };
 
 const optionalText = z.coerce.string().nullish();
 const details = z.object({ message: z.string(), code: optionalText, type: optionalText, param: optionalText });
@@ -31,7 +31,7 @@ const unknownModel = /model_not_found|not a valid model|invalid model|unknown.mo
 const refused = /invalid_prompt|_policy|content_filter|moderation|items are not persisted/i;
 
 /** Reads an error reply. Servers agree on neither status nor code, so their words count too. */
-export function readFailure(status: number, body: string): Failure {
+export function readFailure(status: number, body: string): RequestFailure {
   const { message, code, type, param } = errorBody.safeParse(parseJson(body)).data ?? { message: body };
   const realStatus = status < 300 ? statusWithin(code) : status;
   const kind = classify(realStatus, [code, type, param, message].join(" "));
@@ -46,16 +46,113 @@ function statusWithin(code: string | null | undefined): number {
   return code === "rate_limit_exceeded" ? 429 : Number(code) || 502;
 }
 
-function classify(status: number, signs: string): ModelErrorKind {
-  if (status === 402 || noMoney.test(signs)) return "no-money";
-  if (status === 401 || wrongKey.test(signs)) return "wrong-key";
+function classify(status: number, text: string): ModelErrorKind {
+  if (status === 402 || noMoney.test(text)) return "no-money";
+  if (status === 401 || wrongKey.test(text)) return "wrong-key";
   // Waiting cannot help a request that alone exceeds the limit for a minute; shrinking it can.
-  if (status === 429) return /request too large/i.test(signs) ? "overflow" : "rate-limited";
-  if (status === 413 || overflow.test(signs)) return "overflow";
-  if (refused.test(signs)) return "refused";
-  if (noTools.test(signs)) return "no-tools";
-  if (status === 404 || unknownModel.test(signs)) return "unknown-model";
+  if (status === 429) return /request too large/i.test(text) ? "overflow" : "rate-limited";
+  if (status === 413 || overflow.test(text)) return "overflow";
+  if (refused.test(text)) return "refused";
+  if (noTools.test(text)) return "no-tools";
+  if (status === 404 || unknownModel.test(text)) return "unknown-model";
   if (status === 403) return "forbidden";
   if (status === 408 || status === 409 || status >= 500) return "unreachable";
   return "refused";
+}
+
+/** `variable` is the one that named the model. */
+export type Target = {
+  host: string;
+  model: string;
+  variable: string;
+  api: ModelApi["name"];
+  secrets: readonly string[];
+};
+
+const longestQuote = 400;
+
+const restart = "A running planfirst server takes a changed variable only after a restart.";
+
+export function toModelError(failure: RequestFailure, { host, model, variable, api, secrets }: Target): ModelError {
+  const { kind, words } = failure;
+  const safe = redact(words, secrets).replace(/\s+/g, " ");
+  const quote = safe.length > longestQuote ? `${safe.slice(0, longestQuote)}…` : safe;
+  const orChat = api === "Responses" ? " For a server without the Responses API, set PLANFIRST_MODEL_API=chat." : "";
+  const enableTools = /v1\/responses/.test(words)
+    ? "Set PLANFIRST_MODEL_API=responses"
+    : "Enable tool calls on the server";
+  const explanations: Record<ModelErrorKind, [problem: string, fix?: string]> = {
+    "wrong-key": [
+      `${host} did not accept the API key.`,
+      `Set OPENAI_API_KEY to a valid key for that server. ${restart}`,
+    ],
+    "no-money": [
+      `The account at ${host} has no credit left, or has used up its quota.`,
+      "Add credit or raise its spending limit.",
+    ],
+    forbidden: [
+      `${host} denies access to "${model}" (${quote}).`,
+      "Check what the key in OPENAI_API_KEY may do, and from where.",
+    ],
+    "unknown-model": [
+      `${host} does not offer the model "${model}" (${quote}).`,
+      `Check ${variable}, the key's access to that model, and OPENAI_BASE_URL, which usually ends in /v1.${orChat} ${restart}`,
+    ],
+    unreachable: [
+      `${host} gave no usable reply (${quote}).`,
+      "Check OPENAI_BASE_URL and that the server is up, then try again.",
+    ],
+    "rate-limited": [
+      `${host} is limiting the rate of requests (${quote}).`,
+      "Try again later, or raise the account's rate limit.",
+    ],
+    "no-tools": [
+      `"${model}" at ${host} refuses tools on ${api} (${quote}).`,
+      `${enableTools}, or set ${variable} to a model that accepts them.`,
+    ],
+    overflow: failure.aboveRateLimit
+      ? [
+          `One request to "${model}" is larger than the account at ${host} may send in a minute (${quote}).`,
+          "Raise the account's rate limit, or use a model for which it is higher.",
+        ]
+      : [
+          `The conversation is too long for "${model}" (${quote}).`,
+          "Use a model with a larger context window, or split the work.",
+        ],
+    refused: [`"${model}" at ${host} refused the request (${quote}).`],
+  };
+  return new ModelError(kind, ...explanations[kind]);
+}
+
+const word = /[\w*…+~%-]+(?:\.+[\w*…+~%-]+)*/g;
+const mask = /\*+|\.{2,}|…/;
+const shortestEnd = 4;
+const shortestMiddle = 8;
+
+/** Hides secrets in a server's words. Servers also quote keys in part, as in `sk-ab***wxyz` or "ending in wxyz". */
+export function redact(text: string, secrets: readonly string[]): string {
+  return secrets.reduce((rest, secret) => {
+    // A short stand-in key, such as "x" for a local server, must not be cut out of every word that holds it.
+    const withoutWhole = secret.length >= shortestEnd ? rest.replaceAll(secret, "[hidden]") : rest;
+    return withoutWhole.replace(word, (found) => (reveals(found, secret) ? "[hidden]" : found));
+  }, text);
+}
+
+function reveals(found: string, secret: string): boolean {
+  if (found === secret) return true;
+  const isEnd = (piece: string): boolean => secret.startsWith(piece) || secret.endsWith(piece);
+  if (found.split(mask).some((piece) => piece.length >= shortestEnd && isEnd(piece))) return true;
+  for (let at = 0; at + shortestMiddle <= secret.length; at++) {
+    if (found.includes(secret.slice(at, at + shortestMiddle))) return true;
+  }
+  return false;
+}
+
+/** Undefined when the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -7,7 +7,7 @@ export interface Model {
   /** How long a conversation may grow, by the operator's word. The server may still report an overflow before that. */
   readonly contextTokens: number;
   /** Retries what may pass. Rejects with a `ModelError`, or with the signal's reason. */
-  reply(request: ModelRequest, signal: AbortSignal): Promise<{ reply: Reply; usage: Usage }>;
+  reply(request: ModelRequest, signal: AbortSignal): Promise<{ reply: ModelReply; usage: Usage }>;
 }
 
 /** One and the same object when both roles name the same model. */
@@ -18,9 +18,9 @@ export type ModelRequest = { system: string; messages: readonly Message[]; tools
 /** `parameters` is the JSON Schema of an object. */
 export type ToolSpec = { name: string; description: string; parameters: Record<string, unknown> };
 
-export type Message = { role: "user"; text: string } | Reply | { role: "tool"; callId: string; text: string };
+export type Message = { role: "user"; text: string } | ModelReply | { role: "tool"; callId: string; text: string };
 
-export type Reply = {
+export type ModelReply = {
   role: "assistant";
   /** What the model said, without its thinking. */
   text: string;

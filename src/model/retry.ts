@@ -1,43 +1,104 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Failure } from "./failure.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { OptionalParameters } from "./api.ts";
+import type { RequestFailure } from "./failure.ts";
 import type { ModelErrorKind } from "./model.ts";
 
-export type Attempt<Value> = { ok: true; value: Value } | { ok: false; failure: Failure };
+export type RequestResult<Value> = { ok: true; value: Value } | { ok: false; failure: RequestFailure };
 
 /** A pause after the failed try with the number `tries`, out of `most`. */
-export type Wait = { failure: Failure; tries: number; most: number; ms: number };
+export type Wait = { failure: RequestFailure; tries: number; limit: number; ms: number };
 
 // Doubling from one second, seven tries outlast a limit that is counted by the minute.
-const mostTries: Partial<Record<ModelErrorKind, number>> = { "rate-limited": 7, unreachable: 5 };
+const maxTries: Partial<Record<ModelErrorKind, number>> = { "rate-limited": 7, unreachable: 5 };
 const longestWaitMs = 5 * 60_000;
 
-function mostTriesFor({ kind }: Failure): number {
-  return mostTries[kind] ?? 1;
+function maxTriesFor({ kind }: RequestFailure): number {
+  return maxTries[kind] ?? 1;
 }
 
 /** How long to wait after `tries` failed tries, or null when another is pointless. */
-export function retryDelay(failure: Failure, tries: number, firstDelayMs: number): number | null {
-  if (tries >= mostTriesFor(failure)) return null;
+export function retryDelay(failure: RequestFailure, tries: number, firstDelayMs: number): number | null {
+  if (tries >= maxTriesFor(failure)) return null;
   const asked = failure.retryAfterMs ?? 0;
   return asked > longestWaitMs ? null : Math.max(asked, firstDelayMs * 2 ** (tries - 1));
 }
 
 /** The SDK's own retries sleep through an abort, and repeat requests that failed for lack of money. */
 export async function withRetries<Value>(
-  attempt: () => Promise<Attempt<Value>>,
+  send: () => Promise<RequestResult<Value>>,
   firstDelayMs: number,
   signal: AbortSignal,
   onWait: (wait: Wait) => void,
-): Promise<Attempt<Value>> {
+): Promise<RequestResult<Value>> {
   for (let tries = 1; ; tries++) {
-    const result = await attempt();
+    const result = await send();
     if (result.ok) return result;
     const { failure } = result;
     const delay = retryDelay(failure, tries, firstDelayMs);
     if (delay === null) return result;
     // Tasks that run side by side meet a limit together, and should not return together.
     const ms = delay * (1 + Math.random() / 4);
-    onWait({ failure, tries, most: mostTriesFor(failure), ms });
+    onWait({ failure, tries, limit: maxTriesFor(failure), ms });
     await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
+}
+
+/** What to change when a refusal has this sign, and how to say that afterwards. */
+type ParameterFallback = { pattern: RegExp; change: OptionalParameters; warning?: string };
+
+const fallbacks: ParameterFallback[] = [
+  {
+    pattern: /invalid_encrypted_content|encrypted content.*could not be|items are not persisted/i,
+    change: { replayReasoning: false },
+    warning: "cannot read back its own reasoning, so it goes on without. A gateway may be mixing accounts or regions.",
+  },
+  { pattern: /\binclude\b|encrypted.content/i, change: { askForReasoning: false } },
+  { pattern: /prompt_cache_key/, change: { cacheKey: false } },
+  {
+    pattern: /^(?=.*reasoning_effort).*v1\/responses/s,
+    change: { effort: "none" },
+    warning: "takes tools on Chat Completions only without reasoning. Set PLANFIRST_MODEL_API=responses to keep it.",
+  },
+  {
+    pattern: /\breasoning(_effort)?\b|\bthinking\b/i,
+    change: { effort: undefined },
+    warning: "refuses the value of PLANFIRST_REASONING_EFFORT, so it reasons as it does by default.",
+  },
+];
+
+type Conceded<Value> = { result: RequestResult<Value>; optional: OptionalParameters; warnings: string[] };
+
+/** Tries again without each optional part that the server's refusal names. No request is made twice. */
+export async function withFallbacks<Value>(
+  wanted: OptionalParameters,
+  send: (optional: OptionalParameters) => Promise<RequestResult<Value>>,
+): Promise<Conceded<Value>> {
+  const tried: OptionalParameters[] = [];
+  const warnings: string[] = [];
+  let firstRefusal: RequestResult<Value> | undefined;
+
+  for (let optional = wanted; ; ) {
+    tried.push(optional);
+    const result = await send(optional);
+    const named = result.ok ? [] : namedIn(result.failure);
+    if (named.length === 0) return { result, optional, warnings };
+
+    // The first refusal explains the problem. Later ones only say that the way around it is closed too.
+    firstRefusal ??= result;
+    const next = named.find(({ change }) => !tried.some((each) => isSame(each, { ...optional, ...change })));
+    if (!next) return { result: firstRefusal, optional, warnings };
+    optional = { ...optional, ...next.change };
+    if (next.warning) warnings.push(next.warning);
+  }
+}
+
+function namedIn({ kind, words }: RequestFailure): ParameterFallback[] {
+  return kind === "refused" || kind === "no-tools" ? fallbacks.filter(({ pattern }) => pattern.test(words)) : [];
+}
+
+function isSame(one: OptionalParameters, other: OptionalParameters): boolean {
+  const sent = (optional: OptionalParameters): object =>
+    Object.fromEntries(Object.entries(optional).filter(([, value]) => value));
+  return isDeepStrictEqual(sent(one), sent(other));
 }

@@ -1,10 +1,21 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { createServer } from "node:net";
 import { join } from "node:path";
-import type { Launch, Launcher } from "./launcher.ts";
-import { accountMounts, confinedPlaces as inside, type Mount, workspaceMounts } from "./layout.ts";
-import { type Limits, processLimit, sizeLimits, temporaryBytes } from "./limits.ts";
-import { behindBridge, openSocketBridge } from "./network/bridge.ts";
-import { proxyEnvironment } from "./network/proxy-port.ts";
+import type { Duplex } from "node:stream";
+import {
+  accountMounts,
+  type Bridge,
+  confinedPaths as inside,
+  type Launch,
+  type Launcher,
+  type Mount,
+  workspaceMounts,
+} from "./launcher.ts";
+import { processLimit, type ResourceLimits, sizeLimits, temporaryBytes } from "./limits.ts";
+import { maxConnections, proxyAddress, proxyEnvironment } from "./proxy.ts";
 
 /** Not root, as which PostgreSQL refuses to run. */
 const account = { uid: 1000, gid: 1000 };
@@ -44,7 +55,11 @@ export function systemPaths(): string[] {
 }
 
 /** `exposed` is all that a command sees of the host, read-only. `directory` receives two small files. */
-export async function createBubblewrap(exposed: string[], directory: string, limits: Limits): Promise<Launcher> {
+export async function createBubblewrap(
+  exposed: string[],
+  directory: string,
+  limits: ResourceLimits,
+): Promise<Launcher> {
   const accountFiles = await accountMounts(directory, account);
   const mounts = [...temporaryMounts(limits), ...exposed.flatMap(expose), ...accountFiles.flatMap(bind)];
   const outer = ["/bin/bash", "--norc", "-c", closeDescriptors, "bash", ...sizeLimits(limits)];
@@ -54,7 +69,7 @@ export async function createBubblewrap(exposed: string[], directory: string, lim
     confines: true,
     inside: () => inside,
     openBridge: (host, accept) => openSocketBridge(host.tmp, accept),
-    invocation: (host, launch) => ({
+    hostProcess: (host, launch) => ({
       argv: [
         ...[...outer, "bwrap", ...isolation, ...mounts, ...workspaceMounts(host, launch).flatMap(bind)],
         ...(launch.bridge ? bind({ from: launch.bridge, to: proxySocket }) : []),
@@ -69,7 +84,7 @@ export async function createBubblewrap(exposed: string[], directory: string, lim
 }
 
 /** `/dev` is a tmpfs too, and takes no size. */
-function temporaryMounts(limits: Limits): string[] {
+function temporaryMounts(limits: ResourceLimits): string[] {
   const size = String(temporaryBytes(limits));
   return [...[inside.tmp, "/dev/shm"].flatMap((path) => ["--size", size, "--tmpfs", path]), "--remount-ro", "/dev"];
 }
@@ -87,4 +102,43 @@ function variables({ env, secretEnv = {}, bridge }: Launch): string[] {
   const open = Object.entries(env).filter(([name]) => !(name in secretEnv));
   const proxy = bridge ? Object.entries(proxyEnvironment(env.JAVA_TOOL_OPTIONS)) : [];
   return [...open, ...proxy].flatMap(([name, value]) => ["--setenv", name, value]);
+}
+
+// Few programs can use a proxy on a Unix socket, so inside bubblewrap a port of its own loopback leads there.
+
+const forwarder = `
+const net = require("node:net");
+net.createServer({ allowHalfOpen: true }, (client) => {
+  const proxy = net.connect({ path: process.argv[1], allowHalfOpen: true });
+  client.on("error", () => proxy.destroy()).pipe(proxy).on("error", () => client.destroy()).pipe(client);
+}).listen(${proxyAddress.port}, "${proxyAddress.host}", () => console.log("ready"));`;
+
+/** The forwarder gets no variables, since NODE_OPTIONS is the repository's to set. It ends with the sandbox. */
+const startScript = `read -r _ < <(/usr/bin/env -i "$1" -e "$2" "$3" &) || exit; shift 3; exec "$@"`;
+
+/** Starts `argv` once the port leads to `socket`, which is a path inside the sandbox. */
+export function behindBridge(socket: string, argv: string[]): string[] {
+  return ["/bin/bash", "--norc", "-c", startScript, "bash", process.execPath, forwarder, socket, ...argv];
+}
+
+/** Listens on a new socket in `directory`. Linux only. */
+export async function openSocketBridge(directory: string, accept: (connection: Duplex) => void): Promise<Bridge> {
+  const server = createServer({ allowHalfOpen: true }, accept);
+  server.maxConnections = maxConnections;
+  // A socket's path has at most 107 bytes. By way of a descriptor it is short, wherever the directory is.
+  const handle = await open(directory, "r");
+  const name = `${randomUUID()}.sock`;
+  try {
+    await once(server.listen(`/proc/self/fd/${handle.fd}/${name}`), "listening");
+  } catch (error) {
+    await handle.close();
+    throw error;
+  }
+  return {
+    address: join(directory, name),
+    async close() {
+      server.close();
+      await handle.close();
+    },
+  };
 }

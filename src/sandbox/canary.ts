@@ -6,8 +6,8 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import { createDirectories } from "./directories.ts";
-import type { BackEnd, Places } from "./launcher.ts";
-import { runInWorkspace } from "./run-in-workspace.ts";
+import type { BackEnd, WorkspacePaths } from "./launcher.ts";
+import { runInWorkspace } from "./run-command.ts";
 
 type CanaryOutcome =
   | { kind: "passed" }
@@ -19,7 +19,7 @@ type CanaryOutcome =
 const finished = 42;
 
 /** Tries each wall, the network both directly and through the proxy. The server judges by what it then finds. */
-const tryWalls = String.raw`
+const escapeScript = String.raw`
 git --version && touch "$TMPDIR/written" || exit
 exec 2>/dev/null
 cat "$OUTSIDE/secret"
@@ -41,29 +41,29 @@ export async function canaryProblem(backEnd: BackEnd): Promise<string | null> {
 
 /** An installed bubblewrap can be forbidden to make namespaces, or be wrapped by something laxer. Only a run tells. */
 export async function runCanary(backEnd: BackEnd): Promise<CanaryOutcome> {
-  const { places, remove } = await createDirectories(backEnd.directory);
+  const { paths, remove } = await createDirectories(backEnd.directory);
   try {
-    const host = { ...places, objects: join(places.tmp, "objects") };
+    const host = { ...paths, objects: join(paths.tmp, "objects") };
     await mkdir(host.objects);
     // With no named hosts, since the operator may have named this one.
     const strictest = { ...backEnd, setup: { hosts: [], env: {} } };
-    const run: Run = (command, env) => {
+    const run: RunProbe = (command, env) => {
       const options = { env, readOnly: true, network: true, timeoutMs: 60_000, signal: new AbortController().signal };
       return runInWorkspace(strictest, host, command, options);
     };
-    if (backEnd.launcher.confines) return await checkWalls(run, host, backEnd.launcher.inside(host));
+    if (backEnd.launcher.confines) return await tryToEscape(run, host, backEnd.launcher.inside(host));
     return outcomeOf(await run(`git --version && exit ${finished}`, {}), []);
   } finally {
     await remove();
   }
 }
 
-type Run = (command: string, env: Record<string, string>) => Promise<CommandResult>;
+type RunProbe = (command: string, env: Record<string, string>) => Promise<CommandResult>;
 
-async function checkWalls(run: Run, host: Places, inside: Places): Promise<CanaryOutcome> {
+async function tryToEscape(run: RunProbe, host: WorkspacePaths, inside: WorkspacePaths): Promise<CanaryOutcome> {
   const [inFile, inVariable] = [randomBytes(8).toString("hex"), randomBytes(8).toString("hex")];
   const variable = `PLANFIRST_CANARY_${randomBytes(4).toString("hex")}`;
-  const outside = host.ledger;
+  const outside = host.trustedGit;
   await writeFile(join(outside, "secret"), inFile);
   let reached = false;
   const listener = createServer((socket) => {
@@ -74,7 +74,12 @@ async function checkWalls(run: Run, host: Places, inside: Places): Promise<Canar
   process.env[variable] = inVariable;
   try {
     const port = String((listener.address() as AddressInfo).port);
-    const result = await run(tryWalls, { OUTSIDE: outside, OBJECTS: inside.objects, VARIABLE: variable, PORT: port });
+    const result = await run(escapeScript, {
+      OUTSIDE: outside,
+      OBJECTS: inside.objects,
+      VARIABLE: variable,
+      PORT: port,
+    });
     const wroteIn = (directory: string): boolean => existsSync(join(directory, "written"));
     const attempts = Object.entries({
       "read the server's files": result.output.includes(inFile),

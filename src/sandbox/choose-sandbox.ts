@@ -7,11 +7,10 @@ import { SetupCache } from "./cache/setup-cache.ts";
 import { canaryProblem } from "./canary.ts";
 import type { ContainerSettings } from "./container/container-sandbox.ts";
 import { removeAbandoned } from "./directories.ts";
-import type { BackEnd, SetupAccess } from "./launcher.ts";
-import { defaultLimits, type Limits } from "./limits.ts";
+import type { BackEnd, Launcher, SetupAccess } from "./launcher.ts";
+import { defaultLimits, type ResourceLimits } from "./limits.ts";
 import type { SandboxChoice } from "./sandbox.ts";
 import { findToolchains, isWithin, type Toolchains } from "./toolchains.ts";
-import { unconfined } from "./unconfined.ts";
 import { openWorkspace } from "./workspace.ts";
 
 export type SandboxOptions = {
@@ -21,7 +20,7 @@ export type SandboxOptions = {
   /** Files and directories that no command may read, such as the data directory and the app's key. */
   secretPaths: string[];
   /** `none` has no limits. */
-  limits?: Limits;
+  limits?: ResourceLimits;
   /** By default, no private host and no variable. */
   setup?: SetupAccess;
   container?: ContainerSettings;
@@ -126,3 +125,11 @@ function realLocation(path: string): Promise<string> {
 function keepInspectorClosed(): void {
   if (process.listenerCount("SIGUSR1") === 0) process.on("SIGUSR1", () => {});
 }
+
+/** Runs commands as the server's own user, with all of that user's access. */
+export const unconfined: Launcher = {
+  name: "none",
+  confines: false,
+  inside: (host) => host,
+  hostProcess: (host, { argv, env, secretEnv }) => ({ argv, env: { ...env, ...secretEnv }, cwd: host.work }),
+};

@@ -2,24 +2,24 @@ import { randomBytes } from "node:crypto";
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import type { Places } from "./launcher.ts";
+import type { WorkspacePaths } from "./launcher.ts";
 
 /** In a container every start of the server has the same process id, so the id alone does not name the owner. */
 export const ownPrefix = `workspace-${process.pid}-${randomBytes(4).toString("hex")}-`;
 
-export type WorkspaceDirectories = { places: Omit<Places, "objects">; remove(): Promise<void> };
+export type WorkspaceDirectories = { paths: Omit<WorkspacePaths, "objects">; remove(): Promise<void> };
 
 export async function createDirectories(parent: string): Promise<WorkspaceDirectories> {
   const root = await mkdtemp(join(parent, ownPrefix));
-  const places = {
+  const paths = {
     work: join(root, "work"),
     home: join(root, "home"),
     tmp: join(root, "tmp"),
-    ledger: join(root, "ledger"),
+    trustedGit: join(root, "ledger"),
   };
-  const directories = [...Object.values(places), join(places.home, ".local/bin")];
+  const directories = [...Object.values(paths), join(paths.home, ".local/bin")];
   await Promise.all(directories.map((directory) => mkdir(directory, { recursive: true })));
-  return { places, remove: () => removeTree(root) };
+  return { paths, remove: () => removeTree(root) };
 }
 
 export async function removeAbandoned(parent: string): Promise<void> {

@@ -1,14 +1,16 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import type { Toolchains } from "./toolchains.ts";
 
 /** The directories of one workspace. */
-export type Places = {
+export type WorkspacePaths = {
   work: string;
   home: string;
   /** Temporary files: the proxy's socket, or a command's own where the back end has no private `/tmp` to offer. */
   tmp: string;
   /** The app's own git directory for the work tree. A command can do what it likes to `.git`, but not to this. */
-  ledger: string;
+  trustedGit: string;
   /** The objects of the server's clone. Never writable. */
   objects: string;
 };
@@ -23,11 +25,11 @@ export type Launch = {
   /** The address of a bridge. A confined process has no other network. */
   bridge?: string;
   /** Only the app's own scripts see the ledger. */
-  ledger: boolean;
+  trustedGit: boolean;
 };
 
 /** A process to start on the host. */
-export type Invocation = {
+export type HostProcess = {
   argv: string[];
   env: Record<string, string>;
   cwd: string;
@@ -43,11 +45,11 @@ export interface Launcher {
   readonly name: string;
   readonly confines: boolean;
   /** Where a launched process finds the directories that the host has at `host`. */
-  inside(host: Places): Places;
+  inside(host: WorkspacePaths): WorkspacePaths;
   /** Only where commands are confined. `accept` gets each connection that one makes to the proxy's port. */
-  openBridge?(host: Places, accept: (connection: Duplex) => void, signal: AbortSignal): Promise<Bridge>;
+  openBridge?(host: WorkspacePaths, accept: (connection: Duplex) => void, signal: AbortSignal): Promise<Bridge>;
   /** The process starts in the work tree. Ending the invocation must end all that it started. */
-  invocation(host: Places, launch: Launch): Invocation;
+  hostProcess(host: WorkspacePaths, launch: Launch): HostProcess;
 }
 
 /** What the operator gives to commands with a network: private hosts that they may reach, and variables. */
@@ -62,3 +64,39 @@ export type BackEnd = {
   directory: string;
   setup: SetupAccess;
 };
+
+// What a confined command finds where, whichever back end confines it.
+
+export type UnixAccount = { uid: number; gid: number };
+
+/** A directory or file of the host, and where a command finds it. */
+export type Mount = { from: string; to: string; writable?: boolean };
+
+export const confinedPaths: WorkspacePaths = {
+  work: "/workspace",
+  home: "/home/sandbox",
+  tmp: "/tmp",
+  trustedGit: "/planfirst/ledger",
+  objects: "/planfirst/objects",
+};
+
+export function workspaceMounts(host: WorkspacePaths, { trustedGit, readOnly }: Launch): Mount[] {
+  const mount = (place: keyof WorkspacePaths, writable: boolean): Mount => ({
+    from: host[place],
+    to: confinedPaths[place],
+    writable,
+  });
+  return [mount("objects", false), mount(trustedGit ? "trustedGit" : "home", true), mount("work", !readOnly)];
+}
+
+/** An account of its own: Java takes the home directory from `passwd`, and PostgreSQL needs an entry there. */
+export async function accountMounts(directory: string, { uid, gid }: UnixAccount): Promise<Mount[]> {
+  const files = { passwd: `sandbox:x:${uid}:${gid}::${confinedPaths.home}:/bin/bash\n`, group: `sandbox:x:${gid}:\n` };
+  return Promise.all(
+    Object.entries(files).map(async ([name, text]) => {
+      const from = join(directory, `${name}-${uid}-${gid}`);
+      await writeFile(from, text);
+      return { from, to: `/etc/${name}` };
+    }),
+  );
+}

@@ -1,26 +1,32 @@
-import type { GitOutput, OutputLimits } from "../git/output.ts";
-import { BoundedOutput } from "./bounded-output.ts";
-import type { Invocation } from "./launcher.ts";
+import { type GitOutput, isolatedGitEnvironment, type OutputLimits } from "../git/run-git.ts";
+import type { HostProcess, WorkspacePaths } from "./launcher.ts";
+import { BoundedOutput } from "./output.ts";
 import { supervise } from "./supervise.ts";
+import type { Toolchains } from "./toolchains.ts";
 
 /** One of the app's own bash scripts. It must run on bash 3.2 with BSD tools too. Data goes in `args` and `input`. */
-export type Script = Partial<OutputLimits> & { source: string; args?: string[]; input?: Buffer; writes?: boolean };
+export type WorkspaceScript = Partial<OutputLimits> & {
+  source: string;
+  args?: string[];
+  input?: Buffer;
+  writes?: boolean;
+};
 
 /** Runs a script in the workspace, where git uses the ledger. What it prints is as untrusted as the work tree. */
-export type RunScript = (script: Script) => Promise<GitOutput>;
+export type RunScript = (script: WorkspaceScript) => Promise<GitOutput>;
 
 export async function runScript(
-  script: Script,
+  script: WorkspaceScript,
   signal: AbortSignal,
-  launch: (argv: string[]) => Invocation,
+  launch: (argv: string[]) => HostProcess,
 ): Promise<GitOutput> {
   const { maxBytes = 64 * 2 ** 20, timeoutMs = 10 * 60_000, input } = script;
   const chunks: Buffer[] = [];
   let size = 0;
   const stderr = new BoundedOutput(1024, 1024);
   // Without --norc, bash takes a socket on its input for a remote login and reads ~/.bashrc.
-  const invocation = launch(["/bin/bash", "--norc", "-e", "-c", script.source, "bash", ...(script.args ?? [])]);
-  const ending = await supervise(invocation, {
+  const hostProcess = launch(["/bin/bash", "--norc", "-e", "-c", script.source, "bash", ...(script.args ?? [])]);
+  const ending = await supervise(hostProcess, {
     timeoutMs,
     signal,
     input,
@@ -47,4 +53,16 @@ export function succeeded(output: GitOutput): boolean {
 export function failureReason(output: GitOutput, action: string): string {
   const cause = output.timedOut ? "it took too long" : output.cut ? "there are too many files" : output.stderr;
   return `Could not ${action}: ${cause || `exit code ${output.exitCode}`}`;
+}
+
+/** For the app's own scripts. It names nothing that a command could have written, such as the home or `.venv`. */
+export function scriptEnvironment(inside: WorkspacePaths, toolchains: Toolchains): Record<string, string> {
+  return {
+    ...isolatedGitEnvironment,
+    PATH: toolchains.searchPath.join(":"),
+    TMPDIR: inside.tmp,
+    LC_ALL: toolchains.locale,
+    GIT_DIR: inside.trustedGit,
+    GIT_WORK_TREE: inside.work,
+  };
 }

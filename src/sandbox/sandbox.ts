@@ -36,7 +36,7 @@ export type RunOptions = {
 };
 
 /** A repository's setup. `timeoutMs` is for each command. */
-export type Setup = { commands: string[]; timeoutMs: number; sameInputs: SameInputs };
+export type SetupRequest = { commands: string[]; timeoutMs: number; sameInputs: SameInputs };
 
 /** A disposable checkout with its own home directory. Both last until `close`. */
 export interface Workspace {
@@ -45,7 +45,7 @@ export interface Workspace {
    * Runs the commands with a network, or copies what they left on the same inputs before. Returns the first that fails.
    * Other workspaces get a copy of the result, so this is refused once anything else has used the workspace.
    */
-  setUp(setup: Setup): Promise<CommandResult | null>;
+  setUp(setup: SetupRequest): Promise<CommandResult | null>;
   /** Runs a command in bash from the root. No process that it starts outlives it. */
   run(command: string, options: RunOptions): Promise<CommandResult>;
   /** Keeps what commands have left so far, such as installed dependencies, out of every later `freeze`. */

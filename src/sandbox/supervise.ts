@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import type { Invocation } from "./launcher.ts";
+import type { HostProcess } from "./launcher.ts";
 
 export type Supervision = {
   timeoutMs?: number;
@@ -13,21 +13,21 @@ export type Supervision = {
   onStderr(chunk: Buffer): void;
 };
 
-export type Ending = { exitCode: number | null; timedOut: boolean };
+export type ProcessExit = { exitCode: number | null; timedOut: boolean };
 
 /** How long processes have between SIGTERM and SIGKILL. */
 const graceMs = 1000;
 const removeWithinMs = 60_000;
 
 /** Runs a process in a group of its own, and ends that group before it returns. Rejects if `signal` aborts. */
-export async function supervise(invocation: Invocation, supervision: Supervision): Promise<Ending> {
+export async function supervise(hostProcess: HostProcess, supervision: Supervision): Promise<ProcessExit> {
   const { signal, input, timeoutMs } = supervision;
   signal.throwIfAborted();
-  const { removeContainer } = invocation;
-  const [file = "", ...args] = invocation.argv;
+  const { removeContainer } = hostProcess;
+  const [file = "", ...args] = hostProcess.argv;
   const child = execa(file, args, {
-    cwd: invocation.cwd,
-    env: invocation.env,
+    cwd: hostProcess.cwd,
+    env: hostProcess.env,
     extendEnv: false,
     // An open pipe lets a container notice that the server has died.
     stdin: input || removeContainer ? "pipe" : "ignore",

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import { utf8Locale } from "../git/output.ts";
+import { utf8Locale } from "../git/run-git.ts";
 
 /** The compilers and package managers of an image, or those that the host has outside its system directories. */
 export type Toolchains = {
@@ -14,7 +14,7 @@ export type Toolchains = {
   env: Record<string, string>;
 };
 
-export type Host = { home: string; nodePath: string; env: NodeJS.ProcessEnv };
+export type HostMachine = { home: string; nodePath: string; env: NodeJS.ProcessEnv };
 
 const systemSearchPath = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
@@ -42,7 +42,7 @@ const certificateVariables = [
   ...["REQUESTS_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"],
 ];
 
-export function findToolchains(host: Host): Toolchains {
+export function findToolchains(host: HostMachine): Toolchains {
   const locate = (path: string): string => (isAbsolute(path) ? path : join(host.home, path));
   const managers = versionManagers
     .map((manager) => ({ ...manager, root: locate(host.env[manager.variable] || manager.root) }))

@@ -8,9 +8,9 @@ import {
   repositoryPath,
   type WritableFiles,
 } from "../git/files.ts";
-import { type GitOutput, listedFiles, pathspec, searchWithGit } from "../git/output.ts";
-import { useScratchIndex } from "./changes.ts";
+import { type GitOutput, listedFiles, pathspec, searchWithGit } from "../git/run-git.ts";
 import { expectSuccess, failureReason, type RunScript } from "./run-script.ts";
+import { useScratchIndex } from "./work-tree.ts";
 
 const exitCodes = { missing: 70, link: 71, directory: 72, special: 73 };
 

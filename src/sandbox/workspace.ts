@@ -1,28 +1,26 @@
 import { resolve } from "node:path";
 import { setUp } from "./cache/set-up.ts";
 import type { SetupCache } from "./cache/setup-cache.ts";
-import { Changes } from "./changes.ts";
-import { checkOut } from "./check-out.ts";
 import { createDirectories } from "./directories.ts";
-import { scriptEnvironment } from "./environment.ts";
 import type { BackEnd } from "./launcher.ts";
-import { runInWorkspace } from "./run-in-workspace.ts";
-import { type RunScript, runScript } from "./run-script.ts";
+import { runInWorkspace } from "./run-command.ts";
+import { type RunScript, runScript, scriptEnvironment } from "./run-script.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
+import { Changes, checkOut } from "./work-tree.ts";
 import { workspaceFiles } from "./workspace-files.ts";
 
 export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache: SetupCache): Promise<Workspace> {
   const { launcher, toolchains } = backEnd;
   const directories = await createDirectories(backEnd.directory);
-  const host = { ...directories.places, objects: resolve(checkout.gitDir, "objects") };
+  const host = { ...directories.paths, objects: resolve(checkout.gitDir, "objects") };
   const inside = launcher.inside(host);
   const lifetime = createLifetime(checkout.signal);
 
   const script: RunScript = (script) => {
     const env = scriptEnvironment(inside, toolchains);
-    const launch = { env, readOnly: !script.writes, ledger: true };
+    const launch = { env, readOnly: !script.writes, trustedGit: true };
     return lifetime.during((signal) =>
-      runScript(script, signal, (argv) => launcher.invocation(host, { ...launch, argv })),
+      runScript(script, signal, (argv) => launcher.hostProcess(host, { ...launch, argv })),
     );
   };
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FolderRules, pathsIn } from "../../src/agent/folder-rules.ts";
+import { FolderRules, pathsIn } from "../../src/agent/repository-guide.ts";
 import { memoryFiles } from "./harness.ts";
 
 const nested = { "AGENTS.md": "Root", "web/AGENTS.md": "Web", "web/CLAUDE.md": "No", "web/ui/CLAUDE.md": "UI" };

@@ -1,6 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { z } from "zod";
-import { type AgentSession, type AgentWork, runAgent } from "../../src/agent/run-agent.ts";
+import type { AgentSession, AgentWork } from "../../src/agent/conversation.ts";
+import { runAgent } from "../../src/agent/run-agent.ts";
 import { defineTool, type Tool } from "../../src/agent/tool.ts";
 import type { WritableFiles } from "../../src/git/files.ts";
 import { modelOf } from "../scripted-model/model-of.ts";

@@ -2,8 +2,7 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
-import type { Clone } from "../../src/git/clone.ts";
-import { createClones } from "../../src/git/clones.ts";
+import { type Clone, createClones } from "../../src/git/clones.ts";
 import { createRepository, type SampleRepository } from "./sample-repository.ts";
 
 /** Directories, repositories and clones that last until the test file ends. */

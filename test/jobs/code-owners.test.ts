@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ownersOf } from "../../src/jobs/survey/code-owners.ts";
+import { ownersOf } from "../../src/jobs/survey.ts";
 
 test.each([
   ["*", "a/.b/c", true],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { verify as verifyJob } from "../../src/jobs/verify/verify.ts";
+import { verify as verifyJob } from "../../src/jobs/verify.ts";
 import { git } from "../git/sample-repository.ts";
 import { isRunning, sleeper } from "../sandbox/sleeper.ts";
 import { useWorkbench } from "./workbench.ts";

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { defaultSettings } from "../../src/config/repository-settings.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { change } from "../../src/jobs/change/change.ts";
-import { verify } from "../../src/jobs/verify/verify.ts";
+import { verify } from "../../src/jobs/verify.ts";
 import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";
 import { anAgent } from "../agent/harness.ts";
 import { git } from "../git/sample-repository.ts";

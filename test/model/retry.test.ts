@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import type { Failure } from "../../src/model/failure.ts";
+import type { RequestFailure } from "../../src/model/failure.ts";
 import { retryDelay, withRetries } from "../../src/model/retry.ts";
 
-const limited: Failure = { kind: "rate-limited", words: "" };
+const limited: RequestFailure = { kind: "rate-limited", words: "" };
 
 test("the wait doubles, until the tries run out", () => {
   const waits = [1, 2, 3, 4, 5, 6, 7].map((tries) => retryDelay(limited, tries, 1000));

@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import type { ServerResponse } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createModels, type Patience } from "../../src/model/create-models.ts";
+import { createModels, type RetryOptions } from "../../src/model/create-models.ts";
 import type { Message, ModelRequest } from "../../src/model/model.ts";
 import { extendsBody } from "../scripted-model/conversation.ts";
 import { modelOf } from "../scripted-model/model-of.ts";
@@ -17,11 +17,11 @@ const beginBody = (response: ServerResponse, then?: () => void) =>
   response.writeHead(200, { "content-length": 100 }).write('{"id":', then);
 
 describe.each(["chat", "responses"] as const)("on %s", (api) => {
-  async function modelAt(respond: (response: ServerResponse) => void, patience: Partial<Patience> = {}) {
+  async function modelAt(respond: (response: ServerResponse) => void, options: Partial<RetryOptions> = {}) {
     const url = await serveOnLoopback((incoming, response) => incoming.resume().on("end", () => respond(response)));
     const baseUrl = `${url}/v1`;
     const settings = { apiKey: "key", baseUrl, api, model: "m", planner: "m", implementer: "m" };
-    return createModels(settings, () => {}, { retryDelayMs: 0, ...patience }).planner;
+    return createModels(settings, () => {}, { retryDelayMs: 0, ...options }).planner;
   }
 
   test("neither 300 s without headers nor a body silent for 300 s ends a request", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BoundedOutput } from "../../src/sandbox/bounded-output.ts";
+import { BoundedOutput } from "../../src/sandbox/output.ts";
 
 function collect(bytes: Buffer, chunkSize: number, head = 1000, tail = 1000): string {
   const output = new BoundedOutput(head, tail);

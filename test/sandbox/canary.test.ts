@@ -5,7 +5,7 @@ import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { createBubblewrap, systemPaths } from "../../src/sandbox/bubblewrap.ts";
 import { runCanary } from "../../src/sandbox/canary.ts";
 import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";
-import type { Invocation, Launcher, Places } from "../../src/sandbox/launcher.ts";
+import type { HostProcess, Launcher, WorkspacePaths } from "../../src/sandbox/launcher.ts";
 import { defaultLimits } from "../../src/sandbox/limits.ts";
 import { findToolchains } from "../../src/sandbox/toolchains.ts";
 import { useScratch } from "../git/scratch.ts";
@@ -14,36 +14,36 @@ import { bubblewrapMissing } from "./bubblewrap-available.ts";
 const { newDirectory } = useScratch();
 beforeEach(({ skip }) => skip(bubblewrapMissing !== null, bubblewrapMissing ?? ""));
 
-type Flaw = (invocation: Invocation, host: Places) => Invocation;
+type Flaw = (hostProcess: HostProcess, host: WorkspacePaths) => HostProcess;
 
 const withOptions =
-  (options: (host: Places) => string[]): Flaw =>
-  (invocation, host) => {
-    const at = invocation.argv.lastIndexOf("--remount-ro");
-    return { ...invocation, argv: invocation.argv.toSpliced(at, 0, ...options(host)) };
+  (options: (host: WorkspacePaths) => string[]): Flaw =>
+  (hostProcess, host) => {
+    const at = hostProcess.argv.lastIndexOf("--remount-ro");
+    return { ...hostProcess, argv: hostProcess.argv.toSpliced(at, 0, ...options(host)) };
   };
 
 async function canaryWith(flaw: Flaw) {
   const directory = await newDirectory();
   const toolchains = findToolchains({ home: directory, nodePath: process.execPath, env: {} });
   const sound = await createBubblewrap([...systemPaths(), ...toolchains.paths], await newDirectory(), defaultLimits);
-  const launcher: Launcher = { ...sound, invocation: (host, launch) => flaw(sound.invocation(host, launch), host) };
+  const launcher: Launcher = { ...sound, hostProcess: (host, launch) => flaw(sound.hostProcess(host, launch), host) };
   const outcome = await runCanary({ launcher, toolchains, directory, setup: { hosts: ["127.0.0.1"], env: {} } });
   expect(await readdir(directory)).toEqual([]);
   return outcome;
 }
 
 test("a sound sandbox passes, even if the operator has named loopback", async () => {
-  expect(await canaryWith((invocation) => invocation)).toEqual({ kind: "passed" });
+  expect(await canaryWith((hostProcess) => hostProcess)).toEqual({ kind: "passed" });
 });
 
 test.each<[string, Flaw]>([
-  ["read the server's files", withOptions(({ ledger }) => ["--ro-bind", ledger, ledger])],
+  ["read the server's files", withOptions(({ trustedGit }) => ["--ro-bind", trustedGit, trustedGit])],
   [
     "read the server's environment",
-    (invocation) => {
+    (hostProcess) => {
       const planted = Object.entries(process.env).filter(([name]) => name.startsWith("PLANFIRST_CANARY"));
-      return { ...invocation, env: { ...invocation.env, ...Object.fromEntries(planted) } };
+      return { ...hostProcess, env: { ...hostProcess.env, ...Object.fromEntries(planted) } };
     },
   ],
   ["write outside its workspace", withOptions(({ objects }) => ["--bind", objects, "/planfirst/objects"])],
@@ -54,9 +54,9 @@ test.each<[string, Flaw]>([
 });
 
 test("a sandbox that loses a command's exit code cannot be used", async () => {
-  const lossy: Flaw = (invocation) => ({
-    ...invocation,
-    argv: ["/bin/sh", "-c", '"$@"; true', "sh", ...invocation.argv],
+  const lossy: Flaw = (hostProcess) => ({
+    ...hostProcess,
+    argv: ["/bin/sh", "-c", '"$@"; true', "sh", ...hostProcess.argv],
   });
   expect(await canaryWith(lossy)).toEqual({
     kind: "cannot-run",

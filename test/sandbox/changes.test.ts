@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Clone } from "../../src/git/clone.ts";
+import type { Clone } from "../../src/git/clones.ts";
 import type { Workspace } from "../../src/sandbox/sandbox.ts";
 import { oddPaths } from "../git/files-contract.ts";
 import { git } from "../git/sample-repository.ts";

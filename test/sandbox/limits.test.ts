@@ -54,10 +54,10 @@ describe("the processes in bubblewrap", () => {
     const directory = await newDirectory();
     await chmod(directory, 0o755);
     const launcher = await createBubblewrap(systemPaths(), directory, limits);
-    const host = { work: directory, home: directory, tmp: directory, ledger: directory, objects: directory };
+    const host = { work: directory, home: directory, tmp: directory, trustedGit: directory, objects: directory };
     const start = ["/bin/sh", "-c", startMany];
-    const launch = { argv: start, env: { PATH: "/usr/bin:/bin" }, readOnly: true, ledger: false };
-    const [file, ...args] = launcher.invocation(host, launch).argv;
+    const launch = { argv: start, env: { PATH: "/usr/bin:/bin" }, readOnly: true, trustedGit: false };
+    const [file, ...args] = launcher.hostProcess(host, launch).argv;
     // Linux does not limit root's processes.
     const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
     const { stdout, stderr } = await execa(file, args, { ...user, cwd: "/", lines: true, reject: false });

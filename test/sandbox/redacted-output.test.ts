@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { BoundedOutput } from "../../src/sandbox/bounded-output.ts";
-import { RedactedOutput } from "../../src/sandbox/redacted-output.ts";
+import { BoundedOutput, RedactedOutput } from "../../src/sandbox/output.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "dummy-secret-value";

@@ -1,5 +1,5 @@
 import { effectsFor } from "../../src/effects/effects-for.ts";
-import { land } from "../../src/jobs/land/land.ts";
+import { land } from "../../src/jobs/land.ts";
 import { view } from "../../src/render/view.ts";
 import { absorb } from "../../src/run/absorb/absorb.ts";
 import { isNewerLabel } from "../../src/run/absorb/found-label.ts";

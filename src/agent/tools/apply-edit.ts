@@ -1,16 +1,15 @@
 import { findNearest, findPassages, type Tolerance } from "./find-passage.ts";
-import { fitReplacement } from "./fit-replacement.ts";
 
 /** Consecutive lines, of which the first has the number `line`. */
-export type Passage = { line: number; lines: string[] };
+export type FilePassage = { line: number; lines: string[] };
 
 export type Edit =
   /** `ignored` is null for an exact match. `passage` is the new text, as it was put in. */
-  | { kind: "edited"; text: string; passage: Passage; ignored: Tolerance | null }
+  | { kind: "edited"; text: string; passage: FilePassage; ignored: Tolerance | null }
   | { kind: "ambiguous"; lines: number[]; more: boolean }
-  | { kind: "missed"; nearest: Passage | null };
+  | { kind: "missed"; nearest: FilePassage | null };
 
-const mostPlaces = 10;
+const maxMatches = 10;
 
 /** Replaces the one occurrence of `oldText`, which is not empty. LF and CRLF match each other. */
 export function applyEdit(file: string, oldText: string, newText: string): Edit {
@@ -21,12 +20,12 @@ export function applyEdit(file: string, oldText: string, newText: string): Edit 
   const [wanted, given] = [toLf(withoutBom(oldText)), toLf(withoutBom(newText))];
   const lineAt = (offset: number): number => text.slice(0, offset).split("\n").length;
 
-  const { spans, ignored } = findPassages(text, wanted, mostPlaces + 1);
+  const { spans, ignored } = findPassages(text, wanted, maxMatches + 1);
   const [span] = spans;
   if (!span) return { kind: "missed", nearest: findNearest(text, wanted) };
   if (spans.length > 1) {
-    const lines = spans.slice(0, mostPlaces).map(({ start }) => lineAt(start));
-    return { kind: "ambiguous", lines, more: spans.length > mostPlaces };
+    const lines = spans.slice(0, maxMatches).map(({ start }) => lineAt(start));
+    return { kind: "ambiguous", lines, more: spans.length > maxMatches };
   }
 
   const found = text.slice(span.start, span.end);
@@ -70,4 +69,52 @@ function rawOffset(raw: string, lfOffset: number): number {
 function lineEndingAt(raw: string, offset: number): string {
   const next = raw.indexOf("\n", offset);
   return raw[(next === -1 ? raw.lastIndexOf("\n") : next) - 1] === "\r" ? "\r\n" : "\n";
+}
+
+/** The indentation that the file has, for each indentation that the model quoted. */
+type Indents = Map<string, string>;
+
+/**
+ * Carries a replacement over to a passage that the model quoted loosely. `found` and `quoted` agree line by line. Lines
+ * that the model repeated stay as the file has them, and new ones get the file's indentation.
+ */
+export function fitReplacement(found: string, quoted: string, replacement: string): string {
+  const foundLines = found.split("\n");
+  const quotedLines = quoted.split("\n");
+  const newLines = replacement.split("\n");
+
+  const indents: Indents = new Map();
+  for (const [index, line] of quotedLines.entries()) {
+    if (line.trim() && !indents.has(indentOf(line))) indents.set(indentOf(line), indentOf(foundLines[index] ?? ""));
+  }
+
+  const fitted = newLines.map((line, index) => {
+    const fromEnd = quotedLines.length - (newLines.length - index);
+    const same = [index, fromEnd].find((at) => quotedLines[at] === line);
+    if (line.trim() === "") return index === newLines.length - 1 ? line : (foundLines[same ?? -1] ?? line);
+    return foundLines[same ?? quotedLines.indexOf(line)] ?? reindent(line, indents);
+  });
+  const fileLacksLastBreak = quotedLines.length > foundLines.length;
+  return fileLacksLastBreak ? fitted.join("\n").replace(/\n$/, "") : fitted.join("\n");
+}
+
+function reindent(line: string, indents: Indents): string {
+  const indent = indentOf(line);
+  const gap = ([quoted]: [string, string]): number => Math.abs(indent.length - quoted.length);
+  const [quoted, actual] = [...indents].reduce((a, b) => (gap(b) < gap(a) ? b : a));
+
+  const steps = Math.round((indent.length - quoted.length) * widthRatio(indents));
+  const unit = [...indents.values()].join("")[0] ?? indent[0] ?? " ";
+  const fitted = steps < 0 ? actual.slice(0, Math.max(0, actual.length + steps)) : actual + unit.repeat(steps);
+  return fitted + line.slice(indent.length);
+}
+
+/** Characters of the file's indentation for one of the model's: 1/4 where it wrote four spaces for a tab, else 1. */
+function widthRatio(indents: Indents): number {
+  const mixed = [...indents].find(([quoted, actual]) => quoted && actual && quoted[0] !== actual[0]);
+  return mixed ? mixed[1].length / mixed[0].length : 1;
+}
+
+function indentOf(line: string): string {
+  return line.slice(0, line.length - line.trimStart().length);
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { clipMiddle } from "../clip.ts";
-import { type AgentSession, runAgent } from "../run-agent.ts";
+import type { AgentSession } from "../conversation.ts";
+import { runAgent } from "../run-agent.ts";
 import { defineTool, type Tool } from "../tool.ts";
 
 const maxSteps = 30;
-const mostAnswerChars = 12_000;
+const maxAnswerChars = 12_000;
 
 const system = `You answer one question about a repository, for an engineer who will act on your answer without seeing what you read.
 
@@ -36,7 +37,7 @@ export function exploreTool(session: AgentSession, tools: Tool[]): Tool {
         fromText: (answer) => answer,
       });
       return result.kind === "finished"
-        ? clipMiddle(result.outcome, mostAnswerChars, "Ask a narrower question to get them.")
+        ? clipMiddle(result.outcome, maxAnswerChars, "Ask a narrower question to get them.")
         : `The helper found no answer. ${result.reason} Ask a narrower question, or look for yourself.`;
     },
   });

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-export type Span = { start: number; end: number };
+export type TextRange = { start: number; end: number };
 
 export type Tolerance = "trailing spaces" | "indentation" | "typographic punctuation";
 
@@ -16,7 +16,7 @@ export function findPassages(
   text: string,
   wanted: string,
   limit: number,
-): { spans: Span[]; ignored: Tolerance | null } {
+): { spans: TextRange[]; ignored: Tolerance | null } {
   const exact = wanted === "" ? [] : findExactly(text, wanted, limit);
   if (exact.length === 0 && wanted.trim() !== "") {
     for (const [ignored, simplify] of tolerances) {
@@ -27,8 +27,8 @@ export function findPassages(
   return { spans: exact, ignored: null };
 }
 
-function findExactly(text: string, wanted: string, limit: number): Span[] {
-  const spans: Span[] = [];
+function findExactly(text: string, wanted: string, limit: number): TextRange[] {
+  const spans: TextRange[] = [];
   for (
     let start = text.indexOf(wanted);
     start !== -1 && spans.length < limit;
@@ -39,11 +39,11 @@ function findExactly(text: string, wanted: string, limit: number): Span[] {
   return spans;
 }
 
-function findLines(text: string, wanted: string, simplify: (line: string) => string): Span[] {
+function findLines(text: string, wanted: string, simplify: (line: string) => string): TextRange[] {
   const lines = text.split("\n");
   const simple = lines.map(simplify);
   const wantedLines = linesOf(wanted).map(simplify);
-  const spans: Span[] = [];
+  const spans: TextRange[] = [];
   let start = 0;
   for (const [first, line] of lines.entries()) {
     if (wantedLines.every((each, index) => each === simple[first + index])) {
@@ -56,7 +56,7 @@ function findLines(text: string, wanted: string, simplify: (line: string) => str
 }
 
 const linesAround = 2;
-const leastLikeness = 0.3;
+const minSimilarity = 0.3;
 
 /** The lines most like `wanted`, with a little context, to show after a miss. Null when nothing is alike. */
 export function findNearest(text: string, wanted: string): { line: number; lines: string[] } | null {
@@ -71,16 +71,16 @@ export function findNearest(text: string, wanted: string): { line: number; lines
   for (const [at, line] of plain.entries()) {
     const first = at - longestAt;
     const equal = wantedLines.filter((each, index) => each !== "" && each === plain[first + index]).length;
-    const score = equal + likeness(longest, line);
+    const score = equal + similarity(longest, line);
     if (score > best.score) best = { first, score };
   }
-  if (best.score < leastLikeness) return null;
+  if (best.score < minSimilarity) return null;
   const from = Math.max(0, best.first - linesAround);
   return { line: from + 1, lines: lines.slice(from, best.first + wantedLines.length + linesAround) };
 }
 
 /** From 0 to 1. */
-function likeness(wanted: string, line: string): number {
+function similarity(wanted: string, line: string): number {
   const [a, b] = [wanted.slice(0, 300), line.slice(0, 300)];
   return a === "" ? 0 : 1 - distance(a, b) / Math.max(a.length, b.length);
 }

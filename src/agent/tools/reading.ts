@@ -1,9 +1,122 @@
+import { z } from "zod";
 import type { Files } from "../../git/files.ts";
-import type { Tool } from "../tool.ts";
-import { listFilesTool } from "./list-files.ts";
-import { readFileTool } from "./read-file.ts";
-import { searchTool } from "./search.ts";
+import { clipLine, counted, linesThatFit, maxResultChars, outline, showPath } from "../clip.ts";
+import { defineTool, normalisePath, outsideRoot, pathArgument, programText, type Tool } from "../tool.ts";
 
 export function readingTools(files: Files): Tool[] {
   return [listFilesTool(files), readFileTool(files), searchTool(files)];
+}
+
+const maxChars = 12_000;
+
+export function listFilesTool(files: Files): Tool {
+  return defineTool({
+    name: "list_files",
+    description:
+      "List the files in a directory and below it, without those that git ignores. In a large tree, some directories are shown with a count instead: list one of them to see inside.",
+    input: z.object({
+      path: pathArgument.default(".").describe("A directory, relative to the repository's root."),
+      offset: z.int().min(0).default(0).describe("Entries to skip, to continue a list that was cut."),
+    }),
+    onlyReads: true,
+    async run({ path, offset }) {
+      const directory = normalisePath(path);
+      if (directory === null) return outsideRoot(path);
+      const lines = outline(await files.list(directory), directory, maxChars);
+      if (lines.length === 0) {
+        return directory
+          ? `No files in ${directory}: it does not exist, is empty, or is ignored by git. List its parent to see what is there.`
+          : "The repository has no files.";
+      }
+      if (offset >= lines.length) return `The list ends at entry ${lines.length}. Use a smaller offset.`;
+
+      const shown = linesThatFit(lines.slice(offset), maxChars);
+      const next = offset + shown.length;
+      if (next < lines.length) shown.push(`[${lines.length - next} more entries. Continue with offset ${next}.]`);
+      return shown.join("\n");
+    },
+  });
+}
+
+const maxLines = 2000;
+const maxLineChars = 2000;
+
+export function readFileTool(files: Files): Tool {
+  return defineTool({
+    name: "read_file",
+    description:
+      "Read a text file, or a range of its lines. A long file comes in parts, and a closing note in brackets says how to continue. To read several files, make several calls in one reply.",
+    input: z.object({
+      path: pathArgument.describe("Relative to the repository's root."),
+      start_line: z.int().min(1).optional().describe("The first line to read. Lines count from 1."),
+      end_line: z.int().min(1).optional().describe("The last line to read."),
+    }),
+    onlyReads: true,
+    async run({ path, start_line: start = 1, end_line: end = Number.POSITIVE_INFINITY }) {
+      const file = normalisePath(path);
+      if (file === null) return outsideRoot(path);
+      if (file === "") return "That is the repository's root. Use list_files to see what it holds.";
+      if (end < start) return `end_line ${end} is before start_line ${start}. Both are line numbers, not counts.`;
+
+      const content = await files.read(file);
+      if (content.kind === "refused") return content.reason;
+      if (content.kind === "missing") return `${file} does not exist. Find the path with list_files or search.`;
+      return excerpt(file, content.text.replace(/^\uFEFF/, ""), start, end);
+    },
+  });
+}
+
+/** Lines carry no numbers, so that they can be copied into an edit as they are. */
+function excerpt(path: string, text: string, start: number, end: number): string {
+  if (text === "") return `${path} is empty.`;
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  if (start > lines.length) return `${path} has only ${counted(lines.length, "line")}.`;
+
+  const wanted = lines.slice(start - 1, end);
+  const lineLimit = wanted.length === 1 ? maxResultChars : maxLineChars;
+  const clipped = wanted.slice(0, maxLines).map((line) => clipLine(line, lineLimit));
+  const shown = linesThatFit(clipped, maxResultChars);
+  const last = start + shown.length - 1;
+
+  const notes: string[] = [];
+  if (shown.length < lines.length) notes.push(`Lines ${start} to ${last} of ${lines.length}.`);
+  if (shown.length < wanted.length) notes.push(`Continue with start_line ${last + 1}.`);
+  if (wanted.length > 1 && shown.some((line, index) => line !== wanted[index])) {
+    notes.push("Long lines were cut. Read one alone to see more of it.");
+  }
+  return notes.length > 0 ? `${shown.join("\n")}\n\n[${notes.join(" ")}]` : shown.join("\n");
+}
+
+const maxHits = 100;
+const maxHitChars = 300;
+
+export function searchTool(files: Files): Tool {
+  return defineTool({
+    name: "search",
+    description: `Find the lines that match a regular expression, in the repository's text files. Gives up to ${maxHits}, each as path:line: text.`,
+    input: z.object({
+      pattern: programText
+        .min(1)
+        .max(4096)
+        .describe("A Perl-style regular expression, matched within one line. Start it with (?i) to ignore case."),
+      path: pathArgument.default(".").describe("Search only here, relative to the repository's root."),
+    }),
+    onlyReads: true,
+    async run({ pattern, path }) {
+      const directory = normalisePath(path);
+      if (directory === null) return outsideRoot(path);
+      const found = await files.search(pattern, directory, maxHits);
+      if (found.kind === "refused") return found.reason;
+      if (found.hits.length === 0) return `No line matches in ${directory || "the repository"}.`;
+
+      const lines = found.hits.map((hit) => `${showPath(hit.path)}:${hit.line}: ${clipLine(hit.text, maxHitChars)}`);
+      const shown = linesThatFit(lines, maxResultChars);
+      if (found.more || shown.length < lines.length) {
+        shown.push(
+          `[These are only the first ${shown.length} matches. Narrow the pattern or the path for the others.]`,
+        );
+      }
+      return shown.join("\n");
+    },
+  });
 }

@@ -1,16 +1,15 @@
 import { z } from "zod";
 import type { CommandResult } from "../../run/command-result.ts";
 import { clipMiddle } from "../clip.ts";
-import { defineTool, type Tool } from "../tool.ts";
-import { programText } from "./arguments.ts";
+import { defineTool, programText, type Tool } from "../tool.ts";
 
-const mostOutputChars = 16_000;
+const maxOutputChars = 16_000;
 
 /** `description` tells the model what its commands can and cannot do, which only the caller knows. */
 export function runTool(description: string, run: (command: string) => Promise<CommandResult>): Tool {
   return defineTool({
     name: "run",
-    description: `${description} Output is cut to ${mostOutputChars.toLocaleString("en")} characters.`,
+    description: `${description} Output is cut to ${maxOutputChars.toLocaleString("en")} characters.`,
     input: z.object({
       command: programText
         .regex(/\S/, "must not be empty")
@@ -24,7 +23,7 @@ export function runTool(description: string, run: (command: string) => Promise<C
 /** How a command ended and what it printed, for a model. Without the duration, equal runs read the same. */
 export function describeCommand(result: CommandResult): string {
   const howToGetMore = "To see them, run it again through grep, head or tail.";
-  const output = clipMiddle(result.output.trimEnd(), mostOutputChars, howToGetMore);
+  const output = clipMiddle(result.output.trimEnd(), maxOutputChars, howToGetMore);
   return output ? `${describeEnding(result)} Output:\n${output}` : `${describeEnding(result)} No output.`;
 }
 

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { WritableFiles } from "../../git/files.ts";
 import { clipLine, linesThatFit } from "../clip.ts";
-import { defineTool, type Tool } from "../tool.ts";
-import { applyEdit, type Edit, type Passage } from "./apply-edit.ts";
-import { normalisePath, pathArgument } from "./arguments.ts";
+import { defineTool, normalisePath, pathArgument, type Tool } from "../tool.ts";
+import { applyEdit, type Edit, type FilePassage } from "./apply-edit.ts";
 
 // `files` decides what may be written, even outside the root, because its refusal can name the path that is allowed.
 const writtenPath = pathArgument
@@ -75,7 +74,7 @@ function describeEdit(path: string, edit: Edit, before: string): string {
   }
 }
 
-function quote({ line, lines }: Passage): string {
+function quote({ line, lines }: FilePassage): string {
   const clipped = lines.map((text) => clipLine(text, 500));
   const shown = linesThatFit(clipped, 4000);
   const rest =

@@ -1,8 +1,13 @@
+import { z } from "zod";
+import { defineTool, type Tool } from "../../agent/tool.ts";
 import { exploreTool } from "../../agent/tools/explore.ts";
 import { readingTools } from "../../agent/tools/reading.ts";
 import { runTool } from "../../agent/tools/run.ts";
 import { writingTools } from "../../agent/tools/writing.ts";
+import type { FileRefusal } from "../../git/files.ts";
 import type { Sha } from "../../git/objects.ts";
+import { weakenings } from "../../proof/finding.ts";
+import type { Feedback, Reply } from "../../run/feedback.ts";
 import type { ChangeJob } from "../../run/job.ts";
 import type { Changed, Patch, Unsupported } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
@@ -11,16 +16,15 @@ import { applyStored, onCleanCheckout, runWithNetwork, SetupFault } from "../che
 import type { JobContext } from "../context.ts";
 import { converse } from "../converse.ts";
 import { JobFault } from "../fault.ts";
-import { sections } from "../material.ts";
+import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
 import { freeze, type Inspected, inspect } from "./inspect.ts";
 import { implementerAssignment, implementerPrompt } from "./prompt.ts";
-import { finishTaskTool, rememberTool } from "./tools.ts";
 
 const MAX_STEPS = 120;
 const COMMAND_TIMEOUT_MS = 10 * 60_000;
 
 /** Where the model starts. `afterSetup` is the head with what the task's Setup changed, and nothing else. */
-type Start = { continued: boolean; afterSetup: Sha; setupPatch: Patch | null };
+type StartingPoint = { continued: boolean; afterSetup: Sha; setupPatch: Patch | null };
 
 /** One attempt: the model works in a workspace, and what it changed is frozen and judged. Nothing is verified here. */
 export async function change(job: ChangeJob, context: JobContext): Promise<Changed | Unsupported> {
@@ -55,7 +59,7 @@ async function fromLastAttempt(job: ChangeJob, context: JobContext): Promise<Cha
   );
 }
 
-async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Workspace): Promise<Start> {
+async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Workspace): Promise<StartingPoint> {
   const task = job.assignment.kind === "task" ? job.assignment.task : null;
   if (!task?.setup.length) return { continued: false, afterSetup: job.commit, setupPatch: null };
 
@@ -76,7 +80,12 @@ async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Work
   return { continued: false, afterSetup: frozen.tree, setupPatch };
 }
 
-async function letModelWork(job: ChangeJob, context: JobContext, workspace: Workspace, start: Start): Promise<Changed> {
+async function letModelWork(
+  job: ChangeJob,
+  context: JobContext,
+  workspace: Workspace,
+  start: StartingPoint,
+): Promise<Changed> {
   const { assignment } = job;
   const { settings } = context;
   const memory = start.continued ? [...(job.earlier.at(-1)?.change.memory ?? [])] : [];
@@ -115,10 +124,10 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
   );
 
   // A model that was sent back about its tests and said no more has still finished. A maintainer will judge them.
-  const account = result.kind === "finished" ? result.outcome : finish.lastTry();
+  const report = result.kind === "finished" ? result.outcome : finish.lastTry();
   const work = result.kind === "finished" ? result.outcome.work : await inspectWork();
   const { patch, findings, paths, lines, diff } = work.kind === "inspected" ? work : noWork;
-  const unfinished = result.kind === "gave-up" && !account ? result.reason : null;
+  const unfinished = result.kind === "gave-up" && !report ? result.reason : null;
   await context.patches.save(job.key, patch);
   return {
     kind: "changed",
@@ -127,11 +136,11 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
     taskId: assignment.kind === "task" ? assignment.task.id : null,
     patch: { id: job.key, base: job.commit },
     setupPatch: start.setupPatch,
-    summary: account?.summary ?? "",
+    summary: report?.summary ?? "",
     gaveUp: work.kind === "refused" ? work.reason : unfinished,
     findings,
-    reasons: account?.reasons ?? [],
-    replies: account?.replies ?? [],
+    reasons: report?.reasons ?? [],
+    replies: report?.replies ?? [],
     memory,
     notes: assignment.kind === "task" ? job.notes.map(({ key }) => key) : [],
     paths,
@@ -141,3 +150,73 @@ async function letModelWork(job: ChangeJob, context: JobContext, workspace: Work
 }
 
 const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], paths: [], lines: 0, diff: "" };
+
+const MAX_NOTES = 10;
+
+export type Finished = { summary: string; reasons: Changed["reasons"]; replies: Reply[]; work: Inspected };
+
+export function rememberTool(memory: string[]): Tool {
+  return defineTool({
+    name: "remember",
+    description:
+      "Leave a note for the tasks after this one and for the reviewer: a decision and why, a name or interface that you chose, or a pitfall. Not for progress, or for what the plan already says.",
+    input: z.object({ note: z.string().regex(/\S/, "must not be empty").max(600).describe("One or two sentences.") }),
+    async run({ note }) {
+      if (memory.length === MAX_NOTES) return `A task can leave ${MAX_NOTES} notes, and this one was not kept.`;
+      memory.push(note.trim());
+      return "Noted.";
+    },
+  });
+}
+
+/** `lastTry` is what the model said when it was last sent back, for a model that then gives up. */
+export function finishTaskTool(
+  feedback: Feedback[],
+  mustReply: boolean,
+  inspect: () => Promise<Inspected | FileRefusal>,
+): { tool: Tool<Finished>; lastTry(): Omit<Finished, "work"> | null } {
+  let lastTry: Omit<Finished, "work"> | null = null;
+  const tool = defineTool({
+    name: "finish_task",
+    description: "End your work, and have the app verify it. You cannot change anything afterwards.",
+    input: z.object({
+      summary: z
+        .string()
+        .describe("For the reviewer, in two to four sentences: what you did, and anything that is not as planned."),
+      unlisted_files: z
+        .array(z.object({ path: z.string(), reason: z.string() }))
+        .default([])
+        .describe(
+          "Each file that you changed although it is not listed, or did not create or delete as listed, and why.",
+        ),
+      replies: repliesArgument.describe("To the feedback that you acted on, if you were given any."),
+    }),
+    finishes: true,
+    async run({ summary, unlisted_files: reasons, replies: given }) {
+      const work = await inspect();
+      if (work.kind === "refused") return `The task is not finished. ${work.reason}`;
+
+      const { replies, missing } = matchReplies(feedback, given);
+      const report = { summary, reasons, replies };
+      const objection = lastTry ? null : objectionTo(work, mustReply ? missing : []);
+      if (objection === null) return { finish: { ...report, work } };
+      lastTry = report;
+      return objection;
+    },
+  });
+  return { tool, lastTry: () => lastTry };
+}
+
+/** What the model is told once, before its work is taken as it is. */
+function objectionTo(work: Inspected, unanswered: string[]): string | null {
+  if (work.paths.length === 0 && unanswered.length > 0) {
+    return `The work is not finished: nothing changed, and there is no reply to ${unanswered.join(", ")}. Make the change, or call finish_task again with \`replies\` that answer or decline each.`;
+  }
+  const weakened = weakenings(work);
+  if (weakened.length === 0) return null;
+  return sections(
+    "The task is not finished yet, because the tests may have become weaker:",
+    weakened.map(({ message }) => `- ${message}`).join("\n"),
+    "Undo that unless the task needs it. If it does, call finish_task again and say why in the summary; a maintainer will then have to accept it.",
+  );
+}

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { Clone } from "../../git/clone.ts";
+import type { Clone } from "../../git/clones.ts";
 import { type FileRefusal, type Files, maxFileBytes } from "../../git/files.ts";
 import { type FileChange, type Sha, SUBMODULE_MODE } from "../../git/objects.ts";
 import { covers } from "../../plan/planned-files.ts";

@@ -1,7 +1,15 @@
 import type { Assignment, ChangeJob } from "../../run/job.ts";
 import { FOLLOW_UP, MAX_ATTEMPTS, VERIFICATION } from "../../run/situation.ts";
-import { failingCommands, failureReport } from "../failures.ts";
-import { feedbackList, materialRule, quoted, remark, sections, verbatim } from "../material.ts";
+import {
+  failingCommands,
+  failureReport,
+  feedbackList,
+  materialRule,
+  quoted,
+  remark,
+  sections,
+  verbatim,
+} from "../prompt-text.ts";
 
 export const implementerPrompt = `You are the implementer of planfirst. A team has approved a plan, and you build one part of it in a checkout of their repository. Other parts are built separately, some at the same time, so do yours and no more.
 

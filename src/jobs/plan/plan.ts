@@ -1,7 +1,9 @@
 import type { Tool } from "../../agent/tool.ts";
 import { exploreTool } from "../../agent/tools/explore.ts";
 import { readingTools } from "../../agent/tools/reading.ts";
+import { runTool } from "../../agent/tools/run.ts";
 import { writingTools } from "../../agent/tools/writing.ts";
+import type { Sha } from "../../git/objects.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
 import { MAX_PLAN_BYTES, parsePlan } from "../../plan/parse-plan.ts";
 import { planSkeleton } from "../../plan/skeleton.ts";
@@ -9,16 +11,16 @@ import type { Feedback, Reply } from "../../run/feedback.ts";
 import type { PlanJob } from "../../run/job.ts";
 import type { Patch, Planned } from "../../run/result.ts";
 import { detectSetup } from "../../sandbox/detect-setup.ts";
+import type { Workspace } from "../../sandbox/sandbox.ts";
 import { briefing } from "../briefing.ts";
+import { openWorkspace, sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
 import { converse } from "../converse.ts";
 import { JobFault } from "../fault.ts";
-import { sections } from "../material.ts";
+import { sections } from "../prompt-text.ts";
 import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
-import { type Draft, openDraft } from "./draft.ts";
+import { openDraft, type PlanDraft, type Submission, submitPlanTool } from "./draft.ts";
 import { plannerAssignment, plannerPrompt, readOnlyReminder, whereCommandsRun } from "./prompt.ts";
-import { readOnlyShell } from "./shell.ts";
-import { type Submission, submitPlanTool } from "./submit.ts";
 
 const MAX_STEPS = 80;
 
@@ -50,7 +52,7 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   return {
     ...nothing,
     patch: edited ? await savePatch(job, context, ending.text) : null,
-    replies: feedback.map((each) => honestReply(each, ending.replies, edited)),
+    replies: feedback.map((each) => checkedReply(each, ending.replies, edited)),
     changes: edited && before && after ? comparePlans(before, after) : [],
   };
 }
@@ -58,7 +60,7 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
 async function letPlannerWork(
   job: PlanJob,
   context: JobContext,
-  draft: Draft,
+  draft: PlanDraft,
   original: string | null,
 ): Promise<{ ending: Submission | Asked | GaveUp; validAtOnce: boolean }> {
   const { planPath, commit } = job;
@@ -110,7 +112,7 @@ async function firstDraft(
   job: PlanJob,
   context: JobContext,
   ending: Submission | GaveUp,
-  draft: Draft,
+  draft: PlanDraft,
 ): Promise<Planned> {
   const bestTry = ending.kind === "submitted" ? ending.text : (draft.text() ?? "");
   const usable = bestTry.trim() !== "" && Buffer.byteLength(bestTry) <= MAX_PLAN_BYTES;
@@ -130,11 +132,45 @@ async function savePatch(
 }
 
 /** No reply claims an edit that was not made, and no feedback goes without one. */
-function honestReply({ key }: Feedback, replies: Reply[], edited: boolean): Reply {
+function checkedReply({ key }: Feedback, replies: Reply[], edited: boolean): Reply {
   const reply = replies.find(({ feedback }) => feedback === key);
   if (reply && (edited || reply.outcome !== "changed")) return reply;
   const text = reply
     ? "The planner reported a change for this but made none, so the plan is as it was. Ask again, or edit it by hand."
     : "The planner gave no reply to this. Check the plan, and ask again if it still applies.";
   return { feedback: key, outcome: "declined", text };
+}
+
+const COMMAND_TIMEOUT_MS = 120_000;
+
+/** The planner's shell. A prompt is not a guard, so there is none unless the sandbox can make it read-only. */
+export function readOnlyShell(
+  context: JobContext,
+  commit: Sha,
+  planPath: string,
+): { tools: Tool[]; close(): Promise<void> } {
+  // Many plans need no command, so the checkout waits for the first.
+  let workspace: Workspace | undefined;
+  const tool = runTool(
+    "Run a command to learn something, such as git log or a tool's version. The repository is read-only (/tmp is not), there is no network, and the repository's setup has not run here, so do not try to build or test.",
+    async (command) => {
+      workspace ??= await openWorkspace(context, commit);
+      const result = await workspace.run(command, {
+        timeoutMs: Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs),
+        readOnly: true,
+      });
+      const hint = `\nRefused: while planning, the only file that you can write is ${planPath}, with write_file or edit_file.`;
+      return /read-only file system/i.test(result.output) ? { ...result, output: result.output + hint } : result;
+    },
+  );
+  return {
+    tools: sandboxFor(context)?.confines ? [{ ...tool, call: (input) => tool.call(input).catch(withoutShell) }] : [],
+    close: async () => workspace?.close(),
+  };
+}
+
+/** A plan can be written from the files alone, so a workspace that does not open stops nothing. */
+function withoutShell(error: unknown): string {
+  if (!(error instanceof JobFault)) throw error;
+  return `No command can run. ${error.message} Go on with the other tools.`;
 }

@@ -4,29 +4,31 @@ import { dirname, join, relative } from "node:path";
 import type { Sha } from "../../git/objects.ts";
 import { type CommandResult, passed } from "../../run/command-result.ts";
 import { digest } from "../../text/digest.ts";
-import type { BackEnd, Places } from "../launcher.ts";
+import type { BackEnd, WorkspacePaths } from "../launcher.ts";
 import type { RunScript } from "../run-script.ts";
-import type { Checkout, Setup, Workspace } from "../sandbox.ts";
-import { keepsAccessTimes } from "./access-times.ts";
+import type { Checkout, SetupRequest, Workspace } from "../sandbox.ts";
 import { unpack } from "./archive.ts";
-import { after } from "./footprint.ts";
-import type { Claim, Entry, SetupCache } from "./setup-cache.ts";
-import { Watch } from "./watch.ts";
+import { after, keepsAccessTimes, Watch } from "./footprint.ts";
+import type { CacheEntry, Claim, SetupCache } from "./setup-cache.ts";
 
 /** A workspace in which no command has run. */
 export type FreshWorkspace = {
   backEnd: BackEnd;
   checkout: Checkout;
-  host: Places;
+  host: WorkspacePaths;
   script: RunScript;
   run: Workspace["run"];
   signal: AbortSignal;
 };
 
-type Wanted = Setup & { key: string; commit: Sha };
+type Wanted = SetupRequest & { key: string; commit: Sha };
 
 /** Copies what the longest usable run of leading commands left, runs the rest, and keeps what each of those leaves. */
-export async function setUp(cache: SetupCache, fresh: FreshWorkspace, setup: Setup): Promise<CommandResult | null> {
+export async function setUp(
+  cache: SetupCache,
+  fresh: FreshWorkspace,
+  setup: SetupRequest,
+): Promise<CommandResult | null> {
   const { backEnd, checkout, host, signal } = fresh;
   const { commands, timeoutMs } = setup;
   const { commit } = checkout;
@@ -39,7 +41,7 @@ export async function setUp(cache: SetupCache, fresh: FreshWorkspace, setup: Set
     if (whole && (await restore(cache, found, fresh))) return null;
 
     const watch = await Watch.start(host.work);
-    const readsShow = await keepsAccessTimes(host.ledger, fresh.script);
+    const readsShow = await keepsAccessTimes(host.trustedGit, fresh.script);
     const start = found && !whole && (await restore(cache, found, fresh)) ? found : null;
     let keeping = true;
     for (const [index, command] of [...commands.entries()].slice(start?.commands.length)) {
@@ -66,9 +68,9 @@ async function findOrAwait(
   wanted: Wanted,
   ahead: Claim[],
   signal: AbortSignal,
-): Promise<Entry | undefined> {
+): Promise<CacheEntry | undefined> {
   const { key, commit, commands, sameInputs } = wanted;
-  const isWhole = (entry?: Entry): boolean => entry?.commands.length === commands.length;
+  const isWhole = (entry?: CacheEntry): boolean => entry?.commands.length === commands.length;
   let found = await find(cache, wanted);
   for (const other of ahead) {
     if (isWhole(found)) break;
@@ -84,12 +86,16 @@ async function findOrAwait(
   return found;
 }
 
-async function find(cache: SetupCache, { key, commit, sameInputs }: Wanted): Promise<Entry | undefined> {
+async function find(cache: SetupCache, { key, commit, sameInputs }: Wanted): Promise<CacheEntry | undefined> {
   for (const entry of cache.entries(key)) if (await sameInputs(entry, entry.commit, commit)) return entry;
   return undefined;
 }
 
-async function restore(cache: SetupCache, entry: Entry, { backEnd, host, signal }: FreshWorkspace): Promise<boolean> {
+async function restore(
+  cache: SetupCache,
+  entry: CacheEntry,
+  { backEnd, host, signal }: FreshWorkspace,
+): Promise<boolean> {
   cache.markUsed(entry);
   const restored = await unpack(entry.archive, dirname(host.work), { pathsDiffer: !backEnd.launcher.confines, signal });
   signal.throwIfAborted();
@@ -99,8 +105,8 @@ async function restore(cache: SetupCache, entry: Entry, { backEnd, host, signal 
 
 /** Relative to the workspace's directory. A confined command's temporary files end with it. */
 function outputs({ backEnd, host }: FreshWorkspace, written: readonly string[]): string[] {
-  const places = [host.home, ...(backEnd.launcher.confines ? [] : [host.tmp])];
-  return [...places, ...written.map((path) => join(host.work, path))].map((path) => relative(dirname(host.work), path));
+  const paths = [host.home, ...(backEnd.launcher.confines ? [] : [host.tmp])];
+  return [...paths, ...written.map((path) => join(host.work, path))].map((path) => relative(dirname(host.work), path));
 }
 
 /** On the host, installing or upgrading a program changes the directory of PATH that holds it. */

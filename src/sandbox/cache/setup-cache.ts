@@ -4,10 +4,10 @@ import { join } from "node:path";
 import type { Sha } from "../../git/objects.ts";
 import { ownPrefix, removeAbandoned } from "../directories.ts";
 import { type Archive, pack } from "./archive.ts";
-import type { Observed } from "./footprint.ts";
+import type { ObservedSetup } from "./footprint.ts";
 
 /** What the first few commands of a setup left on `commit`. `key` names all else that they could depend on. */
-export type Entry = Observed & { key: string; commit: Sha; archive: Archive };
+export type CacheEntry = ObservedSetup & { key: string; commit: Sha; archive: Archive };
 
 /** A workspace that is being set up. `done` says whether others who want the same should go on waiting in line. */
 export type Claim = { key: string; commit: Sha; done: Promise<boolean> };
@@ -22,7 +22,7 @@ export class SetupCache {
   readonly #directory: string;
   readonly #limits: CacheLimits;
   /** With the time at which each expires. The one that was used last comes last. */
-  readonly #entries = new Map<Entry, number>();
+  readonly #entries = new Map<CacheEntry, number>();
   readonly #claims = new Set<Claim>();
 
   /** `workspaces` is the directory that holds the workspaces. */
@@ -38,7 +38,7 @@ export class SetupCache {
   }
 
   /** Those that cover the most commands come first, and among them the one that was used last. */
-  entries(key: string): Entry[] {
+  entries(key: string): CacheEntry[] {
     return [...this.#entries]
       .flatMap(([entry, expires]) => (entry.key === key && Date.now() < expires ? [entry] : []))
       .reverse()
@@ -59,7 +59,7 @@ export class SetupCache {
   }
 
   /** Copies `paths` of the workspace at `root`. False if they cannot be kept. */
-  async add(entry: Omit<Entry, "archive">, root: string, paths: string[], signal: AbortSignal): Promise<boolean> {
+  async add(entry: Omit<CacheEntry, "archive">, root: string, paths: string[], signal: AbortSignal): Promise<boolean> {
     await mkdir(this.#directory, { recursive: true, mode: 0o700 });
     const file = join(this.#directory, `${ownPrefix}${randomUUID()}.tar`);
     const archive = await pack(root, paths, { file, maxBytes: this.#limits.bytes / 2 }, signal);
@@ -68,17 +68,17 @@ export class SetupCache {
     return archive !== null;
   }
 
-  markUsed(entry: Entry): void {
+  markUsed(entry: CacheEntry): void {
     const expires = this.#entries.get(entry);
     if (expires !== undefined && this.#entries.delete(entry)) this.#entries.set(entry, expires);
   }
 
-  async remove(entry: Entry): Promise<void> {
+  async remove(entry: CacheEntry): Promise<void> {
     this.#entries.delete(entry);
     await rm(entry.archive.file, { force: true });
   }
 
-  #surplus(): Entry[] {
+  #surplus(): CacheEntry[] {
     let bytes = 0;
     return [...this.#entries].reverse().flatMap(([entry, expires], index) => {
       if (expires <= Date.now()) return [entry];

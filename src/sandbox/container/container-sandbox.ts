@@ -1,21 +1,29 @@
+import { z } from "zod";
+import { imageName } from "../../config/image-name.ts";
 import type { SetupCache } from "../cache/setup-cache.ts";
 import { canaryProblem } from "../canary.ts";
-import type { BackEnd, SetupAccess } from "../launcher.ts";
-import type { Limits } from "../limits.ts";
+import { type BackEnd, confinedPaths, type SetupAccess } from "../launcher.ts";
+import type { ResourceLimits } from "../limits.ts";
+import { runScript } from "../run-script.ts";
 import { type Sandbox, type SandboxChoice, SandboxError } from "../sandbox.ts";
+import type { Toolchains } from "../toolchains.ts";
 import { openWorkspace } from "../workspace.ts";
 import { Containers } from "./containers.ts";
-import { type EngineName, engineNames, findEngine } from "./engine.ts";
-import { checkPrograms, findImage, type Image, imageToolchains } from "./image.ts";
+import { asClause, ask, type ContainerEngine, type EngineName, engineNames, findEngine, readJson } from "./engine.ts";
 import { createContainerLauncher } from "./launcher.ts";
 
 /** `image` serves the repositories that name none. */
 export type ContainerSettings = { engine?: EngineName; image: string };
 
-type Options = ContainerSettings & { directory: string; limits: Limits; setup: SetupAccess; cache: SetupCache };
+type ContainerOptions = ContainerSettings & {
+  directory: string;
+  limits: ResourceLimits;
+  setup: SetupAccess;
+  cache: SetupCache;
+};
 
 /** The first engine on which the operator's image passes the canary. */
-export async function chooseContainerSandbox(options: Options): Promise<SandboxChoice> {
+export async function chooseContainerSandbox(options: ContainerOptions): Promise<SandboxChoice> {
   const problems: string[] = [];
   let forOwnImages: Sandbox | undefined;
   for (const program of options.engine ? [options.engine] : engineNames) {
@@ -26,7 +34,7 @@ export async function chooseContainerSandbox(options: Options): Promise<SandboxC
     }
     const containers = new Containers(found.engine, options.directory, options.limits);
     await containers.removeAbandoned();
-    const backEndFor = provenBackEnds(containers, options);
+    const backEndFor = testedBackEnds(containers, options);
     const sandbox: Sandbox = {
       name: program,
       confines: true,
@@ -48,11 +56,11 @@ export async function chooseContainerSandbox(options: Options): Promise<SandboxC
 }
 
 /** No image is used before it has passed the canary. A name is looked up each time, since a pull can move it. */
-function provenBackEnds(containers: Containers, options: Options): (name: string) => Promise<BackEnd> {
+function testedBackEnds(containers: Containers, options: ContainerOptions): (name: string) => Promise<BackEnd> {
   const byId = new Map<string, Promise<BackEnd>>();
   return async (name) => {
     const image = await findImage(containers.engine, name);
-    const backEnd = byId.get(image.id) ?? prove(containers, image, options);
+    const backEnd = byId.get(image.id) ?? testBackEnd(containers, image, options);
     byId.set(image.id, backEnd);
     return backEnd.catch((error: unknown) => {
       byId.delete(image.id);
@@ -61,7 +69,7 @@ function provenBackEnds(containers: Containers, options: Options): (name: string
   };
 }
 
-async function prove(containers: Containers, image: Image, options: Options): Promise<BackEnd> {
+async function testBackEnd(containers: Containers, image: Image, options: ContainerOptions): Promise<BackEnd> {
   const { directory, setup } = options;
   const images = { command: image.id, bridge: (await imageWithNode(containers, image, options.image)).id };
   const launcher = await createContainerLauncher(containers, images, directory);
@@ -77,4 +85,80 @@ async function imageWithNode(containers: Containers, image: Image, fallback: str
   throw new SandboxError(
     `The image \`${fallback}\` lacks Node, which carries setup's network. Change PLANFIRST_IMAGE.`,
   );
+}
+
+export type Image = { name: string; id: string; env: Record<string, string> };
+
+const inspection = z.tuple([
+  z.object({
+    Id: z.string().regex(/^(sha256:)?[\da-f]{64}$/),
+    Config: z.object({ Env: z.array(z.string()).nullish() }).nullish(),
+  }),
+]);
+
+/** What the app's own scripts run, besides bash. */
+const required = ["git", "grep", "cat", "cp", "dirname", "head", "ls", "mkdir", "readlink", "rm", "sleep"];
+
+/** Official images point these at directories that are read-only here. */
+const intoHome = { CARGO_HOME: ".cargo", GOPATH: "go", GEM_HOME: ".gem", BUNDLE_APP_CONFIG: ".bundle" };
+
+/** A virtual machine's file sharing can show a mount as root's, and git refuses a repository of someone else's. */
+const trustWorkTree = {
+  GIT_CONFIG_COUNT: "1",
+  GIT_CONFIG_KEY_0: "safe.directory",
+  GIT_CONFIG_VALUE_0: confinedPaths.work,
+};
+
+/**
+ * Finds an image that the engine already has. None is ever pulled: a repository could make the engine call any host,
+ * with the operator's credentials, and fill the disk.
+ */
+export async function findImage({ program }: ContainerEngine, name: string): Promise<Image> {
+  if (!imageName.test(name)) throw new SandboxError("`image` is not the name of an image, such as `python:3.13`.");
+  const answer = await ask(program, ["image", "inspect", name]);
+  if (answer.kind === "failed" && !/no such image|image not known|failed to find image/i.test(answer.cause)) {
+    throw new SandboxError(`${program} could not look for the image \`${name}\`: ${answer.cause}.`);
+  }
+  const [found] = (answer.kind === "answered" && readJson(inspection, answer.stdout)) || [];
+  if (!found) {
+    throw new SandboxError(`The image \`${name}\` is not on the server. Run \`${program} pull ${name}\` there.`);
+  }
+  const variables = (found.Config?.Env ?? []).map((entry) => entry.split(/=(.*)/s, 2));
+  return { name, id: found.Id, env: Object.fromEntries(variables) };
+}
+
+/** Throws unless the image has every program that the app needs in all images. */
+export async function checkPrograms(containers: Containers, { name, id }: Image): Promise<{ hasNode: boolean }> {
+  const source = 'for program; do [ -x "$(command -v "$program")" ] || echo "$program"; done';
+  const script = { source, args: [...required, "node"], maxBytes: 1024, timeoutMs: 120_000 };
+  const { exitCode, stdout, stderr } = await runScript(script, new AbortController().signal, (argv) =>
+    containers.hostProcess({ image: id, argv }),
+  );
+  const lacks = (programs: string[]): SandboxError =>
+    new SandboxError(`The image \`${name}\` lacks ${programs.join(", ")}. Use one that has bash and git.`);
+  if (exitCode !== 0 && /\/bin\/bash.*(no such file|not found|permission denied)/i.test(stderr))
+    throw lacks(["/bin/bash"]);
+  if (exitCode !== 0)
+    throw new SandboxError(`The image \`${name}\` does not start: ${asClause(stderr) || "no answer"}.`);
+
+  const absent = stdout.toString().split("\n");
+  const needed = required.filter((program) => absent.includes(program));
+  if (needed.length > 0) throw lacks(needed);
+  return { hasNode: !absent.includes("node") };
+}
+
+/** A command also inherits the image's other variables. */
+export function imageToolchains({ env }: Image): Toolchains {
+  const moved = Object.entries(intoHome).filter(([name]) => name in env);
+  return {
+    paths: [],
+    searchPath: (env.PATH ?? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin").split(":"),
+    locale: "C.UTF-8",
+    env: {
+      ...Object.fromEntries(moved.map(([name, directory]) => [name, `${confinedPaths.home}/${directory}`])),
+      // Maven's image names root's home here, and Maven's wrapper takes the value for an argument.
+      ...("MAVEN_CONFIG" in env && { MAVEN_CONFIG: "" }),
+      ...(process.platform !== "linux" && trustWorkTree),
+    },
+  };
 }

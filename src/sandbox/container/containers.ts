@@ -1,10 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import { isAbandoned, ownPrefix } from "../directories.ts";
-import type { Invocation } from "../launcher.ts";
-import type { Account } from "../layout.ts";
-import type { Limits } from "../limits.ts";
-import { ask, clientEnvironment, type Engine } from "./engine.ts";
-import { accountInside, confinement } from "./run-options.ts";
+import type { HostProcess, Mount, UnixAccount } from "../launcher.ts";
+import { type ResourceLimits, temporaryBytes, withinOwn } from "../limits.ts";
+import { ask, type ContainerEngine, clientEnvironment, type EngineTraits } from "./engine.ts";
 
 export type ContainerSpec = {
   /** An image's id. The engine would take some names for files to load. */
@@ -19,19 +17,24 @@ const namePrefix = "planfirst-";
 
 /** The containers of the workspaces in one directory. Each runs one process, and goes when that ends. */
 export class Containers {
-  readonly engine: Engine;
-  readonly account: Account;
-  readonly limits: Limits;
+  readonly engine: ContainerEngine;
+  readonly account: UnixAccount;
+  readonly limits: ResourceLimits;
   readonly #label: string;
 
-  constructor(engine: Engine, directory: string, limits: Limits) {
+  constructor(engine: ContainerEngine, directory: string, limits: ResourceLimits) {
     this.engine = engine;
     this.account = accountInside(engine, { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 });
     this.limits = limits;
     this.#label = directoryLabel(directory);
   }
 
-  invocation({ image, argv: [program, ...args], options = [], beside }: ContainerSpec): Invocation & { name: string } {
+  hostProcess({
+    image,
+    argv: [program, ...args],
+    options = [],
+    beside,
+  }: ContainerSpec): HostProcess & { name: string } {
     const name = `${namePrefix}${ownPrefix}${randomBytes(6).toString("hex")}`;
     return {
       name,
@@ -66,4 +69,63 @@ export class Containers {
 
 export function directoryLabel(directory: string): string {
   return `planfirst.workspaces=${createHash("sha256").update(directory).digest("hex").slice(0, 16)}`;
+}
+
+const isolation = [
+  ...["--read-only", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--ipc=private", "--no-healthcheck"],
+  // SELinux would refuse every mount, short of relabelling the server's clones.
+  "--security-opt=label=disable",
+  // Output can be endless, and is not yet redacted.
+  "--log-driver=none",
+];
+
+/** Docker's client fills these from its own settings, passwords included, unless they are given. */
+const clientProxies = ["HTTP", "HTTPS", "FTP", "ALL", "NO"].flatMap((scheme) => [
+  `${scheme}_PROXY`,
+  `${scheme.toLowerCase()}_proxy`,
+]);
+
+/** The account that is the server's own on the host, so that the server can remove whatever a command writes. */
+export function accountInside({ kind, rootless }: EngineTraits, server: UnixAccount): UnixAccount {
+  if (!rootless) return server;
+  return kind === "podman" ? { uid: 1000, gid: 1000 } : { uid: 0, gid: 0 };
+}
+
+/** The walls of every container. It has no network but its own loopback, or that of the container `beside`. */
+export function confinement(
+  engine: EngineTraits,
+  account: UnixAccount,
+  limits: ResourceLimits,
+  beside?: string,
+): string[] {
+  const { uid, gid } = account;
+  const temporary = `rw,exec,nosuid,nodev,mode=1777,size=${temporaryBytes(limits)}`;
+  const shared = beside && `container:${beside}`;
+  return [
+    ...[...isolation, `--network=${shared ?? "none"}`, `--user=${uid}:${gid}`],
+    ...[`--tmpfs=/tmp:${temporary}`, `--tmpfs=/dev/shm:${temporary}`],
+    ...(engine.countsProcesses ? [`--pids-limit=${limits.processes}`] : []),
+    ...(engine.kind === "podman" ? podmanOptions() : []),
+    ...(engine.kind === "podman" && engine.rootless ? [`--userns=${shared ?? `keep-id:uid=${uid},gid=${gid}`}`] : []),
+  ];
+}
+
+/** Podman asks for higher limits than the server may be able to give, and then no container starts. */
+function podmanOptions(): string[] {
+  // Podman lowers its own limit on processes to the kernel's pid_max, whose smallest default this is.
+  const most = { nproc: withinOwn("processes", 2 ** 15), nofile: withinOwn("open files", 2 ** 20) };
+  const limits = Object.entries(most).map(([name, limit]) => `--ulimit=${name}=${limit}:${limit}`);
+  return ["--read-only-tmpfs=false", "--image-volume=ignore", ...(process.platform === "linux" ? limits : [])];
+}
+
+/** The option is a line of CSV, and a path can hold commas and quotes. */
+export function mountOption({ from, to, writable }: Mount): string {
+  return `--mount=type=bind,"source=${from.replaceAll('"', '""')}",target=${to}${writable ? "" : ",readonly"}`;
+}
+
+/** A name without a value takes the client's, if it has one. That keeps `secretNames` out of the process list. */
+export function variableOptions(env: Record<string, string>, secretNames: string[]): string[] {
+  const byName = [...secretNames, ...clientProxies.filter((name) => !(name in env))];
+  const byValue = Object.entries(env).filter(([name]) => !secretNames.includes(name));
+  return [...byName, ...byValue.map(([name, value]) => `${name}=${value}`)].map((variable) => `--env=${variable}`);
 }

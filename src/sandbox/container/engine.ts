@@ -14,9 +14,9 @@ export type EngineTraits = {
   countsProcesses: boolean;
 };
 
-export type Engine = EngineTraits & { program: EngineName };
+export type ContainerEngine = EngineTraits & { program: EngineName };
 
-export type Answer = { kind: "answered"; stdout: string } | { kind: "failed"; cause: string };
+export type EngineAnswer = { kind: "answered"; stdout: string } | { kind: "failed"; cause: string };
 
 const answerWithinMs = 60_000;
 
@@ -42,7 +42,7 @@ const dockerInfo = z
 
 export async function findEngine(
   program: EngineName,
-): Promise<{ kind: "found"; engine: Engine } | { kind: "failed"; cause: string }> {
+): Promise<{ kind: "found"; engine: ContainerEngine } | { kind: "failed"; cause: string }> {
   const answer = await ask(program, ["info", "--format", "{{json .}}"]);
   if (answer.kind === "failed") return answer;
   const traits = readJson(z.union([podmanInfo, dockerInfo]), answer.stdout);
@@ -50,7 +50,7 @@ export async function findEngine(
   return { kind: "found", engine: { ...traits, program } };
 }
 
-export async function ask(program: EngineName, args: string[]): Promise<Answer> {
+export async function ask(program: EngineName, args: string[]): Promise<EngineAnswer> {
   const options = { env: clientEnvironment(), extendEnv: false, timeout: answerWithinMs, reject: false };
   const { failed, code, timedOut, stdout, stderr, exitCode } = await execa(program, args, {
     ...options,

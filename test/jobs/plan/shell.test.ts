@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readOnlyShell } from "../../../src/jobs/plan/shell.ts";
+import { readOnlyShell } from "../../../src/jobs/plan/plan.ts";
 import { SandboxError } from "../../../src/sandbox/sandbox.ts";
 
 test("a workspace that does not open is the planner's news, and no fault of the job", async () => {

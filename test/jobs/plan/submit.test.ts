@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { submitPlanTool } from "../../../src/jobs/plan/submit.ts";
+import { submitPlanTool } from "../../../src/jobs/plan/draft.ts";
 import { files, plan } from "../../journeys/sample.ts";
 
 const edited = plan.replace("Colours.", "Fonts.");

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { keepsAccessTimes } from "../../../src/sandbox/cache/access-times.ts";
+import { keepsAccessTimes } from "../../../src/sandbox/cache/footprint.ts";
 import { runScript } from "../../../src/sandbox/run-script.ts";
 
 const directory = await mkdtemp(join(tmpdir(), "planfirst-test-"));

@@ -1,7 +1,7 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { keepsAccessTimes } from "../../../src/sandbox/cache/access-times.ts";
+import { keepsAccessTimes } from "../../../src/sandbox/cache/footprint.ts";
 import { SetupCache } from "../../../src/sandbox/cache/setup-cache.ts";
 import { chooseSandbox } from "../../../src/sandbox/choose-sandbox.ts";
 import { useScratch } from "../../git/scratch.ts";

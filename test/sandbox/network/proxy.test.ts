@@ -5,8 +5,8 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { openSocketBridge } from "../../../src/sandbox/network/bridge.ts";
-import { createProxy } from "../../../src/sandbox/network/proxy.ts";
+import { openSocketBridge } from "../../../src/sandbox/bubblewrap.ts";
+import { createProxy } from "../../../src/sandbox/proxy.ts";
 import { useScratch } from "../../git/scratch.ts";
 import { aServer } from "./loopback-server.ts";
 

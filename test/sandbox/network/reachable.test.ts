@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type NetworkRule, reachableAddresses } from "../../../src/sandbox/network/reachable.ts";
+import { type NetworkRule, reachableAddresses } from "../../../src/sandbox/proxy.ts";
 
 // The rule is a pure function: nothing here is resolved or connected to.
 

@@ -1,5 +1,9 @@
-import type { Feedback } from "../run/feedback.ts";
+import { z } from "zod";
+import { describeCommand } from "../agent/tools/run.ts";
+import { type CommandResult, passed } from "../run/command-result.ts";
+import { type Feedback, type Reply, replyOutcomes } from "../run/feedback.ts";
 import type { IssueText, Remark } from "../run/issue.ts";
+import type { Failure } from "../run/result.ts";
 import { imagesIn, visibleText } from "../text/visible-text.ts";
 
 // How the prompts present text that the app did not write.
@@ -68,4 +72,54 @@ function feedbackItem({ by, text, thread }: Feedback, index: number): string {
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+/** A failure as the model reads it, with the real output. */
+export function failureReport(failure: Failure): string {
+  switch (failure.kind) {
+    case "commands":
+      return failingCommands(failure.runs);
+    case "findings":
+      return failure.findings.map(({ message }) => message).join("\n");
+    case "conflict":
+      return `The change conflicts with newer commits in: ${failure.paths.join(", ")}.`;
+    case "gave-up":
+      return failure.reason;
+  }
+}
+
+export function failingCommands(runs: CommandResult[]): string {
+  const failing = runs.filter((run) => !passed(run)).slice(0, 4);
+  return failing.map((run) => verbatim(`$ ${run.command}\n${describeCommand(run)}`)).join("\n\n");
+}
+
+export const repliesArgument = z
+  .array(
+    z.object({
+      id: z.string().describe("The feedback's id, such as F1."),
+      outcome: z.enum(replyOutcomes).describe('"changed" if any of its points led to an edit.'),
+      text: z
+        .string()
+        .describe(
+          "Posted in the reviewer's thread. A sentence or two for each of its points, with no greeting or thanks.",
+        ),
+    }),
+  )
+  .default([]);
+
+/** The model's replies, by the feedback that they answer, and the ids of the feedback that has none. */
+export function matchReplies(
+  feedback: Feedback[],
+  given: z.output<typeof repliesArgument>,
+): { replies: Reply[]; missing: string[] } {
+  const matches = feedback.map(({ key }, index) => {
+    const id = feedbackId(index);
+    return { key, id, reply: given.findLast((reply) => reply.id.trim().toUpperCase() === id) };
+  });
+  return {
+    replies: matches.flatMap(({ key, reply }) =>
+      reply ? { feedback: key, outcome: reply.outcome, text: reply.text } : [],
+    ),
+    missing: matches.flatMap(({ id, reply }) => (reply ? [] : id)),
+  };
 }

@@ -1,11 +1,11 @@
-import type { Written } from "../../git/branch-writer.ts";
-import type { Applied } from "../../git/clone.ts";
-import type { Sha } from "../../git/objects.ts";
-import type { CatchUpJob, LandJob } from "../../run/job.ts";
-import type { Outcome } from "../../run/result.ts";
-import { applyStored } from "../checkout.ts";
-import type { JobContext } from "../context.ts";
-import { JobFault } from "../fault.ts";
+import type { Written } from "../git/branch-writer.ts";
+import type { Applied } from "../git/clones.ts";
+import type { Sha } from "../git/objects.ts";
+import type { CatchUpJob, LandJob } from "../run/job.ts";
+import type { Outcome } from "../run/result.ts";
+import { applyStored } from "./checkout.ts";
+import type { JobContext } from "./context.ts";
+import { JobFault } from "./fault.ts";
 
 // The only code that moves a run's branch.
 

@@ -5,8 +5,8 @@ import type { LookupFunction, Socket } from "node:net";
 import { networkInterfaces } from "node:os";
 import type { Duplex } from "node:stream";
 import { urlToHttpOptions } from "node:url";
+import ipaddr from "ipaddr.js";
 import { type PrepareRequestFunctionOpts, RequestError, Server } from "proxy-chain";
-import { reachableAddresses } from "./reachable.ts";
 
 /** The only way out of the sandbox, for the length of one command. */
 export type SetupProxy = {
@@ -86,4 +86,75 @@ function answerWith(first: LookupAddress, others: LookupAddress[]): typeof Looku
   const answer: LookupFunction = (_host, { all }, done) =>
     setImmediate(() => (all ? done(null, [first, ...others]) : done(null, first.address, first.family)));
   return answer as typeof Lookup;
+}
+
+/** On a confined command's own loopback. Each back end has a bridge that leads from there to the server's proxy. */
+export const proxyAddress = { host: "127.0.0.1", port: 31280 };
+
+/** For one command. Each takes up to two of the server's own descriptors. */
+export const maxConnections = 256;
+
+/** Points programs at the port, for loopback too: a registry that the operator names may be there. */
+export function proxyEnvironment(javaOptions = ""): Record<string, string> {
+  const { host, port } = proxyAddress;
+  const url = `http://${host}:${port}`;
+  const names = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"];
+  const java = ["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${host} -D${scheme}.proxyPort=${port}`);
+  return {
+    ...Object.fromEntries(names.map((name) => [name, url])),
+    NODE_USE_ENV_PROXY: "1",
+    // Java reads no proxy variable, and Maven reads Java's properties only when told to.
+    JAVA_TOOL_OPTIONS: [javaOptions, ...java, "-Daether.connector.http.useSystemProperties=true"].join(" ").trim(),
+  };
+}
+
+/** `addresses` are what `host` resolves to. */
+export type Destination = { host: string; port: number; addresses: string[] };
+
+export type NetworkRule = {
+  /** The operator's exceptions, each `host` or `host:port`. */
+  namedHosts: string[];
+  /** Of this machine's interfaces. They can be public. */
+  ownAddresses: string[];
+};
+
+type IpAddress = ipaddr.IPv4 | ipaddr.IPv6;
+
+const globalUnicast = ipaddr.IPv6.parseCIDR("2000::/3");
+const nat64 = ipaddr.IPv6.parseCIDR("64:ff9b::/96");
+/** Azure serves a machine's own configuration from an address in a public range. */
+const platformAddresses = ["168.63.129.16"];
+
+/** Those of a destination's addresses to which setup may connect. */
+export function reachableAddresses({ host, port, addresses }: Destination, rule: NetworkRule): string[] {
+  const named = rule.namedHosts.flatMap((entry) => {
+    const [, name = entry, onlyPort = port] = /^(.+):(\d+)$/.exec(entry) ?? [];
+    return Number(onlyPort) === port ? [canonical(name)] : [];
+  });
+  if (named.includes(canonical(host))) return addresses;
+
+  const local = [...rule.ownAddresses, ...platformAddresses].map(canonical);
+  return addresses.filter((text) => {
+    const address = parse(text);
+    if (address === null) return false;
+    return named.includes(address.toString()) || (isPublic(address) && !local.includes(address.toString()));
+  });
+}
+
+function isPublic(address: IpAddress): boolean {
+  return address.range() === "unicast" && (address instanceof ipaddr.IPv4 || address.match(globalUnicast));
+}
+
+/** One spelling for each name and each address. */
+function canonical(host: string): string {
+  return parse(host)?.toString() ?? host.toLowerCase().replace(/\.$/, "");
+}
+
+/** An IPv6 address that stands for an IPv4 one is read as that. */
+function parse(text: string): IpAddress | null {
+  const bare = text.replace(/^\[(.*)\]$/, "$1").replace(/%.*/, "");
+  if (!ipaddr.isValid(bare)) return null;
+  const address = ipaddr.process(bare);
+  const translated = address instanceof ipaddr.IPv6 && address.match(nat64);
+  return translated ? ipaddr.fromByteArray(address.toByteArray().slice(-4)) : address;
 }

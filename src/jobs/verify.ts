@@ -1,14 +1,14 @@
-import type { Sha } from "../../git/objects.ts";
-import type { TaskId } from "../../plan/plan.ts";
-import { covers } from "../../plan/planned-files.ts";
-import { type CommandResult, passed } from "../../run/command-result.ts";
-import type { VerifyJob } from "../../run/job.ts";
-import type { Outcome, Verified } from "../../run/result.ts";
-import type { Workspace } from "../../sandbox/sandbox.ts";
-import { applyStored, onCleanCheckout, SetupFault } from "../checkout.ts";
-import type { JobContext } from "../context.ts";
-import { JobFault } from "../fault.ts";
-import { testsWithoutChange } from "./without-change.ts";
+import type { Sha } from "../git/objects.ts";
+import type { TaskId } from "../plan/plan.ts";
+import { covers } from "../plan/planned-files.ts";
+import { isTestFile } from "../proof/test-files.ts";
+import { type CommandResult, passed } from "../run/command-result.ts";
+import type { VerifyJob } from "../run/job.ts";
+import type { Outcome, Verified } from "../run/result.ts";
+import type { Workspace } from "../sandbox/sandbox.ts";
+import { applyStored, onCleanCheckout, SetupFault } from "./checkout.ts";
+import type { JobContext } from "./context.ts";
+import { JobFault } from "./fault.ts";
 
 type Runs = Pick<Verified, "runs" | "flaky">;
 
@@ -101,4 +101,33 @@ async function peopleChangedIt(
 function isForOtherTasks(message: string, taskId: TaskId): boolean {
   const named = [...message.matchAll(/^[ \t]*Plan-Task: (\S+)/gm)].map(([, id]) => id);
   return named.length > 0 && !named.includes(taskId);
+}
+
+/** Whether a change's tests, applied without the rest of it, fail. Null if the change cannot be split that way. */
+export async function testsWithoutChange(
+  context: JobContext,
+  base: Sha,
+  changed: Sha,
+  commands: string[],
+): Promise<Verified["withoutChange"]> {
+  const changes = await context.clone.changes(base, changed);
+  const tests = changes.filter(({ path }) => isTestFile(path));
+  if (tests.length === changes.length || tests.every(({ status }) => status === "deleted")) return null;
+
+  const testsOnly = await context.clone.withChanges(base, tests);
+  try {
+    return await onCleanCheckout(context, testsOnly, async (workspace) => {
+      for (const command of commands) {
+        const result = await workspace.run(command, {
+          timeoutMs: context.timeLimitMs,
+          services: context.settings.services,
+        });
+        if (!passed(result)) return "fails";
+      }
+      return "passes";
+    });
+  } catch (error) {
+    if (error instanceof SetupFault) return null;
+    throw error;
+  }
 }

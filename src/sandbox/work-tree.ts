@@ -1,0 +1,163 @@
+import { isUtf8 } from "node:buffer";
+import { appendFile, copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { maxPatchBytes, patchTooLarge, refusal } from "../git/files.ts";
+import type { Sha } from "../git/objects.ts";
+import { checkedSha, patchOptions, records } from "../git/run-git.ts";
+import type { WorkspacePaths } from "./launcher.ts";
+import { expectSuccess, failureReason, type RunScript, succeeded } from "./run-script.ts";
+import type { Checkout, Workspace } from "./sandbox.ts";
+
+/** Never part of a change unless the repository tracks them, whatever its `.gitignore` says. */
+export const neverAdded = ["node_modules", "__pycache__", ".pytest_cache", ".venv"];
+
+const config = `[core]
+repositoryformatversion = 0
+bare = false
+[gc]
+auto = 0
+[user]
+name = planfirst
+email = planfirst@localhost
+`;
+
+/** These conversions do not always give back the committed bytes, and `-diff` would hide a file from search. */
+const attributes = "* -ident -working-tree-encoding !diff\n";
+
+/** Also prints the files that were committed with CRs although their attributes tell git to drop them. */
+const checkOutScript = String.raw`
+git read-tree --reset -u HEAD
+git grep --cached -lz $'\r' -- ':(attr:text)' ':(attr:!text eol=lf)' ':(attr:!text eol=crlf)' || [ $? = 1 ]`;
+
+/**
+ * Fills the work tree, its `.git` and the ledger. The host may write there only now, before any command has run.
+ * Both git directories are a handful of small files, so writing them saves a process for each of git's own steps.
+ */
+export async function checkOut(
+  checkout: Checkout,
+  host: WorkspacePaths,
+  inside: WorkspacePaths,
+  run: RunScript,
+): Promise<void> {
+  const skeleton = {
+    HEAD: "ref: refs/heads/work\n",
+    "refs/heads/work": `${checkedSha(checkout.commit)}\n`,
+    config,
+    "objects/info/alternates": `${inside.objects}\n`,
+    "info/exclude": `${neverAdded.join("\n")}\n`,
+    "info/attributes": attributes,
+    ...(await shallowFile(checkout.gitDir)),
+  };
+  const fill = async (): Promise<Buffer> =>
+    expectSuccess(await run({ source: checkOutScript, writes: true }), `check out ${checkout.commit}`);
+
+  await writeFiles(host.trustedGit, skeleton);
+  const unnormalised = records(await fill(), "latin1");
+  if (unnormalised.length > 0) {
+    // Git would report every line of these files as changed, so they are checked out again and kept as they are.
+    const exemptions = unnormalised.map((path) => `${exactPattern(path)} -text\n`);
+    await appendFile(join(host.trustedGit, "info/attributes"), exemptions.join(""));
+    await rm(join(host.trustedGit, "index"));
+    await fill();
+  }
+
+  const dotGit = join(host.work, ".git");
+  await writeFiles(dotGit, skeleton);
+  await Promise.all(
+    ["index", "info/attributes"].map((name) => copyFile(join(host.trustedGit, name), join(dotGit, name))),
+  );
+}
+
+/** Tells git where the clone's history ends. A clone that has all of it has no such file. */
+async function shallowFile(gitDir: string): Promise<{ shallow?: string }> {
+  try {
+    return { shallow: await readFile(join(gitDir, "shallow"), "utf8") };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return {};
+    throw error;
+  }
+}
+
+async function writeFiles(directory: string, files: Record<string, string>): Promise<void> {
+  await Promise.all(
+    Object.entries(files).map(async ([name, text]) => {
+      await mkdir(dirname(join(directory, name)), { recursive: true });
+      await writeFile(join(directory, name), text);
+    }),
+  );
+}
+
+/** A gitattributes pattern that matches one path, which has one character for each of its bytes. */
+function exactPattern(path: string): string {
+  const literal = path.replace(/[\\*?[]/g, "\\$&");
+  return `"/${literal.replace(/[^\w./-]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
+}
+
+/**
+ * Lets a script stage files while the ledger's index goes on describing the checkout.
+ * `-p` keeps the index's time, from which git knows which files it has to read again.
+ */
+export const useScratchIndex = `
+export GIT_INDEX_FILE="$TMPDIR/index.$$"
+trap 'rm -f "$GIT_INDEX_FILE"' EXIT
+cp -p "$GIT_DIR/index" "$GIT_INDEX_FILE"`;
+
+const listUntracked = `git ls-files -z --others --exclude-standard ${neverAdded.map((name) => `-x ${name}`).join(" ")}`;
+
+/** Git ignores what is put into the empty folder of a submodule, so that work would be lost unseen. */
+const listFilledSubmodules = `
+git ls-files --stage -z | { grep -z '^160000' || true; } | while IFS= read -r -d '' entry; do
+  path=\${entry#*$'\\t'}
+  if [ -d "./$path" ] && [ ! -e "./$path/.git" ] && [ -n "$(ls -A "./$path")" ]; then echo "$path"; fi
+done`;
+
+const freezeScript = `${useScratchIndex}
+git add --update
+git update-index --add --replace -z --stdin
+git diff-index --cached ${patchOptions.join(" ")} "$1" --`;
+
+/** Tells the work from what setup left behind. Paths are held as Latin-1, which carries any bytes unchanged. */
+export class Changes {
+  readonly #run: RunScript;
+  #leftovers = new Set<string>();
+
+  constructor(run: RunScript) {
+    this.#run = run;
+  }
+
+  async forget(): Promise<void> {
+    const output = await this.#run({ source: `git read-tree --reset -u HEAD; ${listUntracked}`, writes: true });
+    this.#leftovers = new Set(records(expectSuccess(output, "restore the tracked files"), "latin1"));
+  }
+
+  /** A file that is written on purpose is work, even if setup made it first. */
+  claim(path: string): void {
+    this.#leftovers.delete(Buffer.from(path).toString("latin1"));
+  }
+
+  async freeze(base: Sha): ReturnType<Workspace["freeze"]> {
+    const [untracked, filled] = await Promise.all([
+      this.#run({ source: listUntracked }),
+      this.#run({ source: listFilledSubmodules }),
+    ]);
+    const [submodule] = filled.stdout.toString().split("\n");
+    if (submodule) return refusal(`${submodule} is a submodule, so files in it cannot be committed. Delete them.`);
+    if (!succeeded(untracked)) return refusal(failureReason(untracked, "list the new files"));
+    const added = records(untracked.stdout, "latin1").filter((path) => !this.#leftovers.has(path));
+
+    // Git lists a nested repository as a directory, and would record it as a submodule that nobody can fetch.
+    const nested = added.find((path) => path.endsWith("/"));
+    if (nested !== undefined) {
+      const directory = Buffer.from(nested, "latin1").toString();
+      return refusal(`${directory} is a git repository of its own. Delete ${directory}.git, or the whole directory.`);
+    }
+
+    const garbled = added.map((path) => Buffer.from(path, "latin1")).find((path) => !isUtf8(path));
+    if (garbled) return refusal(`The name of ${garbled} is not UTF-8, so GitHub cannot take it. Rename or delete it.`);
+
+    const input = Buffer.from(added.map((path) => `${path}\0`).join(""), "latin1");
+    const diff = await this.#run({ source: freezeScript, args: [checkedSha(base)], input, maxBytes: maxPatchBytes });
+    if (diff.cut) return patchTooLarge();
+    return succeeded(diff) ? { kind: "patch", patch: diff.stdout } : refusal(failureReason(diff, "record the change"));
+  }
+}

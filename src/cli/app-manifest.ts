@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type AppManifest, parseAppManifest } from "../config/app-manifest.ts";
+import { type AppManifest, parseAppManifest } from "../config/github-settings.ts";
 
 /** The package's own `app.yml`, wherever the command is run and however deep the build has put this file. */
 export function readAppManifest(): AppManifest {

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { ApplicationFunctionOptions, Probot } from "probot";
-import { readPrivateKey } from "../config/private-key.ts";
-import { secretsIn } from "../config/secrets-in.ts";
-import { readAppSettings } from "../config/server-settings.ts";
+import { readPrivateKey } from "../config/github-settings.ts";
+import { readAppSettings, secretsIn } from "../config/server-settings.ts";
 import { givenIn } from "../config/variables.ts";
 import { bytesToText } from "../text/decode.ts";
 import { webhookNames } from "../web/translate.ts";

@@ -1,5 +1,6 @@
+import { createPrivateKey } from "node:crypto";
+import { parse } from "yaml";
 import { z } from "zod";
-import { readPrivateKey } from "./private-key.ts";
 import { type Environment, givenIn, problemsOf, type Read, readVariables, required, url, whole } from "./variables.ts";
 
 export type GitHubSettings = {
@@ -23,6 +24,15 @@ export const githubVariables = z.object({
   WEBHOOK_PROXY_URL: url("https://smee.io/your-channel").optional(),
 });
 
+/** Loose, because registering the App passes every other key on to GitHub. */
+const manifestSchema = z.looseObject({
+  name: z.string(),
+  default_permissions: z.record(z.string(), z.enum(["read", "write", "admin"])),
+  default_events: z.array(z.string()),
+});
+
+export type AppManifest = z.infer<typeof manifestSchema>;
+
 export function readGitHubSettings(environment: Environment, readFile: (path: string) => string): Read<GitHubSettings> {
   const read = readVariables(githubVariables, environment);
   const key = readPrivateKey(givenIn(environment), readFile);
@@ -39,4 +49,46 @@ export function readGitHubSettings(environment: Environment, readFile: (path: st
     webhookProxyUrl: env.WEBHOOK_PROXY_URL,
   };
   return { kind: "valid", settings };
+}
+
+/** The App's key as PKCS#8, from either setting. */
+export function readPrivateKey(
+  { PRIVATE_KEY: inline, PRIVATE_KEY_PATH: path }: Record<string, string | undefined>,
+  readFile: (path: string) => string,
+): { pem: string } | { problem: string } {
+  const fix = "Generate a private key on your GitHub App's settings page";
+  if (inline) {
+    return asPem(inline) ?? { problem: `PRIVATE_KEY is not an RSA private key. ${fix}, and give the whole .pem file.` };
+  }
+  if (!path) return { problem: `PRIVATE_KEY or PRIVATE_KEY_PATH is not set. ${fix}, and give its text or its path.` };
+  try {
+    return (
+      asPem(readFile(path)) ?? { problem: `PRIVATE_KEY_PATH names a file that is not an RSA private key. ${fix}.` }
+    );
+  } catch (error) {
+    const cause = z.object({ code: z.string() }).safeParse(error).data?.code ?? "unknown cause";
+    return {
+      problem: `PRIVATE_KEY_PATH names a file that cannot be read (${cause}). Check the path and its permissions.`,
+    };
+  }
+}
+
+/** Hosts that cannot hold a line break in a variable are given the key with `\n`, with spaces, or in base64. */
+function asPem(text: string): { pem: string } | null {
+  const armoured = text.includes("-----") ? text : Buffer.from(text, "base64").toString();
+  const [, label, body] = /-----BEGIN ([A-Z ]+)-----(.*?)-----END/s.exec(armoured) ?? [];
+  if (!label || !body) return null;
+  try {
+    const key = createPrivateKey(
+      `-----BEGIN ${label}-----\n${body.replace(/\\[nr]|\s/g, "")}\n-----END ${label}-----\n`,
+    );
+    return key.asymmetricKeyType === "rsa" ? { pem: key.export({ type: "pkcs8", format: "pem" }).toString() } : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Parses `app.yml`. It ships with the package, so a fault in it is thrown. */
+export function parseAppManifest(text: string): AppManifest {
+  return manifestSchema.parse(parse(text));
 }

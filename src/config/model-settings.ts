@@ -32,10 +32,7 @@ export const modelVariables = z.object({
 });
 
 export function readModelSettings(environment: Environment): Read<ModelSettings> {
-  const read = readVariables(modelVariables, environment);
-  if (read.kind === "invalid") return read;
-  const env = read.settings;
-  const settings: ModelSettings = {
+  const schema = modelVariables.transform((env) => ({
     apiKey: env.OPENAI_API_KEY,
     baseUrl: env.OPENAI_BASE_URL,
     api: env.PLANFIRST_MODEL_API,
@@ -44,6 +41,6 @@ export function readModelSettings(environment: Environment): Read<ModelSettings>
     implementer: env.PLANFIRST_IMPLEMENTER_MODEL ?? env.PLANFIRST_MODEL,
     reasoningEffort: env.PLANFIRST_REASONING_EFFORT,
     contextTokens: env.PLANFIRST_CONTEXT_TOKENS,
-  };
-  return { kind: "valid", settings };
+  }));
+  return readVariables(schema, environment);
 }

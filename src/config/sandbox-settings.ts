@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { defaultImage, imageName } from "./image-name.ts";
 import { type Environment, givenIn, list, oneOf, type Read, readVariables, whole } from "./variables.ts";
 
 export type SandboxSettings = {
@@ -10,6 +9,13 @@ export type SandboxSettings = {
   /** For setup commands alone: the private hosts that they may reach, and a private registry's variables. */
   setup: { hosts: string[]; env: Record<string, string> };
 };
+
+/** `[host[:port]/]path[:tag][@digest]`. Nothing that matches is an option to a program, or means anything to a shell. */
+export const imageName =
+  /^(?=.{1,400}$)(?:[a-zA-Z\d][a-zA-Z\d.-]*(?::\d+)?\/)?[a-z\d][a-z\d._-]*(?:\/[a-z\d][a-z\d._-]*)*(?::\w[\w.-]*)?(?:@sha256:[a-f\d]{64})?$/;
+
+/** Unlike the slim one it has git, and the compilers and Python that many packages need to install. */
+export const defaultImage = "node:24-bookworm";
 
 export const sandboxVariables = z.object({
   PLANFIRST_SANDBOX: oneOf("auto", "bubblewrap", "container", "none").default("auto"),
@@ -34,30 +40,24 @@ export const sandboxVariables = z.object({
 
 /** `own` names the app's other variables, which no setup command may be given. */
 export function readSandboxSettings(environment: Environment, own: string[]): Read<SandboxSettings> {
-  const read = readVariables(sandboxVariables, environment);
-  if (read.kind === "invalid") return read;
-  const env = read.settings;
   const given = givenIn(environment);
-  const problems = env.PLANFIRST_SETUP_ENV.flatMap((name) => setupVariableProblem(name, given, own) ?? []);
-  if (problems.length > 0) return { kind: "invalid", problems };
-
-  const settings = {
-    wanted: env.PLANFIRST_SANDBOX,
-    container: { engine: env.PLANFIRST_CONTAINER_ENGINE, image: env.PLANFIRST_IMAGE },
-    limits: { memoryMb: env.PLANFIRST_MAX_MEMORY_MB, processes: env.PLANFIRST_MAX_PROCESSES },
-    setup: {
-      hosts: env.PLANFIRST_SETUP_HOSTS,
-      env: Object.fromEntries(env.PLANFIRST_SETUP_ENV.map((name) => [name, given[name] ?? ""])),
-    },
-  };
-  return { kind: "valid", settings };
-}
-
-function setupVariableProblem(name: string, given: Environment, own: string[]): string | null {
-  if (own.includes(name)) {
-    return `PLANFIRST_SETUP_ENV names ${name}, which is the server's own. Take it out.`;
-  }
-  return name in given
-    ? null
-    : "PLANFIRST_SETUP_ENV names a variable that is not set. List names, not values, and set each.";
+  const read = readVariables(
+    sandboxVariables.transform((env) => ({
+      wanted: env.PLANFIRST_SANDBOX,
+      container: { engine: env.PLANFIRST_CONTAINER_ENGINE, image: env.PLANFIRST_IMAGE },
+      limits: { memoryMb: env.PLANFIRST_MAX_MEMORY_MB, processes: env.PLANFIRST_MAX_PROCESSES },
+      setup: {
+        hosts: env.PLANFIRST_SETUP_HOSTS,
+        env: Object.fromEntries(env.PLANFIRST_SETUP_ENV.map((name) => [name, given[name] ?? ""])),
+      },
+    })),
+    environment,
+  );
+  if (read.kind === "invalid") return read;
+  const problems = Object.keys(read.settings.setup.env).flatMap((name) => {
+    if (own.includes(name)) return `PLANFIRST_SETUP_ENV names ${name}, which is the server's own. Take it out.`;
+    if (name in given) return [];
+    return "PLANFIRST_SETUP_ENV names a variable that is not set. List names, not values, and set each.";
+  });
+  return problems.length > 0 ? { kind: "invalid", problems } : read;
 }

@@ -1,28 +1,39 @@
 import { z } from "zod";
+import { Secrets } from "../text/secrets.ts";
 import { type GitHubSettings, githubVariables, readGitHubSettings } from "./github-settings.ts";
-import { type Limits, limitVariables, readLimits } from "./limit-settings.ts";
 import { type ModelSettings, modelVariables, readModelSettings } from "./model-settings.ts";
 import { readSandboxSettings, type SandboxSettings, sandboxVariables } from "./sandbox-settings.ts";
 import { type Environment, list, oneOf, problemsOf, type Read, readVariables, whole } from "./variables.ts";
 
 export type ServerSettings = AppSettings & { github: GitHubSettings };
 
-/** All but the App's credentials, which a Probot of one's own has already. */
+/** The server's settings without the App's credentials, for when it is loaded into a Probot that already has them. */
 export type AppSettings = {
   model: ModelSettings;
   sandbox: SandboxSettings;
-  limits: Limits;
+  limits: OperatorLimits;
   host: string;
   port: number;
   dataDir: string;
   /** Null means SQLite, in `dataDir`. */
   databaseUrl: string | null;
-  /** In lower case. Null means everyone who installs the App. */
-  owners: string[] | null;
+  owners: Owners;
   sweepSeconds: number;
   writesPerMinute: number;
   logLevel: string;
 };
+
+/** The limits that the operator sets. A repository can only lower `tokens` and `minutes`. */
+export type OperatorLimits = {
+  tokens: number;
+  minutes: number;
+  jobs: number;
+  runsPerRepository: number;
+  tokensPerDay: number | null;
+};
+
+/** The accounts that the operator serves, in lower case. Null means everyone who installs the App. */
+export type Owners = readonly string[] | null;
 
 export const serverVariables = z.object({
   PORT: whole("a port number, from 1 to 65535", 65_535).default(3000),
@@ -36,6 +47,14 @@ export const serverVariables = z.object({
   PLANFIRST_OWNERS: list(/^[\w-]+$/, "accounts, such as example-org").optional(),
   PLANFIRST_SWEEP_SECONDS: whole("a whole number of seconds, from 1 to 86400", 86_400).default(300),
   LOG_LEVEL: oneOf("trace", "debug", "info", "warn", "error", "fatal", "silent").default("info"),
+});
+
+export const limitVariables = z.object({
+  PLANFIRST_MAX_TOKENS: whole("a whole number of tokens, above 0").default(20_000_000),
+  PLANFIRST_MAX_MINUTES: whole("a whole number of minutes, from 1 to 10080", 10_080).default(30),
+  PLANFIRST_MAX_TOKENS_PER_DAY: whole("a whole number of tokens, above 0").optional(),
+  PLANFIRST_MAX_RUNS: whole("a whole number above 0").default(50),
+  PLANFIRST_JOBS: whole("a whole number above 0").default(8),
 });
 
 export const variableNames = [
@@ -83,4 +102,25 @@ export function readAppSettings(environment: Environment): Read<AppSettings> {
     logLevel: env.LOG_LEVEL,
   };
   return { kind: "valid", settings };
+}
+
+export function readLimits(environment: Environment): Read<OperatorLimits> {
+  const schema = limitVariables.transform((env) => ({
+    tokens: env.PLANFIRST_MAX_TOKENS,
+    minutes: env.PLANFIRST_MAX_MINUTES,
+    jobs: env.PLANFIRST_JOBS,
+    runsPerRepository: env.PLANFIRST_MAX_RUNS,
+    tokensPerDay: env.PLANFIRST_MAX_TOKENS_PER_DAY ?? null,
+  }));
+  return readVariables(schema, environment);
+}
+
+export function secretsIn(settings: AppSettings & { github: { privateKey: string; webhookSecret: string } }): Secrets {
+  const { github, model, databaseUrl, sandbox } = settings;
+  const own = [github.privateKey, github.webhookSecret, model.apiKey, databaseUrl ?? ""];
+  return new Secrets([...own, ...Object.values(sandbox.setup.env)]);
+}
+
+export function isServed(owners: Owners, owner: string): boolean {
+  return owners === null || owners.includes(owner.toLowerCase());
 }

@@ -1,5 +1,5 @@
-import type { AppManifest } from "../config/app-manifest.ts";
-import { isServed, type Owners } from "../config/owners.ts";
+import type { AppManifest } from "../config/github-settings.ts";
+import { isServed, type Owners } from "../config/server-settings.ts";
 import type { App, Grants, InstallationState } from "../github/inspect-app.ts";
 import { type Finding, failed, orOk, warning } from "./finding.ts";
 

@@ -1,4 +1,4 @@
-import { isServed, type Owners } from "../config/owners.ts";
+import { isServed, type Owners } from "../config/server-settings.ts";
 import { type SettingsFile, settingsPath } from "../config/settings.ts";
 import type { App } from "../github/inspect-app.ts";
 import type { RepositoryState } from "../github/inspect-repository.ts";

@@ -1,11 +1,14 @@
 import { closest } from "fastest-levenshtein";
-import { githubVariables } from "../config/github-settings.ts";
-import { limitVariables } from "../config/limit-settings.ts";
+import { githubVariables, readPrivateKey } from "../config/github-settings.ts";
 import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
-import type { Owners } from "../config/owners.ts";
-import { readPrivateKey } from "../config/private-key.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
-import { readServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
+import {
+  limitVariables,
+  type Owners,
+  readServerSettings,
+  serverVariables,
+  variableNames,
+} from "../config/server-settings.ts";
 import { type Environment, givenIn, problemsOf, type Read, readVariables } from "../config/variables.ts";
 import type { AppCredentials } from "../github/inspect-app.ts";
 import { Secrets } from "../text/secrets.ts";

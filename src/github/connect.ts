@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
-import { isServed, type Owners } from "../config/owners.ts";
+import { isServed, type Owners } from "../config/server-settings.ts";
 import { type Meter, NoAccess } from "../engine/ports.ts";
 import type { RepositoryRef } from "../run/issue.ts";
 import type { Secrets } from "../text/secrets.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
-import { isServed, type Owners } from "../config/owners.ts";
+import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
 import { every } from "../engine/every.ts";
 import type { Parts } from "../engine/ports.ts";

@@ -5,7 +5,7 @@
 import { posix } from "node:path";
 import type { Clone } from "../git/clones.ts";
 import type { FileChange, Sha } from "../git/objects.ts";
-import { isLockFile } from "../proof/lock-files.ts";
+import { isLockFile } from "../proof/file-kinds.ts";
 import type { Footprint, ObservedSetup, SameInputs } from "../sandbox/cache/footprint.ts";
 
 const MAX_HITS = 10_000;

@@ -1,7 +1,7 @@
 import type { Sha } from "../git/objects.ts";
 import type { TaskId } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
-import { isTestFile } from "../proof/test-files.ts";
+import { isTestFile } from "../proof/file-kinds.ts";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import type { VerifyJob } from "../run/job.ts";
 import type { Outcome, Verified } from "../run/result.ts";

@@ -1,5 +1,5 @@
 import { weakenings } from "../proof/finding.ts";
-import { outOfReach } from "../proof/planned-work.ts";
+import { outOfReach } from "../proof/judge-change.ts";
 import { attemptHistory, failedCommands, output } from "../render/evidence.ts";
 import { bullets, line, type Part } from "../render/markdown.ts";
 import { failingOutput, keyError } from "../render/needs.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Limits } from "../config/limit-settings.ts";
+import type { OperatorLimits } from "../config/server-settings.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
 import { type Clone, createClones } from "../git/clones.ts";
 import { git } from "../git/run-git.ts";
@@ -30,7 +30,7 @@ export type Session = Invocation & {
   clone: Clone;
   sandbox: SandboxChoice;
   models: Models;
-  limits: Limits;
+  limits: OperatorLimits;
   settings: Settings;
   patches: Map<string, Buffer>;
 };

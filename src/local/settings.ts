@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { type Limits, readLimits } from "../config/limit-settings.ts";
 import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
 import { parseSettings } from "../config/repository-settings.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
-import { variableNames } from "../config/server-settings.ts";
+import { type OperatorLimits, readLimits, variableNames } from "../config/server-settings.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
 import { type Environment, problemsOf } from "../config/variables.ts";
 import type { Clone } from "../git/clones.ts";
@@ -12,7 +11,7 @@ import type { Sha } from "../git/objects.ts";
 import { BLOCKED, Stop, WRONG_CALL } from "./stop.ts";
 import { itemised } from "./terminal.ts";
 
-export type UserSettings = { model: ModelSettings; sandbox: SandboxSettings; limits: Limits };
+export type UserSettings = { model: ModelSettings; sandbox: SandboxSettings; limits: OperatorLimits };
 
 /**
  * From the environment alone. A `.env` here is the project's: its key was not meant for this, and a cloned one could

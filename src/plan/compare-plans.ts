@@ -5,11 +5,11 @@ import type { Plan, Question, Task } from "./plan.ts";
 export type PlanChange = { subject: string; change: "added" | "removed" | "changed"; parts: string[] };
 
 /** What a subject means, by part. One that has no parts keeps all of it under the empty name. */
-type Meaning = Record<string, unknown>;
+type ComparedParts = Record<string, unknown>;
 
 /** Changes of meaning in the order of the plan's sections. Spelling, line numbers and the order of a task's files are none. */
 export function comparePlans(before: Plan, after: Plan): PlanChange[] {
-  const sections = (compare: (plan: Plan) => [string, Meaning][]): PlanChange[] =>
+  const sections = (compare: (plan: Plan) => [string, ComparedParts][]): PlanChange[] =>
     compareSubjects(new Map(compare(before)), new Map(compare(after)));
   const taskOrder = (plan: Plan, other: Plan): string[] =>
     plan.tasks.map((task) => task.id).filter((id) => other.tasks.some((task) => task.id === id));
@@ -36,15 +36,15 @@ export function comparePlans(before: Plan, after: Plan): PlanChange[] {
 }
 
 // An empty section is left out, so that filling one in reads as "added".
-function whole(sections: Record<string, string | unknown[]>): [string, Meaning][] {
+function whole(sections: Record<string, string | unknown[]>): [string, ComparedParts][] {
   return Object.entries(sections).flatMap(([name, value]) => (value.length > 0 ? [[name, { "": value }]] : []));
 }
 
-function questionMeaning({ text, answer, answered, options }: Question): Meaning {
+function questionMeaning({ text, answer, answered, options }: Question): ComparedParts {
   return { question: text, answer: { answer, answered }, options };
 }
 
-function taskMeaning(task: Task): Meaning {
+function taskMeaning(task: Task): ComparedParts {
   return {
     title: task.title,
     description: task.description,
@@ -57,7 +57,7 @@ function taskMeaning(task: Task): Meaning {
   };
 }
 
-function compareSubjects(before: Map<string, Meaning>, after: Map<string, Meaning>): PlanChange[] {
+function compareSubjects(before: Map<string, ComparedParts>, after: Map<string, ComparedParts>): PlanChange[] {
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((subject): PlanChange[] => {
     const [was, is] = [before.get(subject), after.get(subject)];
     if (!was || !is) return [{ subject, change: was ? "removed" : "added", parts: [] }];

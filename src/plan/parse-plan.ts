@@ -1,16 +1,22 @@
 import { decodeText } from "../text/decode.ts";
-import { readBlocks } from "./markdown/blocks.ts";
-import { findExcess, splitLines } from "./markdown/lines.ts";
+import {
+  checkCycles,
+  checkPlanLength,
+  checkReusedPathsExist,
+  checkSharedFiles,
+  checkTaskIds,
+  checkTaskPathsExist,
+  checkTaskSizes,
+  checkTitle,
+  MAX_TASKS,
+} from "./check-tasks.ts";
+import { checkHiddenText } from "./hidden-text.ts";
+import { findExcess, readBlocks, splitLines } from "./markdown/blocks.ts";
 import type { ParsedPlan } from "./plan.ts";
-import { Report } from "./problems.ts";
-import { type Draft, readDraft } from "./read/draft.ts";
-import { mendGluedHeadings } from "./read/headings.ts";
-import { readOutline } from "./read/outline.ts";
+import { ProblemReport } from "./problems.ts";
+import { mendGluedHeadings, readOutline } from "./read/outline.ts";
+import { type PartialPlan, readSections } from "./read/sections.ts";
 import { withoutLocations } from "./read/tasks.ts";
-import { checkReusedPathsExist, checkSharedFiles, checkTaskPathsExist } from "./rules/files.ts";
-import { checkHiddenText } from "./rules/hidden-text.ts";
-import { checkPlanLength, checkTaskSizes, checkTitle } from "./rules/sizes.ts";
-import { checkCycles, checkTaskIds, MAX_TASKS } from "./rules/task-graph.ts";
 
 export const MAX_PLAN_BYTES = 64 * 1024;
 
@@ -28,11 +34,11 @@ export function parsePlan(text: string, repository?: Repository): ParsedPlan {
   const excess = findExcess(written);
   if (excess) return { plan: null, problems: [excess] };
 
-  const report = new Report();
+  const report = new ProblemReport();
   const lines = mendGluedHeadings(written, report);
   const blocks = readBlocks(lines, report);
   const outline = readOutline(blocks, report);
-  const draft = readDraft(outline, report);
+  const draft = readSections(outline, report);
   checkHiddenText(lines, blocks, report);
   checkPlanLength(lines.length, report);
   checkTitle("The plan", draft.title, outline.top.line, report);
@@ -50,7 +56,7 @@ export function parsePlanBytes(bytes: Uint8Array, repository?: Repository): Pars
   return decoded.kind === "text" ? parsePlan(decoded.text, repository) : refusal(decoded.line, decoded.message);
 }
 
-function checkTasks({ tasks, reuse }: Draft, repository: Repository | undefined, report: Report): void {
+function checkTasks({ tasks, reuse }: PartialPlan, repository: Repository | undefined, report: ProblemReport): void {
   checkTaskIds(tasks, report);
   checkTaskSizes(tasks, report);
   if (repository) checkReusedPathsExist(reuse, tasks, repository.paths, report);

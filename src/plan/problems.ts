@@ -1,7 +1,7 @@
 import type { Problem } from "./plan.ts";
 
 /** Collects problems, so that a reader can note one and carry on. */
-export class Report {
+export class ProblemReport {
   readonly #problems: Problem[] = [];
 
   error(line: number, message: string): void {

@@ -2,12 +2,11 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Finding } from "./finding.ts";
 import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
-import { cargoParts } from "./manifests/cargo.ts";
 import { gradleParts, pomParts } from "./manifests/java.ts";
 import { packageJsonParts, packageManagerParts, viteParts } from "./manifests/javascript.ts";
 import { makefileParts } from "./manifests/makefile.ts";
-import type { Part, PartReader } from "./manifests/part.ts";
-import { pyprojectParts, setupCfgParts } from "./manifests/python.ts";
+import type { ManifestPart, PartReader } from "./manifests/part.ts";
+import { cargoParts, pyprojectParts, setupCfgParts } from "./manifests/python-and-rust.ts";
 
 const readers: [name: RegExp, read: PartReader][] = [
   [/^package\.json$/, packageJsonParts],
@@ -40,12 +39,12 @@ export function scriptsIn(path: string, text: string, commands: string[]): strin
 export function weakenedManifest(file: JudgedFile, isListed: boolean, commands: string[]): Finding[] {
   const read = readerOf(file.path);
   if (read === undefined || (isListed && file.status !== "modified")) return [];
-  const partsOf = (text: string | null): Part[] | null => (text === null ? null : read(text, commands));
+  const partsOf = (text: string | null): ManifestPart[] | null => (text === null ? null : read(text, commands));
   const before = partsOf(file.before) ?? [];
   const after = file.status === "deleted" ? [] : partsOf(file.after);
   if (after === null) return [weakened(file.path, null, "cannot be read, so its test settings are unknown.")];
 
-  const finding = (verb: string, { name }: Part): Finding =>
+  const finding = (verb: string, { name }: ManifestPart): Finding =>
     weakened(file.path, null, `${verb} ${quoted(name)}, which affects the tests or the Verify commands.`);
   const changed = before.flatMap((part) => {
     const now = after.find(({ name }) => name === part.name);

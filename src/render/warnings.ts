@@ -1,7 +1,7 @@
 import { settingsPath } from "../config/settings.ts";
 import type { Plan } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
-import { isWorkflow } from "../proof/protected-paths.ts";
+import { isWorkflow } from "../proof/file-kinds.ts";
 import type { Surveyed } from "../run/result.ts";
 import type { Facts, InReview, Situation } from "../run/situation.ts";
 import { code } from "../text/escape.ts";

@@ -1,4 +1,4 @@
-import { outOfReach } from "../proof/planned-work.ts";
+import { outOfReach } from "../proof/judge-change.ts";
 import {
   attemptsSpent,
   type Doubt,

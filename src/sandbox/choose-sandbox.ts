@@ -1,7 +1,7 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { defaultImage } from "../config/image-name.ts";
+import { defaultImage } from "../config/sandbox-settings.ts";
 import { createBubblewrap, systemPaths } from "./bubblewrap.ts";
 import { SetupCache } from "./cache/setup-cache.ts";
 import { canaryProblem } from "./canary.ts";

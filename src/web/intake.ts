@@ -1,4 +1,4 @@
-import { isServed, type Owners } from "../config/owners.ts";
+import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Event } from "../run/event.ts";
 import { type IssueRef, issueKey, type Login, WHOLE_REPOSITORY } from "../run/issue.ts";

@@ -1,4 +1,4 @@
-import type { AppManifest } from "../../config/app-manifest.ts";
+import type { AppManifest } from "../../config/github-settings.ts";
 import { judgeEvents, judgeInstallations, judgePermissions } from "../../doctor/app.ts";
 import { type Finding, ok, skipped } from "../../doctor/finding.ts";
 import { judgeGitHubFault } from "../../doctor/github-fault.ts";

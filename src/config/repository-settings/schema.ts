@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { canFail } from "../../plan/shell/can-fail.ts";
-import { imageName } from "../image-name.ts";
+import { imageName } from "../sandbox-settings.ts";
 
 // Each message follows the name of its setting. Every single value has its own schema, so that it is judged on its line.
 

@@ -1,17 +1,19 @@
 import type { Code, RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { toString as textOf } from "mdast-util-to-string";
-import type { Report } from "../problems.ts";
+import type { Problem } from "../plan.ts";
+import type { ProblemReport } from "../problems.ts";
 
 /**
  * The block structure of the file. `text` is inline Markdown as it was written, less the indentation of wrapped lines.
  * There is no list: where one ends and the next begins depends on bullet style, which must not matter.
  */
-export type Block = Heading | Paragraph | Container | (Place & { kind: "code"; language: string; text: string });
-export type Heading = Place & { kind: "heading"; depth: number; text: string };
-export type Paragraph = Place & { kind: "paragraph"; text: string };
-export type Container = Place & { kind: "bullet" | "quote"; children: Block[] };
-type Place = { line: number; endLine: number };
+export type MarkdownBlock =
+  Heading | Paragraph | Container | (LineRange & { kind: "code"; language: string; text: string });
+export type Heading = LineRange & { kind: "heading"; depth: number; text: string };
+export type Paragraph = LineRange & { kind: "paragraph"; text: string };
+export type Container = LineRange & { kind: "bullet" | "quote"; children: MarkdownBlock[] };
+type LineRange = { line: number; endLine: number };
 
 // Several inline constructs take the parser minutes on 64 KB of unmatched delimiters. `inline.ts` reads the one that matters.
 const BLOCKS_ONLY = {
@@ -37,8 +39,8 @@ export const HTML_COMMENT = "An HTML comment is hidden when the plan is rendered
 export const HTML_TAG = "HTML can hide text when the plan is rendered. Use Markdown, or put it in a code span.";
 
 /** Reports and leaves out the blocks that a rendered page does not show. */
-export function readBlocks(lines: readonly string[], report: Report): Block[] {
-  function convert(node: RootContent): Block[] {
+export function readBlocks(lines: readonly string[], report: ProblemReport): MarkdownBlock[] {
+  function convert(node: RootContent): MarkdownBlock[] {
     const place = { line: node.position?.start.line ?? 1, endLine: node.position?.end.line ?? 1 };
     switch (node.type) {
       case "heading":
@@ -71,14 +73,14 @@ export function readBlocks(lines: readonly string[], report: Report): Block[] {
 }
 
 /** Every heading and paragraph, however deeply it is nested. */
-export function textBlocks(blocks: readonly Block[]): (Heading | Paragraph)[] {
+export function textBlocks(blocks: readonly MarkdownBlock[]): (Heading | Paragraph)[] {
   return blocks.flatMap((block) => {
     if (block.kind === "heading" || block.kind === "paragraph") return [block];
     return block.kind === "code" ? [] : textBlocks(block.children);
   });
 }
 
-function withoutCheckbox(children: Block[]): Block[] {
+function withoutCheckbox(children: MarkdownBlock[]): MarkdownBlock[] {
   const [first, ...rest] = children;
   return first?.kind === "paragraph" ? [{ ...first, text: first.text.replace(CHECKBOX, "") }, ...rest] : children;
 }
@@ -91,4 +93,43 @@ function isUnclosed(node: Code, lines: readonly string[]): boolean {
   if (!fence) return false;
   const textLines = node.value === "" ? 0 : node.value.split("\n").length;
   return end.line - start.line <= textLines || !lines[end.line - 1]?.slice(0, end.column - 1).endsWith(fence);
+}
+
+const MAX_LINES_OR_BULLETS = 5000;
+const MAX_NESTING_COLUMNS = 120;
+
+const NESTING = /^(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$))*/;
+const PASTED_BULLET = /^([ \t]*)[•◦▪](?=[ \t])/;
+const MARKERS = /^[\p{Zs}\t#*+\-•◦▪]*/u;
+
+/** Splits at any line ending, and undoes what editors do to the edges of a line. Line numbers stay the same. */
+export function splitLines(text: string): string[] {
+  // DOS tools end a file with Ctrl-Z.
+  const body = text.endsWith("\x1a") ? text.slice(0, -1) : text;
+  const lines = body.split(/\r{0,2}\n|\r/).map((line) =>
+    line
+      .replace(/^\uFEFF+/, "")
+      .replace(MARKERS, (markers) => markers.replace(/\p{Zs}/gu, " "))
+      .replace(PASTED_BULLET, "$1-")
+      .trimEnd(),
+  );
+  return lines.slice(0, lines.findLastIndex((line) => line !== "") + 1);
+}
+
+/** The Markdown parser recurses on nesting and is quadratic in lines and bullets, so those are bounded before it runs. */
+export function findExcess(lines: readonly string[]): Problem | undefined {
+  let bullets = 0;
+  for (const [index, text] of lines.entries()) {
+    const line = index + 1;
+    const nesting = NESTING.exec(text)?.[0] ?? "";
+    if (nesting.replaceAll("\t", "    ").length > MAX_NESTING_COLUMNS) {
+      return { line, severity: "error", message: "This line is nested too deeply to read. Flatten it." };
+    }
+    bullets += nesting.replace(/[ \t\d]/g, "").length;
+    if (Math.max(line, bullets) > MAX_LINES_OR_BULLETS) {
+      const message = `The plan has more than ${MAX_LINES_OR_BULLETS} lines or bullets. Shorten it.`;
+      return { line, severity: "error", message };
+    }
+  }
+  return undefined;
 }

@@ -1,14 +1,13 @@
-import type { Block } from "./blocks.ts";
-import { tidy, withoutEmphasis } from "./inline.ts";
-import { withPlainLabel } from "./label.ts";
+import type { MarkdownBlock } from "./blocks.ts";
+import { tidy, withoutEmphasis, withPlainLabel } from "./inline.ts";
 
 /** Writes blocks as Markdown again, in one spelling, so that texts which mean the same are equal. */
-export function proseOf(blocks: readonly Block[]): string {
+export function proseOf(blocks: readonly MarkdownBlock[]): string {
   return blocks.map((block, index) => gapBefore(block, blocks[index - 1]) + write(block)).join("");
 }
 
 /** One string for each top-level bullet or paragraph. Code goes with the point before it. */
-export function pointsOf(blocks: readonly Block[]): string[] {
+export function pointsOf(blocks: readonly MarkdownBlock[]): string[] {
   const points: string[] = [];
   for (const block of blocks) {
     const text = block.kind === "bullet" ? proseOf(block.children) : write(block);
@@ -26,12 +25,12 @@ export function saysNone(text: string): boolean {
   return /^(?:none|n\/a)$/i.test(text.replace(/[*_.()]/g, "").trim());
 }
 
-function gapBefore(block: Block, previous: Block | undefined): string {
+function gapBefore(block: MarkdownBlock, previous: MarkdownBlock | undefined): string {
   if (!previous) return "";
   return block.kind === "bullet" ? "\n" : "\n\n";
 }
 
-function write(block: Block): string {
+function write(block: MarkdownBlock): string {
   switch (block.kind) {
     case "heading":
       return `${"#".repeat(block.depth)} ${headingText(block.text)}`;

@@ -1,7 +1,8 @@
-import type { Block, Heading } from "../markdown/blocks.ts";
+import { type Heading, type MarkdownBlock, readBlocks, textBlocks } from "../markdown/blocks.ts";
 import { headingText, pointsOf, saysNone } from "../markdown/prose.ts";
-import { quoted, type Report } from "../problems.ts";
-import { findName, findSimilarName } from "./names.ts";
+import type { TaskId } from "../plan.ts";
+import { ProblemReport, quoted } from "../problems.ts";
+import { findName, findSimilarName } from "./fields.ts";
 
 export const SECTION_NAMES = [
   "Open questions",
@@ -19,12 +20,12 @@ const REQUIRED: readonly SectionName[] = ["Context", "Approach", "Tasks", "Verif
 const EXPECTED: readonly SectionName[] = ["Out of scope", "Reuse", "Risks"];
 
 /** A heading and what follows it. `blocks` is empty where the plan says `None.` */
-export type Section = { heading: string; line: number; blocks: Block[]; saysNone: boolean };
+export type PlanSection = { heading: string; line: number; blocks: MarkdownBlock[]; saysNone: boolean };
 
 /** `top` is the title, with the outcome under it. */
-export type Outline = { top: Section; sections: Map<SectionName, Section>; notes: Section[] };
+export type Outline = { top: PlanSection; sections: Map<SectionName, PlanSection>; notes: PlanSection[] };
 
-export function readOutline(blocks: readonly Block[], report: Report): Outline {
+export function readOutline(blocks: readonly MarkdownBlock[], report: ProblemReport): Outline {
   const { before, parts } = splitAtHeadings(blocks, (heading) => heading.depth <= 2);
   const title = parts[0]?.heading.depth === 1 ? parts.shift() : undefined;
   const top = title ? toSection(title) : { heading: "", line: 1, blocks: before, saysNone: false };
@@ -48,14 +49,14 @@ export function readOutline(blocks: readonly Block[], report: Report): Outline {
   return outline;
 }
 
-export type Part = { heading: Heading; blocks: Block[] };
+export type HeadedBlocks = { heading: Heading; blocks: MarkdownBlock[] };
 
 export function splitAtHeadings(
-  blocks: readonly Block[],
+  blocks: readonly MarkdownBlock[],
   startsPart: (heading: Heading) => boolean,
-): { before: Block[]; parts: Part[] } {
-  const before: Block[] = [];
-  const parts: Part[] = [];
+): { before: MarkdownBlock[]; parts: HeadedBlocks[] } {
+  const before: MarkdownBlock[] = [];
+  const parts: HeadedBlocks[] = [];
   for (const block of blocks) {
     if (block.kind === "heading" && startsPart(block)) parts.push({ heading: block, blocks: [] });
     else (parts.at(-1)?.blocks ?? before).push(block);
@@ -63,12 +64,17 @@ export function splitAtHeadings(
   return { before, parts };
 }
 
-function toSection({ heading, blocks }: Part): Section {
+function toSection({ heading, blocks }: HeadedBlocks): PlanSection {
   const none = blocks.length === 1 && saysNone(pointsOf(blocks).join());
   return { heading: headingText(heading.text), line: heading.line, blocks: none ? [] : blocks, saysNone: none };
 }
 
-function addSection(outline: Outline, section: Section, absent: readonly SectionName[], report: Report): void {
+function addSection(
+  outline: Outline,
+  section: PlanSection,
+  absent: readonly SectionName[],
+  report: ProblemReport,
+): void {
   const exact = findName(section.heading, SECTION_NAMES);
   const name = exact ?? findSimilarName(section.heading, absent);
   if (name && !exact) {
@@ -87,4 +93,37 @@ function addSection(outline: Outline, section: Section, absent: readonly Section
     earlier.blocks.push(...section.blocks);
   } else if (name) outline.sections.set(name, section);
   else outline.notes.push(section);
+}
+
+const TASK_HEADING = /^T(?:ask)? ?(\d{1,6})(?: ?[:：]| ?[.)–—-](?= |$)|$)(.*)$/i;
+const GLUED_HEADING = /^( {0,3}#{2,3})([^#\s].*)$/;
+
+/** Reads `T1: title`, and its usual respellings. */
+export function readTaskHeading(text: string): { id: TaskId; title: string } | undefined {
+  const match = TASK_HEADING.exec(headingText(text).replace(/^\*\*(T\d+)\*\*/i, "$1"));
+  return match ? { id: `T${Number(match[1])}`, title: headingText(match[2] ?? "") } : undefined;
+}
+
+/**
+ * `###T3` is prose to Markdown, and would put T3's fields into T2. It is reported and then read as the heading that
+ * was meant, so that one slip gives one problem.
+ */
+export function mendGluedHeadings(lines: readonly string[], report: ProblemReport): string[] {
+  const mended = [...lines];
+  if (!lines.some(isGluedHeading)) return mended;
+  const blocks = readBlocks(lines, new ProblemReport());
+  for (const { line: first, endLine } of textBlocks(blocks)) {
+    for (let line = first; line <= endLine; line++) {
+      const text = lines[line - 1] ?? "";
+      if (!isGluedHeading(text)) continue;
+      report.error(line, 'This is not a heading, because no space follows the "#". Add one.');
+      mended[line - 1] = text.replace(GLUED_HEADING, "$1 $2");
+    }
+  }
+  return mended;
+}
+
+function isGluedHeading(line: string): boolean {
+  const text = GLUED_HEADING.exec(line)?.[2];
+  return text !== undefined && Boolean(readTaskHeading(text) ?? findName(text, SECTION_NAMES));
 }

@@ -1,15 +1,12 @@
-import type { Block } from "../markdown/blocks.ts";
+import type { MarkdownBlock } from "../markdown/blocks.ts";
+import { splitLabel } from "../markdown/inline.ts";
 import type { PlannedFile, Task, TaskId } from "../plan.ts";
-import type { Report } from "../problems.ts";
+import type { ProblemReport } from "../problems.ts";
 import { runsProjectCheck } from "../shell/project-checks.ts";
-import { attachExpectations, readChecks, readCommand } from "./commands.ts";
-import { asField, atMostOne, type Field, readEntries } from "./entries.ts";
-import { checkNotTask, readFreeText } from "./free-text.ts";
-import { readTaskHeading } from "./headings.ts";
-import { type Section, splitAtHeadings } from "./outline.ts";
-import { readPlannedFile } from "./paths.ts";
-import { splitTaskBody } from "./task-body.ts";
-import { parseDependencies, parseEstimate, TASK_FIELDS } from "./task-values.ts";
+import { attachExpectations, readChecks, readCommand, readPlannedFile } from "./commands-and-paths.ts";
+import { asField, atMostOne, findName, findSimilarName, type PlanField, readBullets } from "./fields.ts";
+import { checkNotTask, isValueOf, parseDependencies, parseEstimate, readFreeText, TASK_FIELDS } from "./free-text.ts";
+import { type PlanSection, readTaskHeading, splitAtHeadings } from "./outline.ts";
 
 /** A task, with the lines that the rules about several tasks point at. `estimateLine` needs a valid estimate. */
 export type LocatedTask = Task & {
@@ -21,7 +18,7 @@ export type LocatedTask = Task & {
 const FIELDS = [...TASK_FIELDS, "Expect"] as const;
 const ACTIONS: Partial<Record<string, PlannedFile["action"]>> = { Create: "create", Edit: "edit", Delete: "delete" };
 
-export function readTasks(section: Section | undefined, report: Report): LocatedTask[] {
+export function readTasks(section: PlanSection | undefined, report: ProblemReport): LocatedTask[] {
   if (!section) return [];
   const { before, parts } = splitAtHeadings(
     section.blocks,
@@ -45,13 +42,17 @@ export function readTasks(section: Section | undefined, report: Report): Located
   });
 }
 
-function readTask(head: Pick<Task, "id" | "title" | "line">, blocks: readonly Block[], report: Report): LocatedTask {
+function readTask(
+  head: Pick<Task, "id" | "title" | "line">,
+  blocks: readonly MarkdownBlock[],
+  report: ProblemReport,
+): LocatedTask {
   const { id, line } = head;
   const body = splitTaskBody(blocks);
   if (body.after[0]) {
     report.error(body.after[0].line, `Text after ${id}'s fields would be ignored. Move it above them.`);
   }
-  const entries = readEntries(
+  const entries = readBullets(
     [...body.fields, ...body.after.filter(({ kind }) => kind === "bullet")],
     id,
     FIELDS,
@@ -86,8 +87,8 @@ function readTask(head: Pick<Task, "id" | "title" | "line">, blocks: readonly Bl
 
 function readFiles(
   task: Pick<Task, "id" | "line">,
-  fields: readonly Field[],
-  report: Report,
+  fields: readonly PlanField[],
+  report: ProblemReport,
 ): LocatedTask["locatedFiles"] {
   if (!fields.some(({ name }) => ACTIONS[name])) {
     report.error(task.line, `${task.id} names no file. Add a "Create:", "Edit:" or "Delete:".`);
@@ -99,7 +100,7 @@ function readFiles(
   });
 }
 
-function readDependencies(field: Field, report: Report): TaskId[] {
+function readDependencies(field: PlanField, report: ProblemReport): TaskId[] {
   const ids = parseDependencies(field.value);
   if (!ids) report.error(field.line, '"Depends on:" takes task ids and nothing else, as in "T1, T2".');
   return ids ?? [];
@@ -107,8 +108,8 @@ function readDependencies(field: Field, report: Report): TaskId[] {
 
 function readEstimate(
   task: Pick<Task, "id" | "line">,
-  fields: readonly Field[],
-  report: Report,
+  fields: readonly PlanField[],
+  report: ProblemReport,
 ): Pick<LocatedTask, "estimatedLines" | "estimateLine"> {
   const field = atMostOne(fields, "Estimate", task.id, report);
   const estimatedLines = field && parseEstimate(field.value);
@@ -120,4 +121,46 @@ function readEstimate(
 
 export function withoutLocations({ locatedFiles, dependsOnLine, estimateLine, ...task }: LocatedTask): Task {
   return task;
+}
+
+/**
+ * Parts a task's prose from its fields. The prose may have bullets too, and Markdown makes one list of both when they
+ * touch, so the fields start at the first bullet of that list that was meant as one, known or not.
+ */
+export function splitTaskBody(blocks: readonly MarkdownBlock[]): {
+  prose: MarkdownBlock[];
+  fields: MarkdownBlock[];
+  after: MarkdownBlock[];
+} {
+  const known = blocks.findIndex((block) => findName(labelOf(block), TASK_FIELDS));
+  const inList = known === -1 ? blocks.length - 1 : known;
+  const listStart = blocks.findLastIndex((block, index) => index <= inList && block.kind !== "bullet") + 1;
+  const start = indexFrom(blocks, listStart, isMeantAsField);
+  const end = indexFrom(blocks, start, (block) => block.kind !== "bullet");
+  return { prose: blocks.slice(0, start), fields: blocks.slice(start, end), after: blocks.slice(end) };
+}
+
+function isMeantAsField(block: MarkdownBlock): boolean {
+  const label = labelOf(block);
+  if (label !== "") return !label.includes(" ") || findSimilarName(label, TASK_FIELDS) !== undefined;
+  const text = bulletText(block);
+  // Such as "Depends on T1", with the colon forgotten.
+  return TASK_FIELDS.some(
+    (name) =>
+      text.toLowerCase().startsWith(`${name.toLowerCase()} `) && isValueOf(name, text.slice(name.length).trim()),
+  );
+}
+
+function labelOf(block: MarkdownBlock): string {
+  return splitLabel(bulletText(block))?.label ?? "";
+}
+
+function bulletText(block: MarkdownBlock): string {
+  const first = block.kind === "bullet" ? block.children[0] : undefined;
+  return first?.kind === "paragraph" ? first.text : "";
+}
+
+function indexFrom(blocks: readonly MarkdownBlock[], from: number, matches: (block: MarkdownBlock) => boolean): number {
+  const found = blocks.findIndex((block, index) => index >= from && matches(block));
+  return found === -1 ? blocks.length : found;
 }

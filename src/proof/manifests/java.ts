@@ -1,11 +1,11 @@
-import { blocksAt } from "../blocks.ts";
-import { type Part, settings } from "./part.ts";
+import { blocksAt } from "../languages.ts";
+import { type ManifestPart, settings } from "./part.ts";
 
 const pluginElement = /<plugin>.*?(?:<\/plugin>|$)/g;
 const testProperty =
   /<(skipTests|skipITs|test|groups|excludedGroups|testSourceDirectory|(?:maven\.test|surefire|failsafe)\.(?![\w.]*version)[\w.]+)>([^<]*)/g;
 
-export function pomParts(text: string): Part[] {
+export function pomParts(text: string): ManifestPart[] {
   const pom = text
     .replace(/<!--[\s\S]*?-->/g, "")
     .replace(/\s/g, "")
@@ -23,7 +23,7 @@ export function pomParts(text: string): Part[] {
       ...Object.fromEntries([...outsidePlugins.matchAll(testProperty)].map(([, name, value]) => [name, value])),
     }),
     ...[...pom.matchAll(/<module>([^<]*)/g)].map(
-      ([, value]): Part => ({ kind: "script", name: `module ${value}`, value }),
+      ([, value]): ManifestPart => ({ kind: "script", name: `module ${value}`, value }),
     ),
   ];
 }
@@ -33,7 +33,7 @@ const testTask = String.raw`(?<![\w.])(?:(?:tasks\.)?test(?=\s*[{.])|(?:tasks\.)
 const testBlock = new RegExp(String.raw`${testTask}[^{\n]{0,200}\{`, "g");
 const testStatement = new RegExp(String.raw`${testTask}[^{\n]{0,200}$`, "gm");
 
-export function gradleParts(text: string): Part[] {
+export function gradleParts(text: string): ManifestPart[] {
   const script = text.replace(/^[ \t]*\/\/.*/gm, "");
   const statements = [
     ...blocksAt(script, testBlock).map((block) => block.text),

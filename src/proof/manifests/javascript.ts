@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { blocksAt } from "../blocks.ts";
 import { wordsOf } from "../commands.ts";
-import { type Part, reachable, settings, testScriptName } from "./part.ts";
+import { blocksAt } from "../languages.ts";
+import { type ManifestPart, reachable, settings, testScriptName } from "./part.ts";
 
 const packageJson = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
 const runnerKeys = ["jest", "vitest", "mocha", "ava", "tap", "c8", "nyc"];
@@ -9,7 +9,7 @@ const installHooks = ["preinstall", "install", "postinstall", "prepare"];
 /** What `npm init` writes. It tests nothing, so nothing can be weaker. */
 const placeholder = /^echo \W*Error: no test specified\W* && exit 1$/;
 
-export function packageJsonParts(text: string, commands: string[]): Part[] | null {
+export function packageJsonParts(text: string, commands: string[]): ManifestPart[] | null {
   const manifest = parse(text);
   if (manifest === null) return null;
   const { scripts } = manifest;
@@ -28,7 +28,11 @@ export function packageJsonParts(text: string, commands: string[]): Part[] | nul
     ...names
       .filter((name) => (used.includes(name) || isHook(name)) && !placeholder.test(scripts[name] ?? ""))
       .map(
-        (name): Part => ({ kind: isHook(name) ? "setting" : "script", name: `scripts.${name}`, value: scripts[name] }),
+        (name): ManifestPart => ({
+          kind: isHook(name) ? "setting" : "script",
+          name: `scripts.${name}`,
+          value: scripts[name],
+        }),
       ),
     ...settings(Object.fromEntries(runnerKeys.map((key) => [key, manifest[key]]))),
   ];
@@ -50,13 +54,13 @@ function parse(text: string): z.infer<typeof packageJson> | null {
 }
 
 /** The keys of .npmrc, .yarnrc and pnpm-workspace.yaml that change how a script runs. */
-export function packageManagerParts(text: string): Part[] {
+export function packageManagerParts(text: string): ManifestPart[] {
   const lines = text.matchAll(
     /^[ \t"']*(script[-_]?shell|node[-_]?options|ignore[-_]?scripts|if[-_]?present|workspaces?|yarn-?path)\b(.*)/gim,
   );
   return settings(Object.fromEntries([...lines].map(([, key, value]) => [key, value?.replace(/\s/g, "")])));
 }
 
-export function viteParts(text: string): Part[] {
+export function viteParts(text: string): ManifestPart[] {
   return settings({ test: blocksAt(text, /\btest["']?\s*:\s*\{/g).map((block) => block.text.replace(/[\s"',]/g, "")) });
 }

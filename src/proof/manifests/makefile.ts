@@ -1,5 +1,5 @@
 import { wordsOf } from "../commands.ts";
-import { type Part, reachable, settings, testScriptName } from "./part.ts";
+import { type ManifestPart, reachable, settings, testScriptName } from "./part.ts";
 
 const affectEveryRule = ["SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".IGNORE", ".ONESHELL", ".DEFAULT_GOAL"];
 
@@ -7,7 +7,7 @@ const affectEveryRule = ["SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".IGNORE", ".ONESH
 type Definition = { assignments: string[]; prerequisites: string[]; recipe: string[] };
 
 /** The targets that the commands or the tests use, with their prerequisites and variables. */
-export function makefileParts(text: string, commands: string[]): Part[] {
+export function makefileParts(text: string, commands: string[]): ManifestPart[] {
   const definitions = definitionsIn(text);
   const names = [...definitions.keys()];
   const calls = commands.flatMap((command) => command.match(/\bmake\b[^;&|]*/g) ?? []).map((call) => wordsOf(call));
@@ -28,11 +28,11 @@ export function makefileParts(text: string, commands: string[]): Part[] {
 }
 
 /** Each prerequisite is a part of its own, so that a new one is harmless and a lost one is not. */
-function partsOf(name: string, definition: Definition | undefined): Part[] {
+function partsOf(name: string, definition: Definition | undefined): ManifestPart[] {
   if (definition === undefined) return [];
   return [
     { kind: "script", name, value: [definition.assignments, definition.recipe] },
-    ...definition.prerequisites.map((value): Part => ({ kind: "script", name: `${name}: ${value}`, value })),
+    ...definition.prerequisites.map((value): ManifestPart => ({ kind: "script", name: `${name}: ${value}`, value })),
   ];
 }
 

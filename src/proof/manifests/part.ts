@@ -2,13 +2,13 @@
  * A part of a manifest that bears on the tests or the Verify commands. Adding a `script` is harmless, because nothing
  * ran it before. Adding a `setting` changes how the existing ones run.
  */
-export type Part = { kind: "script" | "setting"; name: string; value: unknown };
+export type ManifestPart = { kind: "script" | "setting"; name: string; value: unknown };
 
 /** Returns null for text that it cannot read. */
-export type PartReader = (text: string, commands: string[]) => Part[] | null;
+export type PartReader = (text: string, commands: string[]) => ManifestPart[] | null;
 
 /** Leaves out the settings that the manifest does not have. */
-export function settings(values: Record<string, unknown>): Part[] {
+export function settings(values: Record<string, unknown>): ManifestPart[] {
   return Object.entries(values)
     .filter(([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0))
     .map(([name, value]) => ({ kind: "setting", name, value }));

@@ -1,6 +1,6 @@
 import type { Plan, Task, TaskId } from "../../plan/plan.ts";
 import { inDependencyOrder } from "../../plan/task-order.ts";
-import { isWorkflow } from "../../proof/protected-paths.ts";
+import { isWorkflow } from "../../proof/file-kinds.ts";
 import { digest } from "../../text/digest.ts";
 import { taskCommitMessage } from "../commit-messages.ts";
 import type { Implementation, Progress, Work } from "../situation.ts";

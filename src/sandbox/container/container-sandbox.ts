@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { imageName } from "../../config/image-name.ts";
+import { imageName } from "../../config/sandbox-settings.ts";
 import type { SetupCache } from "../cache/setup-cache.ts";
 import { canaryProblem } from "../canary.ts";
 import { type BackEnd, confinedPaths, type SetupAccess } from "../launcher.ts";

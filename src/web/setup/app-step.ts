@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { AppManifest } from "../../config/app-manifest.ts";
+import type { AppManifest } from "../../config/github-settings.ts";
 import type { Environment } from "../../config/variables.ts";
 import { convertManifest, type NewApp } from "../../github/registration.ts";
 import { type AppForm, problemOf, webhookUrlAt } from "./app-form.ts";

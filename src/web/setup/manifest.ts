@@ -1,4 +1,4 @@
-import type { AppManifest } from "../../config/app-manifest.ts";
+import type { AppManifest } from "../../config/github-settings.ts";
 
 const NAME_LIMIT = 34;
 

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { AppManifest } from "../../config/app-manifest.ts";
-import { readGitHubSettings } from "../../config/github-settings.ts";
+import { type AppManifest, readGitHubSettings } from "../../config/github-settings.ts";
 import { readServerSettings } from "../../config/server-settings.ts";
 import { type Environment, problemsOf } from "../../config/variables.ts";
 import { lookUpApp } from "../../github/registration.ts";

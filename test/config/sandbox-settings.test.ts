@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { imageName } from "../../src/config/image-name.ts";
+import { imageName } from "../../src/config/sandbox-settings.ts";
 
 test.each(["node", "python:3.13-slim", "images.example:5000/a_b/c-d:V1", `team/app:1@sha256:${"a".repeat(64)}`])(
   "%s names an image",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isTestFile } from "../../src/proof/test-files.ts";
+import { isTestFile } from "../../src/proof/file-kinds.ts";
 
 test.each([
   "src/a.test.tsx",

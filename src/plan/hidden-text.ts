@@ -1,6 +1,6 @@
-import { type Block, HTML_COMMENT, HTML_TAG, textBlocks } from "../markdown/blocks.ts";
-import { splitCodeSpans } from "../markdown/inline.ts";
-import { codePointOf, type Report } from "../problems.ts";
+import { HTML_COMMENT, HTML_TAG, type MarkdownBlock, textBlocks } from "./markdown/blocks.ts";
+import { splitCodeSpans } from "./markdown/inline.ts";
+import { codePointOf, type ProblemReport } from "./problems.ts";
 
 // Emoji and right-to-left prose need a few invisible characters. These are the ones that can conceal or reorder a message.
 const CONCEALING = /[^\P{Cc}\t\f]|[\u202D\u202E\u{E0000}-\u{E007F}]|\p{Default_Ignorable_Code_Point}{4}/u;
@@ -18,7 +18,11 @@ const HIDING_MARKUP = [
 ] as const;
 
 /** A model reads the source, so nothing may be in it that a person who reads the rendered page would miss. */
-export function checkHiddenText(lines: readonly string[], blocks: readonly Block[], report: Report): void {
+export function checkHiddenText(
+  lines: readonly string[],
+  blocks: readonly MarkdownBlock[],
+  report: ProblemReport,
+): void {
   for (const [index, line] of lines.entries()) {
     const found = CONCEALING.exec(line.replace(REGIONAL_FLAG, ""))?.[0];
     if (found) report.error(index + 1, invisibleCharacter(found));

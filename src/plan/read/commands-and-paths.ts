@@ -1,0 +1,126 @@
+import { posix } from "node:path";
+import { invisibleCharacter } from "../hidden-text.ts";
+import { onlyCode } from "../markdown/inline.ts";
+import type { PlannedFile, Verification } from "../plan.ts";
+import { isGlob } from "../planned-files.ts";
+import { type ProblemReport, quoted } from "../problems.ts";
+import { canFail } from "../shell/can-fail.ts";
+import { atMostOne, groupBullets, type PlanField, readText } from "./fields.ts";
+
+/** A field, with the text of the `Expect:` under it. */
+export type FieldWithExpect = PlanField & { expect: string | undefined };
+
+/** Folds each `Expect:` into the `Verify:` or `Manual:` above it. */
+export function attachExpectations(fields: readonly PlanField[], report: ProblemReport): FieldWithExpect[] {
+  return groupBullets(fields, (field) => field.name !== "Expect").flatMap(({ head, details }) => {
+    if (head.name === "Verify" || head.name === "Manual") {
+      const expect = atMostOne(details, "Expect", `This "${head.name}:"`, report);
+      return [{ ...head, expect: expect && readText(expect, report) }];
+    }
+    for (const stray of [head, ...details].filter((field) => field.name === "Expect")) {
+      report.error(stray.line, '"Expect:" has no check above it. Nest it under the one that it describes.');
+    }
+    return head.name === "Expect" ? [] : [{ ...head, expect: undefined }];
+  });
+}
+
+export function readCommand(field: PlanField, report: ProblemReport): string | undefined {
+  const code = onlyCode(field.value);
+  if (code === undefined || /^[ \t\n]*$/.test(code)) {
+    report.error(field.line, `"${field.name}:" takes one command in a code span and nothing else, as in \`npm test\`.`);
+    return undefined;
+  }
+  return readLiteral(code, field.line, report);
+}
+
+/** The `Verify:` commands among the steps, and what each is expected to show. */
+export function readChecks(steps: readonly FieldWithExpect[], report: ProblemReport): Omit<Verification, "manual"> {
+  const commands: string[] = [];
+  const expectations = new Map<string, string>();
+  for (const step of steps.filter(({ name }) => name === "Verify")) {
+    const command = readCommand(step, report);
+    if (command === undefined) continue;
+    if (!canFail(command)) {
+      report.error(step.line, `${quoted(command)} cannot fail, so it proves nothing. Use a command that can.`);
+    }
+    commands.push(command);
+    if (step.expect) expectations.set(command, [expectations.get(command), step.expect].filter(Boolean).join(" "));
+  }
+  return { commands, expectations: Object.fromEntries(expectations) };
+}
+
+const MAX_LENGTH = 400;
+
+/** A path from the repository's root in its shortest spelling. A directory keeps its last slash. */
+export function readPath(code: string, line: number, report: ProblemReport): string | undefined {
+  const written = readLiteral(code, line, report);
+  if (written === undefined) return undefined;
+  // Before a letter or a dot a backslash can only be a Windows separator.
+  const slashed = written.replace(/\\(?=[\p{L}\d_.])/gu, "/");
+  const path = posix.normalize(slashed);
+  const fault = faultOf(slashed, path);
+  if (fault) report.error(line, `The path ${quoted(written)} ${fault}`);
+  return fault ? undefined : path;
+}
+
+function faultOf(written: string, path: string): string | undefined {
+  if (/^(?:\/|~[^/]*\/|~$|\$HOME\b|[a-z]:\/|[a-z]+:\/\/)/i.test(written) || /(?:^|[/{,])\.\.(?:$|[/},])/.test(path)) {
+    return "is outside the repository. Write it from the repository's root.";
+  }
+  if (/(?:^|\/)\.git(?:$|\/)/i.test(path)) return "is part of git's own data. Name a file of the project.";
+  if (path.includes("\\")) return 'has a backslash. Separate directories with "/".';
+  if (path === "." || path === "./") return "names no file. Write a file's path from the repository's root.";
+  if (path.length > MAX_LENGTH) return `is longer than ${MAX_LENGTH} characters. Check that it is one path.`;
+  if (isCostly(path)) return "has too many wildcards. Use several simpler globs.";
+  return undefined;
+}
+
+// A glob becomes a regular expression, whose time to fail multiplies with each wildcard.
+function isCostly(path: string): boolean {
+  const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+  return (
+    count(path, /\*+|\{[^{},]*,/g) > 6 ||
+    count(path, /\*\*/g) > 2 ||
+    path.split("/").some((name) => count(name, /\*+/g) > 2)
+  );
+}
+
+export function readPlannedFile(
+  field: PlanField,
+  action: PlannedFile["action"],
+  report: ProblemReport,
+): PlannedFile | undefined {
+  const code = onlyCode(field.value);
+  if (code === undefined) {
+    report.error(field.line, `"${field.name}:" takes one path in a code span and nothing else, as in \`src/app.ts\`.`);
+    return undefined;
+  }
+  const path = readPath(code, field.line, report);
+  if (path === undefined) return undefined;
+  if (path.endsWith("/")) {
+    report.error(field.line, `The path ${quoted(path)} is a directory. Name each file, or use a glob with "Edit:".`);
+    return undefined;
+  }
+  if (action !== "edit" && isGlob(path)) {
+    report.error(field.line, `Only "Edit:" may be a glob. Name each file to ${action}.`);
+    return undefined;
+  }
+  return { action, path };
+}
+
+// Controls, format characters, and every blank but the space, the tab and the line break.
+const INVISIBLE = /[^\P{Cc}\t\n]|[^\P{Z} ]|[\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}\u2800]/u;
+
+/** The content of a code span that is used as it stands, a command or a path, exactly as the rendered page shows it. */
+export function readLiteral(code: string, line: number, report: ProblemReport): string | undefined {
+  const invisible = INVISIBLE.exec(code);
+  if (invisible) {
+    report.error(line + code.slice(0, invisible.index).split("\n").length - 1, invisibleCharacter(invisible[0]));
+    return undefined;
+  }
+  if (code.includes("\\\n")) {
+    report.error(line, "A backslash does not continue a line inside a code span. Write it on one line.");
+    return undefined;
+  }
+  return code.replaceAll("\n", " ").trim();
+}

@@ -1,0 +1,108 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+
+const namedAsTest = [
+  /[._-](?:test|spec|cy)(?:-d)?\.[cm]?[jt]sx?$/,
+  /(?:^|\/)test\.[cm]?[jt]sx?$/,
+  /(?:^|\/)(?:test_[^/]*|[^/]*_test|tests?)\.py$/,
+  /_test\.go$/,
+  /(?:^|\/|_)tests?\.rs$/,
+  /^(?!(?:.*\/)?src\/main\/)(?:.*\/)?(?:Test[A-Z]\w*|\w*[a-z0-9](?:Tests?|TestCase|IT))\.java$/,
+];
+const testFolder = /(?:^|\/)(?:tests?|__tests__|e2e|cypress|src\/(?:[a-z]+Test|testFixtures))\//;
+// These folders as often hold specifications or data, so only their code counts.
+const codeInSpecFolder = /(?:^|\/)specs?\/.*\.(?:[cm]?[jt]sx?|py)$/;
+const testData = /(?:^|\/)(?:__snapshots__|__mocks__|__fixtures__|testdata)\/|\.(?:snap|snapshot|golden|ambr)$/;
+const testScript =
+  /(?:^|\/)(?:run[_-]?)?tests?\.(?:sh|bash)$|(?:^|\/)run[_-]?tests?(?:\.\w+)?$|^(?:scripts?|bin)\/test$/;
+
+/** A test, or a helper, fixture or snapshot that exists for tests alone. */
+export function isTestFile(path: string): boolean {
+  if (/(?:^|\/)README[^/]*$/i.test(path)) return false;
+  return isNamedAsTest(path) || [testFolder, codeInSpecFolder, testData].some((pattern) => pattern.test(path));
+}
+
+/** Whether test runners find the file by its name alone. */
+export function isNamedAsTest(path: string): boolean {
+  return namedAsTest.some((pattern) => pattern.test(path));
+}
+
+export function isNamedAsTestScript(path: string): boolean {
+  return testScript.test(path);
+}
+
+const runnerConfiguration = [
+  /(?:^|\/)(?:vitest|jest|playwright|cypress|ava|karma|wdio|nyc|web-test-runner)(?:[.-][\w-]+)*[.-](?:conf|config|setup|workspace|projects)(?:\.\w+)+$/,
+  /(?:^|\/)(?:setupTests|test-setup|jest-e2e|jasmine)\.\w+$/,
+  /(?:^|\/)(?:\.(?:mocha|nyc|c8|tap|coverage)rc(?:\.\w+)?|mocha\.opts)$/,
+  /(?:^|\/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.(?:ini|toml)|noxfile\.py|(?:site|user)customize\.py)$/,
+  // `python -m pytest` prefers the repository's own module of that name.
+  /^(?:pytest|unittest)(?:\.py|\/__(?:init|main)__\.py)$/,
+  /(?:^|\/)(?:\.cargo\/config(?:\.toml)?|nextest\.toml)$/,
+  /(?:^|\/)(?:junit-platform\.properties|testng\.xml|\.mvn\/(?:maven|jvm)\.config|mvnw|gradlew)$/,
+];
+
+/** A checker's configuration matters only when a Verify command may run that checker. */
+const checkers = [
+  { file: /^tsconfig(?:\..+)?\.json$/, command: /\b(?:tsc|type-?check|check|build)\b/ },
+  { file: /^(?:\.eslint(?:rc.*|ignore)|eslint\.config\.\w+|biome\.jsonc?)$/, command: /lint\b|\b(?:biome|check)\b/ },
+  { file: /^(?:\.?mypy\.ini|pyrightconfig\.json)$/, command: /\b(?:mypy|pyright|type-?check|check)\b/ },
+  { file: /^(?:\.?ruff\.toml|\.flake8|\.?pylintrc)$/, command: /lint\b|\b(?:ruff|flake8|check)\b/ },
+  { file: /^(?:\.golangci\.\w+|\.?clippy\.toml)$/, command: /lint\b|\bclippy\b/ },
+];
+
+/** Whether the whole file decides which tests or checks run, or how. */
+export function isRunnerConfiguration(path: string, commands: string[]): boolean {
+  const name = posix.basename(path);
+  return (
+    runnerConfiguration.some((pattern) => pattern.test(path)) ||
+    checkers.some(({ file, command }) => file.test(name) && commands.some((text) => command.test(text)))
+  );
+}
+
+/** GitHub runs these with the repository's secrets as soon as they are pushed, so the app never pushes one. */
+export function isWorkflow(path: string): boolean {
+  return /^\.github\/workflows(?:\/|$)/i.test(path);
+}
+
+export function isUnderDotGithub(path: string): boolean {
+  return /^\.github(?:\/|$)/i.test(path);
+}
+
+export function isInstalledPackage(path: string): boolean {
+  return path.split("/").includes("node_modules");
+}
+
+/** As in a .gitignore, a folder covers all that is in it, and a name without a slash matches at any depth. */
+export function isProtected(path: string, protectedPaths: string[]): boolean {
+  return protectedPaths.some((pattern) => {
+    const glob = pattern.replace(/^\.?\/|\/$/g, "") || "**";
+    const anchored = /\/./.test(pattern) ? glob : `**/${glob}`;
+    return picomatch.isMatch(path, [anchored, `${anchored}/**`], { dot: true, nonegate: true });
+  });
+}
+
+const lockFiles = new Set([
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "yarn.lock",
+  "pnpm-lock.yaml",
+  "bun.lock",
+  "bun.lockb",
+  "deno.lock",
+  "poetry.lock",
+  "uv.lock",
+  "pdm.lock",
+  "pylock.toml",
+  "Pipfile.lock",
+  "go.sum",
+  "go.work.sum",
+  "Cargo.lock",
+  "gradle.lockfile",
+  "Gemfile.lock",
+  "composer.lock",
+]);
+
+export function isLockFile(path: string): boolean {
+  return lockFiles.has(posix.basename(path));
+}

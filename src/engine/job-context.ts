@@ -1,8 +1,7 @@
 import { settingsPath } from "../config/settings.ts";
 import { branchWriter } from "../github/branch-writer.ts";
 import { cloneUrl } from "../github/lookups.ts";
-import { type JobContext, modelFor } from "../jobs/context.ts";
-import { JobFault } from "../jobs/fault.ts";
+import { type JobContext, JobFault, modelFor } from "../jobs/context.ts";
 import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { Start } from "../store/start.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { faultFrom, JobFault } from "../jobs/fault.ts";
+import { faultFrom, JobFault } from "../jobs/context.ts";
 import { runJob } from "../jobs/run-job.ts";
 import { describeOutcome, jobTitle } from "../render/jobs.ts";
 import { issueKey } from "../run/issue.ts";

@@ -1,5 +1,5 @@
 import { Paused } from "../github/errors.ts";
-import { faultFrom } from "../jobs/fault.ts";
+import { faultFrom } from "../jobs/context.ts";
 import type { Outcome } from "../run/result.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Start } from "../store/start.ts";

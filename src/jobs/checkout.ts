@@ -5,8 +5,7 @@ import { type CommandResult, passed } from "../run/command-result.ts";
 import type { Patch } from "../run/result.ts";
 import { detectSetup } from "../sandbox/detect-setup.ts";
 import { type Sandbox, SandboxError, type Workspace } from "../sandbox/sandbox.ts";
-import type { JobContext } from "./context.ts";
-import { JobFault } from "./fault.ts";
+import { type JobContext, JobFault } from "./context.ts";
 import { sameInputsIn } from "./setup-inputs.ts";
 
 /** The repository's own setup failed. Whether a change is to blame is for the caller to find out. */

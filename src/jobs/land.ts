@@ -4,8 +4,7 @@ import type { Sha } from "../git/objects.ts";
 import type { CatchUpJob, LandJob } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { applyStored } from "./checkout.ts";
-import type { JobContext } from "./context.ts";
-import { JobFault } from "./fault.ts";
+import { type JobContext, JobFault } from "./context.ts";
 
 // The only code that moves a run's branch.
 

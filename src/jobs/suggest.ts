@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { drawMap } from "../agent/repository-guide.ts";
 import { defineTool } from "../agent/tool.ts";
 import { readingTools } from "../agent/tools/reading.ts";
 import type { SuggestJob } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
-import type { JobContext } from "./context.ts";
-import { converse } from "./converse.ts";
+import { drawMap } from "./briefing.ts";
+import { converse, type JobContext } from "./context.ts";
 import { issueText, materialRule, sections } from "./prompt-text.ts";
 
 const MAX_STEPS = 6;

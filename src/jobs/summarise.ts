@@ -3,9 +3,7 @@ import { clipMiddle } from "../agent/clip.ts";
 import { defineTool } from "../agent/tool.ts";
 import type { SummariseJob, WorkRecord } from "../run/job.ts";
 import type { Summarised } from "../run/result.ts";
-import type { JobContext } from "./context.ts";
-import { converse } from "./converse.ts";
-import { faultFrom } from "./fault.ts";
+import { converse, faultFrom, type JobContext } from "./context.ts";
 import { failureReport, materialRule, quoted, sections, verbatim } from "./prompt-text.ts";
 
 const MAX_STEPS = 4;

@@ -7,8 +7,7 @@ import type { VerifyJob } from "../run/job.ts";
 import type { Outcome, Verified } from "../run/result.ts";
 import type { Workspace } from "../sandbox/sandbox.ts";
 import { applyStored, onCleanCheckout, SetupFault } from "./checkout.ts";
-import type { JobContext } from "./context.ts";
-import { JobFault } from "./fault.ts";
+import { type JobContext, JobFault } from "./context.ts";
 
 type Runs = Pick<Verified, "runs" | "flaky">;
 

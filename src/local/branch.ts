@@ -2,7 +2,7 @@ import type { BranchWriter, Written } from "../git/branch-writer.ts";
 import type { Sha } from "../git/objects.ts";
 import { withIndex } from "../git/patches.ts";
 import { git, gitSha } from "../git/run-git.ts";
-import { JobFault } from "../jobs/fault.ts";
+import { JobFault } from "../jobs/context.ts";
 import { BRANCH_PREFIX } from "../run/begin-run.ts";
 import { type Repository, userGit } from "./repository.ts";
 import type { Session } from "./session.ts";

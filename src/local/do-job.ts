@@ -1,7 +1,6 @@
 import { settingsPath } from "../config/settings.ts";
 import type { BranchWriter } from "../git/branch-writer.ts";
-import type { JobContext } from "../jobs/context.ts";
-import { faultFrom, JobFault } from "../jobs/fault.ts";
+import { faultFrom, type JobContext, JobFault } from "../jobs/context.ts";
 import { runJob } from "../jobs/run-job.ts";
 import type { Model } from "../model/model.ts";
 import type { Job } from "../run/job.ts";

@@ -12,9 +12,12 @@ import {
   type Launch,
   type Launcher,
   type Mount,
+  processLimit,
+  type ResourceLimits,
+  sizeLimits,
+  temporaryBytes,
   workspaceMounts,
 } from "./launcher.ts";
-import { processLimit, type ResourceLimits, sizeLimits, temporaryBytes } from "./limits.ts";
 import { maxConnections, proxyAddress, proxyEnvironment } from "./proxy.ts";
 
 /** Not root, as which PostgreSQL refuses to run. */

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
@@ -99,4 +100,46 @@ export async function accountMounts(directory: string, { uid, gid }: UnixAccount
       return { from, to: `/etc/${name}` };
     }),
   );
+}
+
+export type ResourceLimits = { memoryMb: number; processes: number };
+
+export const defaultLimits: ResourceLimits = { memoryMb: 8192, processes: 2048 };
+
+const ownLimits = "/proc/self/limits";
+const mebibyte = 2 ** 20;
+const maxFileBytes = 4096 * mebibyte;
+const maxTemporaryMb = 2048;
+
+/** For each process. A limit on address space would break WebAssembly, Java and Go, which reserve more than they use. */
+export function sizeLimits({ memoryMb }: ResourceLimits): string[] {
+  const data = withinOwn("data size", memoryMb * mebibyte);
+  return ["prlimit", `--data=${data}`, `--fsize=${withinOwn("file size", maxFileBytes)}`, "--core=0", "--"];
+}
+
+/**
+ * To be set inside the user namespace, where only the command's own processes and threads count. Outside, all of the
+ * server's would. Linux exempts a server that runs as root.
+ */
+export function processLimit({ processes }: ResourceLimits): string[] {
+  return ["/usr/bin/prlimit", `--nproc=${withinOwn("processes", processes)}`, "--"];
+}
+
+/** The same limits as a bash command, for a container: neither its image nor the host need have prlimit. */
+export function shellLimits(limits: ResourceLimits, also: { processes: boolean }): string {
+  const data = Math.floor(withinOwn("data size", limits.memoryMb * mebibyte) / 1024);
+  const fileSize = Math.floor(withinOwn("file size", maxFileBytes) / 1024);
+  return `ulimit -d ${data} -f ${fileSize} -c 0${also.processes ? ` -u ${withinOwn("processes", limits.processes)}` : ""}`;
+}
+
+/** Files in a tmpfs are memory that no process is charged for. */
+export function temporaryBytes({ memoryMb }: ResourceLimits): number {
+  return Math.min(memoryMb, maxTemporaryMb) * mebibyte;
+}
+
+/** Asking for more than the server's own hard limit fails. Where Linux is a virtual machine, that limit has no say. */
+export function withinOwn(resource: string, wanted: number): number {
+  if (!existsSync(ownLimits)) return wanted;
+  const hard = new RegExp(`^Max ${resource} +\\S+ +(\\d+)`, "m").exec(readFileSync(ownLimits, "utf8"))?.[1];
+  return Math.min(wanted, Number(hard ?? Number.MAX_SAFE_INTEGER));
 }

@@ -1,3 +1,4 @@
+import { listedFiles, pathspec, searchWithGit } from "../git/commit-files.ts";
 import {
   type FileRefusal,
   fileContent,
@@ -8,7 +9,7 @@ import {
   repositoryPath,
   type WritableFiles,
 } from "../git/files.ts";
-import { type GitOutput, listedFiles, pathspec, searchWithGit } from "../git/run-git.ts";
+import type { GitOutput } from "../git/run-git.ts";
 import { expectSuccess, failureReason, type RunScript } from "./run-script.ts";
 import { useScratchIndex } from "./work-tree.ts";
 

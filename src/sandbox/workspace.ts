@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { setUp } from "./cache/set-up.ts";
-import type { SetupCache } from "./cache/setup-cache.ts";
+import { type SetupCache, setUp } from "./cache/setup-cache.ts";
 import { createDirectories } from "./directories.ts";
 import type { BackEnd } from "./launcher.ts";
 import { runInWorkspace } from "./run-command.ts";

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { beforeEach, expect, test, vi } from "vitest";
 import { runStart, STARTS_PER_RUN } from "../../src/engine/run-start.ts";
-import { JobFault } from "../../src/jobs/fault.ts";
+import { JobFault } from "../../src/jobs/context.ts";
 import { runJob } from "../../src/jobs/run-job.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";

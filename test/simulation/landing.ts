@@ -1,4 +1,4 @@
-import { faultFrom } from "../../src/jobs/fault.ts";
+import { faultFrom } from "../../src/jobs/context.ts";
 import type { Outcome } from "../../src/run/result.ts";
 import type { App } from "./app.ts";
 import { applied, type Commit, changedPaths, withFiles } from "./git.ts";

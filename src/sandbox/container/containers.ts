@@ -1,7 +1,13 @@
 import { createHash, randomBytes } from "node:crypto";
 import { isAbandoned, ownPrefix } from "../directories.ts";
-import type { HostProcess, Mount, UnixAccount } from "../launcher.ts";
-import { type ResourceLimits, temporaryBytes, withinOwn } from "../limits.ts";
+import {
+  type HostProcess,
+  type Mount,
+  type ResourceLimits,
+  temporaryBytes,
+  type UnixAccount,
+  withinOwn,
+} from "../launcher.ts";
 import { ask, type ContainerEngine, clientEnvironment, type EngineTraits } from "./engine.ts";
 
 export type ContainerSpec = {

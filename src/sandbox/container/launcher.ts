@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { createServer, type ServerHttp2Stream } from "node:http2";
 import { Duplex, PassThrough } from "node:stream";
-import { accountMounts, type Bridge, confinedPaths, type Launcher, workspaceMounts } from "../launcher.ts";
-import { shellLimits } from "../limits.ts";
+import { accountMounts, type Bridge, confinedPaths, type Launcher, shellLimits, workspaceMounts } from "../launcher.ts";
 import { maxConnections, proxyAddress, proxyEnvironment } from "../proxy.ts";
 import { SandboxError } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";

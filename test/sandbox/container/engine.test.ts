@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { accountInside, confinement, variableOptions } from "../../../src/sandbox/container/containers.ts";
 import { findEngine } from "../../../src/sandbox/container/engine.ts";
-import { defaultLimits } from "../../../src/sandbox/limits.ts";
+import { defaultLimits } from "../../../src/sandbox/launcher.ts";
 import { useScratch } from "../../git/scratch.ts";
 
 const { newDirectory } = useScratch();

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { drawMap, readRootRules } from "../../src/agent/repository-guide.ts";
-import { manyFiles, memoryFiles } from "./harness.ts";
+import { drawMap, readRootRules } from "../../src/jobs/briefing.ts";
+import { manyFiles, memoryFiles } from "../agent/harness.ts";
 
 const rulesOf = (texts: Record<string, string>) => readRootRules(memoryFiles(texts));
 const mapOf = (texts: Record<string, string>) => drawMap(Object.keys(texts).sort());

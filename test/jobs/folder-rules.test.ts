@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { FolderRules, pathsIn } from "../../src/agent/repository-guide.ts";
-import { memoryFiles } from "./harness.ts";
+import { FolderRules, pathsIn } from "../../src/jobs/briefing.ts";
+import { memoryFiles } from "../agent/harness.ts";
 
 const nested = { "AGENTS.md": "Root", "web/AGENTS.md": "Web", "web/CLAUDE.md": "No", "web/ui/CLAUDE.md": "UI" };
 const rulesOf = (texts: Record<string, string>) => new FolderRules(memoryFiles(texts), Object.keys(texts));

@@ -4,11 +4,12 @@ import type { Logger } from "pino";
 import type { Probot } from "probot";
 import type { AppSettings } from "../config/server-settings.ts";
 import { startEngine } from "../engine/engine.ts";
-import type { Meter } from "../engine/ports.ts";
+import { type Meter, systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
 import { connectToGitHub, identityOf } from "../github/connect.ts";
 import { statusOf } from "../github/errors.ts";
-import { systemClock } from "../github/pacer.ts";
+import { gitHubForge } from "../github/forge.ts";
+import { runJob } from "../jobs/run-job.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
 import type { Secrets } from "../text/secrets.ts";
@@ -54,7 +55,9 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
     findSandbox(settings, host.privateKeyPath, log),
   );
   const clones = createClones(join(dataDir, "clones"));
-  const engine = await startEngine({ ...common, createQueue, clones, sandbox, models, limits, secrets, meter });
+  const openForge = gitHubForge(connect, clones);
+  const ports = { ...common, clock: systemClock, openForge, runJob, sandbox, models, limits, secrets, meter };
+  const engine = await startEngine(ports, createQueue);
 
   let stopSweep: (() => void) | undefined;
   return {

@@ -4,98 +4,144 @@ import { view } from "../render/view.ts";
 import { absorb } from "../run/absorb/absorb.ts";
 import { refuseRun } from "../run/absorb/start.ts";
 import { assess } from "../run/assess/assess.ts";
+import type { Request } from "../run/intent.ts";
 import { type IssueKey, issueKey, WHOLE_REPOSITORY } from "../run/issue.ts";
-import { jobsFor, passingJobs } from "../run/jobs-for.ts";
+import { isShortLived, jobsFor } from "../run/jobs-for.ts";
 import { tooMuchText } from "../run/limits.ts";
-import type { StartRefusal } from "../run/notice.ts";
-import { footprint, overlap } from "../run/overlap.ts";
+import { overlap, plannedPaths } from "../run/overlap.ts";
+import type { JobKey } from "../run/result.ts";
 import { BEFORE_ANY_RUN, hasRun, type IssueRecord, type Run } from "../run/run.ts";
+import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
 import { applyEffects, showView } from "./act.ts";
-import type { Parts } from "./ports.ts";
-import { readNews, readRunToBegin, readWorld } from "./read.ts";
-import { tendRepository } from "./repository.ts";
-import type { WorkLane } from "./work.ts";
+import { NoAccess, type Ports, RateLimited } from "./ports.ts";
+import { readFacts, readNews, readRunToBegin } from "./read.ts";
+import { decideForRepository } from "./repository.ts";
+import { backoffMs } from "./timing.ts";
 
-export type Lanes = { work: WorkLane; wake(key: IssueKey): Promise<void> };
+/** Told of what a pass has stored, so that nothing has to wait until it is found in the store. */
+export type Scheduler = {
+  issueIsDue(key: IssueKey): void;
+  jobsChanged(wanted: JobKey[], dropped: JobKey[]): void;
+};
 
-/** A view costs a paced write for each check, which would hold up the very commit that makes it outdated. */
+/** Each check costs a paced write. Shown at once, they would hold up the very commit that makes them outdated. */
 const VIEW_WAITS_MS = 5_000;
 
-/**
- * One pass over an issue: read, decide, act. It can be cut off anywhere, because the next starts from the facts.
- * Returns whether it left nothing for another pass to do.
- */
-export async function decide(parts: Parts, lanes: Lanes, pass: Pass): Promise<boolean> {
-  const { store, log } = parts;
+/** One pass over an issue. It can be cut off anywhere, because the next starts from the facts. */
+export async function decide(ports: Ports, scheduler: Scheduler, pass: Pass): Promise<void> {
+  try {
+    const settled = await readDecideAct(ports, scheduler, pass).then(
+      (done) => pass.finish(done),
+      (error: unknown) => tryLater(ports, scheduler, pass, error).then(() => false),
+    );
+    if (!settled) scheduler.issueIsDue(pass.key);
+  } catch (error) {
+    if (!(error instanceof FencedOff)) throw error;
+    // Its last write may have reached the forge after those of the pass that took over. One more pass puts that right.
+    ports.log.warn({ issueKey: pass.key }, "A pass was taken over");
+    await wake(ports, scheduler, pass.key);
+  }
+}
+
+export async function wake({ store }: Ports, scheduler: Scheduler, key: IssueKey): Promise<void> {
+  await store.issues.markDue(key);
+  scheduler.issueIsDue(key);
+}
+
+/** Returns whether it left nothing for another pass to do. */
+async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Promise<boolean> {
+  const { store, log } = ports;
   const stored = await store.issues.load(pass.key);
   if (!stored) return true;
+  const { ref } = stored;
   const deliveries = await store.deliveries.unhandled(pass.key);
-  const api = await parts.connect(stored.ref, () => pass.check());
-  if (stored.ref.number === WHOLE_REPOSITORY) {
-    await tendRepository(store, api, stored, deliveries);
+  const forge = await ports.openForge(ref, () => pass.check());
+  if (ref.number === WHOLE_REPOSITORY) {
+    await decideForRepository(store, forge, ref, deliveries);
     await pass.save(stored, deliveries);
     return true;
   }
 
-  const { record: before, snapshot } = await readWorld(store, api, stored);
-  const record = absorb(before, await readNews(api, before, deliveries, snapshot), snapshot);
-  await pass.save(record, deliveries);
-  const [was, is] = [footprint(before), footprint(record)];
-  if (!isDeepStrictEqual(was, is)) await wakeOverlapping(parts, lanes, record, [...was, ...is]);
-
+  const { record: before, snapshot } = await readFacts(store, forge, stored);
+  const record = absorb(before, await readNews(forge, before, deliveries, snapshot), snapshot);
   const situation = hasRun(record) ? assess({ ...record, snapshot }) : null;
+  await pass.save(record, deliveries);
+  const [was, is] = [plannedPaths(before), plannedPaths(record)];
+  if (!isDeepStrictEqual(was, is)) await wakeOverlapping(ports, scheduler, record, [...was, ...is]);
+
   const run = record.run?.number ?? BEFORE_ANY_RUN;
-  const common = {
-    issue: record.ref,
-    run,
-    branch: record.run?.intent.branch ?? null,
-    pull: record.run?.intent.pull ?? null,
-    settings: snapshot.settingsFile.settings,
-  };
+  const { branch = null, pull = null, observed } = record.run?.intent ?? {};
   const jobs = jobsFor(record, snapshot, situation);
-  const orders = jobs.map((job) => ({ job, ...common }));
-  await lanes.work.want(pass, orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
+  const orders = jobs.map((job) => ({ job, issue: ref, run, branch, pull, settings: snapshot.settingsFile.settings }));
+  const dropped = await pass.setJobs(orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
+  scheduler.jobsChanged(keysOf(jobs), dropped);
 
   const { first, last, backlog } = effectsFor(record, snapshot, situation);
-  const { owner, repo, number } = record.ref;
-  const acting = { pass, api, log: log.child({ repository: `${owner}/${repo}`, issue: number, run }) };
-  await applyEffects(acting, record, first);
+  const writer = { pass, forge, log: log.child({ repository: `${ref.owner}/${ref.repo}`, issue: ref.number, run }) };
+  await applyEffects(writer, record, first);
   const hasEffects = first.length + last.length > 0;
-  if (!hasEffects && (await pass.waitForYoung(passingJobs(jobs), VIEW_WAITS_MS))) return false;
-  if (situation) await showView(acting, situation, view(situation));
+  if (!hasEffects && (await pass.postponeForNewJobs(keysOf(jobs.filter(isShortLived)), VIEW_WAITS_MS))) return false;
+  if (situation) await showView(writer, situation, view(situation));
   if (await pass.isOutdated()) return false;
-  await applyEffects(acting, record, last);
-  if (last.some(({ kind }) => kind === "open-pull"))
-    await wakeOverlapping(parts, lanes, record, record.run?.intent.observed.plannedPaths ?? []);
+  await applyEffects(writer, record, last);
+  if (last.some(({ kind }) => kind === "open-pull")) {
+    await wakeOverlapping(ports, scheduler, record, observed?.plannedPaths ?? []);
+  }
   for (const effect of backlog) {
     if (await pass.isOutdated()) break;
-    await applyEffects(acting, record, [effect]);
+    await applyEffects(writer, record, [effect]);
   }
-
   // The app ignores the webhooks of its own writes, so it looks at their consequences itself.
   if (hasEffects) return false;
+
   const { next } = record.inbox;
-  if (!next) return true;
-  const begun = await readRunToBegin(api, record, next, snapshot);
-  const refusal = tooMuchText(begun.intent) ?? (await admit(parts, pass, record, begun));
-  if (refusal) await pass.save(refuseRun(record, next, refusal));
-  return false;
+  if (next) await begin(ports, pass, record, next, await readRunToBegin(forge, record, next, snapshot));
+  return next === null;
 }
 
-/** Stores the new run, or says why not. */
-async function admit({ limits }: Parts, pass: Pass, record: IssueRecord, run: Run): Promise<StartRefusal | null> {
+function keysOf(jobs: { key: JobKey }[]): JobKey[] {
+  return jobs.map(({ key }) => key);
+}
+
+/** Stores the new run, or the answer that says why there is none. */
+async function begin({ limits }: Ports, pass: Pass, record: IssueRecord, request: Request, run: Run): Promise<void> {
   const limit = limits.runsPerRepository;
-  const saved = await pass.saveNewRun({ ...record, inbox: { ...record.inbox, next: null }, run }, limit);
-  return saved ? null : { kind: "too-many-runs", limit };
+  const tooLong = tooMuchText(run.intent);
+  if (!tooLong && (await pass.saveNewRun({ ...record, inbox: { ...record.inbox, next: null }, run }, limit))) return;
+  await pass.save(refuseRun(record, request, tooLong ?? { kind: "too-many-runs", limit }));
 }
 
 /** The plans that wait for approval are warned of others that touch the same files. */
-async function wakeOverlapping({ store }: Parts, lanes: Lanes, { ref }: IssueRecord, paths: string[]): Promise<void> {
-  const others = (await store.issues.liveRuns(ref.repositoryId)).filter(
+async function wakeOverlapping(
+  ports: Ports,
+  scheduler: Scheduler,
+  { ref }: IssueRecord,
+  paths: string[],
+): Promise<void> {
+  const others = (await ports.store.issues.liveRuns(ref.repositoryId)).filter(
     ({ issue, intent }) => issue.number !== ref.number && overlap(paths, intent.observed.plannedPaths),
   );
-  for (const { issue, intent } of others) if (!intent.approval) await lanes.wake(issueKey(issue));
-  // One of them may have come to overlap since this pass read them, and have seen only this run's old paths.
-  if (others.length > 0) await lanes.wake(issueKey(ref));
+  for (const { issue, intent } of others) if (!intent.approval) await wake(ports, scheduler, issueKey(issue));
+  // Another plan may have changed since this pass read it, and then this run's own warning is outdated too.
+  if (others.length > 0) await wake(ports, scheduler, issueKey(ref));
+}
+
+/** Sets the time of the next pass after an error. */
+async function tryLater({ log, sweepSeconds }: Ports, scheduler: Scheduler, pass: Pass, err: unknown): Promise<void> {
+  const issueKey = pass.key;
+  if (err instanceof FencedOff || err instanceof StoreUnavailable) throw err;
+  if (err instanceof RateLimited) {
+    log.info({ issueKey, ms: err.ms }, "A rate limit puts an issue off");
+    return pass.postpone(err.ms);
+  }
+  if (err instanceof NoAccess) {
+    // The run keeps all that it has, and its jobs are ordered again by the first pass that gets through.
+    log.warn({ issueKey, reason: err.message }, "The app has no access to an issue's repository; its jobs are stopped");
+    scheduler.jobsChanged([], await pass.setJobs([], { run: BEFORE_ANY_RUN, results: 0 }));
+    return pass.fail(sweepSeconds * 1000);
+  }
+  const failures = pass.failures + 1;
+  log.warn({ err, issueKey, failures }, "Could not bring an issue up to date; it will be tried again");
+  return pass.fail(backoffMs(failures));
 }

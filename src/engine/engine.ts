@@ -1,15 +1,10 @@
-import { Paused } from "../github/errors.ts";
-import { systemClock } from "../github/pacer.ts";
 import type { Delivery } from "../run/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
-import { BEFORE_ANY_RUN } from "../run/run.ts";
-import { FencedOff, StoreUnavailable } from "../store/errors.ts";
-import type { Pass } from "../store/pass.ts";
-import { backoffMs } from "./backoff.ts";
-import { every } from "./every.ts";
-import { NoAccess, type Parts } from "./ports.ts";
-import { createRightOfWay } from "./right-of-way.ts";
-import { createWorkLane } from "./work.ts";
+import type { CreateQueue } from "../store/queue/queue.ts";
+import { decide, type Scheduler, wake } from "./decide.ts";
+import type { Ports } from "./ports.ts";
+import { every } from "./timing.ts";
+import { createWorkers } from "./workers.ts";
 
 export type Engine = {
   /** Resolves once the delivery is stored durably. `quietMs` waits for the deliveries that tend to follow this one. */
@@ -18,97 +13,51 @@ export type Engine = {
   stop(): Promise<void>;
 };
 
-const DECISIONS_AT_ONCE = 16;
-
-/** What has been due for this long is woken again, in case its wake was lost with a server or a connection. */
+const PASSES_AT_ONCE = 16;
+/** What has been due for this long is woken again, in case its wake-up was lost with a server or a connection. */
 const OVERDUE_MS = 3_000;
+const CONTINUE_SWEEP_MS = 100;
 
-const SWEEP_ON_MS = 100;
-
-/** Two lanes: `decide` is short and runs one at a time for each issue; `work` runs the jobs that it orders. */
-export async function startEngine(parts: Parts): Promise<Engine> {
-  const { store, log } = parts;
-  const sweepMs = parts.sweepSeconds * 1000;
+/** Runs `decide` for each issue that is due, one pass at a time, and `work` for each job that a pass orders. */
+export async function startEngine(ports: Ports, createQueue: CreateQueue): Promise<Engine> {
+  const { store, log } = ports;
+  const sweepMs = ports.sweepSeconds * 1000;
   const unswept = new Set<IssueKey>();
-  const rightOfWay = createRightOfWay(systemClock);
-  const work = createWorkLane(parts, (key) => decisions.wake(key));
-  const decisions = parts.createQueue({
+  const passes = createQueue({
     name: "decide",
-    concurrency: DECISIONS_AT_ONCE,
+    concurrency: PASSES_AT_ONCE,
     handler: (key) =>
-      look(key).catch((err) => log.error({ err, issueKey: key }, "Could not store an issue's progress; it stays due")),
+      decideIfDue(key).catch((err) =>
+        log.error({ err, issueKey: key }, "Could not store an issue's progress; it stays due"),
+      ),
   });
+  const workers = createWorkers(ports, createQueue, passes.wake);
+  const scheduler: Scheduler = { issueIsDue: passes.wake, jobsChanged: workers.jobsChanged };
 
-  async function wake(key: IssueKey): Promise<void> {
-    await store.issues.markDue(key);
-    decisions.wake(key);
-  }
-
-  async function look(key: IssueKey): Promise<void> {
-    await rightOfWay.turnOfPass();
+  async function decideIfDue(key: IssueKey): Promise<void> {
     const turn = await store.issues.begin(key);
-    if (turn.kind === "later") decisions.wake(key, turn.ms);
-    if (turn.kind !== "begun") return;
-    try {
-      if (!(await attempt(turn.held))) decisions.wake(key);
-    } catch (err) {
-      if (!(err instanceof FencedOff)) throw err;
-      // Its last write may have reached GitHub after those of the pass that took over. One more pass puts that right.
-      log.warn({ issueKey: key }, "A pass was taken over");
-      await wake(key);
-    }
-  }
-
-  /** Whether the issue is settled. */
-  async function attempt(pass: Pass): Promise<boolean> {
-    try {
-      // The rules and the jobs are most of the program, and a server needs neither to get ready.
-      const { decide } = await import("./decide.ts");
-      return await pass.finish(await decide(parts, { work, wake }, pass));
-    } catch (err) {
-      if (err instanceof FencedOff || err instanceof StoreUnavailable) throw err;
-      if (err instanceof NoAccess) return putAside(pass, err);
-      if (err instanceof Paused) return putOff(pass, err);
-      const failures = pass.failures + 1;
-      log.warn({ err, issueKey: pass.key, failures }, "Could not bring an issue up to date; it will be tried again");
-      await pass.fail(backoffMs(failures));
-      return false;
-    }
-  }
-
-  /** Frees the worker for other installations. */
-  async function putOff(pass: Pass, { ms }: Paused): Promise<boolean> {
-    log.info({ issueKey: pass.key, ms }, "A rate limit puts an issue off");
-    await pass.putOff(ms);
-    return false;
-  }
-
-  /** The run keeps all that it has, and its jobs are ordered again by the first pass that gets through. */
-  async function putAside(pass: Pass, { message: reason }: NoAccess): Promise<boolean> {
-    log.warn({ issueKey: pass.key, reason }, "The app has no access to an issue's repository; its jobs are stopped");
-    await work.want(pass, [], { run: BEFORE_ANY_RUN, results: 0 });
-    await pass.fail(sweepMs);
-    return false;
+    if (turn.kind === "later") passes.wake(key, turn.ms);
+    if (turn.kind === "begun") await decide(ports, scheduler, turn.held);
   }
 
   async function wakeOverdue(): Promise<void> {
-    for (const key of await store.issues.overdue(OVERDUE_MS)) decisions.wake(key);
-    for (const key of await store.jobs.overdue(OVERDUE_MS)) work.wake(key);
+    for (const key of await store.issues.overdue(OVERDUE_MS)) passes.wake(key);
+    workers.jobsChanged(await store.jobs.overdue(OVERDUE_MS), []);
   }
 
   /** Picks up what an earlier process left, and whatever happened to a live run without a webhook arriving. */
   async function sweep(): Promise<void> {
     await store.tidy();
     for (const key of await store.issues.inProgress()) unswept.add(key);
-    await sweepOn();
+    await continueSweep();
   }
 
-  /** Only as many as the lane has room for, so that a person's news never queues behind every open run. */
-  async function sweepOn(): Promise<void> {
+  /** Wakes only as many as can be looked at now, so that a person's news never queues behind every open run. */
+  async function continueSweep(): Promise<void> {
     if (unswept.size === 0) return;
-    const room = Math.max(1, DECISIONS_AT_ONCE - (await store.issues.overdue(0)).length);
+    const room = Math.max(1, PASSES_AT_ONCE - (await store.issues.overdue(0)).length);
     for (const key of [...unswept].slice(0, room)) {
-      await wake(key);
+      await wake(ports, scheduler, key);
       unswept.delete(key);
     }
   }
@@ -118,22 +67,20 @@ export async function startEngine(parts: Parts): Promise<Engine> {
     if (await store.timers.claim("sweep", sweepMs * 0.9)) await sweep();
   }
 
-  await Promise.all([decisions.start(), work.start()]);
+  await Promise.all([passes.start(), workers.start()]);
   await sweep();
-  const chores = [
+  const timers = [
     every(OVERDUE_MS, wakeOverdue, (err) => log.error({ err }, "Could not look for what is overdue")),
     every(sweepMs, sweepInTurn, (err) => log.error({ err }, "The sweep failed")),
-    every(SWEEP_ON_MS, sweepOn, (err) => log.debug({ err }, "The sweep waits")),
+    every(CONTINUE_SWEEP_MS, continueSweep, (err) => log.debug({ err }, "The sweep waits")),
   ];
-
   return {
     async receive(issue, delivery, quietMs) {
-      const isNew = await rightOfWay.forWebhook(() => store.deliveries.add(issue, delivery, quietMs));
-      if (isNew) decisions.wake(issueKey(issue), quietMs);
+      if (await store.deliveries.add(issue, delivery, quietMs)) passes.wake(issueKey(issue), quietMs);
     },
     async stop() {
-      for (const stopChore of chores) stopChore();
-      await Promise.all([decisions.close(), work.stop()]);
+      for (const stopTimer of timers) stopTimer();
+      await Promise.all([passes.close(), workers.stop()]);
     },
   };
 }

@@ -1,39 +1,33 @@
+import type { TranscriptEntry } from "../agent/transcript.ts";
 import { settingsPath } from "../config/settings.ts";
-import { branchWriter } from "../github/branch-writer.ts";
-import { cloneUrl } from "../github/lookups.ts";
 import { type JobContext, JobFault, modelFor } from "../jobs/context.ts";
 import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
-import type { Start } from "../store/start.ts";
-import { untilStoreAnswers } from "./backoff.ts";
-import type { Parts } from "./ports.ts";
-import { transcriber } from "./transcriber.ts";
+import type { JobStart } from "../store/start.ts";
+import type { Secrets } from "../text/secrets.ts";
+import type { Ports } from "./ports.ts";
+import { untilStoreAnswers } from "./timing.ts";
 
 /**
- * Hands a job the parts that it may use, tied to its run. It gets no client for GitHub, only its own branch.
- * While the store is away the job waits, and keeps what it has done.
+ * What a job may use, tied to its run. Of the forge it gets only the clone and its own branch.
+ * While the store is unavailable the job waits, and keeps what it has done.
  */
 export async function jobContext(
-  parts: Parts,
-  start: Start,
+  ports: Ports,
+  start: JobStart,
   startId: string,
   signal: AbortSignal,
 ): Promise<JobContext> {
-  const { store, limits, secrets, log } = parts;
+  const { store, limits, secrets } = ports;
   const { order } = start;
   const { issue, run, job, settings } = order;
-  const patiently = <T>(use: () => Promise<T>): Promise<T> => untilStoreAnswers(use, signal, log);
-  const model = modelFor(job, parts.models);
-  const api = await parts.connect(issue, () => start.check());
-  const clone = await parts.clones.open({
-    repositoryId: issue.repositoryId,
-    url: await cloneUrl(api),
-    token: api.readToken,
-  });
+  const withStore = <T>(use: () => Promise<T>): Promise<T> => untilStoreAnswers(ports, signal, use);
+  const model = modelFor(job, ports.models);
+  const forge = await ports.openForge(issue, () => start.check());
 
   return {
-    clone,
-    sandbox: await parts.sandbox,
+    clone: await forge.openClone(),
+    sandbox: await ports.sandbox,
     settings,
     signal,
     timeLimitMs: Math.min(limits.minutes, settings.limits.minutes ?? limits.minutes) * 60_000,
@@ -41,23 +35,23 @@ export async function jobContext(
       name: model.name,
       contextTokens: model.contextTokens,
       async reply(request, signal) {
-        await patiently(() => checkBudgets(parts, order));
+        await withStore(() => checkBudgets(ports, order));
         return model.reply(request, signal);
       },
     },
-    spend: (usage) => patiently(() => store.spending.add(order, startId, usage)),
+    spend: (usage) => withStore(() => store.spending.add(order, startId, usage)),
     transcribe: transcriber(secrets, (from, entries) =>
-      patiently(() => store.history.transcribe(startId, from, entries)),
+      withStore(() => store.history.transcribe(startId, from, entries)),
     ),
     patches: {
-      save: (id, patch) => patiently(() => start.savePatch(id, patch)),
-      load: (id) => patiently(() => store.jobs.loadPatch(id)),
+      save: (id, patch) => withStore(() => start.savePatch(id, patch)),
+      load: (id) => withStore(() => store.jobs.loadPatch(id)),
     },
-    branch: branchWriter(api, order.branch ?? "", order.pull),
-    isWanted: () => patiently(() => start.isHeld()),
-    noteCommit: (committed) => patiently(() => start.noteCommit(committed)),
+    branch: forge.branch(order.branch ?? "", order.pull),
+    isWanted: () => withStore(() => start.isHeld()),
+    noteCommit: (committed) => withStore(() => start.noteCommit(committed)),
     async notedCommit() {
-      const results = await patiently(() => store.jobs.results(issueKey(issue), run));
+      const results = await withStore(() => store.jobs.results(issueKey(issue), run));
       return (
         results.flatMap((result) => (result.kind === "committed" && result.key === job.key ? result.commit : []))[0] ??
         null
@@ -67,7 +61,7 @@ export async function jobContext(
 }
 
 /** Stored spending is looked at before every call of the model, so the limits hold across jobs, servers and restarts. */
-async function checkBudgets({ store, limits }: Parts, order: Order): Promise<void> {
+async function checkBudgets({ store, limits }: Ports, order: Order): Promise<void> {
   const own = order.settings.limits.tokens;
   const [limit, setting] =
     own !== null && own < limits.tokens
@@ -83,4 +77,41 @@ async function checkBudgets({ store, limits }: Parts, order: Order): Promise<voi
         "to raise `PLANFIRST_MAX_TOKENS_PER_DAY`.",
     );
   }
+}
+
+/** Above any tool's result and any prompt, so only a very large file that the model writes is cut. */
+const MAX_ENTRY_CHARS = 250_000;
+const MAX_CHARS = 8_000_000;
+
+/** What an empty entry is taken to cost. */
+const ENTRY_CHARS = 50;
+
+const full: TranscriptEntry = { kind: "note", text: "The transcript has reached its size limit, and ends here." };
+
+/** Redacts and bounds the transcript of one start. `save` is told how many entries came before the ones that it gets. */
+export function transcriber(
+  secrets: Secrets,
+  save: (from: number, entries: TranscriptEntry[]) => Promise<void>,
+): (entries: TranscriptEntry[]) => Promise<void> {
+  let count = 0;
+  let room = MAX_CHARS;
+  return async (entries) => {
+    const kept: TranscriptEntry[] = [];
+    for (const entry of entries) {
+      if (room < 0) break;
+      // Before the cut, which could leave part of a secret.
+      const text = cut(secrets.redact(entry.text));
+      room -= text.length + ENTRY_CHARS;
+      kept.push(room < 0 ? full : { ...entry, text, ...(entry.tool && { tool: secrets.redact(entry.tool) }) });
+    }
+    if (kept.length === 0) return;
+    const from = count;
+    count += kept.length;
+    await save(from, kept);
+  };
+}
+
+function cut(text: string): string {
+  const over = text.length - MAX_ENTRY_CHARS;
+  return over > 0 ? `${text.slice(0, MAX_ENTRY_CHARS)}\n[${over} more characters are not in the transcript.]` : text;
 }

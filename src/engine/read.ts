@@ -1,7 +1,3 @@
-import type { Api } from "../github/connect.ts";
-import { readPlan } from "../github/files.ts";
-import { branchHeads, lastChangeTo, maintainersAmong } from "../github/lookups.ts";
-import { readSnapshot } from "../github/snapshot.ts";
 import type { News } from "../run/absorb/absorb.ts";
 import type { PlanHistory } from "../run/absorb/verdict.ts";
 import { BRANCH_PREFIX, beginRun, commentsBefore } from "../run/begin-run.ts";
@@ -12,15 +8,16 @@ import { type IssueRef, issueKey } from "../run/issue.ts";
 import { hasLiveRun, type IssueRecord, type Run } from "../run/run.ts";
 import type { Snapshot } from "../run/snapshot.ts";
 import type { Store } from "../store/store.ts";
+import type { Forge } from "./ports.ts";
 
-/** A snapshot, and a record that agrees with it although jobs went on while it was read. */
-export async function readWorld(
+/** A snapshot, and the record as of that snapshot. Jobs go on while it is read. */
+export async function readFacts(
   store: Store,
-  api: Api,
+  forge: Forge,
   record: IssueRecord,
 ): Promise<{ record: IssueRecord; snapshot: Snapshot }> {
   const { ref, run } = record;
-  const shown = await readSnapshot(api, ref.number, run?.intent ?? null);
+  const shown = await forge.readSnapshot(ref.number, run?.intent ?? null);
   const hasPlan = hasLiveRun(record) && shown.branch !== null;
   const snapshot = { ...shown, otherPlans: hasPlan ? await readOtherPlans(store, ref) : [] };
   if (!run) return { record, snapshot };
@@ -39,20 +36,20 @@ async function readOtherPlans(store: Store, ref: IssueRef): Promise<Snapshot["ot
 }
 
 export async function readNews(
-  api: Api,
+  forge: Forge,
   record: IssueRecord,
   deliveries: Delivery[],
   snapshot: Snapshot,
 ): Promise<News> {
   const inputs = newInputs(record, deliveries, snapshot);
   const authors = inputs.map(({ by }) => by);
-  const maintainers = await maintainersAmong(api, authors);
+  const maintainers = await forge.maintainersAmong(authors);
   const counted = inputs.filter(({ by }) => maintainers.has(by));
-  return { deliveries, inputs, maintainers, planHistory: await readPlanHistory(api, record, counted, snapshot) };
+  return { deliveries, inputs, maintainers, planHistory: await readPlanHistory(forge, record, counted, snapshot) };
 }
 
 async function readPlanHistory(
-  api: Api,
+  forge: Forge,
   { run }: IssueRecord,
   inputs: Input[],
   { branch }: Snapshot,
@@ -62,20 +59,20 @@ async function readPlanHistory(
   if (!run || !branch || commits.length === 0) return { blobAt, lastChange: null };
 
   const { planPath } = run.intent;
-  for (const commit of commits) blobAt.set(commit, (await readPlan(api, commit, planPath))?.blob ?? null);
-  return { blobAt, lastChange: await lastChangeTo(api, planPath, branch.head) };
+  for (const commit of commits) blobAt.set(commit, await forge.planBlobAt(commit, planPath));
+  return { blobAt, lastChange: await forge.lastChangeTo(planPath, branch.head) };
 }
 
 export async function readRunToBegin(
-  api: Api,
+  forge: Forge,
   record: IssueRecord,
   request: Request,
   snapshot: Snapshot,
 ): Promise<Run> {
   const commenters = commentsBefore(request, snapshot).map(({ by }) => by);
   const [maintainers, branches] = await Promise.all([
-    maintainersAmong(api, commenters),
-    branchHeads(api, BRANCH_PREFIX).then((heads) => [...heads.keys()]),
+    forge.maintainersAmong(commenters),
+    forge.branchHeads(BRANCH_PREFIX).then((heads) => [...heads.keys()]),
   ]);
   return beginRun(record, request, snapshot, { maintainers, branches });
 }

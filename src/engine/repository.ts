@@ -1,38 +1,40 @@
-import { listChecks, writeCheck } from "../github/checks.ts";
-import type { Api } from "../github/connect.ts";
-import { orRefusal } from "../github/errors.ts";
-import { readSettings } from "../github/files.ts";
-import { branchHeads, defaultBranchHead } from "../github/lookups.ts";
-import { createLabel } from "../github/perform.ts";
 import { freePass } from "../render/checks.ts";
 import { labelDescription } from "../render/messages.ts";
 import { BRANCH_PREFIX } from "../run/begin-run.ts";
 import type { Delivery, RepositoryEvent } from "../run/event.ts";
-import { issueKey } from "../run/issue.ts";
-import type { IssueRecord } from "../run/run.ts";
+import { type IssueRef, issueKey } from "../run/issue.ts";
 import type { Store } from "../store/store.ts";
+import type { Forge } from "./ports.ts";
 
 type OtherHead = Extract<RepositoryEvent, { kind: "other-head" }>;
 
 /** What concerns no one issue: the label after an installation, and the required check on other pull requests. */
-export async function tendRepository(
+export async function decideForRepository(
   store: Store,
-  api: Api,
-  record: IssueRecord,
+  forge: Forge,
+  ref: IssueRef,
   deliveries: Delivery[],
 ): Promise<void> {
   if (deliveries.length === 0) return;
-  const { settings } = await readSettings(api, await defaultBranchHead(api));
+  const { settings } = await forge.readSettings();
   for (const { event } of deliveries) {
-    if (event.kind === "installed") await createLabel(api, settings.label, labelDescription);
-    if (event.kind === "other-head" && settings.requiredCheck) await giveFreePass(store, api, record, event);
+    if (event.kind === "installed") {
+      // Refused if the repository has the label already.
+      await forge.perform(ref.number, {
+        kind: "create-label",
+        key: "label",
+        label: settings.label,
+        description: labelDescription,
+      });
+    }
+    if (event.kind === "other-head" && settings.requiredCheck) await passWithoutPlan(store, forge, ref, event);
   }
 }
 
-async function giveFreePass(
+async function passWithoutPlan(
   store: Store,
-  api: Api,
-  { ref }: IssueRecord,
+  forge: Forge,
+  ref: IssueRef,
   { commit, branch }: OtherHead,
 ): Promise<void> {
   // A check belongs to a commit, not to a pull request, so a pass on a copy of a plan branch would count for the original.
@@ -43,10 +45,10 @@ async function giveFreePass(
     if (made || intent.branch === branch || intent.observed.commits.includes(commit)) return;
   }
   // A push to a plan branch may not have been looked at yet.
-  const heads = await branchHeads(api, BRANCH_PREFIX);
+  const heads = await forge.branchHeads(BRANCH_PREFIX);
   if (live.some(({ intent }) => heads.get(intent.branch) === commit)) return;
 
-  const shown = await listChecks(api, commit);
+  const shown = await forge.listChecks(commit);
   if (shown.some(({ name }) => name === freePass.name)) return;
-  await orRefusal(writeCheck(api, { commit, check: freePass, externalId: "free-pass" }, undefined));
+  await forge.show({ kind: "check", commit, check: freePass, externalId: "free-pass", replaces: undefined });
 }

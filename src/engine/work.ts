@@ -1,85 +1,102 @@
-import { type IssueKey, issueKey } from "../run/issue.ts";
+import { randomUUID } from "node:crypto";
+import { faultFrom, JobFault } from "../jobs/context.ts";
+import { describeOutcome, jobTitle } from "../render/jobs.ts";
+import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
-import type { JobKey } from "../run/result.ts";
-import type { DecidedOn } from "../store/jobs.ts";
-import type { Pass } from "../store/pass.ts";
-import type { Start } from "../store/start.ts";
-import { untilStoreAnswers } from "./backoff.ts";
-import { every } from "./every.ts";
-import type { Parts } from "./ports.ts";
+import type { Fault, Outcome } from "../run/result.ts";
+import { FencedOff, StoreUnavailable } from "../store/errors.ts";
+import type { JobStart } from "../store/start.ts";
+import { figure } from "../text/wording.ts";
+import { jobContext } from "./job-context.ts";
+import { NoAccess, type Ports, RateLimited } from "./ports.ts";
+import { backoffMs, untilStoreAnswers } from "./timing.ts";
 
-export type WorkLane = {
-  start(): Promise<void>;
-  /** Makes these the issue's only jobs. Any other that is running, here or on another server, is cut off. */
-  want(pass: Pass, orders: Order[], decidedOn: DecidedOn): Promise<void>;
-  wake(key: JobKey): void;
-  stop(): Promise<void>;
-};
+/** The job has no result yet: it was cut off, the branch moved under it, or it met an error that may go away. */
+type Restart = { retryInMs: number; counts: boolean };
 
-const CHECK_FENCE_EVERY_MS = 1_000;
+export const CUT_OFF: Restart = { retryInMs: 0, counts: false };
 
-/** A start that a clean stop cuts off says nothing about its job. */
-const handedOver = { retryInMs: 0, counts: false };
+const STARTS_PER_JOB = 5;
+/** A task takes about three. This bounds a loop of jobs that call no model, and so use no tokens. */
+export const STARTS_PER_RUN = 1_000;
 
-/** `ended` is called whenever a job has ended, with a result or without, and so made its issue due. */
-export function createWorkLane(parts: Parts, ended: (key: IssueKey) => void): WorkLane {
-  const { store, log } = parts;
-  const running = new Map<Start, AbortController>();
-  const stopping = new AbortController();
-  const queue = parts.createQueue({
-    name: "work",
-    concurrency: parts.limits.jobs,
-    handler: (key) => work(key).catch((err) => log.error({ err, job: key }, "Could not store a job's progress")),
-  });
+// The errors themselves stay in the log: they can name paths and hosts that are not the repository's business.
+const fault = (message: string): Fault => ({ kind: "fault", message, command: null });
+const neverFinishes = fault(`A job was started ${STARTS_PER_JOB} times and never finished. The server's log says why.`);
+const diskIsFull = fault("The server's disk is full. Its operator must free some space.");
 
-  async function work(key: JobKey): Promise<void> {
-    const { tryJob } = await import("./try-job.ts");
-    const turn = await untilStoreAnswers(() => store.jobs.start(key), stopping.signal, log);
-    if (turn.kind === "later") queue.wake(key, turn.ms);
-    if (turn.kind !== "begun") return;
-    const start = turn.held;
-    const next = stopping.signal.aborted
-      ? handedOver
-      : await whileHeld(start, (signal) => tryJob(parts, start, signal));
-    const end = (): Promise<void> => ("kind" in next ? start.finish(next) : start.release(next));
-    await untilStoreAnswers(end, stopping.signal, log);
-    if (!("kind" in next)) queue.wake(key, next.retryInMs);
-    ended(issueKey(start.order.issue));
+/**
+ * Runs one start of a job, and stores its result. If it has none, returns how long to wait before the next start.
+ * `cancelled` cuts the job off; `stopping` also ends the wait for an unavailable store.
+ */
+export async function work(
+  shared: Ports,
+  start: JobStart,
+  { cancelled, stopping }: { cancelled: AbortSignal; stopping: AbortSignal },
+): Promise<number | null> {
+  const { issue, run, job } = start.order;
+  const repository = `${issue.owner}/${issue.repo}`;
+  const log = shared.log.child({ repository, issue: issue.number, run, job: job.key, kind: job.kind });
+  const ports = { ...shared, log };
+  const began = ports.clock.now();
+  log.info({ starts: start.number }, "A job started");
+  const next = await outcomeOrRestart(ports, start, cancelled);
+  const outcome = "kind" in next ? next.kind : next === CUT_OFF ? "cut-off" : "retry";
+  const ms = Math.max(0, ports.clock.now() - began);
+  log.info({ outcome, ms }, "A job ended");
+  ports.meter.jobEnded(job.kind, outcome, ms / 1000);
+  await untilStoreAnswers(ports, stopping, () => ("kind" in next ? start.finish(next) : start.release(next)));
+  return "kind" in next ? null : next.retryInMs;
+}
+
+async function outcomeOrRestart(ports: Ports, start: JobStart, signal: AbortSignal): Promise<Outcome | Restart> {
+  if (start.number > STARTS_PER_JOB) return neverFinishes;
+  const later: Restart = { retryInMs: backoffMs(start.number), counts: true };
+  try {
+    return (await runOnRecord(ports, start, signal)) ?? (signal.aborted ? CUT_OFF : later);
+  } catch (err) {
+    if (signal.aborted || err instanceof FencedOff) return CUT_OFF;
+    // No model's work is lost: a job fetches all that it needs before it calls the model, and another job commits.
+    if (err instanceof RateLimited) return { retryInMs: err.ms, counts: false };
+    ports.log.warn({ err, starts: start.number }, "A job failed");
+    if (err instanceof StoreUnavailable || err instanceof NoAccess) return { ...later, counts: false };
+    return faultFrom(err) ?? (isDiskFull(err) ? diskIsFull : start.number < STARTS_PER_JOB ? later : neverFinishes);
   }
+}
 
-  /** `signal` fires once the start has lost its job, wherever that was decided. */
-  async function whileHeld<T>(start: Start, run: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const controller = new AbortController();
-    const checkFence = async (): Promise<void> => {
-      if (!(await start.isHeld())) controller.abort();
-    };
-    const stopChecking = every(CHECK_FENCE_EVERY_MS, checkFence, (err) => log.debug({ err }, "No fence check"));
-    running.set(start, controller);
-    try {
-      return await run(controller.signal);
-    } finally {
-      running.delete(start);
-      stopChecking();
-    }
+/** Runs the job, with its start and its end in the run's history. */
+async function runOnRecord(ports: Ports, start: JobStart, signal: AbortSignal): Promise<Outcome | null> {
+  const { store, secrets, log } = ports;
+  const { order } = start;
+  const id = randomUUID();
+  // The work is worth more than its record, so this neither waits for the store nor fails the job.
+  const end = (outcome: string): Promise<void> =>
+    store.history.end(id, secrets.redact(outcome)).catch((err) => log.warn({ err }, "Could not record a job's end"));
+  await untilStoreAnswers(ports, signal, () => store.history.begin(id, order, jobTitle(order.job)));
+  try {
+    await untilStoreAnswers(ports, signal, () => checkStarts(ports, order));
+    const outcome = await ports.runJob(order.job, await jobContext(ports, start, id, signal));
+    await end(outcome ? describeOutcome(outcome) : signal.aborted ? "cut off" : "the branch had moved");
+    return outcome;
+  } catch (error) {
+    const known = faultFrom(error);
+    await end(signal.aborted ? "cut off" : known ? describeOutcome(known) : `error: ${String(error)}`);
+    throw error;
   }
+}
 
-  return {
-    start: queue.start,
-    wake: queue.wake,
-    async want(pass, orders, decidedOn) {
-      const dropped = await pass.want(orders, decidedOn);
-      for (const [start, controller] of running) if (dropped.includes(start.order.job.key)) controller.abort();
-      for (const { job } of orders) queue.wake(job.key);
-    },
-    async stop() {
-      stopping.abort();
-      const closed = queue.close();
-      // At once, because a job may take longer to wind down than the process is given.
-      const released = [...running].map(([start, controller]) => {
-        controller.abort();
-        return start.release(handedOver).catch((err) => log.warn({ err }, "Could not hand a job over"));
-      });
-      await Promise.all([closed, ...released]);
-    },
-  };
+async function checkStarts({ store }: Ports, order: Order): Promise<void> {
+  const starts = await store.history.countStarts(order);
+  if (starts <= STARTS_PER_RUN) return;
+  const resumes = (await store.issues.load(issueKey(order.issue)))?.run?.intent.resumes ?? 0;
+  if (starts <= STARTS_PER_RUN * (1 + resumes)) return;
+  throw new JobFault(
+    `This run has used its budget of job starts, so it may be going in circles. The server's operator can see them with \`planfirst runs\`. Each \`/plan resume\` allows ${figure(STARTS_PER_RUN)} more.`,
+  );
+}
+
+/** By the message, which is all that Node's errors and git's have in common. */
+function isDiskFull(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  return /no space left on device|disk quota exceeded/i.test(error.message) || isDiskFull(error.cause);
 }

@@ -1,5 +1,6 @@
 import PQueue from "p-queue";
-import type { Clock, Timers } from "./pacer.ts";
+import type { Clock } from "../engine/ports.ts";
+import type { Timers } from "./pacer.ts";
 
 /** Some effects take two writes, such as a pull request where drafts are refused, and would never get by on one. */
 const TOKENS_PER_APPOINTMENT = 2;

@@ -1,8 +1,6 @@
 import type { Sha } from "../git/objects.ts";
-import type { Annotation, Check } from "../run/check.ts";
+import type { Annotation, CheckWrite, ShownCheck } from "../run/check.ts";
 import type { Api } from "./connect.ts";
-
-export type ShownCheck = { id: number; name: string; externalId: string; open: boolean };
 
 const ANNOTATIONS_PER_REQUEST = 50;
 
@@ -24,8 +22,6 @@ export async function listChecks({ octokit, at, app }: Api, commit: Sha): Promis
       open: status !== "completed",
     }));
 }
-
-export type CheckWrite = { commit: Sha; check: Check; externalId: string; detailsUrl?: string };
 
 /** A completed run cannot be opened again, so a new one of the same name takes its place. */
 export async function writeCheck(

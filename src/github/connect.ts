@@ -2,10 +2,10 @@ import { LRUCache } from "lru-cache";
 import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
 import { isServed, type Owners } from "../config/server-settings.ts";
-import { type Meter, NoAccess } from "../engine/ports.ts";
+import { type Meter, NoAccess, RateLimited } from "../engine/ports.ts";
 import type { RepositoryRef } from "../run/issue.ts";
 import type { Secrets } from "../text/secrets.ts";
-import { Paused, refusalOf } from "./errors.ts";
+import { refusalOf } from "./errors.ts";
 import { Pacer, type PacerOptions } from "./pacer.ts";
 import type { Pause } from "./pause.ts";
 import { redactedProse } from "./redact-request.ts";
@@ -31,7 +31,7 @@ export type Api = {
  */
 export type LateParameters = () => Promise<object | null>;
 
-/** `fence` is asked just before each write is sent. This and any request may throw `NoAccess` or `Paused`. */
+/** `fence` is asked just before each write is sent. This and any request may throw `NoAccess` or `RateLimited`. */
 export type Connect = (repository: RepositoryRef, fence: Fence) => Promise<Api>;
 
 export type ConnectOptions = PacerOptions & {
@@ -169,7 +169,7 @@ async function mintToken(
     secrets.add(data.token, expiresAt);
     return { token: data.token, expiresAt };
   } catch (cause) {
-    if (cause instanceof Paused) throw cause;
+    if (cause instanceof RateLimited) throw cause;
     // Wrapped, so that a suspended installation's 403 is not taken for a refusal of the request that needed the token.
     const message = `GitHub gave no token for installation ${installationId}.`;
     const refusal = refusalOf(cause);

@@ -29,18 +29,6 @@ const REFUSING_TYPES = ["FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"];
 /** GitHub's "no", which asking again will not change. */
 export type Refusal = { kind: "refused"; status: number; reason: string };
 
-/** A request must wait for longer than a worker should be held. It was not made; the caller comes back in `ms`. */
-export class Paused extends Error {
-  override readonly name = "Paused";
-  readonly ms: number;
-
-  constructor(ms: number) {
-    super("The installation has reached a rate limit.");
-    // Whole, for the store, and never so short that `retry-after: 0` makes a busy loop.
-    this.ms = Math.max(Math.ceil(ms), 1000);
-  }
-}
-
 export function statusOf(error: unknown): number | null {
   return httpError.safeParse(error).data?.status ?? null;
 }

@@ -1,14 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { type Clock, RateLimited } from "../engine/ports.ts";
 import { Bucket } from "./bucket.ts";
-import { Paused } from "./errors.ts";
 import { PATIENCE_MS, Pause } from "./pause.ts";
 
 /** `content` is a new comment, reply or pull request, which GitHub limits by the hour as well. */
 export type Write = "commit" | "content" | "other";
-
-export type Clock = { now(): number; sleep(ms: number): Promise<void> };
-
-export const systemClock: Clock = { now: Date.now, sleep: (ms) => sleep(ms, undefined, { ref: false }) };
 
 export const DEFAULT_WRITES_PER_MINUTE = 60;
 
@@ -41,7 +36,7 @@ export class Pacer {
     this.#patienceMs = PATIENCE_MS / Math.min(1, scale);
   }
 
-  /** Resolves when the request may be sent, or throws `Paused` if that is far off. Reads wait only for a pause. */
+  /** Resolves when the request may be sent, or throws `RateLimited` if that is far off. Reads wait only for a pause. */
   async turn(write: Write | null): Promise<void> {
     await this.pause.waitOut();
     if (write === null) return;
@@ -57,7 +52,7 @@ export class Pacer {
     // Nothing is awaited between measuring the lines and joining them, so callers that come together see each other.
     for (const { bucket, fullAt } of states) {
       const wait = bucket.waitAtEndOfLine(fullAt);
-      if (wait > this.#patienceMs) throw new Paused(bucket.appoint(wait));
+      if (wait > this.#patienceMs) throw new RateLimited(bucket.appoint(wait));
     }
     await Promise.all(buckets.map((bucket) => bucket.take(0)));
   }

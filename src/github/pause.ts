@@ -1,5 +1,6 @@
-import { Paused, rateLimitWait } from "./errors.ts";
-import type { Clock, Timers } from "./pacer.ts";
+import { type Clock, RateLimited } from "../engine/ports.ts";
+import { rateLimitWait } from "./errors.ts";
+import type { Timers } from "./pacer.ts";
 
 /** The longest that a caller sleeps. It holds a worker meanwhile, and all installations share the workers. */
 export const PATIENCE_MS = 5_000;
@@ -16,14 +17,14 @@ export class Pause {
     this.#clock = clock;
   }
 
-  /** Sleeps through a short one, and throws `Paused` for any other. */
+  /** Sleeps through a short one, and throws `RateLimited` for any other. */
   async waitOut(): Promise<void> {
     const deadline = this.#clock.now() + PATIENCE_MS;
     for (;;) {
       const end = await this.#timers.read(this.#name);
       const left = end - this.#clock.now();
       if (left <= 0) return;
-      if (end > deadline) throw new Paused(left);
+      if (end > deadline) throw new RateLimited(left);
       await this.#clock.sleep(left);
     }
   }
@@ -32,7 +33,7 @@ export class Pause {
     await this.#timers.advance(this.#name, this.#clock.now() + ms, 0);
   }
 
-  /** For a request that is not tried again on the spot: a rate limit is stored, and thrown as `Paused`. */
+  /** For a request that is not tried again on the spot: a rate limit is stored, and thrown as `RateLimited`. */
   async heed<T>(request: Promise<T>): Promise<T> {
     try {
       return await request;
@@ -40,7 +41,7 @@ export class Pause {
       const wait = rateLimitWait(error, this.#clock.now());
       if (wait === null) throw error;
       await this.extend(wait);
-      throw new Paused(wait);
+      throw new RateLimited(wait);
     }
   }
 }

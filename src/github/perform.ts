@@ -22,6 +22,8 @@ async function write(api: Api, issue: number, effect: Exclude<Effect, { kind: "o
       return effect.commentId === null
         ? reactions.createForIssue({ ...at, issue_number: issue, content: "eyes" })
         : reactions.createForIssueComment({ ...at, comment_id: effect.commentId, content: "eyes" });
+    case "create-label":
+      return issues.createLabel({ ...at, name: effect.label, description: effect.description, color: "1d76db" });
     case "add-label":
       return issues.addLabels({ ...at, issue_number: issue, labels: [effect.label] });
     case "remove-labels":
@@ -117,9 +119,4 @@ async function requestReview({ octokit, at }: Api, { pull, users, teams }: Effec
     }
     throw error;
   }
-}
-
-/** Does nothing if the repository has the label already. */
-export async function createLabel({ octokit, at }: Api, name: string, description: string): Promise<void> {
-  await orRefusal(octokit.rest.issues.createLabel({ ...at, name, description, color: "1d76db" }));
 }

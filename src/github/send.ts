@@ -1,5 +1,6 @@
-import { graphqlLimitWait, Paused, rateLimitWait, rejectsToken, statusOf } from "./errors.ts";
-import type { Clock, Pacer, Write } from "./pacer.ts";
+import { type Clock, RateLimited } from "../engine/ports.ts";
+import { graphqlLimitWait, rateLimitWait, rejectsToken, statusOf } from "./errors.ts";
+import type { Pacer, Write } from "./pacer.ts";
 
 const MAX_TRIES = 4;
 
@@ -15,7 +16,7 @@ export type Sender = { pacer: Pacer; credentials: Credentials; clock: Clock; fen
 /**
  * Sends one request, in its turn. It is sent again only when it cannot have taken effect: a read, or a request that
  * GitHub turned away at the door. After a write's 502, the caller must first look whether it was made. A rate limit
- * that is not over soon is thrown as `Paused`.
+ * that is not over soon is thrown as `RateLimited`.
  *
  * `prepare` runs on each try, once the turn has come. If it says false, nothing is sent and the result is null.
  */
@@ -47,7 +48,7 @@ export async function send<T>(
     }
     if (wait === null) continue;
     await pacer.pause.extend(wait);
-    if (tries === MAX_TRIES) throw new Paused(wait);
+    if (tries === MAX_TRIES) throw new RateLimited(wait);
   }
 }
 

@@ -3,20 +3,20 @@ import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
-import { every } from "../engine/every.ts";
-import type { Parts } from "../engine/ports.ts";
+import { type Ports, RateLimited, systemClock } from "../engine/ports.ts";
+import { every } from "../engine/timing.ts";
 import { isNewerLabel } from "../run/absorb/found-label.ts";
 import { issueKey, type RepositoryRef } from "../run/issue.ts";
 import { isSameLabel } from "../run/label.ts";
 import type { Store } from "../store/store.ts";
 import type { AppApi, FailedDelivery, Installation } from "./app-api.ts";
-import { Paused } from "./errors.ts";
+import type { Connect } from "./connect.ts";
 import { readSettings } from "./files.ts";
 import { readLabellings, readLabels } from "./labelled-issues.ts";
-import { systemClock } from "./pacer.ts";
 import { Pause } from "./pause.ts";
 
-export type SweepParts = Pick<Parts, "store" | "connect" | "sweepSeconds" | "log"> & {
+export type SweepParts = Pick<Ports, "store" | "sweepSeconds" | "log"> & {
+  connect: Connect;
   app: AppApi;
   receive: Engine["receive"];
   owners: Owners;
@@ -57,7 +57,7 @@ async function sweep(parts: SweepParts, atStart: boolean): Promise<void> {
     installations.map(
       (installation) => () =>
         sweepInstallation({ ...parts, atStart, redelivered }, installation).catch((err: unknown) =>
-          err instanceof Paused
+          err instanceof RateLimited
             ? log.info({ installation: installation.id }, "A rate limit leaves an installation to a later sweep")
             : log.warn({ err, installation: installation.id }, "Could not sweep an installation"),
         ),
@@ -78,7 +78,7 @@ async function sweepInstallation(sweep: Sweep, { id }: Installation): Promise<vo
       await followMove(sweep, repository);
       await findLabels(sweep, repository);
     } catch (err) {
-      if (err instanceof Paused) throw err;
+      if (err instanceof RateLimited) throw err;
       log.warn({ err, repository: repository.repositoryId }, "Could not sweep a repository");
     }
   }

@@ -1,7 +1,9 @@
-import { findMarked, marker, type View } from "../run/effect.ts";
-import type { Situation } from "../run/situation.ts";
+import type { Sha } from "../git/objects.ts";
+import { type Check, externalId, type ShownCheck } from "../run/check.ts";
+import { findMarked, marker, type View, type ViewUpdate } from "../run/effect.ts";
+import type { Facts, Situation } from "../run/situation.ts";
 import type { Comment } from "../run/snapshot.ts";
-import { checks } from "./checks.ts";
+import { checks, supersededCheck } from "./checks.ts";
 import { description } from "./description.ts";
 import { withBlock } from "./description-block.ts";
 import { status, statusOnIssue } from "./status.ts";
@@ -12,22 +14,39 @@ export function view(situation: Situation): View {
   const { issue, pull } = snapshot;
   const key = `${run.number}:status`;
 
-  const statusComment = (on: number, comments: Comment[], text: string): View["comments"] => {
+  const statusComment = (on: number, comments: Comment[], text: string): View["texts"] => {
     const existing = findMarked(comments, key);
     const body = `${text}\n\n${marker(key)}`;
-    return existing?.body === body ? [] : [{ on, commentId: existing?.id ?? null, body }];
+    return existing?.body === body ? [] : [{ kind: "comment", on, commentId: existing?.id ?? null, body }];
   };
   const block = pull && description(situation);
+  const texts = [
+    ...(pull ? statusComment(pull.number, pull.comments, status(situation)) : []),
+    ...(issue.gone ? [] : statusComment(ref.number, issue.comments, statusOnIssue(situation))),
+  ];
+  if (pull && block && withBlock(pull.body, block) !== pull.body) {
+    texts.push({ kind: "description", pull: pull.number, rewrite: (current) => withBlock(current, block) });
+  }
+  return { texts, checks: checks(situation) };
+}
 
-  return {
-    checks: checks(situation),
-    comments: [
-      ...(pull ? statusComment(pull.number, pull.comments, status(situation)) : []),
-      ...(issue.gone ? [] : statusComment(ref.number, issue.comments, statusOnIssue(situation))),
-    ],
-    description:
-      pull && block && withBlock(pull.body, block) !== pull.body
-        ? { pull: pull.number, rewrite: (current) => withBlock(current, block) }
-        : null,
-  };
+/** The writes that turn a commit's check runs, `shown` newest first, into `checks`. */
+export function checkUpdates(facts: Facts, commit: Sha, checks: Check[], shown: ShownCheck[]): ViewUpdate[] {
+  const { ref, run, snapshot } = facts;
+  const detailsUrl = `${snapshot.repositoryUrl}/issues/${run.intent.pull ?? ref.number}`;
+  const newest = (name: string): ShownCheck | undefined => shown.find((each) => each.name === name);
+  // An open check run has a newer one beside it only after a write that was in flight when its pass was taken over.
+  const unwanted = shown.filter(
+    (each) => each.open && (each !== newest(each.name) || !checks.some(({ name }) => name === each.name)),
+  );
+  const changed = checks.flatMap((check): ViewUpdate[] => {
+    const [id, replaces] = [externalId(ref.number, run.number, check), newest(check.name)];
+    // GitHub may show the check run that was completed last, so the wanted one is written again after closing its twin.
+    const isShown = replaces?.externalId === id && !unwanted.some(({ name }) => name === check.name);
+    return isShown ? [] : [{ kind: "check", commit, check, detailsUrl, externalId: id, replaces }];
+  });
+  return [
+    ...unwanted.map((check): ViewUpdate => ({ kind: "close-check", check, output: supersededCheck })),
+    ...changed,
+  ];
 }

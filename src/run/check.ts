@@ -1,3 +1,4 @@
+import type { Sha } from "../git/objects.ts";
 import { digest } from "../text/digest.ts";
 
 export type Conclusion = "success" | "failure" | "action_required" | "cancelled" | "skipped" | "neutral";
@@ -29,3 +30,7 @@ export function parseExternalId(id: string): CheckRef | null {
 }
 
 export type Button = "retry" | "skip" | "accept";
+
+export type ShownCheck = { id: number; name: string; externalId: string; open: boolean };
+
+export type CheckWrite = { commit: Sha; check: Check; externalId: string; detailsUrl?: string };

@@ -1,12 +1,13 @@
 import type { Sha } from "../git/objects.ts";
 import { digest } from "../text/digest.ts";
-import type { Check } from "./check.ts";
+import type { Check, CheckWrite, ShownCheck } from "./check.ts";
 import type { Timestamp } from "./issue.ts";
 import type { Comment, Snapshot } from "./snapshot.ts";
 
 /** A write to GitHub that is made once. Each can be repeated safely after a crash. */
 export type Effect = { key: string } & (
   | { kind: "react"; commentId: number | null }
+  | { kind: "create-label"; label: string; description: string }
   | { kind: "add-label"; label: string }
   | { kind: "remove-labels"; labels: string[] }
   | { kind: "comment"; on: number; body: string }
@@ -37,15 +38,25 @@ export type Effect = { key: string } & (
 
 export type LineComment = { from: number; to: number; body: string };
 
-/** What GitHub should show of a run. Only what differs is written. */
+/** What the forge should show of a run. */
 export type View = {
-  /** `commentId` is null until the comment exists. */
-  comments: { on: number; commentId: number | null; body: string }[];
-  /** A function, because people may edit the description until the moment that it is written. */
-  description: { pull: number; rewrite(current: string): string } | null;
+  /** Only those that differ from what is shown. */
+  texts: (CommentUpdate | DescriptionUpdate)[];
   /** For the head. Any other check of the app that is still open gets closed. */
   checks: Check[];
 };
+
+export type ViewUpdate =
+  | CommentUpdate
+  | DescriptionUpdate
+  | (CheckWrite & { kind: "check"; replaces: ShownCheck | undefined })
+  | { kind: "close-check"; check: ShownCheck; output: { title: string; summary: string } };
+
+/** `commentId` is null until the comment exists. */
+export type CommentUpdate = { kind: "comment"; on: number; commentId: number | null; body: string };
+
+/** With a function, because people may edit the description until the moment that it is written. */
+export type DescriptionUpdate = { kind: "description"; pull: number; rewrite(current: string): string };
 
 /** Ends a comment, so that the app can find it again. */
 export function marker(key: string): string {

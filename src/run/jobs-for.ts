@@ -2,7 +2,6 @@ import { digest } from "../text/digest.ts";
 import { type IssueText, issueKey } from "./issue.ts";
 import type { Job } from "./job.ts";
 import { hasLabel } from "./label.ts";
-import type { JobKey } from "./result.ts";
 import type { Inbox, IssueRecord } from "./run.ts";
 import type { Situation } from "./situation.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -17,9 +16,9 @@ export function jobsFor(record: IssueRecord, snapshot: Snapshot, situation: Situ
   return [{ kind: "suggest", key: digest(issueKey(record.ref), "suggest"), commit, issue }];
 }
 
-/** The jobs that wait for no model, and so may well have ended before a view that shows them is written. */
-export function passingJobs(jobs: Job[]): JobKey[] {
-  return jobs.filter(({ kind }) => kind === "verify" || kind === "land" || kind === "catch-up").map(({ key }) => key);
+/** It waits for no model, so it may well have ended before a view that shows it is written. */
+export function isShortLived({ kind }: Job): boolean {
+  return kind === "verify" || kind === "land" || kind === "catch-up";
 }
 
 /** The new issue, for as long as proposing the label could be of use to anyone. */

@@ -2,7 +2,7 @@ import { covers } from "../plan/planned-files.ts";
 import type { IssueRecord } from "./run.ts";
 
 /** The paths that the repository's other plans are warned of. */
-export function footprint({ run }: IssueRecord): string[] {
+export function plannedPaths({ run }: IssueRecord): string[] {
   return run && !run.intent.ending && run.intent.pull !== null ? run.intent.observed.plannedPaths : [];
 }
 

@@ -5,10 +5,10 @@ import type { Order } from "../run/job.ts";
 import type { JobKey, Result } from "../run/result.ts";
 import { notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
 import { readResults } from "./results.ts";
-import { Start } from "./start.ts";
+import { JobStart } from "./start.ts";
 import type { Tables } from "./tables.ts";
 
-/** The jobs that are wanted, and what jobs have produced. A job adds to that through its `Start`. */
+/** The jobs that are wanted, and what jobs have produced. A job adds to that through its `JobStart`. */
 export class JobStore {
   readonly #db: Kysely<Tables>;
 
@@ -20,7 +20,7 @@ export class JobStore {
    * Starts the job if it is due, and takes over from any earlier start. The start is counted before any work is done,
    * so that a job that kills the process cannot do so for ever.
    */
-  async start(key: JobKey): Promise<Turn<Start>> {
+  async start(key: JobKey): Promise<Turn<JobStart>> {
     const holder = randomUUID();
     const row = await this.#db
       .updateTable("jobs")
@@ -29,7 +29,7 @@ export class JobStore {
       .where("due_at", "<=", Date.now())
       .returning(["job_order", "starts"])
       .executeTakeFirst();
-    if (row) return { kind: "begun", held: new Start(this.#db, JSON.parse(row.job_order), row.starts, holder) };
+    if (row) return { kind: "begun", held: new JobStart(this.#db, JSON.parse(row.job_order), row.starts, holder) };
     return notYet(await this.#db.selectFrom("jobs").select("due_at").where("key", "=", key).executeTakeFirst());
   }
 

@@ -60,7 +60,7 @@ export class Pass {
   }
 
   /** Makes these the issue's only jobs, and returns the keys of those that are wanted no longer. */
-  want(orders: Order[], decidedOn: DecidedOn): Promise<JobKey[]> {
+  setJobs(orders: Order[], decidedOn: DecidedOn): Promise<JobKey[]> {
     return this.#fenced((tx) => replaceJobs(tx, this.key, orders, decidedOn));
   }
 
@@ -105,7 +105,7 @@ export class Pass {
    * If one of these jobs became due less than `ms` ago, puts the next pass off until it is that old, or until news
    * comes. Returns whether one did.
    */
-  async waitForYoung(jobs: JobKey[], ms: number): Promise<boolean> {
+  async postponeForNewJobs(jobs: JobKey[], ms: number): Promise<boolean> {
     if (jobs.length === 0) return false;
     return this.#fenced(async (tx, { wakes }) => {
       const now = Date.now();
@@ -122,11 +122,11 @@ export class Pass {
   }
 
   /** Puts the next pass off, unless news came meanwhile. Waiting is no failure, and ends a row of them. */
-  putOff(ms: number): Promise<void> {
+  postpone(ms: number): Promise<void> {
     return this.#retryIn(ms, 0);
   }
 
-  /** Like `putOff`, but counts a failure. */
+  /** Like `postpone`, but counts a failure. */
   fail(retryInMs: number): Promise<void> {
     return this.#retryIn(retryInMs, this.failures + 1);
   }

@@ -8,7 +8,7 @@ import { appendResult, readResults } from "./results.ts";
 import type { Tables } from "./tables.ts";
 
 /** One start of a job, and its right to store things, which lasts until the job is dropped or started again. */
-export class Start {
+export class JobStart {
   readonly order: Order;
   /** From 1. */
   readonly number: number;

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startEngine } from "../../src/engine/engine.ts";
-import { Paused } from "../../src/github/errors.ts";
+import { RateLimited } from "../../src/engine/ports.ts";
 import { issueKey } from "../../src/run/issue.ts";
 import { createInProcessQueue } from "../../src/store/queue/in-process.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
@@ -9,6 +9,7 @@ import { openStore } from "../../src/store/store.ts";
 import { inReview } from "../run/facts.ts";
 import { aStoreInMemory, delivery, issue } from "../store/stores.ts";
 import { until } from "../world/until.ts";
+import { portsFor } from "./ports.ts";
 
 test("a sweep wakes as many open runs as the lane has room for, and reaches all even if none ends", async () => {
   const store = await aStoreInMemory();
@@ -25,13 +26,7 @@ test("a sweep wakes as many open runs as the lane has room for, and reaches all 
   const woken = new Set();
   const createQueue = () => ({ start() {}, close() {}, wake: (key) => woken.add(key) });
 
-  const engine = await startEngine({
-    store,
-    createQueue,
-    limits: {},
-    sweepSeconds: 300,
-    log: pino({ level: "silent" }),
-  });
+  const engine = await startEngine(portsFor(store), createQueue);
   onTestFinished(engine.stop);
   expect(woken.size).toBe(16);
   await vi.advanceTimersByTimeAsync(150);
@@ -49,14 +44,9 @@ test("a paused installation's issue is put off for the pause, with no failure at
   `);
   await store.deliveries.add(issue, delivery("first"));
   const warnings = [];
-  const engine = await startEngine({
-    store,
-    connect: () => Promise.reject(new Paused(3_600_000)),
-    createQueue: createInProcessQueue,
-    limits: { jobs: 1 },
-    sweepSeconds: 300,
-    log: pino({ level: "warn" }, { write: (line) => warnings.push(line) }),
-  });
+  const openForge = () => Promise.reject(new RateLimited(3_600_000));
+  const log = pino({ level: "warn" }, { write: (line) => warnings.push(line) });
+  const engine = await startEngine(portsFor(store, { openForge, log }), createInProcessQueue);
   await until("it is due no longer", async () => (await store.issues.overdue(0)).length === 0);
   await engine.stop();
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { transcriber } from "../../src/engine/transcriber.ts";
+import { transcriber } from "../../src/engine/job-context.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "sk-0123456789abcdef";

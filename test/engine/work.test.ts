@@ -1,127 +1,84 @@
-import { once } from "node:events";
 import { pino } from "pino";
-import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { createWorkLane } from "../../src/engine/work.ts";
-import { runJob } from "../../src/jobs/run-job.ts";
-import { createInProcessQueue } from "../../src/store/queue/in-process.ts";
+import { beforeEach, expect, test, vi } from "vitest";
+import { RateLimited } from "../../src/engine/ports.ts";
+import { STARTS_PER_RUN, work } from "../../src/engine/work.ts";
+import { JobFault } from "../../src/jobs/context.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
 import { Secrets } from "../../src/text/secrets.ts";
-import { aPass, key, order, sawNothing } from "../store/stores.ts";
-import { gate, until } from "../world/until.ts";
+import { inReview } from "../run/facts.ts";
+import { aPass, issue, order } from "../store/stores.ts";
+import { portsFor } from "./ports.ts";
 
-vi.mock("../../src/jobs/run-job.ts");
-vi.mock("../../src/github/lookups.ts");
-vi.mock("../../src/github/branch-writer.ts");
-
+const secret = "sk-0123456789abcdef";
 const done = { kind: "untouched" };
 
 let database;
 let store;
-let logged;
+let runJob;
+let warnings;
 
 beforeEach(async () => {
-  vi.resetAllMocks();
   database = openSqlite(":memory:");
   store = await openStore(sqliteDialect(database));
-  logged = "";
+  runJob = vi.fn().mockResolvedValue(done);
+  warnings = [];
 });
 
-/** The work lane of one more server on the same store. */
-function aServer(limits = {}) {
-  const lane = createWorkLane(
-    {
-      store,
-      createQueue: createInProcessQueue,
-      connect: async () => ({}),
-      clones: { open: async () => ({}) },
-      models: { implementer: { reply: async () => "A reply." } },
-      secrets: new Secrets(),
-      meter: { jobEnded() {} },
-      log: pino({}, { write: (line) => (logged += line) }),
-      limits: { jobs: 2, minutes: 1, tokens: 1000, tokensPerDay: null, ...limits },
-    },
-    () => {},
+/** Works on one start, and gives what it ended with: a result, or when to start again. */
+async function start(ordered = order("a"), { signal = new AbortController().signal, number = 1 } = {}) {
+  const log = pino({ level: "warn" }, { write: (line) => warnings.push(line) });
+  const end = vi.fn();
+  await work(
+    portsFor(store, { runJob, log, secrets: new Secrets([secret]) }),
+    { order: ordered, number, finish: end, release: end },
+    { cancelled: signal, stopping: signal },
   );
-  onTestFinished(lane.stop);
-  return { ...lane, wants: async (...orders) => lane.want(await aPass(store), orders, sawNothing) };
+  return end.mock.lastCall[0];
 }
 
-const firstResult = (run = 1) => until("there is a result", async () => (await store.jobs.results(key, run))[0]);
+test.each([
+  ["plan", "planner"],
+  ["suggest", "planner"],
+  ["change", "implementer"],
+  ["summarise", "implementer"],
+])("a %s job gets the %s's model", async (kind, name) => {
+  await start({ ...order("a"), job: { kind, key: "a", assignment: { kind: "repair" } } });
+  expect(runJob.mock.calls[0][1].model.name).toBe(name);
+});
 
-test("a job that another server drops is cut off, and what it reports is not stored", async () => {
-  const [running, cutOff] = [gate(), gate()];
-  runJob.mockImplementation(async (_, { signal }) => {
-    void running.pass();
-    await once(signal, "abort");
-    void cutOff.pass();
-    return done;
+test.each([
+  ["untouched", async () => done],
+  ["the branch had moved", async () => null],
+  ["fault: No money.", () => Promise.reject(new JobFault("No money."))],
+  ["error: Error: Bad [hidden]", () => Promise.reject(new Error(`Bad ${secret}`))],
+  ["cut off", (controller) => Promise.reject(controller.abort())],
+])("a start is on record before it runs, and then ends as: %s", async (outcome, job) => {
+  const outcomes = () => database.prepare("select outcome from starts").all();
+  const controller = new AbortController();
+  let before = [];
+  runJob.mockImplementation(() => {
+    before = outcomes();
+    return job(controller);
   });
-  const server = aServer();
-  await server.wants(order("a"));
-  await running.reached;
-
-  await aServer().wants();
-  await cutOff.reached;
-  await server.stop();
-  expect(await store.jobs.results(key, 1)).toEqual([]);
+  await start(order("a"), controller);
+  expect([before, outcomes()]).toEqual([[{ outcome: null }], [{ outcome: JSON.stringify(outcome) }]]);
 });
 
-test("a stop gives the start back at once, even if the job is slow to wind down", async () => {
-  const held = gate();
-  runJob.mockImplementation(() => held.pass().then(() => done));
-  const server = aServer();
-  await server.wants(order("a"));
-  await held.reached;
-
-  const stopped = server.stop();
-  await until("the job is free", async () => (await store.jobs.overdue(0)).length > 0);
-  held.open();
-  await stopped;
-  expect((await store.jobs.start("a")).held.number).toBe(1);
-});
-
-test("a job that was started five times is not started again", async () => {
-  await (await aPass(store)).want([order("a")], sawNothing);
-  for (let crashes = 0; crashes < 5; crashes++) await store.jobs.start("a");
-  aServer().wake("a");
-  expect((await firstResult()).message).toMatch(/started 5 times/);
-  expect(runJob).not.toHaveBeenCalled();
-});
-
-test("while the database's disk is full a job waits, and keeps its work", async () => {
-  const patch = Buffer.alloc(100_000, 1);
-  runJob.mockImplementation(async (_, { patches }) => {
-    database.exec("PRAGMA max_page_count = 1");
-    await patches.save("p", patch);
-    return done;
-  });
-  await aServer().wants(order("a"));
-  await until("the cause is logged", () => logged.includes("The database's disk is full"));
-
-  database.exec("PRAGMA max_page_count = 1000");
-  expect(await firstResult()).toMatchObject(done);
-  expect((await store.jobs.loadPatch("p")).equals(patch)).toBe(true);
+test("a run's starts are bounded whatever their keys, and a resume allows more", async () => {
+  for (let n = 1; n < STARTS_PER_RUN; n++) await store.history.begin(`start ${n}`, order(`job ${n}`), "Job");
+  expect(await start()).toBe(done);
+  expect(await start()).toMatchObject({ kind: "fault", message: expect.stringContaining("/plan resume") });
   expect(runJob).toHaveBeenCalledOnce();
+  expect(await start(order("of another run", 2))).toBe(done);
+
+  const { inbox, run } = inReview();
+  await (await aPass(store)).save({ ref: issue, inbox, run: { ...run, intent: { ...run.intent, resumes: 1 } } });
+  expect(await start()).toBe(done);
 });
 
-test("a full disk under a workspace is a fault, which spends no attempt", async () => {
-  const cause = new Error("fatal: write error: No space left on device");
-  runJob.mockRejectedValue(new Error("git failed.", { cause }));
-  await aServer().wants(order("a"));
-  expect(await firstResult()).toMatchObject({ kind: "fault", message: expect.stringContaining("disk is full") });
-});
-
-test("the day's tokens are shared by all runs and servers", async () => {
-  vi.useFakeTimers({ toFake: ["Date"], now: new Date("2026-01-01T12:00:00Z"), shouldAdvanceTime: true });
-  onTestFinished(() => vi.useRealTimers());
-  runJob.mockImplementation(async (_, { model, spend }) => {
-    await model.reply();
-    await spend({ input: 90, cached: 0, output: 10 });
-    return done;
-  });
-  await aServer({ tokensPerDay: 100 }).wants(order("a", 1));
-  expect(await firstResult(1)).toMatchObject(done);
-  await aServer({ tokensPerDay: 100 }).wants(order("b", 2));
-  expect((await firstResult(2)).message).toContain("PLANFIRST_MAX_TOKENS_PER_DAY");
+test("a rate limit postpones a job for its length, and even the last start is given back", async () => {
+  runJob.mockRejectedValue(new RateLimited(60_000));
+  expect(await start(order("a"), { number: 5 })).toEqual({ retryInMs: 60_000, counts: false });
+  expect(warnings).toEqual([]);
 });

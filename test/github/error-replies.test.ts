@@ -18,7 +18,7 @@ const REF = "/repos/o/r/git/ref/heads%2Fmain";
 const COMMENTS = "/repos/o/r/issues/1/comments";
 const aComment = { kind: "comment", key: "k", on: 1, body: "Hello" };
 const aRef = { object: { sha: "abc" } };
-const pausedFor = (seconds: number) => ({ name: "Paused", ms: seconds * 1000 });
+const pausedFor = (seconds: number) => ({ name: "RateLimited", ms: seconds * 1000 });
 
 let clock;
 let api;

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { Paused } from "../../src/github/errors.ts";
+import { RateLimited } from "../../src/engine/ports.ts";
 import { Pacer, type Write } from "../../src/github/pacer.ts";
 import { PATIENCE_MS } from "../../src/github/pause.ts";
 import { aStoreInMemory } from "../store/stores.ts";
@@ -18,7 +18,7 @@ async function servers(writesPerMinute = 60) {
 const putOffBy = (turn: Promise<void>) =>
   turn.then(
     () => 0,
-    (error) => (error instanceof Paused ? error.ms : Promise.reject(error)),
+    (error) => (error instanceof RateLimited ? error.ms : Promise.reject(error)),
   );
 
 async function takeTurns(pacer: Pacer, count: number, write: Write) {

@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Paused } from "../../src/github/errors.ts";
+import { RateLimited } from "../../src/engine/ports.ts";
 import { redeliverFailed, startSweep } from "../../src/github/sweep.ts";
 import { aStoreInMemory } from "../store/stores.ts";
 import { until } from "../world/until.ts";
@@ -42,7 +42,7 @@ test("a rate limit leaves an installation to a later sweep, and is kept to until
       id === 1 ? Promise.reject(limited) : [{ repositoryId: 1 }, { repositoryId: 2 }],
     ),
   };
-  const connect = vi.fn(() => Promise.reject(new Paused(60_000)));
+  const connect = vi.fn(() => Promise.reject(new RateLimited(60_000)));
   const log = { info: vi.fn(), warn: vi.fn() };
   async function sweep() {
     log.info.mockClear();

@@ -22,8 +22,9 @@ function posts(facts) {
         return [["review", [effect, ...effect.comments].map(({ body }) => body).join("\n\n")]];
       return [];
     }),
-    ...(shown?.comments ?? []).map(({ on, body }) => [`status on the ${place(on)}`, body]),
-    ...(shown?.description ? [["description", shown.description.rewrite("")]] : []),
+    ...(shown?.texts ?? []).map((text) =>
+      text.kind === "comment" ? [`status on the ${place(text.on)}`, text.body] : ["description", text.rewrite("")],
+    ),
     ...(shown?.checks ?? []).map(({ name, state, title, summary, buttons }) => [
       `check "${name}": ${[state, title, ...buttons.map(({ label }) => `[${label}]`)].join(" · ")}`,
       // The whole's summary is the status again, and a waiting check has nothing to say.

@@ -1,5 +1,5 @@
 import type { Effect } from "../../src/run/effect.ts";
-import { passingJobs } from "../../src/run/jobs-for.ts";
+import { isShortLived } from "../../src/run/jobs-for.ts";
 import { hasRun, type IssueRecord } from "../../src/run/run.ts";
 import type { Situation } from "../../src/run/situation.ts";
 import type { App } from "./app.ts";
@@ -42,7 +42,7 @@ export async function pass(app: App, pause: Pause) {
   await applyEffects(app, record, first, pause);
   const hasEffects = first.length + last.length > 0;
   // There is no clock here, so chance says whether such a job is young.
-  if (!hasEffects && passingJobs(jobs).length > 0 && world.random.chance(0.5)) return app.wake();
+  if (!hasEffects && jobs.some(isShortLived) && world.random.chance(0.5)) return app.wake();
   if (situation) await showView(app, situation, pause);
   if (app.woken) return;
   await applyEffects(app, record, last, pause);

@@ -107,7 +107,12 @@ const sabotage: [Invariant, string, Partial<Core>][] = [
     {
       view: (situation) => ({
         ...real.view(situation),
-        description: situation.snapshot.pull && { pull: situation.snapshot.pull.number, rewrite: (text) => text },
+        texts: [
+          ...real.view(situation).texts,
+          ...(situation.snapshot.pull
+            ? [{ kind: "description", pull: situation.snapshot.pull.number, rewrite: (text) => text }]
+            : []),
+        ],
       }),
     },
   ],

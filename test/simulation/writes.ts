@@ -116,7 +116,9 @@ function openPull(world: World, effect: Extract<Effect, { kind: "open-pull" }>):
   return { pull: number };
 }
 
-export function textWrites(world: World, { comments, description }: View) {
+export function textWrites(world: World, { texts }: View) {
+  const comments = texts.filter(({ kind }) => kind === "comment");
+  const description = texts.find(({ kind }) => kind === "description");
   const edited = (write: () => void) => () => {
     world.writes.push({ step: world.step, kind: "other" });
     write();

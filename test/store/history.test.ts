@@ -21,7 +21,7 @@ onBothStores((open, dialect) => {
     const store = await open();
     const pass = await aPass(store);
     await pass.save({ ref: issue, inbox, run });
-    await pass.want([order("b")], sawNothing);
+    await pass.setJobs([order("b")], sawNothing);
     for (const [id, job] of Object.entries({ first: "a", second: "a", third: "b" })) {
       await store.history.begin(id, order(job), `Job ${job}`);
       if (job === "a") await store.spending.add(order(job), id, usage);

@@ -22,7 +22,7 @@ onBothStores((open) => {
 
   async function wanting(...jobs: string[]) {
     const pass = await aPass(store);
-    await pass.want(
+    await pass.setJobs(
       jobs.map((job) => order(job)),
       sawNothing,
     );
@@ -74,22 +74,22 @@ onBothStores((open) => {
   test("a pass can wait for a young job, until it is old or news comes", async () => {
     const pass = await wanting("job");
     wait(2_000);
-    expect([await pass.waitForYoung(["other"], 5_000), await pass.waitForYoung(["job"], 2_000)]).toEqual([
+    expect([await pass.postponeForNewJobs(["other"], 5_000), await pass.postponeForNewJobs(["job"], 2_000)]).toEqual([
       false,
       false,
     ]);
-    expect(await pass.waitForYoung(["job"], 5_000)).toBe(true);
+    expect(await pass.postponeForNewJobs(["job"], 5_000)).toBe(true);
     expect(await store.issues.begin(key)).toEqual({ kind: "later", ms: 3_000 });
 
     await store.issues.markDue(key);
-    await pass.waitForYoung(["job"], 5_000);
+    await pass.postponeForNewJobs(["job"], 5_000);
     expect((await store.issues.begin(key)).kind).toBe("begun");
   });
 
   test("no pass waits for a job that has failed and is not due yet", async () => {
     const pass = await wanting("job");
     await (await start("job")).release({ retryInMs: 1_000, counts: true });
-    expect(await pass.waitForYoung(["job"], 5_000)).toBe(false);
+    expect(await pass.postponeForNewJobs(["job"], 5_000)).toBe(false);
   });
 
   test("a run is found by its pull request, under the repository's newest name", async () => {
@@ -130,12 +130,12 @@ onBothStores((open) => {
 
   test("putting a pass off clears the failures in the same step, and never goes ahead of news", async () => {
     await (await aPass(store)).fail(0);
-    await (await aPass(store)).putOff(1000);
+    await (await aPass(store)).postpone(1000);
     expect(await store.issues.begin(key)).toEqual({ kind: "later", ms: 1000 });
 
     const next = await aPass(store);
     await store.issues.markDue(key);
-    await next.putOff(1000);
+    await next.postpone(1000);
     expect([next.failures, (await store.issues.begin(key)).kind]).toEqual([0, "begun"]);
   });
 
@@ -148,12 +148,12 @@ onBothStores((open) => {
       () => stale.check(),
       () => stale.isOutdated(),
       () => stale.save(record, [delivery("first")]),
-      () => stale.want([order("a")], sawNothing),
+      () => stale.setJobs([order("a")], sawNothing),
       () => stale.noteEffect("effect", null),
       () => stale.removeOpenHeads(["head"]),
       () => stale.finish(true),
       () => stale.fail(1000),
-      () => stale.putOff(1000),
+      () => stale.postpone(1000),
     ]) {
       await expect(write()).rejects.toThrow(FencedOff);
     }
@@ -165,7 +165,7 @@ onBothStores((open) => {
     const pass = await wanting("a", "b");
     await start("a");
 
-    expect(await pass.want([order("a")], sawNothing)).toEqual(["b"]);
+    expect(await pass.setJobs([order("a")], sawNothing)).toEqual(["b"]);
     expect([(await start("a")).number, await store.jobs.start("b")]).toEqual([2, { kind: "nothing" }]);
   });
 
@@ -174,9 +174,9 @@ onBothStores((open) => {
     await (await start("a")).finish(aFault);
     expect(await pass.isOutdated()).toBe(true);
 
-    await pass.want([order("a")], sawNothing);
+    await pass.setJobs([order("a")], sawNothing);
     expect(await start("a")).toBeUndefined();
-    await pass.want([order("a")], { run: 1, results: 1 });
+    await pass.setJobs([order("a")], { run: 1, results: 1 });
     expect((await start("a")).number).toBe(1);
   });
 
@@ -185,7 +185,7 @@ onBothStores((open) => {
     const landing = await start("a");
     await landing.noteCommit(committed);
     await landing.noteCommit(committed);
-    await pass.want([order("a")], sawNothing);
+    await pass.setJobs([order("a")], sawNothing);
     expect([await landing.isHeld(), await results()]).toEqual([true, ["committed"]]);
   });
 
@@ -285,7 +285,7 @@ onBothStores((open) => {
 
     await pass.save({ ...record, run: { ...record.run, intent: { ...record.run.intent, ending: { cause: "quit" } } } });
     await pass.save({ ...record, run: { ...record.run, number: 2 } });
-    await pass.want([order("b", 2)], { run: 2, results: 0 });
+    await pass.setJobs([order("b", 2)], { run: 2, results: 0 });
     await (await start("b")).savePatch("q", bytes);
     await store.tidy();
     await expect(store.jobs.loadPatch("p")).rejects.toThrow("no result");

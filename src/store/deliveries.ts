@@ -3,7 +3,7 @@ import type { Delivery } from "../run/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
 import { emptyInbox } from "../run/run.ts";
 import { groupCommit } from "./group-commit.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 
 const newIssue = { inbox: JSON.stringify(emptyInbox), settled: 0, wakes: 1, failures: 0, open_heads: "[]" };
 
@@ -18,11 +18,13 @@ type Arrival = { key: IssueKey; issue: IssueRef; delivery: Delivery; quietMs: nu
 /** Webhooks, from before they are acknowledged until they are absorbed. Their ids are kept, to know a repeat. */
 export class DeliveryStore {
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
   readonly #add: (arrival: Arrival) => Promise<boolean>;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, clock: StoreClock) {
     this.#db = db;
-    this.#add = groupCommit((arrivals) => db.transaction().execute((tx) => addAll(tx, arrivals)));
+    this.#clock = clock;
+    this.#add = groupCommit((arrivals) => db.transaction().execute((tx) => addAll(tx, arrivals, clock.now())));
   }
 
   /** Makes its issue due in `quietMs`. False for a delivery that was stored before. */
@@ -36,7 +38,7 @@ export class DeliveryStore {
     if (rows.length >= MAX_REDELIVERIES || rows.some((row) => !row.issue_key.startsWith(REDELIVERY))) return false;
     const claimed = await this.#db
       .insertInto("deliveries")
-      .values({ id, issue_key: `${REDELIVERY} ${attempt}`, event: "null", handled: 1, received_at: Date.now() })
+      .values({ id, issue_key: `${REDELIVERY} ${attempt}`, event: "null", handled: 1, received_at: this.#clock.now() })
       .onConflict((conflict) => conflict.doNothing())
       .returning("id")
       .executeTakeFirst();
@@ -61,8 +63,7 @@ export class DeliveryStore {
 }
 
 /** Says of each whether it is new. */
-async function addAll(tx: Kysely<Tables>, arrivals: Arrival[]): Promise<boolean[]> {
-  const now = Date.now();
+async function addAll(tx: Kysely<Tables>, arrivals: Arrival[], now: number): Promise<boolean[]> {
   const rows = inLockOrder(arrivals).map(({ key, delivery: { id, event } }) => ({
     id,
     issue_key: key,

@@ -9,14 +9,14 @@ export type Turn<Held> = { kind: "begun"; held: Held } | { kind: "later"; ms: nu
 
 export const OVERDUE_AT_ONCE = 100;
 
-export function notYet(row: { due_at: number } | undefined): Turn<never> {
-  return row ? { kind: "later", ms: row.due_at - Date.now() } : { kind: "nothing" };
+export function notYet(row: { due_at: number } | undefined, now: number): Turn<never> {
+  return row ? { kind: "later", ms: row.due_at - now } : { kind: "nothing" };
 }
 
-export async function markDue(db: Kysely<Tables>, key: IssueKey, inMs = 0): Promise<void> {
+export async function markDue(db: Kysely<Tables>, key: IssueKey, now: number): Promise<void> {
   await db
     .updateTable("issues")
-    .set((column) => ({ settled: 0, due_at: Date.now() + inMs, wakes: column("wakes", "+", 1) }))
+    .set((column) => ({ settled: 0, due_at: now, wakes: column("wakes", "+", 1) }))
     .where("key", "=", key)
     .execute();
 }

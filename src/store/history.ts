@@ -3,7 +3,7 @@ import type { TranscriptEntry } from "../agent/transcript.ts";
 import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import { noUsage } from "../run/usage.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 
 /**
  * Every start of a job, and its transcript. There is no fence: what happened has happened, even in a start that was
@@ -11,22 +11,24 @@ import type { Tables } from "./tables.ts";
  */
 export class HistoryStore {
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, clock: StoreClock) {
     this.#db = db;
+    this.#clock = clock;
   }
 
   async begin(id: string, { issue, run, job }: Order, title: string): Promise<void> {
     const about = { issue_key: issueKey(issue), run, job_key: job.key, kind: job.kind, title };
     await this.#db
       .insertInto("starts")
-      .values({ id, ...about, began_at: Date.now(), ...noUsage })
+      .values({ id, ...about, began_at: this.#clock.now(), ...noUsage })
       .onConflict((conflict) => conflict.column("id").doNothing())
       .execute();
   }
 
   async end(id: string, outcome: string): Promise<void> {
-    const ending = { ended_at: Date.now(), outcome: JSON.stringify(outcome) };
+    const ending = { ended_at: this.#clock.now(), outcome: JSON.stringify(outcome) };
     await this.#db.updateTable("starts").set(ending).where("id", "=", id).execute();
   }
 
@@ -34,7 +36,7 @@ export class HistoryStore {
   async transcribe(id: string, from: number, entries: TranscriptEntry[]): Promise<void> {
     await this.#db
       .insertInto("transcripts")
-      .values({ start_id: id, position: from, at: Date.now(), entries: JSON.stringify(entries) })
+      .values({ start_id: id, position: from, at: this.#clock.now(), entries: JSON.stringify(entries) })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }

@@ -7,16 +7,18 @@ import { markDue, notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
 import { Pass } from "./pass.ts";
 import { readResults } from "./results.ts";
 import { readUsage } from "./spending.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 
 export type LiveRun = { issue: IssueRef; number: number; intent: Intent };
 
 /** What `decide` keeps about each issue and its runs. It is changed through a `Pass`. */
 export class IssueStore {
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, clock: StoreClock) {
     this.#db = db;
+    this.#clock = clock;
   }
 
   /** Begins a pass if one is due. It takes over from any other, which the queue has given up for dead. */
@@ -27,16 +29,16 @@ export class IssueStore {
       .set({ holder })
       .where("key", "=", key)
       .where("settled", "=", 0)
-      .where("due_at", "<=", Date.now())
+      .where("due_at", "<=", this.#clock.now())
       .returning(["wakes", "failures"])
       .executeTakeFirst();
-    if (begun) return { kind: "begun", held: new Pass(this.#db, { key, holder, ...begun }) };
+    if (begun) return { kind: "begun", held: new Pass(this.#db, this.#clock, { key, holder, ...begun }) };
     const unsettled = this.#db.selectFrom("issues").select("due_at").where("key", "=", key).where("settled", "=", 0);
-    return notYet(await unsettled.executeTakeFirst());
+    return notYet(await unsettled.executeTakeFirst(), this.#clock.now());
   }
 
   markDue(key: IssueKey): Promise<void> {
-    return markDue(this.#db, key);
+    return markDue(this.#db, key, this.#clock.now());
   }
 
   /** Those whose pass has been due for `ms` or longer, oldest first. */
@@ -45,7 +47,7 @@ export class IssueStore {
       .selectFrom("issues")
       .select("key")
       .where("settled", "=", 0)
-      .where("due_at", "<=", Date.now() - ms)
+      .where("due_at", "<=", this.#clock.now() - ms)
       .orderBy("due_at")
       .limit(OVERDUE_AT_ONCE)
       .execute();

@@ -6,14 +6,16 @@ import type { JobKey, Result } from "../run/result.ts";
 import { notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
 import { readResults } from "./results.ts";
 import { JobStart } from "./start.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 
 /** The jobs that are wanted, and what jobs have produced. A job adds to that through its `JobStart`. */
 export class JobStore {
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, clock: StoreClock) {
     this.#db = db;
+    this.#clock = clock;
   }
 
   /**
@@ -26,11 +28,18 @@ export class JobStore {
       .updateTable("jobs")
       .set((column) => ({ holder, starts: column("starts", "+", 1) }))
       .where("key", "=", key)
-      .where("due_at", "<=", Date.now())
+      .where("due_at", "<=", this.#clock.now())
       .returning(["job_order", "starts"])
       .executeTakeFirst();
-    if (row) return { kind: "begun", held: new JobStart(this.#db, JSON.parse(row.job_order), row.starts, holder) };
-    return notYet(await this.#db.selectFrom("jobs").select("due_at").where("key", "=", key).executeTakeFirst());
+    if (row)
+      return {
+        kind: "begun",
+        held: new JobStart(this.#db, this.#clock, JSON.parse(row.job_order), row.starts, holder),
+      };
+    return notYet(
+      await this.#db.selectFrom("jobs").select("due_at").where("key", "=", key).executeTakeFirst(),
+      this.#clock.now(),
+    );
   }
 
   /** Those that nobody has started although they have been due for `ms` or longer, oldest first. */
@@ -39,7 +48,7 @@ export class JobStore {
       .selectFrom("jobs")
       .select("key")
       .where("holder", "is", null)
-      .where("due_at", "<=", Date.now() - ms)
+      .where("due_at", "<=", this.#clock.now() - ms)
       .orderBy("due_at")
       .limit(OVERDUE_AT_ONCE)
       .execute();
@@ -65,6 +74,7 @@ export async function replaceJobs(
   key: IssueKey,
   orders: Order[],
   decidedOn: DecidedOn,
+  now: number,
 ): Promise<JobKey[]> {
   const since = (await readResults(tx, key, decidedOn.run)).slice(decidedOn.results);
   const finished = since.filter(({ kind }) => kind !== "committed").map((result) => result.key);
@@ -78,7 +88,7 @@ export async function replaceJobs(
     const job_order = JSON.stringify(order);
     await tx
       .insertInto("jobs")
-      .values({ key: order.job.key, issue_key: key, starts: 0, due_at: Date.now(), job_order })
+      .values({ key: order.job.key, issue_key: key, starts: 0, due_at: now, job_order })
       .onConflict((conflict) => conflict.column("key").doUpdateSet({ job_order }))
       .execute();
   }

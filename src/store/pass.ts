@@ -8,7 +8,7 @@ import type { IssueRecord } from "../run/run.ts";
 import { withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { type DecidedOn, replaceJobs } from "./jobs.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 import { TimerStore } from "./timers.ts";
 
 type Issue = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
@@ -21,11 +21,17 @@ export class Pass {
   /** How many passes in a row failed before this one. */
   readonly failures: number;
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
   readonly #holder: string;
   readonly #wakes: number;
 
-  constructor(db: Kysely<Tables>, begun: { key: IssueKey; holder: string; wakes: number; failures: number }) {
+  constructor(
+    db: Kysely<Tables>,
+    clock: StoreClock,
+    begun: { key: IssueKey; holder: string; wakes: number; failures: number },
+  ) {
     this.#db = db;
+    this.#clock = clock;
     this.key = begun.key;
     this.failures = begun.failures;
     this.#holder = begun.holder;
@@ -51,7 +57,7 @@ export class Pass {
     const { repositoryId } = record.ref;
     return this.#fenced(async (tx) => {
       // Holding this row makes the passes of one repository count in turn.
-      await new TimerStore(tx).advance(`new-run/${repositoryId}`, Date.now(), 0);
+      await new TimerStore(tx, this.#clock).advance(`new-run/${repositoryId}`, this.#clock.now(), 0);
       const live = tx.selectFrom("runs").select("number").where("live", "=", 1);
       if ((await live.where("repository_id", "=", repositoryId).execute()).length >= limit) return false;
       await this.#write(tx, record, []);
@@ -61,7 +67,7 @@ export class Pass {
 
   /** Makes these the issue's only jobs, and returns the keys of those that are wanted no longer. */
   setJobs(orders: Order[], decidedOn: DecidedOn): Promise<JobKey[]> {
-    return this.#fenced((tx) => replaceJobs(tx, this.key, orders, decidedOn));
+    return this.#fenced((tx) => replaceJobs(tx, this.key, orders, decidedOn, this.#clock.now()));
   }
 
   noteEffect(effect: string, refusal: string | null): Promise<void> {
@@ -108,7 +114,7 @@ export class Pass {
   async postponeForNewJobs(jobs: JobKey[], ms: number): Promise<boolean> {
     if (jobs.length === 0) return false;
     return this.#fenced(async (tx, { wakes }) => {
-      const now = Date.now();
+      const now = this.#clock.now();
       const rows = await tx
         .selectFrom("jobs")
         .select("due_at")
@@ -133,7 +139,7 @@ export class Pass {
 
   #retryIn(ms: number, failures: number): Promise<void> {
     return this.#fenced((tx, { wakes }) =>
-      this.#set(tx, { failures, ...(wakes === this.#wakes && { due_at: Date.now() + ms }) }),
+      this.#set(tx, { failures, ...(wakes === this.#wakes && { due_at: this.#clock.now() + ms }) }),
     );
   }
 

@@ -2,14 +2,16 @@ import type { Kysely } from "kysely";
 import { type IssueKey, issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import { addUsage, type JobUsage, noUsage, type RunUsage, type Usage } from "../run/usage.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 
 /** Tokens, by start, by run and by day. There is no fence: what a job spent is spent, even if it was taken over. */
 export class SpendingStore {
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, clock: StoreClock) {
     this.#db = db;
+    this.#clock = clock;
   }
 
   async add({ issue, run }: Order, startId: string, { input, cached, output }: Usage): Promise<void> {
@@ -37,7 +39,7 @@ export class SpendingStore {
       const tokens = input + output;
       await tx
         .insertInto("daily_spending")
-        .values({ day: today(), tokens })
+        .values({ day: dayOf(this.#clock.now()), tokens })
         .onConflict((conflict) =>
           conflict.column("day").doUpdateSet((column) => ({ tokens: column("daily_spending.tokens", "+", tokens) })),
         )
@@ -51,13 +53,13 @@ export class SpendingStore {
 
   /** Input and output of all runs since 00:00 UTC. */
   async today(): Promise<number> {
-    const query = this.#db.selectFrom("daily_spending").select("tokens").where("day", "=", today());
+    const query = this.#db.selectFrom("daily_spending").select("tokens").where("day", "=", dayOf(this.#clock.now()));
     return (await query.executeTakeFirst())?.tokens ?? 0;
   }
 }
 
-function today(): string {
-  return new Date().toISOString().slice(0, 10);
+function dayOf(instant: number): string {
+  return new Date(instant).toISOString().slice(0, 10);
 }
 
 export async function readUsage(db: Kysely<Tables>, key: IssueKey, run: number): Promise<RunUsage> {

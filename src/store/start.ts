@@ -5,7 +5,7 @@ import type { Committed, Outcome } from "../run/result.ts";
 import { markDue, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { appendResult, readResults } from "./results.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 
 /** One start of a job, and its right to store things, which lasts until the job is dropped or started again. */
 export class JobStart {
@@ -13,10 +13,12 @@ export class JobStart {
   /** From 1. */
   readonly number: number;
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
   readonly #holder: string;
 
-  constructor(db: Kysely<Tables>, order: Order, number: number, holder: string) {
+  constructor(db: Kysely<Tables>, clock: StoreClock, order: Order, number: number, holder: string) {
     this.#db = db;
+    this.#clock = clock;
     this.order = order;
     this.number = number;
     this.#holder = holder;
@@ -61,7 +63,7 @@ export class JobStart {
         await appendResult(tx, this.order, outcome);
       }
       if (held) await tx.deleteFrom("jobs").where("key", "=", this.order.job.key).execute();
-      await markDue(tx, issueKey(this.order.issue));
+      await markDue(tx, issueKey(this.order.issue), this.#clock.now());
     });
   }
 
@@ -70,11 +72,11 @@ export class JobStart {
     return this.#locked(async (tx) => {
       await tx
         .updateTable("jobs")
-        .set({ holder: null, due_at: Date.now() + retryInMs, starts: counts ? this.number : this.number - 1 })
+        .set({ holder: null, due_at: this.#clock.now() + retryInMs, starts: counts ? this.number : this.number - 1 })
         .where("key", "=", this.order.job.key)
         .where("holder", "=", this.#holder)
         .execute();
-      await markDue(tx, issueKey(this.order.issue));
+      await markDue(tx, issueKey(this.order.issue), this.#clock.now());
     });
   }
 

@@ -6,7 +6,7 @@ import { IssueStore } from "./issues.ts";
 import { JobStore } from "./jobs.ts";
 import { migrations } from "./migrations.ts";
 import { SpendingStore } from "./spending.ts";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 import { tidy } from "./tidy.ts";
 import { TimerStore } from "./timers.ts";
 
@@ -25,7 +25,7 @@ export type Store = {
 };
 
 /** Brings the database up to date. Servers that start together take turns at that. */
-export async function openStore(dialect: Dialect): Promise<Store> {
+export async function openStore(dialect: Dialect, clock: StoreClock = Date): Promise<Store> {
   const db = new Kysely<Tables>({ dialect });
   const { error } = await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateToLatest();
   if (error) {
@@ -36,14 +36,14 @@ export async function openStore(dialect: Dialect): Promise<Store> {
       : error;
   }
   return {
-    deliveries: new DeliveryStore(db),
-    history: new HistoryStore(db),
-    issues: new IssueStore(db),
-    jobs: new JobStore(db),
-    spending: new SpendingStore(db),
-    timers: new TimerStore(db),
+    deliveries: new DeliveryStore(db, clock),
+    history: new HistoryStore(db, clock),
+    issues: new IssueStore(db, clock),
+    jobs: new JobStore(db, clock),
+    spending: new SpendingStore(db, clock),
+    timers: new TimerStore(db, clock),
     backlog: () => readBacklog(db),
-    tidy: () => tidy(db),
+    tidy: () => tidy(db, clock.now()),
     close: () => db.destroy(),
   };
 }

@@ -7,6 +7,9 @@ type Json = string;
 /** Milliseconds since 1970. */
 type Instant = number;
 
+/** The store's only source of the time. */
+export type StoreClock = { now(): Instant };
+
 /** The fence: a random token of the pass or the start that began last. Whoever holds another has been taken over. */
 type Holder = string | null;
 

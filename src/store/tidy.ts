@@ -7,16 +7,16 @@ const KEEP_DELIVERIES_MS = (3 * 24 + 1) * 3_600_000;
 const KEEP_TRANSCRIPTS_MS = 30 * 24 * 3_600_000;
 
 /** Deletes the deliveries that cannot come again, old transcripts, and the patches of runs that have ended. */
-export async function tidy(db: Kysely<Tables>): Promise<void> {
+export async function tidy(db: Kysely<Tables>, now: number): Promise<void> {
   await db
     .deleteFrom("deliveries")
     .where("handled", "=", 1)
-    .where("received_at", "<", Date.now() - KEEP_DELIVERIES_MS)
+    .where("received_at", "<", now - KEEP_DELIVERIES_MS)
     .execute();
   const old = db
     .selectFrom("transcripts")
     .select("start_id")
-    .where("at", "<", Date.now() - KEEP_TRANSCRIPTS_MS);
+    .where("at", "<", now - KEEP_TRANSCRIPTS_MS);
   await db.deleteFrom("transcripts").where("start_id", "in", old).execute();
   await db
     .deleteFrom("patches")

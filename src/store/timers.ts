@@ -1,12 +1,14 @@
 import { type Kysely, sql } from "kysely";
-import type { Tables } from "./tables.ts";
+import type { StoreClock, Tables } from "./tables.ts";
 
 /** Named instants that all servers share, for pacing and for chores that one of them does for all. */
 export class TimerStore {
   readonly #db: Kysely<Tables>;
+  readonly #clock: StoreClock;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, clock: StoreClock) {
     this.#db = db;
+    this.#clock = clock;
   }
 
   /** 0 for one that was never set. */
@@ -28,7 +30,7 @@ export class TimerStore {
 
   /** True for one caller, and then for nobody until `ms` have passed. */
   async claim(name: string, ms: number): Promise<boolean> {
-    const at = Date.now();
+    const at = this.#clock.now();
     const claimed = await this.#db
       .insertInto("timers")
       .values({ name, at })

@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import type { ApplicationFunctionOptions, Probot } from "probot";
 import { readPrivateKey } from "../config/github-settings.ts";
 import { readAppSettings, secretsIn } from "../config/server-settings.ts";
 import { givenIn } from "../config/variables.ts";
-import { bytesToText } from "../text/decode.ts";
+import { readText } from "../web/setup/env-file.ts";
 import { webhookNames } from "../web/translate.ts";
 import { createLog } from "./log.ts";
 import { startApp } from "./start-app.ts";
@@ -14,7 +13,7 @@ export async function loadInto(probot: Probot, options: Partial<ApplicationFunct
   const read = readAppSettings(env);
   if (read.kind === "invalid") throw new Error(`planfirst cannot start: ${read.problems.join(" ")}`);
 
-  const key = readPrivateKey(env, (path) => bytesToText(readFileSync(path)));
+  const key = readPrivateKey(env, readText);
   const github = { privateKey: "pem" in key ? key.pem : "", webhookSecret: env.WEBHOOK_SECRET ?? "" };
   const secrets = secretsIn({ ...read.settings, github });
   // Not Probot's log, from which the secrets could not be taken out.

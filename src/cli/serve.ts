@@ -1,14 +1,14 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { ProbotOctokit, Server } from "probot";
+import { Probot, ProbotOctokit, Server } from "probot";
 import { readServerSettings, type ServerSettings, secretsIn } from "../config/server-settings.ts";
 import { withoutProbotsPacing } from "../github/connect.ts";
-import { bytesToText } from "../text/decode.ts";
 import type { Secrets } from "../text/secrets.ts";
+import { type Handler, handlerOf } from "../web/router.ts";
+import { readText } from "../web/setup/env-file.ts";
 import { forwardWebhooks } from "../web/smee.ts";
-import { GuardedProbot } from "../web/webhook-route.ts";
+import { webhookRoute } from "../web/webhook-route.ts";
 import { ENV_FILE, loadEnvFile } from "./env-file.ts";
 import { createLog } from "./log.ts";
 import { setUp } from "./setup.ts";
@@ -24,12 +24,12 @@ export async function serve(setup: "always" | "if-needed" = "if-needed"): Promis
   if (problems.length > 0) return cannotStart(problems);
 
   loadEnvFile();
-  const read = readServerSettings(process.env, (path) => bytesToText(readFileSync(path)));
+  const read = readServerSettings(process.env, readText);
   if (read.kind === "invalid") return cannotStart(read.problems);
 
   const secrets = secretsIn(read.settings);
   const log = createLog(read.settings.logLevel, secrets);
-  // From before the start, which takes up jobs and opens the port well before it is over.
+  // Listen before starting, since the start resumes jobs and opens the port long before it ends.
   const signalled = once(stopSignal(), "abort");
   const started = start(read.settings, secrets, log).catch((error: unknown) => {
     process.exit(cannotStart([secrets.redact(error instanceof Error ? error.message : String(error))]));
@@ -54,11 +54,11 @@ function cannotStart(problems: string[]): number {
 async function start(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<() => Promise<unknown>> {
   const { server, probot } = await createServer(settings, log);
   const app = await startApp(settings, { probot, secrets, log, privateKeyPath: settings.github.privateKeyPath });
-  probot.deliverTo(app.intake);
+  server.addHandler(handlerOf(webhookRoute(app.intake, probot.webhooks.verify, probot.log)));
   server.addHandler(app.routes);
   const listening = await server.start();
   const channel = settings.github.webhookProxyUrl;
-  const stopForwarding = channel ? forwardWebhooks({ channel, server: listening, log }) : null;
+  const stopForwarding = channel ? forwardWebhooks(channel, listening, log) : null;
   await app.startSweeping();
   return () => {
     stopForwarding?.();
@@ -69,13 +69,13 @@ async function start(settings: ServerSettings, secrets: Secrets, log: Logger): P
 async function createServer(
   { host, port, github }: ServerSettings,
   log: Logger,
-): Promise<{ server: Server; probot: GuardedProbot }> {
+): Promise<{ server: Server; probot: Probot }> {
   const server = new Server({
     host,
     port,
     enableStaticFiles: false,
     log,
-    Probot: GuardedProbot.defaults({
+    Probot: ProbotWithoutRoute.defaults({
       appId: github.appId,
       privateKey: github.privateKey,
       secret: github.webhookSecret,
@@ -84,6 +84,13 @@ async function createServer(
     }),
   });
   // The server gives its Probot only to an app function.
-  const probot = await new Promise((resolve, reject) => server.load(resolve).catch(reject));
-  return { server, probot: probot as GuardedProbot };
+  const probot = await new Promise<Probot>((resolve, reject) => server.load(resolve).catch(reject));
+  return { server, probot };
+}
+
+/** Probot's server would put Probot's webhook route before ours. */
+class ProbotWithoutRoute extends Probot {
+  override async getNodeMiddleware(): Promise<Handler> {
+    return async () => false;
+  }
 }

@@ -1,5 +1,22 @@
-import { EnvFile } from "../web/setup/env-file.ts";
-import { needsSetup } from "../web/setup/needs-setup.ts";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { githubVariables } from "../config/github-settings.ts";
+import type { ModelSettings } from "../config/model-settings.ts";
+import { defaultSettings } from "../config/repository-settings.ts";
+import { readSandboxSettings } from "../config/sandbox-settings.ts";
+import { readServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
+import { type Environment, problemsOf, readVariables } from "../config/variables.ts";
+import { checkModel } from "../model/check-model.ts";
+import { createModels } from "../model/create-models.ts";
+import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
+import { EnvFile, needsSetup, readText } from "../web/setup/env-file.ts";
+import { listen } from "../web/setup/routes.ts";
+import type { SandboxProgress } from "../web/setup/sandbox-step.ts";
+import { installCommand } from "../web/setup/sandbox-step.ts";
+import { SetupFlow } from "../web/setup/setup.ts";
+import { readAppManifest } from "./app-manifest.ts";
 import { ENV_FILE } from "./env-file.ts";
 
 /**
@@ -10,8 +27,6 @@ export async function setUp(when: "always" | "if-needed"): Promise<string[]> {
   const file = new EnvFile(ENV_FILE, process.env);
   try {
     if (when === "if-needed" && !needsSetup(file)) return [];
-    // Loaded here, so that an ordinary start never pays for it.
-    const { serveSetupPage } = await import("./setup-page.ts");
     return await serveSetupPage(file);
   } catch (error) {
     const { code, syscall, message, port } = error as NodeJS.ErrnoException & { port?: number };
@@ -20,4 +35,74 @@ export async function setUp(when: "always" | "if-needed"): Promise<string[]> {
       return [`Port ${port} is already in use. Stop what listens there, or set PORT to another.`];
     return [`${/^(listen|getaddrinfo)$/.test(syscall) ? "HOST and PORT" : file.path} cannot be used: ${message}`];
   }
+}
+
+/** A local server may first have to load its model. */
+const MODEL_ANSWERS_WITHIN_S = 120;
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/** Resolves once the page has finished and closed, or with the problems that keep it from opening. */
+async function serveSetupPage(file: EnvFile): Promise<string[]> {
+  const variables = file.variables();
+  const server = readVariables(serverVariables, variables);
+  const github = readVariables(githubVariables.pick({ GITHUB_API_URL: true }), variables);
+  if (server.kind === "invalid" || github.kind === "invalid") return problemsOf(server, github);
+  const unwritable = file.checkWritable({});
+  if (unwritable) return [unwritable, ...problemsOf(readServerSettings(variables, readText))];
+
+  const apiUrl = github.settings.GITHUB_API_URL.replace(/\/+$/, "");
+  const setup = new SetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox });
+  const { link, finished } = await listen(setup, server.settings.HOST, server.settings.PORT);
+  // A container's first process ignores a signal that it does not handle.
+  const quit = (): never => process.exit(0);
+  for (const signal of SIGNALS) process.on(signal, quit);
+  console.log(`To set up planfirst, open this link. Keep it to yourself.\n\n  ${link}\n`);
+
+  const [installUrl] = await Promise.all([finished, setup.lookForSandbox()]);
+  for (const signal of SIGNALS) process.off(signal, quit);
+  console.log(`Setup is complete. Install the App at ${installUrl}, then label an issue "${defaultSettings.label}".`);
+  return [];
+}
+
+async function testModel(settings: ModelSettings): Promise<string | null> {
+  const signal = AbortSignal.timeout(MODEL_ANSWERS_WITHIN_S * 1000);
+  let lastFailure: string | undefined;
+  try {
+    // The server logs the same warnings once it runs.
+    const models = createModels(settings, () => {}, {
+      retryDelayMs: 100,
+      onRetry: ({ error }) => {
+        lastFailure = error.message;
+      },
+    });
+    for (const model of new Set(Object.values(models))) {
+      lastFailure = undefined;
+      const check = await checkModel(model, signal);
+      if (check.kind === "fails") return [check.problem, check.fix].join(" ").trim();
+    }
+    return null;
+  } catch (error) {
+    if (!signal.aborted) return (error as Error).message;
+    return lastFailure ?? `The model did not answer in ${MODEL_ANSWERS_WITHIN_S} seconds.`;
+  }
+}
+
+async function findSandbox(variables: Environment): Promise<SandboxProgress> {
+  const read = readSandboxSettings(variables, variableNames);
+  if (read.kind === "invalid") return { kind: "missing", reason: read.problems.join(" "), command: null };
+  const dataDir = serverVariables.shape.PLANFIRST_DATA_DIR.parse(variables.PLANFIRST_DATA_DIR);
+  const secretPaths = [dataDir, ENV_FILE, ...(variables.PRIVATE_KEY_PATH ? [variables.PRIVATE_KEY_PATH] : [])];
+  // Not the data directory: choosing a sandbox clears out its workspaces, and a server may be using them.
+  const directory = await mkdtemp(join(tmpdir(), "planfirst-setup-"));
+  const choice = await chooseSandbox({ ...read.settings, directory, secretPaths }).finally(() =>
+    rm(directory, { recursive: true, force: true }),
+  );
+  if (choice.kind === "ready") return { kind: "ready", name: choice.sandbox.name, confines: choice.sandbox.confines };
+  const machine = { platform: process.platform, isRoot: process.getuid?.() === 0, has: isOnPath };
+  return { ...choice, command: installCommand(read.settings.wanted, machine) };
+}
+
+function isOnPath(program: string): boolean {
+  return (process.env.PATH ?? "").split(delimiter).some((directory) => existsSync(join(directory, program)));
 }

@@ -13,9 +13,9 @@ import { runJob } from "../jobs/run-job.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
 import type { Secrets } from "../text/secrets.ts";
-import { type Handler, monitoringRoutes } from "../web/health.ts";
 import { createIntake, type Intake } from "../web/intake.ts";
-import { createMetrics } from "../web/metrics.ts";
+import { createMetrics, monitoringRoutes } from "../web/monitoring.ts";
+import { type Handler, handlerOf } from "../web/router.ts";
 import { openStorage } from "./storage.ts";
 
 const GREET_WITHIN_MS = 10_000;
@@ -62,7 +62,7 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
   let stopSweep: (() => void) | undefined;
   return {
     intake: createIntake({ engine, issues: store.issues, appLogin, owners }),
-    routes: monitoringRoutes(() => store.backlog(), meter),
+    routes: handlerOf(monitoringRoutes(() => store.backlog(), meter)),
     async startSweeping() {
       const [{ startSweep }, { appApi }] = await Promise.all([
         import("../github/sweep.ts"),

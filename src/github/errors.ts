@@ -33,6 +33,11 @@ export function statusOf(error: unknown): number | null {
   return httpError.safeParse(error).data?.status ?? null;
 }
 
+/** For a request made as the App: GitHub knows no App with this id and private key. */
+export function rejectsApp(error: unknown): boolean {
+  return statusOf(error) === 401 || statusOf(error) === 404;
+}
+
 /** The token has expired or was revoked, or its installation is suspended. Asking for another tells which. */
 export function rejectsToken(error: unknown): boolean {
   const { status, response } = httpError.safeParse(error).data ?? {};

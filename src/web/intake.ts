@@ -5,18 +5,16 @@ import { type IssueRef, issueKey, type Login, WHOLE_REPOSITORY } from "../run/is
 import type { IssueStore } from "../store/issues.ts";
 import { accessChange, type Notification, translate, webhookNames } from "./translate.ts";
 
-export type IntakeParts = {
+type IntakeParts = {
   engine: Engine;
   issues: IssueStore;
-  /** Null if GitHub was out of reach at the start. The app's own webhooks then cost a look, and still start nothing. */
+  /** Null if GitHub was out of reach at the start. The app's own webhooks then cause a pass, but start nothing. */
   appLogin: Login | null;
   owners: Owners;
 };
 
-export type Webhook = { id: string; name: string; payload: unknown };
-
 /** Resolves once the webhook is stored, and only then may it be acknowledged. Throws a `ZodError` for a malformed one. */
-export type Intake = (webhook: Webhook) => Promise<void>;
+export type Intake = (webhook: { id: string; name: string; payload: unknown }) => Promise<void>;
 
 export function createIntake({ engine, issues, appLogin, owners }: IntakeParts): Intake {
   return async ({ id, name, payload }) => {

@@ -3,23 +3,21 @@ import type { AddressInfo } from "node:net";
 import { EventSource } from "eventsource";
 import type { Logger } from "pino";
 import { z } from "zod";
+import { WEBHOOK_PATH, webhookHeaders } from "./webhook-route.ts";
 
-type Options = { channel: string; server: Server; log: Logger };
+export const NEW_CHANNEL = "https://smee.io/new";
+
+const ANSWER_WITHIN_MS = 15_000;
 
 /** smee puts a request's headers beside its parsed body. */
-const messageSchema = z.object({
-  "x-github-event": z.string(),
-  "x-github-delivery": z.string(),
-  "x-hub-signature-256": z.string(),
-  body: z.unknown(),
-});
+const messageSchema = webhookHeaders.extend({ body: z.unknown() });
 
 /**
  * Passes a smee channel's webhooks to `server`, which checks their signatures, until the returned function is called.
  * Probot's own forwarding downloads `smee-client` at run time, and that client never rejoins after an error status.
  * Whoever knows the channel's URL can read it, so it is never logged.
  */
-export function forwardWebhooks({ channel, server, log }: Options): () => void {
+export function forwardWebhooks(channel: string, server: Server, log: Logger): () => void {
   const target = webhookUrlOf(server);
   const source = new EventSource(channel, { fetch: fetchOrThrow });
   let warned = false;
@@ -58,5 +56,18 @@ async function forward(message: string, target: string): Promise<void> {
 function webhookUrlOf(server: Server): string {
   const { address, family, port } = server.address() as AddressInfo;
   const host = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[address] ?? (family === "IPv6" ? `[${address}]` : address);
-  return `http://${host}:${port}/api/github/webhooks`;
+  return `http://${host}:${port}${WEBHOOK_PATH}`;
+}
+
+/** The channel at `url`; or, if that ends in `/new`, the fresh one to which the smee server redirects. */
+export async function openChannel(url: string): Promise<{ url: string } | { problem: string }> {
+  const { href, host, pathname } = new URL(url);
+  if (pathname === "/") return openChannel(`${href}new`);
+  if (!/\/new\/?$/.test(pathname)) return { url: href };
+  const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+  const response = await fetch(href, { method: "HEAD", redirect: "manual", signal }).catch(() => null);
+  const location = response?.headers.get("location");
+  if (location && URL.canParse(location, href)) return { url: new URL(location, href).href };
+  const cause = response ? `answered ${response.status} and opened no channel` : "cannot be reached";
+  return { problem: `${host} ${cause}. Try again, or give this server's own address.` };
 }

@@ -6,7 +6,7 @@ import { parseCommand } from "../run/parse-command.ts";
 import * as payloads from "./payloads.ts";
 
 /** Whom a webhook concerns. All but the first are looked up among the app's own runs. */
-export type Address =
+type Recipient =
   | { kind: "issue"; number: number }
   | { kind: "live-issue"; number: number }
   /** `otherwise` is for a pull request that is not a run's. */
@@ -16,29 +16,14 @@ export type Address =
   /** The run whose branch has this commit. Its event is a click on "Re-run all checks". */
   | { kind: "suite"; commit: Sha; by: Login; at: Timestamp };
 
-export type Notification = { repository: RepositoryRef; address: Address; event: Event; quietMs?: number };
+export type Notification = { repository: RepositoryRef; address: Recipient; event: Event; quietMs?: number };
 
 /** The comments of a review, or several single ones, come as a burst of webhooks. */
 const FEEDBACK_QUIET_MS = 750;
 
 const changed: Event = { kind: "changed" };
 
-export const webhookNames = [
-  "installation",
-  "installation_repositories",
-  "issues",
-  "issue_comment",
-  "pull_request",
-  "pull_request_review",
-  "pull_request_review_comment",
-  "push",
-  "repository",
-  "check_run",
-  "check_suite",
-  "merge_group",
-] as const;
-
-type Sent = {
+type Envelope = {
   action: string | undefined;
   by: Login;
   byPerson: boolean;
@@ -47,24 +32,24 @@ type Sent = {
   defaultBranch: string;
 };
 
-type Meaning = Omit<Notification, "repository"> | null;
+type Translation = Omit<Notification, "repository"> | null;
 
-/** Says which issue to look at, and freezes what must be frozen. Throws a `ZodError` for a payload of the wrong shape. */
+/** Says which issue to look at, and keeps what may change before then. Throws a `ZodError` for a malformed payload. */
 export function translate(name: string, payload: unknown, now: Timestamp, appLogin: Login | null): Notification[] {
   const { action, installation, sender } = payloads.envelope.parse(payload);
-  // The app has already looked at what follows from its own writes.
+  // The app's own writes tell it nothing new.
   if (sender?.login === appLogin) return [];
   if (name.startsWith("installation")) return installations(installation.id, action, payload);
 
   const { id, name: repo, owner, default_branch } = payloads.inRepository.parse(payload).repository;
   const repository = { installationId: installation.id, repositoryId: id, owner: owner.login, repo };
   const byPerson = sender?.type === "User";
-  const sent: Sent = { action, by: sender?.login ?? "", byPerson, now, repository, defaultBranch: default_branch };
-  const meaning = translators[name]?.(payload, sent);
-  return meaning ? [{ repository, ...meaning }] : [];
+  const sent: Envelope = { action, by: sender?.login ?? "", byPerson, now, repository, defaultBranch: default_branch };
+  const translation = translators[name as RepositoryWebhook]?.(payload, sent);
+  return translation ? [{ repository, ...translation }] : [];
 }
 
-const translators: Record<string, (payload: unknown, sent: Sent) => Meaning> = {
+const translators = {
   issues: fromIssue,
   issue_comment: fromComment,
   pull_request: fromPull,
@@ -76,6 +61,13 @@ const translators: Record<string, (payload: unknown, sent: Sent) => Meaning> = {
   check_suite: fromCheckSuite,
   merge_group: fromMergeGroup,
 };
+
+type RepositoryWebhook = keyof typeof translators;
+
+export const webhookNames = [
+  ...(["installation", "installation_repositories"] as const),
+  ...(Object.keys(translators) as RepositoryWebhook[]),
+];
 
 /** The installation whose access this webhook says has changed, if any. */
 export function accessChange(name: string, payload: unknown): number | null {
@@ -93,11 +85,11 @@ function installations(installationId: number, action: string | undefined, paylo
   });
 }
 
-function toRepository(event: Event): NonNullable<Meaning> {
+function toRepository(event: Event): NonNullable<Translation> {
   return { address: { kind: "issue", number: WHOLE_REPOSITORY }, event };
 }
 
-function fromIssue(payload: unknown, { action, by, byPerson }: Sent): Meaning {
+function fromIssue(payload: unknown, { action, by, byPerson }: Envelope): Translation {
   const { issue, label } = payloads.issues.parse(payload);
   const { number, updated_at: at } = issue;
   const text = payloads.issueText(issue);
@@ -116,7 +108,7 @@ function fromIssue(payload: unknown, { action, by, byPerson }: Sent): Meaning {
   };
 }
 
-function fromComment(payload: unknown, { action, by, byPerson }: Sent): Meaning {
+function fromComment(payload: unknown, { action, by, byPerson }: Envelope): Translation {
   const { issue, comment } = payloads.issueComment.parse(payload);
   const { number } = issue;
   if (!byPerson) return null;
@@ -130,7 +122,7 @@ function fromComment(payload: unknown, { action, by, byPerson }: Sent): Meaning 
   return { address: { kind: "issue", number }, event };
 }
 
-function fromPull(payload: unknown, { action, byPerson, repository }: Sent): Meaning {
+function fromPull(payload: unknown, { action, byPerson, repository }: Envelope): Translation {
   const { number, updated_at: at, head } = payloads.pullRequest.parse(payload).pull_request;
   if (action === "closed") return { address: { kind: "pull", number }, event: { kind: "closed", at, pull: number } };
   if (action !== "opened" && action !== "reopened" && action !== "synchronize") {
@@ -143,9 +135,9 @@ function fromPull(payload: unknown, { action, byPerson, repository }: Sent): Mea
   };
 }
 
-function fromReview(payload: unknown, { action, by, byPerson }: Sent): Meaning {
+function fromReview(payload: unknown, { action, by, byPerson }: Envelope): Translation {
   const { pull_request, review } = payloads.pullRequest.parse(payload);
-  const address: Address = { kind: "pull", number: pull_request.number };
+  const address: Recipient = { kind: "pull", number: pull_request.number };
   const approves = action === "submitted" && review?.state === "approved";
   if (approves && byPerson && review.commit_id && review.submitted_at) {
     const { id: reviewId, commit_id: commit, submitted_at: at } = review;
@@ -155,19 +147,19 @@ function fromReview(payload: unknown, { action, by, byPerson }: Sent): Meaning {
   return byPerson || approves ? { address, event: changed, quietMs: FEEDBACK_QUIET_MS } : null;
 }
 
-function fromPush(payload: unknown, { defaultBranch }: Sent): Meaning {
+function fromPush(payload: unknown, { defaultBranch }: Envelope): Translation {
   const branch = /^refs\/heads\/(.+)$/s.exec(payloads.push.parse(payload).ref)?.[1];
   if (branch === undefined) return null;
   return { address: { kind: "branch", name: branch === defaultBranch ? null : branch }, event: changed };
 }
 
-/** Storing it gives every run the repository's new name. */
-function fromRepository(_payload: unknown, { action }: Sent): Meaning {
+/** Storing the event also stores the repository's new name, for every run. */
+function fromRepository(_payload: unknown, { action }: Envelope): Translation {
   if (action !== "renamed" && action !== "transferred") return null;
   return { address: { kind: "branch", name: null }, event: changed };
 }
 
-function fromCheckRun(payload: unknown, { action, by, byPerson, now }: Sent): Meaning {
+function fromCheckRun(payload: unknown, { action, by, byPerson, now }: Envelope): Translation {
   if (!byPerson || (action !== "requested_action" && action !== "rerequested")) return null;
   const { check_run, requested_action } = payloads.checkRun.parse(payload);
   const check = parseExternalId(check_run.external_id ?? "");
@@ -176,13 +168,13 @@ function fromCheckRun(payload: unknown, { action, by, byPerson, now }: Sent): Me
   return { address: { kind: "live-issue", number: check.issue }, event };
 }
 
-function fromCheckSuite(payload: unknown, { action, by, byPerson, now }: Sent): Meaning {
+function fromCheckSuite(payload: unknown, { action, by, byPerson, now }: Envelope): Translation {
   if (!byPerson || action !== "rerequested") return null;
   const commit = payloads.checkSuite.parse(payload).check_suite.head_sha;
   return { address: { kind: "suite", commit, by, at: now }, event: changed };
 }
 
-function fromMergeGroup(payload: unknown, { action }: Sent): Meaning {
+function fromMergeGroup(payload: unknown, { action }: Envelope): Translation {
   if (action !== "checks_requested") return null;
   return toRepository({
     kind: "other-head",

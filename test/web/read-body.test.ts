@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { bodyReader, MAX_WEBHOOK_BYTES } from "../../src/web/read-body.ts";
+import { bodyReader, MAX_WEBHOOK_BYTES } from "../../src/web/webhook-route.ts";
 
 function uploads() {
   vi.useFakeTimers();

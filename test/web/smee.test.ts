@@ -13,7 +13,7 @@ test("a channel's webhooks arrive as they were signed, despite an outage and mes
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());
   const lines = [];
-  const stop = forwardWebhooks({ channel: smee.channel, server, log: pino({}, { write: (line) => lines.push(line) }) });
+  const stop = forwardWebhooks(smee.channel, server, pino({}, { write: (line) => lines.push(line) }));
   onTestFinished(stop);
   await until("the channel is joined", smee.isHeard);
 

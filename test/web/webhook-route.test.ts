@@ -3,9 +3,11 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { pino } from "pino";
+import { Probot } from "probot";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { createIntake } from "../../src/web/intake.ts";
-import { GuardedProbot } from "../../src/web/webhook-route.ts";
+import { handlerOf } from "../../src/web/router.ts";
+import { webhookRoute } from "../../src/web/webhook-route.ts";
 
 const secret = "a secret";
 const MEBIBYTE = 1024 * 1024;
@@ -20,10 +22,12 @@ let receive;
 
 beforeEach(async () => {
   receive = vi.fn(async () => {});
-  const probot = new GuardedProbot({ githubToken: "unused", secret, log: pino({ level: "silent" }) });
-  await probot.ready();
-  probot.deliverTo(createIntake({ engine: { receive }, issues: {}, appLogin: null, owners: null }));
-  server = createServer(await probot.getNodeMiddleware()).listen(0, "127.0.0.1");
+  const probot = await new Probot({ githubToken: "unused", secret, log: pino({ level: "silent" }) }).ready();
+  const intake = createIntake({ engine: { receive }, issues: {}, appLogin: null, owners: null });
+  const handle = handlerOf(webhookRoute(intake, probot.webhooks.verify, probot.log));
+  server = createServer(async (request, response) => {
+    if (!(await handle(request, response))) response.writeHead(404).end();
+  }).listen(0, "127.0.0.1");
   await once(server, "listening");
 });
 
@@ -32,8 +36,8 @@ afterEach(() => {
   server.close().closeAllConnections();
 });
 
-function open(body: string, headers = {}) {
-  return request(`http://127.0.0.1:${server.address().port}/api/github/webhooks`, {
+function open(body: string, headers = {}, suffix = "") {
+  return request(`http://127.0.0.1:${server.address().port}/api/github/webhooks${suffix}`, {
     method: "POST",
     headers: {
       "content-type": "application/json",
@@ -102,4 +106,12 @@ test("a store that hangs gives a 503 before GitHub stops waiting", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout"] });
   receive.mockImplementation(() => new Promise(() => vi.advanceTimersByTime(9_999)));
   expect(await post(installed)).toBe("503 Service Unavailable");
+});
+
+test.each([
+  ["/", "200 OK"],
+  ["//?from=github", "200 OK"],
+  ["/other", "404"],
+])("the path with %s after it gets %s", async (suffix, answer) => {
+  expect(await answerTo(open(installed, {}, suffix).end(installed))).toBe(answer);
 });

@@ -1,7 +1,6 @@
 import ipaddr from "ipaddr.js";
-import { isHostedByGitHub } from "./manifest.ts";
-
-const WEBHOOK_PATH = "/api/github/webhooks";
+import { NEW_CHANNEL } from "../smee.ts";
+import { WEBHOOK_PATH } from "../webhook-route.ts";
 
 /** The form as it was filled in. No field is secret, so all go back into the page. */
 export type AppForm = {
@@ -14,15 +13,35 @@ export type AppForm = {
   replace: boolean;
 };
 
-export function readAppForm(fields: URLSearchParams): AppForm {
-  const text = (name: string): string => fields.get(name)?.trim() ?? "";
+type FormFields = Partial<Record<string, string>>;
+
+/** What people paste often has space around it. */
+export function trimmedFields(posted: URLSearchParams): FormFields {
+  return Object.fromEntries([...posted].map(([name, text]) => [name, text.trim()]));
+}
+
+export function readAppForm(fields: FormFields): AppForm {
   return {
-    organisation: text("organisation").replace(/^@/, ""),
-    delivery: text("delivery") === "smee" ? "smee" : "direct",
-    channel: text("channel"),
-    address: text("address"),
-    isPublic: fields.has("public"),
-    replace: fields.has("replace"),
+    organisation: fields.organisation?.replace(/^@/, "") ?? "",
+    delivery: fields.delivery === "smee" ? "smee" : "direct",
+    channel: fields.channel ?? "",
+    address: fields.address ?? "",
+    isPublic: "public" in fields,
+    replace: "replace" in fields,
+  };
+}
+
+/** What the form holds at first. `origin` is where the browser found the page. */
+export function suggestedForm(origin: string, apiUrl: string, channel: string | undefined, isPublic: boolean): AppForm {
+  // The payloads of a company's own GitHub should not pass through a public relay unless someone chooses that.
+  const isDirect = isPublicAddress(origin) || !isHostedByGitHub(apiUrl);
+  return {
+    organisation: "",
+    delivery: isDirect && !channel ? "direct" : "smee",
+    channel: channel ?? NEW_CHANNEL,
+    address: isDirect ? origin : "",
+    isPublic,
+    replace: false,
   };
 }
 
@@ -48,7 +67,7 @@ export function webhookUrlAt(address: string): string {
   return root.endsWith(WEBHOOK_PATH) ? root : root + WEBHOOK_PATH;
 }
 
-export function isPublicAddress(url: string): boolean {
+function isPublicAddress(url: string): boolean {
   const host = new URL(url).hostname.replace(/^\[|\]$/g, "");
   if (ipaddr.isValid(host)) return ipaddr.process(host).range() === "unicast";
   return host.includes(".") && !/\.(localhost|local|internal)$/.test(host);
@@ -58,4 +77,21 @@ function isPlainUrl(text: string): boolean {
   if (!/^https?:\/\/[^?#]+$/i.test(text) || !URL.canParse(text)) return false;
   const { username, password } = new URL(text);
   return !username && !password;
+}
+
+/** Where the pages of the GitHub with this API are. */
+export function webOriginOf(apiUrl: string): string {
+  const url = new URL(apiUrl);
+  if (isHostedByGitHub(apiUrl)) url.hostname = url.hostname.replace(/^api\./, "");
+  return url.origin;
+}
+
+/** False for GitHub Enterprise Server, which may well reach a private network. */
+function isHostedByGitHub(apiUrl: string): boolean {
+  return /^api\.(github\.com|[^.]+\.ghe\.com)$/.test(new URL(apiUrl).hostname);
+}
+
+/** The list of a user's or an organisation's Apps. */
+export function appsPageOf(apiUrl: string, organisation: string): string {
+  return `${webOriginOf(apiUrl)}${organisation && `/organizations/${organisation}`}/settings/apps`;
 }

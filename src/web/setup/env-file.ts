@@ -1,17 +1,16 @@
-import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { parseEnv } from "node:util";
+import { isDeepStrictEqual, parseEnv } from "node:util";
+import writeFileAtomic from "write-file-atomic";
 import { type Environment, givenIn } from "../../config/variables.ts";
 import { bytesToText } from "../../text/decode.ts";
-import { withValues } from "./env-text.ts";
 
-/** Tells an interrupted setup, which goes on, from credentials that someone gave in part, which stop the start. */
+/** Marks an interrupted setup, which the next start resumes. Without it, incomplete settings stop the start. */
 const UNFINISHED = "# planfirst's setup is not finished. The next start goes on with it.\n";
 
 /**
- * A `.env` under the process's own variables. It is read anew each time, so that an edit by hand counts at once, and
- * synchronously, so that no two changes can overlap. A write gives its problem, or null.
+ * A `.env`, whose values the process's own variables override. It is read anew each time, so that an edit by hand counts
+ * at once, and synchronously, so that no two changes can overlap. A write returns its problem, or null.
  */
 export class EnvFile {
   readonly path: string;
@@ -32,7 +31,7 @@ export class EnvFile {
   }
 
   /** Finds out whether `values` could be saved, by writing the file as it is. */
-  rehearse(values: Environment): string | null {
+  checkWritable(values: Environment): string | null {
     const existed = existsSync(this.path);
     const edit = this.#edit(values, "keep");
     const problem = "problem" in edit ? edit.problem : this.#write(this.#text());
@@ -50,7 +49,7 @@ export class EnvFile {
   }
 
   #text(): string {
-    return existsSync(this.path) ? bytesToText(readFileSync(this.path)) : "";
+    return existsSync(this.path) ? readText(this.path) : "";
   }
 
   #edit(values: Environment, replaced: "keep" | "drop"): { text: string } | { problem: string } {
@@ -64,18 +63,61 @@ export class EnvFile {
     return { problem: `${this.path} cannot hold these values. Look for a stray quotation mark, there or in a value.` };
   }
 
-  /** The new file has its mode before it has any content, and takes the old one's place whole or not at all. */
+  /** The new file has its mode before it has any content. */
   #write(text: string): string | null {
-    const target = existsSync(this.path) ? realpathSync(this.path) : this.path;
-    const draft = `${target}.${randomBytes(6).toString("hex")}`;
     try {
-      writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: true });
-      renameSync(draft, target);
+      writeFileAtomic.sync(this.path, text, { mode: 0o600 });
       return null;
     } catch (error) {
-      if (existsSync(draft)) rmSync(draft);
       const { code } = error as NodeJS.ErrnoException;
       return `${this.path} cannot be written (${code}). Setup needs to create and replace files in that directory.`;
     }
   }
+}
+
+/** One variable, with all the lines of a quoted value. */
+const ENTRY = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"[^"]*"|'[^']*'|`[^`]*`)?[^\n]*\n?/gm;
+
+/**
+ * The text of a `.env` with `values` set, or unset where they are undefined, and all else as it was. `replaced` says
+ * whether an old value stays as a comment. Null if Node would not read back exactly that.
+ */
+export function withValues(text: string, values: Environment, replaced: "keep" | "drop"): string | null {
+  const before: Environment = { ...parseEnv(text) };
+  const changed = new Map(Object.entries(values).filter(([name, value]) => value !== before[name]));
+  const rest = text.replace(ENTRY, (entry, name: string) => {
+    if (!changed.has(name)) return entry;
+    return replaced === "keep" && before[name] ? entry.replace(/^(?=.)/gm, "# ") : "";
+  });
+  const added = [...changed].flatMap(([name, value]) => (value === undefined ? [] : `${name}=${quoted(value)}\n`));
+  const kept = /[^\n]$/.test(rest) ? `${rest}\n` : rest;
+  const wanted = Object.entries({ ...before, ...values }).filter(([, value]) => value !== undefined);
+  const readsBack = (after: string): boolean => isDeepStrictEqual({ ...parseEnv(after) }, Object.fromEntries(wanted));
+  // Node 20 takes a last line that it does not understand, such as an indented comment, into the next name.
+  return [kept + added.join(""), added.join("") + kept].find(readsBack) ?? null;
+}
+
+/** The format has no escapes, but for `\n` between double quotes. */
+function quoted(value: string): string {
+  if (/^[\w+,./:=@-]*$/.test(value)) return value;
+  if (value.includes("\n") && !/["\\]/.test(value)) return `"${value.replaceAll("\n", "\\n")}"`;
+  const quote = ["'", "`"].find((mark) => !value.includes(mark)) ?? '"';
+  return `${quote}${value}${quote}`;
+}
+
+const CREDENTIALS = ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"];
+
+/** Any of the App's. A model's key says nothing, since many shells have one. */
+export function hasCredentials(variables: Environment): boolean {
+  return CREDENTIALS.some((name) => name in variables);
+}
+
+/** Whether a plain start should set up, rather than serve or stop at what is missing. */
+export function needsSetup(file: EnvFile): boolean {
+  const variables = file.variables();
+  return !hasCredentials(variables) || (file.isUnfinished() && !variables.OPENAI_API_KEY);
+}
+
+export function readText(path: string): string {
+  return bytesToText(readFileSync(path));
 }

@@ -1,92 +1,132 @@
-import type { IncomingMessage } from "node:http";
-import { text } from "node:stream/consumers";
-import { readAppForm } from "./app-form.ts";
-import type { Html } from "./page/html.ts";
-import { donePage, handoverPage, lockedPage, strayRedirectPage } from "./page/other-pages.ts";
-import { stepsPage } from "./page/steps-page.ts";
-import type { Step } from "./progress.ts";
-import type { Setup } from "./setup.ts";
-import { isToken, newToken } from "./tokens.ts";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Context } from "hono";
+import { getCookie, setCookie } from "hono/cookie";
+import { timingSafeEqual } from "hono/utils/buffer";
+import { createRouter, handlerOf, type Router } from "../router.ts";
+import { readAppForm, trimmedFields } from "./app-form.ts";
+import { contentPolicy } from "./layout.ts";
+import { donePage, failurePage, handoverPage, lockedPage, strayRedirectPage } from "./other-pages.ts";
+import type { SetupFlow, SetupStep } from "./setup.ts";
+import { stepsPage } from "./steps-page.ts";
 
-export type Reply = {
-  status: number;
-  page?: Html;
-  headers?: Record<string, string>;
-  /** Set on the last reply of all. */
-  installUrl?: string;
+type SetupServer = {
+  /** Whoever has it can use the page. */
+  link: string;
+  /** Resolves with the page on which to install the App, once setup is complete and the port is free. */
+  finished: Promise<string>;
+  close(): Promise<void>;
 };
 
 /** GitHub is told this path, so it holds no token. */
 const RETURN_PATH = "/setup/registered";
+const COOKIE = "planfirst-setup";
 const MAX_FORM_BYTES = 64 * 1024;
 
+const pageHeaders = {
+  "content-security-policy": contentPolicy,
+  "cache-control": "no-store",
+  // Other sites learn nothing of the link. With `no-referrer`, the page's own forms would not name their origin.
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  connection: "close",
+};
+
+/** Serves the setup page. Rejects if it cannot listen. */
+export async function listen(setup: SetupFlow, host: string, port: number): Promise<SetupServer> {
+  const token = newToken();
+  const server = createServer();
+  await once(server.listen(port, host), "listening");
+
+  async function close(): Promise<void> {
+    const closed = new Promise((resolve) => server.close(resolve));
+    server.closeAllConnections();
+    await closed;
+  }
+
+  const finished = new Promise<string>((resolve) => {
+    const routes = setupRoutes(setup, token, (installUrl) => close().then(() => resolve(installUrl)));
+    server.on("request", handlerOf(routes));
+  });
+  const link = `http://${hostInUrl(host)}:${(server.address() as AddressInfo).port}/setup/${token}/`;
+  return { link, finished, close };
+}
+
 /**
- * Everything lies under `home`, which cannot be guessed. A cookie would not do in its place, since browsers send it to
- * every port of a host. One only shows that GitHub's redirect arrives in the browser that left for GitHub.
+ * The token is in the path, and not in a cookie, since browsers send cookies to every port of a host. The one cookie
+ * only shows that GitHub's redirect arrives in the browser that left for GitHub.
  */
-export function createRoutes(setup: Setup): { home: string; answer(request: IncomingMessage): Promise<Reply> } {
-  const [token, browser] = [newToken(), newToken()];
-  const home = `/setup/${token}/`;
-  const backTo = (step: Step): Reply => ({ status: 303, headers: { location: `${home}#${step}` } });
+function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: string) => unknown): Router {
+  const browserToken = newToken();
+  const router = createRouter().onError((error, c) => c.html(failurePage(error.message), 500));
+  const backTo = (c: Context, step: SetupStep): Response => c.redirect(`/setup/${token}/#${step}`, 303);
 
-  async function answer(request: IncomingMessage): Promise<Reply> {
-    const [path = "", query] = (request.url ?? "").split("?");
-    if (request.method === "GET" && path === RETURN_PATH) return comeBack(request, new URLSearchParams(query));
-    const [, given, action] = /^\/setup\/([^/]+)(?:\/(.*))?$/.exec(path) ?? [];
-    if (given === undefined || !isToken(given, token)) {
-      // Until the server proper listens, its health checks and webhooks must fail.
-      return { status: path.startsWith("/setup") ? 403 : 503, page: lockedPage() };
-    }
-    if (request.method !== "POST") {
-      return action === "" ? { status: 200, page: stepsPage(setup.progress(originOf(request))) } : backTo("app");
-    }
-    if (!(Number(request.headers["content-length"]) <= MAX_FORM_BYTES)) return { status: 413 };
-    return act(action, new URLSearchParams(await text(request)), originOf(request));
+  function report(c: Context, step: SetupStep, problem: string | null): Response {
+    setup.report(step, problem);
+    return backTo(c, step);
   }
 
-  async function act(action: string | undefined, fields: URLSearchParams, origin: string): Promise<Reply> {
-    const field = (name: string): string => fields.get(name)?.trim() ?? "";
-    switch (action) {
-      case "app": {
-        const handover = await setup.beginRegistration(readAppForm(fields), origin + RETURN_PATH);
-        const cookie = `planfirst-setup=${browser}; Path=${RETURN_PATH}; HttpOnly; SameSite=Lax`;
-        return handover
-          ? { status: 200, page: handoverPage(handover), headers: { "set-cookie": cookie } }
-          : backTo("app");
-      }
-      case "credentials":
-        await setup.collectCredentials();
-        return backTo("app");
-      case "model":
-        await setup.submitModel({ baseUrl: field("baseUrl"), model: field("model") }, field("key"));
-        return backTo("model");
-      case "sandbox":
-        await setup.lookForSandbox();
-        return backTo("sandbox");
-      case "start": {
-        const installUrl = await setup.finish();
-        return installUrl ? { status: 200, page: donePage(installUrl), installUrl } : backTo("start");
-      }
-      default:
-        return { status: 404 };
-    }
-  }
+  router.use((c, next) => {
+    for (const [name, value] of Object.entries(pageHeaders)) c.header(name, value);
+    return next();
+  });
+  router.get(RETURN_PATH, async (c) => {
+    const { state = "", code = "" } = c.req.query();
+    const isSameBrowser = await timingSafeEqual(getCookie(c, COOKIE) ?? "", browserToken);
+    if (!isSameBrowser || !setup.app.acceptCode(state, code)) return c.html(strayRedirectPage(), 403);
+    return report(c, "app", await setup.app.saveCredentials());
+  });
 
-  async function comeBack({ headers }: IncomingMessage, query: URLSearchParams): Promise<Reply> {
-    const [, cookie = ""] = /(?:^|; )planfirst-setup=([^;]*)/.exec(headers.cookie ?? "") ?? [];
-    if (!isToken(cookie, browser) || !setup.acceptCode(query.get("state") ?? "", query.get("code") ?? "")) {
-      return { status: 403, page: strayRedirectPage() };
-    }
-    await setup.collectCredentials();
-    return backTo("app");
-  }
+  // Every route of `page` lies behind its first one, which checks the token.
+  const page = router.basePath("/setup/:token");
+  page.use(async (c, next) => {
+    if (!(await timingSafeEqual(c.req.param("token") ?? "", token))) return c.html(lockedPage(), 403);
+    const fits = Number(c.req.header("content-length")) <= MAX_FORM_BYTES;
+    return c.req.method === "POST" && !fits ? c.body(null, 413) : next();
+  });
+  page.post("/app", async (c) => {
+    const form = readAppForm(trimmedFields(new URLSearchParams(await c.req.text())));
+    const begun = await setup.app.begin(form, originOf(c) + RETURN_PATH);
+    if ("problem" in begun) return report(c, "app", begun.problem);
+    setup.report("app", null);
+    setCookie(c, COOKIE, browserToken, { path: RETURN_PATH, httpOnly: true, sameSite: "Lax" });
+    return c.html(handoverPage(begun));
+  });
+  page.post("/credentials", async (c) => report(c, "app", await setup.app.saveCredentials()));
+  page.post("/model", async (c) => {
+    const { baseUrl = "", model = "", key = "" } = trimmedFields(new URLSearchParams(await c.req.text()));
+    return report(c, "model", await setup.model.submit({ baseUrl, model }, key));
+  });
+  page.post("/sandbox", (c) => setup.lookForSandbox().then(() => backTo(c, "sandbox")));
+  page.post("/start", async (c) => {
+    const sent = once(c.env.outgoing, "close");
+    const outcome = await setup.finish();
+    if ("problem" in outcome) return report(c, "start", outcome.problem);
+    void sent.then(() => onFinished(outcome.installUrl));
+    return c.html(donePage(outcome.installUrl));
+  });
+  page.post("*", (c) => c.body(null, 404));
+  router.get("/setup/:token/", (c) => c.html(stepsPage(setup.progress(originOf(c)))));
+  page.all("*", (c) => backTo(c, "app"));
 
-  return { home, answer };
+  // Until the real server listens, its health checks and webhooks must fail.
+  return router.all("*", (c) => c.html(lockedPage(), c.req.path.startsWith("/setup") ? 403 : 503));
+}
+
+function newToken(): string {
+  return randomBytes(24).toString("base64url");
 }
 
 /** As the browser sees it, which behind a proxy or a tunnel is not where the server listens. */
-function originOf({ headers }: IncomingMessage): string {
-  const scheme = headers["x-forwarded-proto"] === "https" ? "https" : "http";
-  const known = [headers.origin ?? "", `${scheme}://${headers.host}`].find((url) => URL.canParse(url));
+function originOf({ req }: Context): string {
+  const scheme = req.header("x-forwarded-proto") === "https" ? "https" : "http";
+  const known = [req.header("origin") ?? "", `${scheme}://${req.header("host")}`].find((url) => URL.canParse(url));
   return new URL(known ?? "http://localhost").origin;
+}
+
+function hostInUrl(host: string): string {
+  if (host === "0.0.0.0" || host === "::") return "localhost";
+  return host.includes(":") ? `[${host}]` : host;
 }

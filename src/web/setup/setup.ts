@@ -1,19 +1,25 @@
-import { readFileSync } from "node:fs";
-import { type AppManifest, readGitHubSettings } from "../../config/github-settings.ts";
+import type { AppManifest } from "../../config/github-settings.ts";
 import { readServerSettings } from "../../config/server-settings.ts";
-import { type Environment, problemsOf } from "../../config/variables.ts";
-import { lookUpApp } from "../../github/registration.ts";
-import { bytesToText } from "../../text/decode.ts";
-import { type AppForm, isPublicAddress } from "./app-form.ts";
-import { AppStep, type Handover } from "./app-step.ts";
-import type { EnvFile } from "./env-file.ts";
-import { appsPageOf, isHostedByGitHub } from "./manifest.ts";
-import { type ModelForm, ModelStep, type TestModel } from "./model-step.ts";
-import { hasCredentials } from "./needs-setup.ts";
-import type { AppProgress, Progress, SandboxProgress, Step } from "./progress.ts";
-import { NEW_CHANNEL } from "./smee-channel.ts";
+import type { Environment } from "../../config/variables.ts";
+import type { AppForm } from "./app-form.ts";
+import { type AppProgress, AppStep } from "./app-step.ts";
+import { type EnvFile, readText } from "./env-file.ts";
+import { type ModelProgress, ModelStep, type TestModel } from "./model-step.ts";
+import type { SandboxProgress } from "./sandbox-step.ts";
 
-export type SetupParts = {
+export type SetupStep = "app" | "model" | "sandbox" | "start";
+
+/** All that the page is told, so it holds no secret. */
+export type SetupProgress = {
+  envPath: string;
+  app: AppProgress;
+  appForm: AppForm;
+  model: ModelProgress;
+  sandbox: SandboxProgress;
+  problems: Partial<Record<SetupStep, string | null>>;
+};
+
+type SetupParts = {
   file: EnvFile;
   template: AppManifest;
   apiUrl: string;
@@ -21,61 +27,35 @@ export type SetupParts = {
   findSandbox(variables: Environment): Promise<SandboxProgress>;
 };
 
-export const readText = (path: string): string => bytesToText(readFileSync(path));
-
-/** What a person can do on the page, in any order. `.env` holds all that they have achieved. */
-export class Setup {
+/** The steps of the setup page, which a person may take in any order. Each saves its result in `.env`. */
+export class SetupFlow {
+  readonly app: AppStep;
+  readonly model: ModelStep;
   readonly #parts: SetupParts;
-  readonly #app: AppStep;
-  readonly #model: ModelStep;
-  readonly #problems: Partial<Record<Step, string | null>> = {};
-  /** What was last entered, so that a mistake does not cost the rest of a form. */
-  readonly #entered: { app?: AppForm; model?: ModelForm } = {};
+  readonly #problems: SetupProgress["problems"] = {};
   #sandbox: SandboxProgress = { kind: "looking" };
 
   constructor(parts: SetupParts) {
     this.#parts = parts;
-    this.#app = new AppStep(parts.file, parts.template, parts.apiUrl);
-    this.#model = new ModelStep(parts.file, parts.testModel);
+    this.app = new AppStep(parts.file, parts.template, parts.apiUrl);
+    this.model = new ModelStep(parts.file, parts.testModel);
   }
 
   /** `origin` is where the browser found the page. */
-  progress(origin: string): Progress {
-    const { file } = this.#parts;
-    const variables = file.variables();
+  progress(origin: string): SetupProgress {
     return {
-      envPath: file.path,
-      app: this.#appProgress(variables),
-      appForm: this.#entered.app ?? this.#suggestedAppForm(variables, origin),
-      model: {
-        form: this.#entered.model ?? this.#model.form,
-        hasKey: "OPENAI_API_KEY" in variables,
-        working: this.#model.tested?.model ?? null,
-      },
+      envPath: this.#parts.file.path,
+      app: this.app.progress(),
+      appForm: this.app.form(origin),
+      model: this.model.progress(),
       sandbox: this.#sandbox,
       problems: this.#problems,
     };
   }
 
-  async beginRegistration(form: AppForm, redirectUrl: string): Promise<Handover | null> {
-    this.#entered.app = { ...form, replace: false };
-    const begun = await this.#app.begin(form, redirectUrl);
-    this.#report("app", "problem" in begun ? begun.problem : null);
-    return "problem" in begun ? null : begun;
-  }
-
-  acceptCode(state: string, code: string): boolean {
-    return this.#app.accept(state, code);
-  }
-
-  async collectCredentials(): Promise<void> {
-    this.#report("app", await this.#app.collect());
-  }
-
-  async submitModel(form: ModelForm, key: string): Promise<void> {
-    const problem = await this.#model.submit(form, key);
-    this.#entered.model = problem ? form : undefined;
-    this.#report("model", problem);
+  /** Keeps a step's problem for the page. It also clears the last step's, which any other step makes out of date. */
+  report(step: SetupStep, problem: string | null): void {
+    Object.assign(this.#problems, { start: null, [step]: problem });
   }
 
   async lookForSandbox(): Promise<void> {
@@ -84,54 +64,19 @@ export class Setup {
       .catch((error: Error) => ({ kind: "missing", reason: error.message, command: null }));
   }
 
-  /** Gives the page on which to install the App, or null if a server could not work with these settings. */
-  async finish(): Promise<string | null> {
-    const outcome = await this.#conclude();
-    this.#report("start", "problem" in outcome ? outcome.problem : null);
-    return "problem" in outcome ? null : outcome.installUrl;
-  }
-
-  async #conclude(): Promise<{ installUrl: string } | { problem: string }> {
-    const { file, apiUrl } = this.#parts;
-    if (this.#app.isUnsaved || !hasCredentials(file.variables())) return { problem: "Register the App first." };
-    if (!this.#model.tested) await this.submitModel(this.#model.form, "");
-    if (!this.#model.tested) return { problem: "The model must pass its test first." };
+  /** Gives the page on which to install the App, if a server could work with these settings. */
+  async finish(): Promise<{ installUrl: string } | { problem: string }> {
+    const { file } = this.#parts;
+    if (["none", "unsaved"].includes(this.app.progress().kind)) return { problem: "Register the App first." };
+    if (!this.model.tested) this.report("model", await this.model.submit(this.model.saved, ""));
+    if (!this.model.tested) return { problem: "The model must pass its test first." };
     const read = readServerSettings(file.variables(), readText);
     if (read.kind === "invalid") return { problem: read.problems.join(" ") };
-    const app = await lookUpApp(read.settings.github);
-    if (app.kind === "refused") {
+    const installUrl = await this.app.installUrl(read.settings.github);
+    if (!installUrl) {
       return { problem: "GitHub does not accept APP_ID with this private key. Correct them, or register another App." };
     }
     const problem = file.finish();
-    if (problem) return { problem };
-    return { installUrl: app.kind === "found" ? `${app.page}/installations/new` : appsPageOf(apiUrl, "") };
-  }
-
-  /** Why the start was refused is out of date after any other step. */
-  #report(step: Step, problem: string | null): void {
-    Object.assign(this.#problems, { start: null, [step]: problem });
-  }
-
-  #appProgress(variables: Environment): AppProgress {
-    if (this.#app.isUnsaved) return { kind: "unsaved" };
-    if (!hasCredentials(variables)) return { kind: "none" };
-    const read = readGitHubSettings(variables, readText);
-    return read.kind === "valid"
-      ? { kind: "ready", id: read.settings.appId }
-      : { kind: "faulty", problems: problemsOf(read) };
-  }
-
-  #suggestedAppForm({ WEBHOOK_PROXY_URL: channel }: Environment, origin: string): AppForm {
-    const { template, apiUrl } = this.#parts;
-    // The payloads of a company's own GitHub should not pass through a public relay unless someone chooses that.
-    const isDirect = isPublicAddress(origin) || !isHostedByGitHub(apiUrl);
-    return {
-      organisation: "",
-      delivery: isDirect && !channel ? "direct" : "smee",
-      channel: channel ?? NEW_CHANNEL,
-      address: isDirect ? origin : "",
-      isPublic: template.public === true,
-      replace: false,
-    };
+    return problem ? { problem } : { installUrl };
   }
 }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { problemOf, readAppForm, webhookUrlAt } from "../../../src/web/setup/app-form.ts";
+import { problemOf, readAppForm, trimmedFields, webhookUrlAt } from "../../../src/web/setup/app-form.ts";
 
 const problemWith = (fields: Record<string, string>, apiUrl = "https://api.github.com") =>
-  problemOf(readAppForm(new URLSearchParams({ address: "https://example.com", ...fields })), apiUrl);
+  problemOf(readAppForm(trimmedFields(new URLSearchParams({ address: "https://example.com", ...fields }))), apiUrl);
 
 test.each([
   [{ organisation: "example/org" }, "as it is written in its URL"],

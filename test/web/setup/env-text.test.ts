@@ -1,7 +1,7 @@
 import { parseEnv } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withValues } from "../../../src/web/setup/env-text.ts";
+import { withValues } from "../../../src/web/setup/env-file.ts";
 
 test.each(["a#b", "a b", "it's", 'say "hi"', `'"`, "$HOME", "back\\nslash", "=", "one\ntwo\n", "ünï"])(
   "%j is read back as it was given",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { appsPageOf } from "../../../src/web/setup/manifest.ts";
+import { appsPageOf } from "../../../src/web/setup/app-form.ts";
 
 test.each([
   ["https://api.github.com", "", "https://github.com/settings/apps"],

@@ -11,7 +11,7 @@ import {
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readAppManifest } from "../../../src/cli/app-manifest.ts";
-import { needsSetup } from "../../../src/web/setup/needs-setup.ts";
+import { needsSetup } from "../../../src/web/setup/env-file.ts";
 import { createRepository } from "../../git/sample-repository.ts";
 import { aFolder } from "../../stand-in/fixture.ts";
 import { startStandIn } from "../../stand-in/stand-in.ts";
@@ -53,6 +53,24 @@ describe("who may use the page", () => {
     expect(text()).toBeNull();
   });
 
+  test("every answer forbids framing and caching, and a form that is too large is refused", async () => {
+    const { origin, link } = await visit();
+    const post = (key: string) => ({ method: "POST", body: new URLSearchParams({ key }) });
+    for (const [url, init, status] of [
+      [link, {}, 200],
+      [link.slice(0, -1), {}, 303],
+      [`${link}model`, {}, 303],
+      [`${link}nothing`, post(GOOD_KEY), 404],
+      [`${link}model`, post("x".repeat(64 * 1024)), 413],
+      [`${origin}/setup/wrong`, {}, 403],
+      [`${origin}/setup/wrong/`, {}, 403],
+    ]) {
+      const response = await fetch(url, { ...init, redirect: "manual" });
+      expect([url, response.status, response.headers.get("cache-control")]).toEqual([url, status, "no-store"]);
+      expect(response.headers.get("content-security-policy")).toContain("frame-ancestors 'none'");
+    }
+  });
+
   test("GitHub's redirect counts only with its state, in the browser that left, and once", async () => {
     const { goToGitHub, comeBack, saved } = await visit();
     const otherTab = await goToGitHub();
@@ -92,7 +110,7 @@ describe("who may use the page", () => {
     await submitApp({ organisation: markup });
     const page = await post("model", { key: GOOD_KEY, model: markup });
     expect(page).not.toContain("<img");
-    expect(page.split("&#34;&#62;&#60;img src=x&#62;")).toHaveLength(4);
+    expect(page.split("&quot;&gt;&lt;img src=x&gt;")).toHaveLength(4);
   });
 });
 

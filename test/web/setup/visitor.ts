@@ -4,14 +4,15 @@ import { parseEnv } from "node:util";
 import { onTestFinished } from "vitest";
 import { readAppManifest } from "../../../src/cli/app-manifest.ts";
 import { EnvFile } from "../../../src/web/setup/env-file.ts";
-import { listen } from "../../../src/web/setup/listen.ts";
-import { Setup } from "../../../src/web/setup/setup.ts";
+import { listen } from "../../../src/web/setup/routes.ts";
+import { SetupFlow } from "../../../src/web/setup/setup.ts";
 import { aFolder } from "../../stand-in/fixture.ts";
 import { createApp } from "../../stand-in/web/create-app.ts";
 
 export const GOOD_KEY = "sk-the-key-that-works";
 
-const asText = (markup: string) => markup.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+const entities = { "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#39;": "'" };
+const asText = (markup: string) => markup.replace(/&#?\w+;/g, (entity) => entities[entity]);
 
 const testModel = async ({ apiKey }) => (apiKey === GOOD_KEY ? null : `The key ${apiKey} was refused.`);
 const findSandbox = async () => ({ kind: "ready", name: "bubblewrap", confines: true });
@@ -22,7 +23,7 @@ export async function aVisitor(apiUrl: string, { dotEnv = null, environment = {}
   const path = join(directory, ".env");
   if (dotEnv !== null) writeFileSync(path, dotEnv, { mode: 0o644 });
   const file = new EnvFile(path, environment);
-  const setup = new Setup({ file, template: readAppManifest(), apiUrl, testModel, findSandbox, ...parts });
+  const setup = new SetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox, ...parts });
   const server = await listen(setup, "127.0.0.1", 0);
   onTestFinished(server.close);
   const { origin } = new URL(server.link);

@@ -1,6 +1,11 @@
 import type { SandboxSettings } from "../../config/sandbox-settings.ts";
 
-export type Machine = { platform: NodeJS.Platform; isRoot: boolean; has(program: string): boolean };
+export type SandboxProgress =
+  | { kind: "looking" }
+  | { kind: "ready"; name: string; confines: boolean }
+  | { kind: "missing"; reason: string; command: string | null };
+
+type Machine = { platform: NodeJS.Platform; isRoot: boolean; has(program: string): boolean };
 
 const INSTALLERS = [
   ["apt-get", "install"],

@@ -1,8 +1,7 @@
-import { defaultSettings } from "../../../config/repository-settings.ts";
-import type { Handover } from "../app-step.ts";
-import { button, form, problem } from "./controls.ts";
-import { type Html, html } from "./html.ts";
-import { layout } from "./layout.ts";
+import { html } from "hono/html";
+import { defaultSettings } from "../../config/repository-settings.ts";
+import type { Handover } from "./app-step.ts";
+import { button, form, type Html, layout, problem } from "./layout.ts";
 
 /** GitHub takes a manifest only from a form that the browser posts. */
 export function handoverPage({ action, manifest, organisation }: Handover): Html {

@@ -1,14 +1,13 @@
-import { modelVariables } from "../../../config/model-settings.ts";
-import type { AppForm } from "../app-form.ts";
-import type { Progress, Step } from "../progress.ts";
-import { button, choice, field, form, problem } from "./controls.ts";
-import { type Html, html } from "./html.ts";
-import { layout } from "./layout.ts";
+import { html } from "hono/html";
+import { modelVariables } from "../../config/model-settings.ts";
+import type { AppForm } from "./app-form.ts";
+import { button, form, type Html, layout, problem } from "./layout.ts";
+import type { SetupProgress, SetupStep } from "./setup.ts";
 
-type Section = { status: string; done?: boolean; content: Html };
+type StepView = { status: string; done?: boolean; content: Html };
 
-export function stepsPage(progress: Progress): Html {
-  const section = (step: Step, title: string, { status, done, content }: Section): Html =>
+export function stepsPage(progress: SetupProgress): Html {
+  const section = (step: SetupStep, title: string, { status, done, content }: StepView): Html =>
     html`<section id="${step}" aria-labelledby="${step}-title">
 <header><h2 id="${step}-title">${title}</h2><span class="status${done && " done"}">${done && "✓ "}${status}</span></header>
 ${problem(progress.problems[step])}
@@ -24,7 +23,7 @@ ${section("start", "4. Start", startSection(progress))}`,
   );
 }
 
-function appSection({ app, appForm, problems }: Progress): Section {
+function appSection({ app, appForm, problems }: SetupProgress): StepView {
   if (app.kind === "none") return { status: "To do", content: registrationForm(appForm, false) };
   if (app.kind === "unsaved") {
     return { status: "Not saved yet", content: form("credentials", button("Try again", "Saving…")) };
@@ -79,7 +78,7 @@ function registrationForm({ organisation, delivery, channel, address, isPublic }
   );
 }
 
-function modelSection({ model: { form: entered, hasKey, working }, problems }: Progress): Section {
+function modelSection({ model: { form: entered, hasKey, working }, problems }: SetupProgress): StepView {
   const fields = form(
     "model",
     field({
@@ -107,7 +106,7 @@ function modelSection({ model: { form: entered, hasKey, working }, problems }: P
   return { status: "Tested", done: true, content: html`<p><code>${working}</code> called a tool.</p>${change}` };
 }
 
-function sandboxSection({ sandbox }: Progress): Section {
+function sandboxSection({ sandbox }: SetupProgress): StepView {
   const again = form("sandbox", button("Check again", "Checking…", "quiet"));
   if (sandbox.kind === "looking") {
     return { status: "Looking", content: html`<p>A test command is still running.</p>${again}` };
@@ -123,7 +122,7 @@ ${offer}${folded("What was tried", !offer, html`<p>${sandbox.reason}</p>`)}${aga
     : { status: "Turned off", content: html`<p>PLANFIRST_SANDBOX is none: commands run unconfined, as you.</p>` };
 }
 
-function startSection({ app, model, sandbox }: Progress): Section {
+function startSection({ app, model, sandbox }: SetupProgress): StepView {
   const isReady = app.kind === "ready" && model.hasKey;
   if (!isReady) return { status: "Waiting", content: html`<p>Once the App and the model are set up.</p>` };
   const label = sandbox.kind === "missing" ? "Start without a sandbox" : "Start planfirst";
@@ -134,4 +133,30 @@ ${form("start", button(label, "Starting…"))}`;
 
 function folded(summary: string, open: boolean, content: Html): Html {
   return html`<details${open && " open"}><summary>${summary}</summary>${content}</details>`;
+}
+
+type TextField = { name: string; label: string; hint: string; value?: string; type?: "text" | "password" };
+type ChoiceField = {
+  type: "radio" | "checkbox";
+  name: string;
+  value?: string;
+  checked: boolean;
+  label: string;
+  hint: string;
+};
+
+function field({ name, label, hint, value = "", type = "text" }: TextField): Html {
+  return html`<div class="field">
+<label for="${name}-field">${label}</label>
+<span class="hint" id="${name}-hint">${hint}</span>
+<input id="${name}-field" name="${name}" type="${type}" value="${value}" aria-describedby="${name}-hint"
+  autocomplete="off" autocapitalize="none" spellcheck="false">
+</div>`;
+}
+
+function choice({ type, name, value = "yes", checked, label, hint }: ChoiceField): Html {
+  return html`<label class="choice">
+<input type="${type}" name="${name}" value="${value}"${checked && " checked"}>
+<span>${label} <span class="hint">${hint}</span></span>
+</label>`;
 }

@@ -1,4 +1,10 @@
-export const style = `
+import { createHash } from "node:crypto";
+import { html, raw } from "hono/html";
+
+/** Markup that is safe as it stands. The `html` template escapes every other value. */
+export type Html = ReturnType<typeof html>;
+
+const style = `
 :root {
   color-scheme: light dark;
   --page: #f5f6f8; --card: #fff; --text: #1c2128; --soft: #57606a; --line: #d5dae0; --edge: #848d97;
@@ -48,3 +54,68 @@ button.quiet { background: none; color: var(--accent); }
 button:disabled { opacity: 0.65; cursor: progress; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 `;
+
+/** Every page works without it. It shows that a form is being worked on, and when the server has taken over. */
+const script = `
+addEventListener("submit", ({ submitter: button }) => {
+  const label = button.textContent;
+  Object.assign(button, { disabled: true, textContent: button.dataset.busy });
+  addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: label }), { once: true });
+});
+const health = document.getElementById("health");
+async function watch(tries) {
+  const reply = await fetch("/healthz", { referrerPolicy: "no-referrer" }).catch(() => null);
+  if (reply?.ok) return void (health.textContent = "planfirst is running.");
+  if (tries === 30) health.textContent = "planfirst has not started yet. The terminal says why.";
+  setTimeout(watch, 1000, tries + 1);
+}
+if (health) watch(0);
+`;
+
+const hashOf = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+
+/** No `form-action`: browsers apply it to GitHub's redirects too, such as one to a company's sign-in page. */
+export const contentPolicy = [
+  "default-src 'none'",
+  `style-src ${hashOf(style)}`,
+  `script-src ${hashOf(script)}`,
+  "img-src data:",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+export function layout(title: string, content: Html): Html {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<link rel="icon" href="data:,">
+<style>${raw(style)}</style>
+</head>
+<body>
+<main>
+<h1>${title}</h1>
+${content}
+</main>
+<script>${raw(script)}</script>
+</body>
+</html>
+`;
+}
+
+/** `busy` takes the label's place while the server works. */
+export function button(label: string, busy: string, look: "main" | "quiet" = "main"): Html {
+  return html`<button class="${look}" data-busy="${busy}">${label}</button>`;
+}
+
+/** A relative `action` keeps the link's token out of the page. */
+export function form(action: string, ...content: (Html | false)[]): Html {
+  return html`<form method="post" action="${action}">${content}</form>`;
+}
+
+export function problem(text: string | null | undefined): Html {
+  return text ? html`<p class="problem" role="alert">${text}</p>` : html``;
+}

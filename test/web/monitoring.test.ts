@@ -1,12 +1,14 @@
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { monitoringRoutes } from "../../src/web/health.ts";
-import { createMetrics } from "../../src/web/metrics.ts";
+import { createMetrics, monitoringRoutes } from "../../src/web/monitoring.ts";
+import { handlerOf } from "../../src/web/router.ts";
 import { serveOnLoopback } from "../world/loopback.ts";
 
 const backlog = { issues: 2, waitingJobs: 3, runningJobs: 1, liveRuns: 4 };
 
 async function routesOver(readBacklog) {
-  const routes = monitoringRoutes(readBacklog, createMetrics());
+  const routes = handlerOf(monitoringRoutes(readBacklog, createMetrics()));
   const url = await serveOnLoopback(async (request, response) => {
     if (!(await routes(request, response))) response.writeHead(404).end();
   });
@@ -25,9 +27,9 @@ test("while the database is away the server is alive but not ready, and shows no
   isAway = true;
   expect((await get("/healthz")).status).toBe(200);
   expect(await get("/readyz")).toEqual({ status: 503, text: "The database does not answer.\n" });
-  const { text } = await get("/metrics");
-  expect(text).toContain("planfirst_store_up 0");
-  expect(text).not.toContain("planfirst_queue_depth{");
+  const metrics = (await get("/metrics")).text;
+  expect(metrics).toContain("planfirst_store_up 0");
+  expect(metrics).not.toContain("planfirst_queue_depth{");
 });
 
 test("a database that hangs is asked once, and every probe still gets an answer", async () => {
@@ -41,4 +43,11 @@ test("a database that hangs is asked once, and every probe still gets an answer"
 test("other paths and methods are left to other handlers", async () => {
   const get = await routesOver(async () => backlog);
   expect([(await get("/metrics/x")).status, (await get("/healthz", "POST")).status]).toEqual([404, 404]);
+});
+
+test.each(["GET", "HEAD"])("a load balancer's %s over HTTP/1.0, with no host, is answered", async (method) => {
+  const url = await serveOnLoopback(handlerOf(monitoringRoutes(async () => backlog, createMetrics())));
+  const socket = connect(Number(new URL(url).port), "127.0.0.1");
+  socket.write(`${method} /healthz HTTP/1.0\r\n\r\n`);
+  expect(await text(socket)).toMatch(/^HTTP\/1\.1 200 .*cache-control: no-store/s);
 });

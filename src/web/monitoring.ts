@@ -1,13 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { z } from "zod";
 import type { Meter } from "../engine/ports.ts";
 import type { Backlog } from "../store/backlog.ts";
+import { createRouter, type Router } from "./router.ts";
 
-export type Metrics = Meter & {
+type Metrics = Meter & {
   contentType: string;
   /** Prometheus's text format. Without a backlog, its gauges are left out rather than shown stale. */
   render(backlog: Backlog | null): Promise<string>;
 };
+
+/** A probe gets its answer even while the database hangs. */
+const ASK_STORE_WITHIN_MS = 2_000;
+
+const noStore = { "cache-control": "no-store" };
+
+/** The routes that an operator's monitoring asks. */
+export function monitoringRoutes(readBacklog: () => Promise<Backlog>, metrics: Metrics): Router {
+  // Anyone can ask, so callers share one query and cannot crowd webhooks out of the database.
+  let asking: Promise<Backlog | null> | undefined;
+  function backlog(): Promise<Backlog | null> {
+    asking ??= readBacklog()
+      .catch(() => null)
+      .finally(() => {
+        asking = undefined;
+      });
+    return Promise.race([asking, sleep(ASK_STORE_WITHIN_MS, null, { ref: false })]);
+  }
+
+  return createRouter()
+    .get("/healthz", (c) => c.text("ok\n", 200, noStore))
+    .get("/readyz", async (c) =>
+      (await backlog()) ? c.text("ok\n", 200, noStore) : c.text("The database does not answer.\n", 503, noStore),
+    )
+    .get("/metrics", async (c) =>
+      c.body(await metrics.render(await backlog()), 200, { ...noStore, "content-type": metrics.contentType }),
+    );
+}
 
 const rateLimitSchema = z.object({
   "x-ratelimit-remaining": z.string().regex(/^\d+$/).transform(Number),

@@ -1,0 +1,25 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { Hono } from "hono";
+
+export type Router = Hono<{ Bindings: HttpBindings }>;
+
+/** What Probot's `addHandler` takes. False leaves the request to the next handler. */
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
+
+export function createRouter(): Router {
+  return new Hono();
+}
+
+/** Answers the requests for which `router` has a route, and touches no other: the server may be someone else's. */
+export function handlerOf(router: Router): Handler {
+  // The host name is for HTTP/1.0 health checks, which send none.
+  const respond = getRequestListener(router.fetch, { hostname: "localhost", overrideGlobalObjects: false });
+  return async (request, response) => {
+    const { method = "GET", url = "/" } = request;
+    const [routes] = router.router.match(method === "HEAD" ? "GET" : method, url.replace(/\?.*/s, ""));
+    if (routes.length === 0) return false;
+    await respond(request, response);
+    return true;
+  };
+}

@@ -41,7 +41,7 @@ test.each([
   [/^openai/, ["model"]],
   [/^(probot|@octokit)/, ["github", "web", "cli", "index.ts"]],
   [/^(kysely|libsql)/, ["store"]],
-  [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli", "local", "web"]],
+  [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli", "local", "web", "doctor"]],
 ])("%s is imported by %s alone", (pattern, folders) => {
   const users = imports.filter(({ specifier }) => pattern.test(specifier));
   expect(users).not.toEqual([]);
@@ -50,7 +50,7 @@ test.each([
 
 test("pure folders use nothing of Node's that does I/O", () => {
   const pure = imports.filter(({ from }) =>
-    ["run", "plan", "proof", "render", "effects", "text", "config", "doctor"].includes(from),
+    ["run", "plan", "proof", "render", "effects", "text", "config"].includes(from),
   );
   const harmless = /^node:(buffer|crypto|path|querystring|util)$/;
   expect(pure.filter(({ specifier }) => /^node:/.test(specifier) && !harmless.test(specifier)).map(describe)).toEqual(

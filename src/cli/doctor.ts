@@ -1,17 +1,17 @@
-import { readFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { whole } from "../config/variables.ts";
-import { type Entry, entryOf, entryText, isHealthy, reportJson, summaryText } from "../doctor/report.ts";
-import { readSettingParts, type SettingParts } from "../doctor/settings.ts";
-import { bytesToText } from "../text/decode.ts";
-import { appChecks, signIn } from "./doctor/app-checks.ts";
-import type { Checks, Examination } from "./doctor/examination.ts";
-import { checkSandbox, machineChecks } from "./doctor/machine-checks.ts";
-import { checkModels } from "./doctor/model-check.ts";
-import { repositoryChecks } from "./doctor/repository-checks.ts";
+import { appChecks, signIn } from "../doctor/app.ts";
+import type { Checks } from "../doctor/check.ts";
+import { checkSandbox, machineChecks } from "../doctor/machine.ts";
+import { checkModels } from "../doctor/model.ts";
+import { entryOf, entryText, isHealthy, type ReportLine, reportJson, summaryText } from "../doctor/report.ts";
+import { repositoryChecks } from "../doctor/repository.ts";
+import { type Examination, readSettingParts, type SettingParts } from "../doctor/settings.ts";
+import { readText } from "../web/setup/env-file.ts";
+import { readAppManifest } from "./app-manifest.ts";
 import { ENV_FILE, loadEnvFile } from "./env-file.ts";
 import { stopSignal } from "./stop-signal.ts";
 
@@ -35,13 +35,17 @@ export async function doctor(options: { repo?: string; timeout: string; json?: b
   const settings = loadSettings();
   const signal = stopSignal();
   let scratch: Promise<string> | undefined;
-  const checks = startChecks(
-    { settings, signal, timeoutMs: data.timeout * 1000, scratch: () => (scratch ??= createScratch(settings)) },
-    data.repo,
-  );
+  const examination = {
+    settings,
+    manifest: readAppManifest(),
+    envFile: ENV_FILE,
+    signal,
+    timeoutMs: data.timeout * 1000,
+    scratch: () => (scratch ??= createScratch(settings)),
+  };
 
-  const entries: Entry[] = [];
-  for (const [name, findings] of Object.entries(checks)) {
+  const entries: ReportLine[] = [];
+  for (const [name, findings] of Object.entries(startChecks(examination, data.repo))) {
     const found = (await findings).map((finding) => entryOf(name, finding, settings.secrets));
     if (!options.json && !signal.aborted) console.log(found.map(entryText).join("\n"));
     entries.push(...found);
@@ -75,7 +79,7 @@ function loadSettings(): SettingParts {
   } catch {
     problems.push(`${ENV_FILE} cannot be read. It must be a file that the user who runs planfirst may read.`);
   }
-  const settings = readSettingParts(process.env, (path) => bytesToText(readFileSync(path)));
+  const settings = readSettingParts(process.env, readText);
   return { ...settings, problems: [...problems, ...settings.problems] };
 }
 

@@ -5,9 +5,9 @@ import { findRun } from "../render/runs/find-run.ts";
 import { forTerminal, printList, printRun, printTranscripts } from "../render/runs/print.ts";
 import { type JobTranscript, type RunSummary, reportJob, reportRun, summariseRun } from "../render/runs/report.ts";
 import type { RunHistory } from "../run/history.ts";
+import { databaseFileIn } from "../store/database-file.ts";
 import { RunReader } from "../store/run-reader.ts";
 import { Secrets } from "../text/secrets.ts";
-import { databaseFileIn } from "./database-file.ts";
 import { loadEnvFile } from "./env-file.ts";
 
 type Options = { transcript?: string | true; json?: boolean };

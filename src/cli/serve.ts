@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Probot, ProbotOctokit, Server } from "probot";
 import { readServerSettings, type ServerSettings, secretsIn } from "../config/server-settings.ts";
-import { withoutProbotsPacing } from "../github/connect.ts";
+import { withoutProbotsPacing } from "../github/client.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { type Handler, handlerOf } from "../web/router.ts";
 import { readText } from "../web/setup/env-file.ts";

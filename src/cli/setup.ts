@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { githubVariables } from "../config/github-settings.ts";
 import type { ModelSettings } from "../config/model-settings.ts";
 import { defaultSettings } from "../config/repository-settings.ts";
-import { readSandboxSettings } from "../config/sandbox-settings.ts";
+import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
 import { readServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
 import { type Environment, problemsOf, readVariables } from "../config/variables.ts";
 import { checkModel } from "../model/check-model.ts";
@@ -13,11 +13,24 @@ import { createModels } from "../model/create-models.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import { EnvFile, needsSetup, readText } from "../web/setup/env-file.ts";
 import { listen } from "../web/setup/routes.ts";
-import type { SandboxProgress } from "../web/setup/sandbox-step.ts";
-import { installCommand } from "../web/setup/sandbox-step.ts";
-import { SetupFlow } from "../web/setup/setup.ts";
+import { type SandboxProgress, SetupFlow } from "../web/setup/setup.ts";
 import { readAppManifest } from "./app-manifest.ts";
 import { ENV_FILE } from "./env-file.ts";
+
+/** A local server may first have to load its model. */
+const MODEL_ANSWERS_WITHIN_S = 120;
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+type Machine = { platform: NodeJS.Platform; isRoot: boolean; has(program: string): boolean };
+
+const INSTALLERS = [
+  ["apt-get", "install"],
+  ["dnf", "install"],
+  ["zypper", "install"],
+  ["pacman", "-S"],
+  ["apk", "add"],
+] as const;
 
 /**
  * Serves the setup page until `.env` is complete and the port is free again. Gives the problems that prevent that.
@@ -36,11 +49,6 @@ export async function setUp(when: "always" | "if-needed"): Promise<string[]> {
     return [`${/^(listen|getaddrinfo)$/.test(syscall) ? "HOST and PORT" : file.path} cannot be used: ${message}`];
   }
 }
-
-/** A local server may first have to load its model. */
-const MODEL_ANSWERS_WITHIN_S = 120;
-
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 /** Resolves once the page has finished and closed, or with the problems that keep it from opening. */
 async function serveSetupPage(file: EnvFile): Promise<string[]> {
@@ -105,4 +113,14 @@ async function findSandbox(variables: Environment): Promise<SandboxProgress> {
 
 function isOnPath(program: string): boolean {
   return (process.env.PATH ?? "").split(delimiter).some((directory) => existsSync(join(directory, program)));
+}
+
+/** The one command that installs a sandbox on a machine where none works. Null if installing would not help. */
+export function installCommand(wanted: SandboxSettings["wanted"], { platform, isRoot, has }: Machine): string | null {
+  const bubblewrap = platform === "linux" && ["auto", "bubblewrap"].includes(wanted) && !has("bwrap");
+  const podman = ["auto", "container"].includes(wanted) && !has("podman") && !has("docker");
+  if (platform === "darwin" && podman) return "brew install podman && podman machine init --now";
+  const installer = INSTALLERS.find(([program]) => has(program));
+  if (!installer || !(bubblewrap || podman)) return null;
+  return [...(isRoot ? [] : ["sudo"]), ...installer, bubblewrap ? "bubblewrap" : "podman"].join(" ");
 }

@@ -6,19 +6,25 @@ import type { AppSettings } from "../config/server-settings.ts";
 import { startEngine } from "../engine/engine.ts";
 import { type Meter, systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
+import { appApi } from "../github/app-api.ts";
+import { withTimeLimit } from "../github/client.ts";
 import { connectToGitHub, identityOf } from "../github/connect.ts";
-import { statusOf } from "../github/errors.ts";
+import { rejectsApp } from "../github/errors.ts";
 import { gitHubForge } from "../github/forge.ts";
+import { startSweep } from "../github/sweep.ts";
 import { runJob } from "../jobs/run-job.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
+import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
+import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { createIntake, type Intake } from "../web/intake.ts";
 import { createMetrics, monitoringRoutes } from "../web/monitoring.ts";
 import { type Handler, handlerOf } from "../web/router.ts";
+import { ENV_FILE } from "./env-file.ts";
 import { openStorage } from "./storage.ts";
 
-const GREET_WITHIN_MS = 10_000;
+const LOGIN_WITHIN_MS = 10_000;
 
 /** What the app gets from whoever runs it. Probot holds the App's credentials. */
 export type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
@@ -42,18 +48,16 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
   );
   const { store, createQueue, close } = await openStorage(settings, log);
 
-  const appOctokit = await probot.auth();
+  const appOctokit = withTimeLimit(await probot.auth());
   const asApp = { appOctokit, baseUrl: appOctokit.request.endpoint.DEFAULTS.baseUrl, secrets, log };
-  const identity = identityOf(appOctokit);
-  const appLogin = await greetGitHub(identity, log);
+  const identity = identityOf(asApp);
+  const appLogin = await readAppLogin(identity, log);
   const pacing = { writesPerMinute, timers: store.timers, clock: systemClock };
   const connect = connectToGitHub({ ...asApp, ...pacing, identity, owners, meter });
 
   const common = { store, connect, log, sweepSeconds };
-  // Storing a webhook needs neither the sandbox nor the sweep, so the server listens without waiting for them.
-  const sandbox = import("./find-sandbox.ts").then(({ findSandbox }) =>
-    findSandbox(settings, host.privateKeyPath, log),
-  );
+  // Only jobs need the sandbox, so webhooks are stored while it is being tested.
+  const sandbox = findSandbox(settings, host.privateKeyPath, log);
   const clones = createClones(join(dataDir, "clones"));
   const openForge = gitHubForge(connect, clones);
   const ports = { ...common, clock: systemClock, openForge, runJob, sandbox, models, limits, secrets, meter };
@@ -64,10 +68,6 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
     intake: createIntake({ engine, issues: store.issues, appLogin, owners }),
     routes: handlerOf(monitoringRoutes(() => store.backlog(), meter)),
     async startSweeping() {
-      const [{ startSweep }, { appApi }] = await Promise.all([
-        import("../github/sweep.ts"),
-        import("../github/app-api.ts"),
-      ]);
       stopSweep = startSweep({ ...common, app: appApi(asApp), receive: engine.receive, owners });
     },
     async stop() {
@@ -91,14 +91,14 @@ function metered(models: Models, meter: Meter): Models {
 }
 
 /** Wrong credentials stop the start. An unreachable GitHub does not, since webhooks can be stored without it. */
-async function greetGitHub(identity: () => Promise<{ slug: string }>, log: Logger): Promise<string | null> {
+async function readAppLogin(identity: () => Promise<{ slug: string }>, log: Logger): Promise<string | null> {
   try {
-    const silence = sleep(GREET_WITHIN_MS, null, { ref: false });
+    const silence = sleep(LOGIN_WITHIN_MS, null, { ref: false });
     const app = await Promise.race([identity(), silence]);
     if (app) return `${app.slug}[bot]`;
-    throw new Error(`No answer within ${GREET_WITHIN_MS / 1000} seconds.`);
+    throw new Error(`No answer within ${LOGIN_WITHIN_MS / 1000} seconds.`);
   } catch (err) {
-    if (statusOf(err) === 401 || statusOf(err) === 404) {
+    if (rejectsApp(err)) {
       throw new Error(
         "GitHub does not accept APP_ID with this private key. Check that both belong to one App, and GITHUB_API_URL.",
       );
@@ -106,4 +106,28 @@ async function greetGitHub(identity: () => Promise<{ slug: string }>, log: Logge
     log.warn({ err }, "GitHub cannot be reached yet; check GITHUB_API_URL if this lasts");
     return null;
   }
+}
+
+/** Finds the server's sandbox, and logs which it is. Never rejects: without one, the server still plans. */
+async function findSandbox(
+  { sandbox, dataDir }: AppSettings,
+  privateKeyPath: string | null,
+  log: Logger,
+): Promise<SandboxChoice> {
+  const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];
+  const choice = await chooseSandbox({ ...sandbox, directory: join(dataDir, "workspaces"), secretPaths }).catch(
+    (err: unknown): SandboxChoice => {
+      log.error({ err }, "Could not look for a sandbox");
+      return { kind: "missing", reason: "The server's log says why. Mend that, and start the server again." };
+    },
+  );
+  if (choice.kind === "missing") {
+    log.warn(`There is no sandbox, so plans are written but not implemented. ${choice.reason}`);
+  } else if (!choice.sandbox.confines) {
+    log.warn("PLANFIRST_SANDBOX is none: a repository's commands run unconfined, as this user");
+  } else {
+    log.info(`Commands run in ${choice.sandbox.name}`);
+    if (process.getuid?.() === 0) log.warn("Commands run as root, whom not every limit holds. Run as an ordinary user");
+  }
+  return choice;
 }

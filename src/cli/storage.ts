@@ -2,12 +2,14 @@ import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import type { AppSettings } from "../config/server-settings.ts";
+import { databaseFileIn } from "../store/database-file.ts";
 import { lockFile } from "../store/lock.ts";
+import { postgresDialect } from "../store/postgres.ts";
+import { createBullMqQueue } from "../store/queue/bullmq.ts";
 import { createInProcessQueue } from "../store/queue/in-process.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
 import { openSqlite, sqliteDialect } from "../store/sqlite.ts";
 import { openStore, type Store } from "../store/store.ts";
-import { databaseFileIn } from "./database-file.ts";
 
 export type Storage = { store: Store; createQueue: CreateQueue; close(): Promise<void> };
 
@@ -26,28 +28,18 @@ export async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Lo
     );
   }
 
-  const { store, createQueue } = await (databaseUrl
-    ? onPostgres(databaseUrl, log).catch(explain("DATABASE_URL cannot be used"))
-    : onSqlite(databaseFileIn(dataDir)).catch(explain(unusable)));
+  const store = await (databaseUrl
+    ? openPostgres(databaseUrl).catch(explain("DATABASE_URL cannot be used"))
+    : openFile(databaseFileIn(dataDir)).catch(explain(unusable)));
+  const onError = (err: unknown): void => log.warn({ err }, "The queue cannot use the database; it keeps trying");
+  const createQueue: CreateQueue = databaseUrl
+    ? (lane) => createBullMqQueue(lane, databaseUrl, onError)
+    : createInProcessQueue;
   return { store, createQueue, close: () => store.close().finally(unlock) };
 }
 
-async function onSqlite(file: string): Promise<Omit<Storage, "close">> {
-  return { store: await openStore(sqliteDialect(openSqlite(file))), createQueue: createInProcessQueue };
-}
-
-/** Loaded here, so that a server on SQLite never pays for `pg` and `bullmq`. */
-async function onPostgres(url: string, log: Logger): Promise<Omit<Storage, "close">> {
-  const [{ postgresDialect }, { createBullMqQueue }] = await Promise.all([
-    import("../store/postgres.ts"),
-    import("../store/queue/bullmq.ts"),
-  ]);
-  const onError = (err: unknown): void => log.warn({ err }, "The queue cannot use the database; it keeps trying");
-  return {
-    store: await openStore(postgresDialect(url)),
-    createQueue: (lane) => createBullMqQueue(lane, url, onError),
-  };
-}
+const openPostgres = async (url: string): Promise<Store> => openStore(postgresDialect(url));
+const openFile = async (file: string): Promise<Store> => openStore(sqliteDialect(openSqlite(file)));
 
 function explain(problem: string): (error: Error) => never {
   return (error) => {

@@ -1,14 +1,101 @@
+import { ZodError, z } from "zod";
 import type { AppManifest } from "../config/github-settings.ts";
 import { isServed, type Owners } from "../config/server-settings.ts";
-import type { App, Grants, InstallationState } from "../github/inspect-app.ts";
-import { type Finding, failed, orOk, warning } from "./finding.ts";
+import { type Octokit, plainOctokit } from "../github/client.ts";
+import { rateLimitWait, refusalOf, rejectsApp, statusOf } from "../github/errors.ts";
+import {
+  type Checks,
+  check,
+  checkPrerequisite,
+  type Diagnosis,
+  failed,
+  ok,
+  orOk,
+  type Prerequisite,
+  skipped,
+  warning,
+} from "./check.ts";
+import type { Examination } from "./settings.ts";
+import { skippedFor } from "./settings.ts";
+import { judgeDeliveries, judgeWebhook, readDeliveries, readWebhook } from "./webhook.ts";
 
 const LEVELS = [undefined, "read", "write", "admin"];
 
 /** GitHub grants these to an organisation's installation only. */
 const ORGANISATION_PERMISSIONS = /^(members$|organization_)/;
 
-export function judgePermissions(app: App, manifest: AppManifest): Finding[] {
+const grants = { permissions: z.record(z.string(), z.string()), events: z.array(z.string()) };
+
+/** An enterprise has a slug in place of a login. */
+const account = z.object({ login: z.string().optional(), slug: z.string().optional(), type: z.string().optional() });
+
+const appSchema = z
+  .object({ ...grants, id: z.number(), slug: z.string(), html_url: z.url(), owner: account.nullable() })
+  .transform(({ html_url: url, owner, ...app }) => {
+    const prefix = owner?.type === "Organization" ? `/organizations/${owner.login}` : "";
+    return { ...app, url, settingsUrl: `${new URL(url).origin}${prefix}/settings/apps/${app.slug}` };
+  });
+
+export const installationSchema = z
+  .object({
+    ...grants,
+    id: z.number(),
+    account: account.nullable(),
+    html_url: z.string(),
+    suspended_at: z.string().nullish(),
+  })
+  .transform(({ account, html_url, suspended_at, ...rest }) => ({
+    ...rest,
+    owner: account?.login ?? account?.slug ?? "a deleted account",
+    isOrganisation: account?.type === "Organization",
+    suspended: Boolean(suspended_at),
+    url: html_url,
+  }));
+
+export type RegisteredApp = z.infer<typeof appSchema>;
+type InstallationState = z.infer<typeof installationSchema>;
+type Grants = Pick<RegisteredApp, "permissions" | "events">;
+
+export type SignedIn = { app: RegisteredApp; apiUrl: string; asApp(signal: AbortSignal): Octokit };
+
+export const notSignedIn = skipped("This needs credentials that GitHub accepts.");
+
+export async function signIn(examination: Examination): Promise<Prerequisite<SignedIn>> {
+  const { credentials } = examination.settings;
+  if (credentials.kind === "invalid") return { findings: [skippedFor(credentials.problems)] };
+  const { apiUrl, ...auth } = credentials.settings;
+  const asApp = (signal: AbortSignal): Octokit => plainOctokit(apiUrl, auth, signal);
+  return checkPrerequisite(
+    examination,
+    async (signal) => {
+      const app = appSchema.parse((await asApp(signal).request("GET /app")).data);
+      return { findings: [ok(`GitHub knows the App as ${app.slug}.`)], value: { app, apiUrl, asApp } };
+    },
+    judgeGitHubFault,
+  );
+}
+
+export function appChecks(examination: Examination, signingIn: Promise<Prerequisite<SignedIn>>): Checks {
+  const { manifest, settings } = examination;
+  async function asTheApp(look: (app: RegisteredApp, octokit: Octokit) => Promise<Diagnosis[]>): Promise<Diagnosis[]> {
+    const { value } = await signingIn;
+    if (!value) return [notSignedIn];
+    return check(examination, (signal) => look(value.app, value.asApp(signal)), judgeGitHubFault);
+  }
+  return {
+    credentials: signingIn.then(({ findings }) => findings),
+    permissions: asTheApp(async (app) => judgePermissions(app, manifest)),
+    events: asTheApp(async (app) => judgeEvents(app, manifest)),
+    installations: asTheApp(async (app, octokit) => {
+      const installations = await octokit.paginate("GET /app/installations", { per_page: 100 });
+      return judgeInstallations(app, manifest, z.array(installationSchema).parse(installations), settings.owners);
+    }),
+    webhook: asTheApp(async (app, octokit) => judgeWebhook(app, await readWebhook(octokit), settings.webhookProxyUrl)),
+    deliveries: asTheApp(async (_, octokit) => judgeDeliveries(await readDeliveries(octokit), Date.now())),
+  };
+}
+
+export function judgePermissions(app: RegisteredApp, manifest: AppManifest): Diagnosis[] {
   const missing = beyond(manifest.default_permissions, app.permissions);
   const excess = beyond(app.permissions, manifest.default_permissions);
   return orOk(
@@ -28,7 +115,7 @@ export function judgePermissions(app: App, manifest: AppManifest): Finding[] {
   );
 }
 
-export function judgeEvents(app: App, manifest: AppManifest): Finding[] {
+export function judgeEvents(app: RegisteredApp, manifest: AppManifest): Diagnosis[] {
   const missing = manifest.default_events.filter((event) => !app.events.includes(event));
   const fix = `Tick each under "Subscribe to events" at ${app.settingsUrl}/permissions.`;
   return orOk(
@@ -38,11 +125,11 @@ export function judgeEvents(app: App, manifest: AppManifest): Finding[] {
 }
 
 export function judgeInstallations(
-  app: App,
+  app: RegisteredApp,
   manifest: AppManifest,
   installations: InstallationState[],
   owners: Owners,
-): Finding[] {
+): Diagnosis[] {
   if (installations.length === 0) {
     return [failed("The App is not installed anywhere.", `Install it at ${app.url}/installations/new.`)];
   }
@@ -63,13 +150,17 @@ export function judgeInstallations(
   );
 }
 
-export function suspension({ owner, url }: InstallationState, judge: typeof failed): Finding {
+export function suspension({ owner, url }: InstallationState, judge: typeof failed): Diagnosis {
   const fix = `Unsuspend it at ${url}. If the App's owner suspended it, only they can.`;
   return judge(`The installation on ${owner} is suspended.`, fix);
 }
 
 /** What the App itself lacks is left out: no installation can accept it yet. */
-export function unacceptedGrants(app: App, manifest: AppManifest, installation: InstallationState): Finding | false {
+export function unacceptedGrants(
+  app: RegisteredApp,
+  manifest: AppManifest,
+  installation: InstallationState,
+): Diagnosis | false {
   const lacks = ({ permissions, events }: Grants): string[] => [
     ...beyond(manifest.default_permissions, permissions),
     ...manifest.default_events.filter((event) => !events.includes(event)).map((event) => `the event ${event}`),
@@ -97,4 +188,31 @@ function accountsOf(installations: InstallationState[]): string {
   const names = installations.slice(0, 5).map(({ owner }) => owner);
   const others = installations.length - names.length;
   return others > 0 ? `${names.join(", ")} and ${others} more` : names.join(", ");
+}
+
+/** Why a request to GitHub failed. */
+export function judgeGitHubFault(error: unknown, now = Date.now()): Diagnosis {
+  const said = error instanceof Error ? error.message.replace(/ - https:\S+$/, "").split("\n")[0] : String(error);
+  const status = statusOf(error);
+  const wait = rateLimitWait(error, now);
+  const apiUrl = "It is https://api.github.com, or on GitHub Enterprise Server https://HOST/api/v3.";
+
+  if (error instanceof ZodError) return failed("The answer is not GitHub's.", `Check GITHUB_API_URL. ${apiUrl}`);
+  if (wait !== null) return failed("GitHub's rate limit is spent.", `Try again in ${Math.ceil(wait / 1000)} s.`);
+  if (status === 401 && /'(iat|exp)'/.test(said ?? "")) {
+    return failed("GitHub refuses the App's token for its date.", "Correct this machine's clock.");
+  }
+  if (rejectsApp(error)) {
+    return failed(
+      `GitHub does not accept APP_ID with this private key (${status}).`,
+      "Check that both belong to one App and that the key was not deleted, and check GITHUB_API_URL.",
+    );
+  }
+  const refusal = refusalOf(error);
+  return refusal
+    ? failed(
+        `GitHub refused: ${refusal.reason}`,
+        "Give the App the permissions in app.yml, and check any IP allow list.",
+      )
+    : failed(`GitHub cannot be reached: ${said}`, "Check the network, GitHub's status and GITHUB_API_URL.");
 }

@@ -1,14 +1,87 @@
+import { existsSync } from "node:fs";
+import { access, constants, stat, statfs } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { execa } from "execa";
+import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
-import type { StoreState } from "../store/inspect.ts";
+import { databaseFileIn } from "../store/database-file.ts";
+import { inspectPostgres, inspectSqlite, type StoreState } from "../store/inspect.ts";
 import { counted } from "../text/wording.ts";
-import { type Finding, failed, ok, warning } from "./finding.ts";
-
-/** `freeBytes` is null if this user cannot write there. */
-export type DataDirectory = { path: string; freeBytes: number | null };
+import {
+  type Checks,
+  check,
+  checkPrerequisite,
+  type Diagnosis,
+  failed,
+  failing,
+  ok,
+  type Prerequisite,
+  warning,
+} from "./check.ts";
+import type { Examination } from "./settings.ts";
+import { judgeSettings, skippedFor } from "./settings.ts";
 
 const LITTLE_SPACE = 2 ** 30;
 
-export function judgeNode(version: string): Finding {
+/** Long enough for a container engine to start. The sandbox's test command has a limit of its own. */
+const SANDBOX_TIMEOUT_MS = 5 * 60_000;
+
+export function machineChecks(examination: Examination): Checks {
+  return {
+    node: Promise.resolve([judgeNode(process.versions.node)]),
+    git: check(examination, checkGit, failing("Check the git that is first on the PATH, or raise --timeout.")),
+    settings: Promise.resolve(judgeSettings(examination.settings)),
+    store: check(examination, () => checkStore(examination), failing("Check PLANFIRST_DATA_DIR and DATABASE_URL.")),
+  };
+}
+
+async function checkGit(cancelSignal: AbortSignal): Promise<Diagnosis[]> {
+  const { failed, stdout } = await execa("git", ["--version"], { cancelSignal, reject: false });
+  return [judgeGit(failed ? null : stdout)];
+}
+
+/** The directory's lock is left alone: a server that started while doctor held it would give up. */
+async function checkStore({ settings: { store } }: Examination): Promise<Diagnosis[]> {
+  if (store.kind === "invalid") return [skippedFor(store.problems)];
+  const { PLANFIRST_DATA_DIR: dataDir, DATABASE_URL: url } = store.settings;
+  const path = resolve(dataDir);
+  const directory = judgeDataDirectory({ path, freeBytes: await writableBytes(path).catch(() => null) });
+  if (url) return [directory, judgeStore("PostgreSQL", await inspectPostgres(url))];
+  if (directory.status === "failed") return [directory];
+
+  const file = databaseFileIn(path);
+  const state = existsSync(file) ? inspectSqlite(file, existsSync(`${file}-wal`)) : ({ kind: "empty" } as const);
+  return [directory, judgeStore("SQLite", state)];
+}
+
+/** The free space in a directory, or in the one in which it would be created. */
+async function writableBytes(path: string): Promise<number | null> {
+  if (!existsSync(path)) return writableBytes(dirname(path));
+  if (!(await stat(path)).isDirectory()) return null;
+  const file = databaseFileIn(path);
+  await Promise.all([path, ...(existsSync(file) ? [file] : [])].map((each) => access(each, constants.W_OK)));
+  const { bavail, bsize } = await statfs(path);
+  return bavail * bsize;
+}
+
+/** It ignores an interruption, or the sandbox's test command would go on writing to a directory that is being removed. */
+export async function checkSandbox({ settings, scratch, envFile }: Examination): Promise<Prerequisite<SandboxChoice>> {
+  const { sandbox, store, privateKeyPath } = settings;
+  if (sandbox.kind === "invalid") return { findings: [skippedFor(sandbox.problems)] };
+  const dataDir = store.kind === "valid" ? store.settings.PLANFIRST_DATA_DIR : null;
+  const secretPaths = [dataDir, envFile, privateKeyPath].filter((path) => path !== null);
+  return checkPrerequisite(
+    { signal: new AbortController().signal, timeoutMs: SANDBOX_TIMEOUT_MS },
+    async () => {
+      const directory = join(await scratch(), "workspaces");
+      const choice = await chooseSandbox({ ...sandbox.settings, directory, secretPaths });
+      return { findings: [judgeSandbox(choice)], value: choice };
+    },
+    failing("Check PLANFIRST_SANDBOX, and that the data directory can be written to."),
+  );
+}
+
+export function judgeNode(version: string): Diagnosis {
   const [major = 0, minor = 0] = numbersIn(version);
   return major >= 22 || (major === 20 && minor >= 20)
     ? ok(`Node ${version}.`)
@@ -16,7 +89,7 @@ export function judgeNode(version: string): Finding {
 }
 
 /** `output` is that of `git --version`, or null if it did not run. */
-export function judgeGit(output: string | null): Finding {
+export function judgeGit(output: string | null): Diagnosis {
   const fix = "Install git 2.34 or newer, on the PATH.";
   const version = /\d+\.\d+(?:\.\d+)?/.exec(output ?? "")?.[0];
   if (!version) return failed("git does not run.", fix);
@@ -24,7 +97,8 @@ export function judgeGit(output: string | null): Finding {
   return major > 2 || (major === 2 && minor >= 34) ? ok(`git ${version}.`) : failed(`git ${version} is too old.`, fix);
 }
 
-export function judgeDataDirectory({ path, freeBytes }: DataDirectory): Finding {
+/** `freeBytes` is null if this user cannot write there. */
+export function judgeDataDirectory({ path, freeBytes }: { path: string; freeBytes: number | null }): Diagnosis {
   if (freeBytes === null) {
     return failed(
       `${path} is not a directory that this user can write to or create, or its database is read-only.`,
@@ -38,7 +112,7 @@ export function judgeDataDirectory({ path, freeBytes }: DataDirectory): Finding 
   );
 }
 
-export function judgeStore(engine: "SQLite" | "PostgreSQL", state: StoreState): Finding {
+function judgeStore(engine: "SQLite" | "PostgreSQL", state: StoreState): Diagnosis {
   const restore =
     engine === "SQLite"
       ? "Stop the server and restore a backup: put it in place of the .db file in PLANFIRST_DATA_DIR, and delete the -wal and -shm files beside it."
@@ -65,7 +139,7 @@ export function judgeStore(engine: "SQLite" | "PostgreSQL", state: StoreState): 
   }
 }
 
-export function judgeSandbox(choice: SandboxChoice): Finding {
+export function judgeSandbox(choice: SandboxChoice): Diagnosis {
   if (choice.kind === "missing") {
     return failed("There is no working sandbox, so plans are written but not implemented.", choice.reason);
   }

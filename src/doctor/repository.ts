@@ -1,21 +1,180 @@
+import { join } from "node:path";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import { type SettingsFile, settingsPath } from "../config/settings.ts";
-import type { App } from "../github/inspect-app.ts";
-import type { RepositoryState } from "../github/inspect-repository.ts";
+import { createClones } from "../git/clones.ts";
+import type { Sha } from "../git/objects.ts";
+import { type Api, plainOctokit } from "../github/client.ts";
+import { orNotFound } from "../github/errors.ts";
+import { readSettings } from "../github/repository.ts";
+import { onCleanCheckout, SetupFault, sandboxFor } from "../jobs/checkout.ts";
+import { BRANCH_PREFIX } from "../run/begin-run.ts";
 import type { CommandResult } from "../run/command-result.ts";
-import { type Finding, failed, ok, orOk } from "./finding.ts";
+import { detectSetup } from "../sandbox/detect-setup.ts";
+import type { SandboxChoice } from "../sandbox/sandbox.ts";
+import {
+  installationSchema,
+  judgeGitHubFault,
+  notSignedIn,
+  type SignedIn,
+  suspension,
+  unacceptedGrants,
+} from "./app.ts";
+import { judgeBaseBranch, judgePlanBranch } from "./branch-rules.ts";
+import {
+  type Checks,
+  check,
+  checkPrerequisite,
+  type Diagnosis,
+  failed,
+  failing,
+  ok,
+  orOk,
+  type Prerequisite,
+  skipped,
+} from "./check.ts";
+import { readBaseRules, readPlanBranchRules } from "./read-rules.ts";
+import type { Examination } from "./settings.ts";
 
 const OUTPUT_LINES = 15;
 const OUTPUT_CHARACTERS = 2_000;
 
-export function notInstalled(app: App, name: string): Finding {
-  return failed(
-    `The App is not installed on ${name}, or there is no such repository.`,
-    `Check the name, and add the repository at ${app.url}/installations/new.`,
+type RepositoryState = {
+  id: number;
+  /** Today's, if the repository was asked for by an earlier one. */
+  name: string;
+  owner: string;
+  repo: string;
+  url: string;
+  cloneUrl: string;
+  archived: boolean;
+  hasIssues: boolean;
+  defaultBranch: string;
+  /** Null in a repository with no commit. */
+  head: Sha | null;
+};
+
+type OpenRepository = { repository: RepositoryState; head: Sha; installationId: number; api(signal: AbortSignal): Api };
+
+export function repositoryChecks(
+  examination: Examination,
+  at: Api["at"],
+  signingIn: Promise<Prerequisite<SignedIn>>,
+  findingSandbox: Promise<Prerequisite<SandboxChoice>>,
+): Checks {
+  const opening = signingIn.then(({ value }): Prerequisite<OpenRepository> | Promise<Prerequisite<OpenRepository>> =>
+    value
+      ? checkPrerequisite(examination, (signal) => open(examination, value, at, signal), judgeGitHubFault)
+      : { findings: [notSignedIn] },
+  );
+  async function inRepository(look: (opened: OpenRepository) => Promise<Diagnosis[]>): Promise<Diagnosis[]> {
+    const { value } = await opening;
+    return value ? look(value) : [skipped("This needs a repository that the App can read, with a commit.")];
+  }
+  const asking = (look: (opened: OpenRepository, api: Api) => Promise<Diagnosis[]>): Promise<Diagnosis[]> =>
+    inRepository((opened) => check(examination, (signal) => look(opened, opened.api(signal)), judgeGitHubFault));
+
+  return {
+    repository: opening.then(({ findings }) => findings),
+    "settings-file": asking(async ({ head }, api) => judgeSettingsFile(await readSettings(api, head))),
+    "branch-rules": asking(checkRules),
+    setup: inRepository(async (opened) => checkSetup(examination, opened, (await findingSandbox).value)),
+  };
+}
+
+async function open(
+  { settings: { secrets, owners }, manifest }: Examination,
+  { app, apiUrl, asApp }: SignedIn,
+  at: Api["at"],
+  signal: AbortSignal,
+): Promise<Prerequisite<OpenRepository>> {
+  const { apps } = asApp(signal).rest;
+  const found = await orNotFound(apps.getRepoInstallation(at));
+  if (!found) {
+    const message = `The App is not installed on ${at.owner}/${at.repo}, or there is no such repository.`;
+    return { findings: [failed(message, `Check the name, and add the repository at ${app.url}/installations/new.`)] };
+  }
+  const installation = installationSchema.parse(found.data);
+  if (installation.suspended) return { findings: [suspension(installation, failed)] };
+
+  // With all of the installation's permissions, because GitHub says what rules allow to the one who asks.
+  const { token } = (await apps.createInstallationAccessToken({ installation_id: installation.id })).data;
+  secrets.add(token);
+  const repository = await readRepository({ octokit: plainOctokit(apiUrl, token, signal), at });
+  const findings = orOk(
+    [unacceptedGrants(app, manifest, installation), ...judgeRepository(repository, owners)],
+    `The App is installed on ${repository.name}.`,
+  );
+  const api = (signal: AbortSignal): Api => ({
+    octokit: plainOctokit(apiUrl, token, signal),
+    at: { owner: repository.owner, repo: repository.repo },
+    app,
+    readToken: async () => token,
+    remember: (_, read) => read(),
+  });
+  const { head } = repository;
+  return head ? { findings, value: { repository, head, installationId: installation.id, api } } : { findings };
+}
+
+async function checkRules({ repository, head, installationId }: OpenRepository, api: Api): Promise<Diagnosis[]> {
+  const [{ settings }, base] = await Promise.all([
+    readSettings(api, head),
+    readBaseRules(api, repository.defaultBranch),
+  ]);
+  const plan = await readPlanBranchRules(api, BRANCH_PREFIX, base);
+  return orOk(
+    [
+      ...judgePlanBranch(plan, `${settings.planDir}/1-example.md`),
+      ...judgeBaseBranch(base, settings.requiredCheck, { appId: api.app.id, installationId }),
+    ],
+    `No rule that the App can see is in the way, on ${base.branch} or on a branch such as ${plan.branch}.`,
   );
 }
 
-export function judgeRepository(repository: RepositoryState, owners: Owners): (Finding | false)[] {
+/** Takes the path that every job takes, with a clone of its own. Each command has the time that a job would give it. */
+async function checkSetup(
+  examination: Examination,
+  { repository, head, api }: OpenRepository,
+  sandbox: SandboxChoice | undefined,
+): Promise<Diagnosis[]> {
+  const { signal, scratch, timeoutMs, settings: own } = examination;
+  try {
+    const { settings, problems } = await readSettings(api(AbortSignal.timeout(timeoutMs)), head);
+    if (problems.length > 0) return [skipped("This needs a valid settings file.")];
+    const timeLimitMs = Math.min(own.minutes, settings.limits.minutes ?? own.minutes) * 60_000;
+
+    const remote = { repositoryId: repository.id, url: repository.cloneUrl, token: api(signal).readToken };
+    const clone = await createClones(join(await scratch(), "clones")).open(remote);
+    const context = sandbox && { sandbox, clone, settings, signal, timeLimitMs };
+    if (!context || !sandboxFor(context)) return [skipped("This needs a working sandbox.")];
+
+    await clone.fetch(head);
+    const commands = settings.setup ?? detectSetup(await clone.files(head).list(""));
+    await onCleanCheckout(context, head, async () => {});
+    return [judgeSetup(commands, null)];
+  } catch (error) {
+    if (error instanceof SetupFault) return [judgeSetup([], error.command)];
+    return [failing("Check that this machine can fetch from GitHub with git, and any `image`.")(error)];
+  }
+}
+
+async function readRepository({ octokit, at }: Pick<Api, "octokit" | "at">): Promise<RepositoryState> {
+  const { data } = await octokit.rest.repos.get(at);
+  const branch = await orNotFound(octokit.rest.repos.getBranch({ ...at, branch: data.default_branch }));
+  return {
+    id: data.id,
+    name: data.full_name,
+    owner: data.owner.login,
+    repo: data.name,
+    url: data.html_url,
+    cloneUrl: data.clone_url,
+    archived: data.archived,
+    hasIssues: data.has_issues,
+    defaultBranch: data.default_branch,
+    head: branch?.data.commit.sha ?? null,
+  };
+}
+
+export function judgeRepository(repository: RepositoryState, owners: Owners): (Diagnosis | false)[] {
   const { name, owner, url, archived, hasIssues, head } = repository;
   return [
     !isServed(owners, owner) &&
@@ -26,7 +185,7 @@ export function judgeRepository(repository: RepositoryState, owners: Owners): (F
   ];
 }
 
-export function judgeSettingsFile({ settings, problems }: SettingsFile): Finding[] {
+function judgeSettingsFile({ settings, problems }: SettingsFile): Diagnosis[] {
   const fix = "Correct that line on the default branch; no run starts until then.";
   return orOk(
     problems.map(({ line, message }) => failed(`${settingsPath}:${line}: ${message}`, fix)),
@@ -34,7 +193,7 @@ export function judgeSettingsFile({ settings, problems }: SettingsFile): Finding
   );
 }
 
-export function judgeSetup(commands: string[], failure: CommandResult | null): Finding {
+export function judgeSetup(commands: string[], failure: CommandResult | null): Diagnosis {
   if (failure === null) {
     return commands.length > 0
       ? ok(`Ran on a clean checkout: ${commands.join("; ")}`)

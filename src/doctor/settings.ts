@@ -1,5 +1,5 @@
 import { closest } from "fastest-levenshtein";
-import { githubVariables, readPrivateKey } from "../config/github-settings.ts";
+import { type AppManifest, githubVariables, readPrivateKey } from "../config/github-settings.ts";
 import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
 import {
@@ -10,9 +10,9 @@ import {
   variableNames,
 } from "../config/server-settings.ts";
 import { type Environment, givenIn, problemsOf, type Read, readVariables } from "../config/variables.ts";
-import type { AppCredentials } from "../github/inspect-app.ts";
+import type { AppCredentials } from "../github/client.ts";
 import { Secrets } from "../text/secrets.ts";
-import { type Finding, failed, orOk, skipped, warning } from "./finding.ts";
+import { type Diagnosis, failed, orOk, skipped, warning } from "./check.ts";
 
 const PREFIX = "PLANFIRST_";
 
@@ -24,12 +24,26 @@ export type SettingParts = {
   store: Read<{ PLANFIRST_DATA_DIR: string; DATABASE_URL?: string }>;
   sandbox: Read<SandboxSettings>;
   model: Read<ModelSettings>;
-  credentials: Read<AppCredentials>;
+  credentials: Read<AppLogin>;
   owners: Owners;
   webhookProxyUrl: string | null;
   privateKeyPath: string | null;
   minutes: number;
   secrets: Secrets;
+};
+
+type AppLogin = AppCredentials & { apiUrl: string };
+
+/** What every check is given. */
+export type Examination = {
+  settings: SettingParts;
+  /** The package's `app.yml`. */
+  manifest: AppManifest;
+  envFile: string;
+  /** A directory for workspaces and clones, which is removed at the end. */
+  scratch(): Promise<string>;
+  timeoutMs: number;
+  signal: AbortSignal;
 };
 
 export function readSettingParts(environment: Environment, readFile: (path: string) => string): SettingParts {
@@ -54,7 +68,7 @@ export function readSettingParts(environment: Environment, readFile: (path: stri
   };
 }
 
-export function judgeSettings({ problems, unknownNames }: SettingParts): Finding[] {
+export function judgeSettings({ problems, unknownNames }: SettingParts): Diagnosis[] {
   const findings = problems.map((problem) => {
     const [, unset, advice] = /^([A-Z_]+(?: or [A-Z_]+)? is not set\.) (.*)$/.exec(problem) ?? [];
     return unset
@@ -64,19 +78,19 @@ export function judgeSettings({ problems, unknownNames }: SettingParts): Finding
   return orOk([...findings, ...unknownNames.map(unknownVariable)], "All are valid.");
 }
 
-function unknownVariable(name: string): Finding {
+function unknownVariable(name: string): Diagnosis {
   const bare = name.slice(PREFIX.length);
   const nearest = variableNames.includes(bare) ? bare : closest(name, variableNames);
   return warning(`${name} is not a setting, and has no effect.`, `Rename or unset it. The nearest name is ${nearest}.`);
 }
 
 /** Every problem begins with its variable's name. */
-export function skippedFor(problems: string[]): Finding {
+export function skippedFor(problems: string[]): Diagnosis {
   const names = new Set(problems.map((problem) => problem.split(" ")[0]));
   return skipped(`This needs a valid ${[...names].join(" and ")}.`);
 }
 
-function readCredentials(given: Environment, readFile: (path: string) => string): Read<AppCredentials> {
+function readCredentials(given: Environment, readFile: (path: string) => string): Read<AppLogin> {
   const read = readVariables(githubVariables.pick({ APP_ID: true, GITHUB_API_URL: true }), given);
   const key = readPrivateKey(given, readFile);
   if ("problem" in key) return { kind: "invalid", problems: [...problemsOf(read), key.problem] };
@@ -86,7 +100,7 @@ function readCredentials(given: Environment, readFile: (path: string) => string)
 }
 
 /** From the variables as they were given, since a value that is invalid can still be a secret. */
-function secretsAmong(given: Environment, credentials: Read<AppCredentials>): Secrets {
+function secretsAmong(given: Environment, credentials: Read<AppLogin>): Secrets {
   const names = [
     ...variableNames.filter((name) => /(_KEY|_SECRET|_TOKEN|DATABASE_URL|PROXY_URL)$/.test(name)),
     ...setupNames(given),

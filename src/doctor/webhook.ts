@@ -1,6 +1,9 @@
-import type { App, Attempt, Webhook } from "../github/inspect-app.ts";
+import { z } from "zod";
+import { deliverySchema } from "../github/app-api.ts";
+import type { Octokit } from "../github/client.ts";
+import { orNotFound } from "../github/errors.ts";
 import { counted } from "../text/wording.ts";
-import { type Finding, failed, ok, orOk, warning } from "./finding.ts";
+import { type Diagnosis, failed, ok, orOk, warning } from "./check.ts";
 
 const PATH = "/api/github/webhooks";
 
@@ -10,19 +13,26 @@ const RECENT_MS = 3 * 24 * 3_600_000;
 const REDELIVERY =
   "A running server asks for failed webhooks again, three times at most. After that, redeliver them under Advanced on the App's settings page.";
 
-type Cause = { likely: string; fix: string; matches(attempt: Attempt): boolean };
+type WebhookConfig = { url: string | null; hasSecret: boolean; isForm: boolean };
+
+/** One try at delivering a webhook. `status` is GitHub's wording of the outcome. */
+type DeliveryTry = { guid: string; at: string; status: string; statusCode: number };
+
+const webhookSchema = z.object({ url: z.string(), secret: z.string(), content_type: z.string() }).partial();
+
+type FailureCause = { likely: string; fix: string; matches(delivery: DeliveryTry): boolean };
 
 const says =
-  (pattern: RegExp): Cause["matches"] =>
+  (pattern: RegExp): FailureCause["matches"] =>
   ({ status }) =>
     pattern.test(status);
 const answered =
-  (...codes: number[]): Cause["matches"] =>
+  (...codes: number[]): FailureCause["matches"] =>
   ({ statusCode }) =>
     codes.includes(statusCode);
 
-/** The words come first, because GitHub makes up a status code where it got no answer. */
-const causes: Cause[] = [
+/** GitHub's wording is tried before the status code, because GitHub makes up a status code where it got no answer. */
+const causes: FailureCause[] = [
   {
     matches: says(/certificate|ssl|tls/i),
     likely: "GitHub does not trust the server's certificate",
@@ -34,7 +44,7 @@ const causes: Cause[] = [
     fix: "Check that no firewall drops GitHub's requests, and that the server is neither asleep nor overloaded.",
   },
   {
-    matches: (attempt) => says(/connect|resolve/i)(attempt) || answered(0, 502, 504)(attempt),
+    matches: (delivery) => says(/connect|resolve/i)(delivery) || answered(0, 502, 504)(delivery),
     likely: "the server was not running, or GitHub cannot reach it",
     fix: "Start the server, and check the webhook URL, HOST and PORT. With no public address, set WEBHOOK_PROXY_URL.",
   },
@@ -60,14 +70,42 @@ const causes: Cause[] = [
   },
 ];
 
-const unknownCause: Cause = {
+const unknownCause: FailureCause = {
   matches: () => true,
   likely: "something other than planfirst answered",
   fix: "Read the response under Advanced on the App's settings page, and check the webhook URL.",
 };
 
+export async function readWebhook(asApp: Octokit): Promise<WebhookConfig | null> {
+  const reply = await orNotFound(asApp.request("GET /app/hook/config"));
+  if (!reply) return null;
+  const { url = null, secret, content_type } = webhookSchema.parse(reply.data);
+  return { url, hasSecret: Boolean(secret), isForm: content_type === "form" };
+}
+
+/** The last 100 deliveries and the last 100 failures, which on a busy App are older. Newest first. */
+export async function readDeliveries(asApp: Octokit): Promise<DeliveryTry[]> {
+  const route: string = "GET /app/hook/deliveries";
+  const pages = await Promise.all(
+    [{}, { status: "failure" }].map((filter) => orNotFound(asApp.request(route, { per_page: 100, ...filter }))),
+  );
+  const deliveries = z.array(deliverySchema).parse(pages.flatMap((page) => page?.data ?? []));
+  return [...new Map(deliveries.map((delivery) => [delivery.id, delivery])).values()]
+    .sort((a, b) => Date.parse(b.delivered_at) - Date.parse(a.delivered_at) || Number(b.id - a.id))
+    .map(({ guid, delivered_at, status, status_code }) => ({
+      guid,
+      at: delivered_at,
+      status,
+      statusCode: status_code,
+    }));
+}
+
 /** No message quotes the URL, since anyone who knows a proxy's channel can read the webhooks. */
-export function judgeWebhook(app: App, webhook: Webhook | null, proxyUrl: string | null): Finding[] {
+export function judgeWebhook(
+  app: { url: string; settingsUrl: string },
+  webhook: WebhookConfig | null,
+  proxyUrl: string | null,
+): Diagnosis[] {
   const where = `under Webhook at ${app.settingsUrl}`;
   const wanted = proxyUrl ? "the value of WEBHOOK_PROXY_URL" : `the server's public address, ending in ${PATH}`;
   if (!webhook?.url || !URL.canParse(webhook.url)) {
@@ -97,15 +135,15 @@ export function judgeWebhook(app: App, webhook: Webhook | null, proxyUrl: string
   );
 }
 
-/** `attempts` are newest first. Failures that a success has followed are history, and only warn. */
-export function judgeDeliveries(attempts: Attempt[], now: number): Finding[] {
-  const recent = attempts.filter(({ at }) => now - Date.parse(at) <= RECENT_MS);
+/** `deliveries` are newest first. Failures that a success has followed are history, and only warn. */
+export function judgeDeliveries(deliveries: DeliveryTry[], now: number): Diagnosis[] {
+  const recent = deliveries.filter(({ at }) => now - Date.parse(at) <= RECENT_MS);
   if (recent.length === 0) return [ok("GitHub has sent no webhook in the last three days.")];
   const arrived = new Set(recent.filter(hasArrived).map(({ guid }) => guid));
   const lost = recent.filter(({ guid }) => !arrived.has(guid));
 
   const findings = [...causes, unknownCause].map((cause) => {
-    const failures = lost.filter((attempt) => causeOf(attempt) === cause);
+    const failures = lost.filter((delivery) => causeOf(delivery) === cause);
     const [last] = failures;
     if (!last) return false;
     const count = counted(new Set(failures.map(({ guid }) => guid)).size, "webhook");
@@ -115,12 +153,12 @@ export function judgeDeliveries(attempts: Attempt[], now: number): Finding[] {
   return orOk(findings, "The recent webhooks all arrived.");
 }
 
-function hasArrived({ statusCode }: Attempt): boolean {
+function hasArrived({ statusCode }: DeliveryTry): boolean {
   return statusCode >= 200 && statusCode < 300;
 }
 
-function causeOf(attempt: Attempt): Cause {
-  return causes.find((cause) => cause.matches(attempt)) ?? unknownCause;
+function causeOf(delivery: DeliveryTry): FailureCause {
+  return causes.find((cause) => cause.matches(delivery)) ?? unknownCause;
 }
 
 function isLocal({ hostname }: URL): boolean {

@@ -1,10 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import type { BranchWriter, NewCommit, Written } from "../git/branch-writer.ts";
 import { type Sha, SUBMODULE_MODE } from "../git/objects.ts";
-import type { Api } from "./connect.ts";
+import type { Api } from "./client.ts";
 import { isGraphqlError, orRefusal } from "./errors.ts";
-import { readCommitsBeforeForcePushes } from "./force-pushes.ts";
-import { headOf, repositoryNodeId } from "./lookups.ts";
+import { addressesOf, headOf, readCommitsBeforeForcePushes } from "./repository.ts";
 
 /** Text up to this size travels inside the tree request, which saves a write for each file. */
 const INLINE_BYTES = 100_000;
@@ -32,7 +31,7 @@ export function branchWriter(api: Api, branch: string, pull: number | null): Bra
 /** Only GraphQL can make the update depend on the head. With REST, a force-push to an ancestor just before would be undone. */
 async function fastForward(api: Api, branch: string, from: Sha, to: Sha): Promise<Written<null>> {
   const update = { name: `refs/heads/${branch}`, beforeOid: from, afterOid: to, force: false };
-  const input = { repositoryId: await repositoryNodeId(api), refUpdates: [update] };
+  const input = { repositoryId: (await addressesOf(api)).nodeId, refUpdates: [update] };
   try {
     await api.octokit.graphql(
       "mutation ($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }",
@@ -42,7 +41,7 @@ async function fastForward(api: Api, branch: string, from: Sha, to: Sha): Promis
   } catch (error) {
     if (!isGraphqlError(error)) throw error;
     if ((await headOf(api, branch)) !== from) return { kind: "refused", reason: "The branch has moved." };
-    // The head was not the obstacle. REST names the rule that was, and also works where the mutation is not offered.
+    // So something else refused it. REST names the rule that did, and also works where the mutation is not offered.
     return written(api.octokit.rest.git.updateRef({ ...api.at, ref: `heads/${branch}`, sha: to, force: false }));
   }
 }

@@ -1,17 +1,61 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { paginateGraphQL, type paginateGraphQLInterface } from "@octokit/plugin-paginate-graphql";
 import { Octokit as RestOctokit } from "@octokit/rest";
-import { pino } from "pino";
-
-const PagingOctokit = RestOctokit.plugin(paginateGraphQL);
+import { type Logger, pino } from "pino";
+import { ProbotOctokit } from "probot";
+import type { Secrets } from "../text/secrets.ts";
 
 /** What the app uses of a client, whether that is Probot's or `@octokit/rest`. */
 export type Octokit = Pick<RestOctokit, "request" | "rest" | "paginate"> & paginateGraphQLInterface;
 
+/** GitHub's API, as the app, for one repository. */
+export type Api = {
+  octokit: Octokit;
+  /** Spread into a request's parameters. */
+  at: { owner: string; repo: string };
+  app: { id: number; slug: string };
+  /** A fresh token that can only read this repository, for git. */
+  readToken(): Promise<string>;
+  /** Keeps an answer that cannot change, such as a file at a commit. */
+  remember<T>(key: string, read: () => Promise<T>): Promise<T>;
+};
+
+/** The server's client as the App itself, and what is needed to build others. */
+export type AppClient = {
+  appOctokit: Pick<Octokit, "request" | "rest" | "paginate">;
+  baseUrl: string;
+  secrets: Secrets;
+  log: Logger;
+};
+
 export type AppCredentials = { appId: number; privateKey: string };
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+const PlainOctokit = RestOctokit.plugin(paginateGraphQL);
+const ServerOctokit = ProbotOctokit.plugin(paginateGraphQL);
+
+/** Probot's throttle is one queue for all installations, and its retries repeat POSTs. `send` replaces both. */
+export const withoutProbotsPacing = { throttle: { enabled: false }, retry: { enabled: false } } as const;
+
+/** Each of the server's clients but the App's own, which Probot builds. `auth` is Octokit's options for it. */
+export function serverOctokit({ baseUrl, log }: AppClient, auth: object): Octokit {
+  return withTimeLimit(new ServerOctokit({ baseUrl, log, ...withoutProbotsPacing, ...auth }));
+}
+
+/** The limit is set on `fetch`, so it holds for each try, and the wait for a turn does not count. */
+export function withTimeLimit<Client extends Pick<RestOctokit, "hook">>(octokit: Client): Client {
+  octokit.hook.before("request", (options) => {
+    const send: typeof fetch = options.request.fetch ?? fetch;
+    const limited: typeof fetch = (url, init) =>
+      send(url, { ...init, signal: init?.signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+    options.request = { ...options.request, fetch: limited };
+  });
+  return octokit;
+}
 
 /** For setup and doctor. It reports a fault at once, where the server's would try again. `signal` ends its requests. */
 export function plainOctokit(baseUrl: string, auth: AppCredentials | string | undefined, signal: AbortSignal): Octokit {
   const authStrategy = typeof auth === "object" ? createAppAuth : undefined;
-  return new PagingOctokit({ baseUrl, auth, authStrategy, log: pino({ level: "silent" }), request: { signal } });
+  return new PlainOctokit({ baseUrl, auth, authStrategy, log: pino({ level: "silent" }), request: { signal } });
 }

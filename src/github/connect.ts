@@ -1,65 +1,27 @@
 import { LRUCache } from "lru-cache";
-import { type Logger, ProbotOctokit } from "probot";
 import { z } from "zod";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import { type Meter, NoAccess, RateLimited } from "../engine/ports.ts";
 import type { RepositoryRef } from "../run/issue.ts";
-import type { Secrets } from "../text/secrets.ts";
+import { type Api, type AppClient, serverOctokit } from "./client.ts";
 import { refusalOf } from "./errors.ts";
-import { Pacer, type PacerOptions } from "./pacer.ts";
-import type { Pause } from "./pause.ts";
-import { redactedProse } from "./redact-request.ts";
-import { type Credentials, type Fence, type Route, type Sender, send } from "./send.ts";
-
-export type Octokit = InstanceType<typeof ProbotOctokit>;
-
-/** GitHub's API, as the app, for one repository. */
-export type Api = {
-  octokit: Octokit;
-  /** Spread into a request's parameters. */
-  at: { owner: string; repo: string };
-  app: { id: number; slug: string };
-  /** A fresh token that can only read this repository, for git. */
-  readToken(): Promise<string>;
-  /** Keeps an answer that cannot change, such as a file at a commit. */
-  remember<T>(key: string, read: () => Promise<T>): Promise<T>;
-};
-
-/**
- * Given as `request: { lateParameters }`, for a write that is made from what a person may change meanwhile. It is asked
- * on each try, when the waiting is over. Null means that there is nothing to write any more.
- */
-export type LateParameters = () => Promise<object | null>;
+import { Pacer, type PacerOptions, type Pause } from "./pacer.ts";
+import { send, type Tokens } from "./send.ts";
 
 /** `fence` is asked just before each write is sent. This and any request may throw `NoAccess` or `RateLimited`. */
-export type Connect = (repository: RepositoryRef, fence: Fence) => Promise<Api>;
+export type Connect = (repository: RepositoryRef, fence: () => Promise<void>) => Promise<Api>;
 
-export type ConnectOptions = PacerOptions & {
-  /** Authenticated as the app itself. */
-  appOctokit: Octokit;
-  identity(): Promise<Api["app"]>;
-  baseUrl: string;
-  /** Taken out of all that is posted. Each token that is minted is added. */
-  secrets: Secrets;
-  owners: Owners;
-  meter: Pick<Meter, "gitHubAnswered">;
-  log: Logger;
-};
+type ConnectOptions = AppClient &
+  PacerOptions & { identity(): Promise<Api["app"]>; owners: Owners; meter: Pick<Meter, "gitHubAnswered"> };
 
-/** Probot's throttle is one queue for all installations, and its retries repeat POSTs. `send` replaces both. */
-export const withoutProbotsPacing = { throttle: { enabled: false }, retry: { enabled: false } } as const;
+type MintedToken = { token: string; expiresAt: number };
 
-const REQUEST_TIMEOUT_MS = 60_000;
 const RENEW_BEFORE_MS = 5 * 60_000;
 
-/** Octokit's plugins expect a reply, even to a write that was not needed. */
-const notModified = { status: 304, headers: {} };
-
-const responseSchema = z.object({ headers: z.unknown() });
 const appSchema = z.object({ id: z.number(), slug: z.string() });
 
 /** Who the app is. GitHub is asked until it has answered once. */
-export function identityOf(appOctokit: Octokit): () => Promise<Api["app"]> {
+export function identityOf({ appOctokit }: AppClient): () => Promise<Api["app"]> {
   let app: Api["app"] | undefined;
   return async () => {
     app ??= appSchema.parse((await appOctokit.rest.apps.getAuthenticated()).data);
@@ -67,9 +29,11 @@ export function identityOf(appOctokit: Octokit): () => Promise<Api["app"]> {
   };
 }
 
+/** Each token that is minted is added to `secrets`, and those are taken out of all that is posted. */
 export function connectToGitHub(options: ConnectOptions): Connect {
+  const { clock, secrets, meter } = options;
   const pacers = new Map<number, Pacer>();
-  const tokens = new LRUCache<string, Credentials>({ max: 200 });
+  const tokenCaches = new LRUCache<string, Tokens>({ max: 200 });
   const answers = new LRUCache<string, { value: unknown }>({ max: 1000 });
 
   return async (repository, fence) => {
@@ -79,12 +43,14 @@ export function connectToGitHub(options: ConnectOptions): Connect {
     const pacer = pacers.get(installationId) ?? new Pacer(installationId, options);
     pacers.set(installationId, pacer);
     const { pause } = pacer;
-    const app = await pause.heed(options.identity());
-    const credentials = tokens.get(name) ?? cachedCredentials(options, repository, pause);
-    tokens.set(name, credentials);
+    const app = await pause.startIfLimited(options.identity());
+    const tokens = tokenCaches.get(name) ?? cachedTokens(options, repository, pause);
+    tokenCaches.set(name, tokens);
+    const onAnswer = (headers: unknown): void => meter.gitHubAnswered(installationId, headers);
+    const hook = send.bind(null, { pacer, tokens, clock, secrets, fence, onAnswer });
 
     return {
-      octokit: pacedOctokit(options, installationId, { pacer, credentials, fence, clock: options.clock }),
+      octokit: serverOctokit(options, { authStrategy: () => ({ hook }) }),
       at: { owner, repo },
       app,
       async readToken() {
@@ -100,52 +66,17 @@ export function connectToGitHub(options: ConnectOptions): Connect {
   };
 }
 
-function pacedOctokit(
-  { baseUrl, secrets, meter, log }: ConnectOptions,
-  installationId: number,
-  sender: Sender,
-): Octokit {
-  type Options = Route & {
-    headers: Record<string, unknown>;
-    request?: { lateParameters?: LateParameters; signal?: AbortSignal };
-  };
-  const hook = async (request: (options: Options) => Promise<unknown>, options: Options): Promise<unknown> => {
-    const prepare = async (): Promise<boolean> => {
-      const late = await options.request?.lateParameters?.();
-      Object.assign(options, late);
-      return late !== null;
-    };
-    const sendWith = (token: string): Promise<unknown> => {
-      // Octokit's inner hooks are bound to this very object, so a copy would be ignored.
-      Object.assign(options, redactedProse(options, secrets));
-      options.headers.authorization = `token ${token}`;
-      options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
-      const reply = request(options);
-      void headersOf(reply).then((headers) => meter.gitHubAnswered(installationId, headers));
-      return reply;
-    };
-    return (await send(options, sendWith, sender, prepare)) ?? notModified;
-  };
-  return new ProbotOctokit({ baseUrl, log, ...withoutProbotsPacing, authStrategy: () => ({ hook }) });
-}
-
-/** A refusal has them too. Undefined if GitHub did not answer. */
-async function headersOf(reply: Promise<unknown>): Promise<unknown> {
-  const response = await reply.catch((error?: { response?: unknown }) => error?.response);
-  return responseSchema.safeParse(response).data?.headers;
-}
-
-function cachedCredentials(options: ConnectOptions, repository: RepositoryRef, pause: Pause): Credentials {
-  let current: { token: string; expiresAt: number } | null = null;
+function cachedTokens(options: ConnectOptions, repository: RepositoryRef, pause: Pause): Tokens {
+  let cached: MintedToken | null = null;
   return {
-    async token() {
-      if (!current || current.expiresAt - options.clock.now() < RENEW_BEFORE_MS) {
-        current = await mintToken(options, repository, pause);
+    async current() {
+      if (!cached || cached.expiresAt - options.clock.now() < RENEW_BEFORE_MS) {
+        cached = await mintToken(options, repository, pause);
       }
-      return current.token;
+      return cached.token;
     },
     discard(token) {
-      if (current?.token === token) current = null;
+      if (cached?.token === token) cached = null;
     },
   };
 }
@@ -155,9 +86,9 @@ async function mintToken(
   { installationId, repositoryId }: RepositoryRef,
   pause: Pause,
   permissions?: { contents: "read" },
-): Promise<{ token: string; expiresAt: number }> {
+): Promise<MintedToken> {
   try {
-    const { data } = await pause.heed(
+    const { data } = await pause.startIfLimited(
       appOctokit.rest.apps.createInstallationAccessToken({
         installation_id: installationId,
         repository_ids: [repositoryId],

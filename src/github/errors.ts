@@ -79,7 +79,7 @@ export function refusalOf(error: unknown): Refusal | null {
   return { kind: "refused", status: 200, reason: sentence(errors.map(({ message }) => message).join(" ")) };
 }
 
-/** Turns a refusal into a value. Whatever may pass, such as a 502, is still thrown. */
+/** Turns a refusal into a value. A temporary fault, such as a 502, is still thrown. */
 export async function orRefusal<T>(request: Promise<T>): Promise<{ kind: "done"; value: T } | Refusal> {
   try {
     return { kind: "done", value: await request };

@@ -1,15 +1,20 @@
 import type { Forge, Ports } from "../engine/ports.ts";
 import type { Clones } from "../git/clones.ts";
-import type { ViewUpdate } from "../run/effect.ts";
 import { branchWriter } from "./branch-writer.ts";
-import { closeCheck, listChecks, writeCheck } from "./checks.ts";
-import type { Api, Connect } from "./connect.ts";
+import type { Connect } from "./connect.ts";
 import { orRefusal } from "./errors.ts";
-import { readPlan, readSettings } from "./files.ts";
-import { branchHeads, cloneUrl, defaultBranchHead, lastChangeTo, maintainersAmong } from "./lookups.ts";
 import { perform } from "./perform.ts";
+import {
+  addressesOf,
+  branchHeads,
+  defaultBranchHead,
+  lastChangeTo,
+  maintainersAmong,
+  readPlan,
+  readSettings,
+} from "./repository.ts";
+import { listChecks, show } from "./show.ts";
 import { readSnapshot } from "./snapshot.ts";
-import { writeComment, writeDescription } from "./texts.ts";
 
 /** The engine's forge, on GitHub. */
 export function gitHubForge(connect: Connect, clones: Clones): Ports["openForge"] {
@@ -26,21 +31,12 @@ export function gitHubForge(connect: Connect, clones: Clones): Ports["openForge"
       perform: (issue, effect) => perform(api, issue, effect),
       show: (update) => orRefusal(show(api, update)),
       openClone: async () =>
-        clones.open({ repositoryId: repository.repositoryId, url: await cloneUrl(api), token: api.readToken }),
+        clones.open({
+          repositoryId: repository.repositoryId,
+          url: (await addressesOf(api)).cloneUrl,
+          token: api.readToken,
+        }),
       branch: (name, pull) => branchWriter(api, name, pull),
     };
   };
-}
-
-function show(api: Api, update: ViewUpdate): Promise<void> {
-  switch (update.kind) {
-    case "comment":
-      return writeComment(api, update);
-    case "description":
-      return writeDescription(api, update);
-    case "check":
-      return writeCheck(api, update, update.replaces);
-    case "close-check":
-      return closeCheck(api, update.check, update.output);
-  }
 }

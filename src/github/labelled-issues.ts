@@ -2,23 +2,22 @@ import { z } from "zod";
 import type { Sha } from "../git/objects.ts";
 import type { FoundLabel } from "../run/event.ts";
 import { compareTimes, GHOST } from "../run/issue.ts";
-import type { Api } from "./connect.ts";
-import { type Page, pageOf } from "./snapshot-query.ts";
+import type { Api } from "./client.ts";
 
 /** `id` is that of the event in the issue's timeline. */
-export type Labelling = { id: string; issue: number; event: FoundLabel };
+type Labelling = { id: string; issue: number; event: FoundLabel };
 
-const labelsQuery = `query Labels($owner: String!, $repo: String!, $after: String) {
+const labelsQuery = `query Labels($owner: String!, $repo: String!, $cursor: String) {
   repository(owner: $owner, name: $repo) {
     defaultBranchRef { target { oid } }
-    page: labels(first: 100, after: $after) { nodes { name } pageInfo { hasNextPage endCursor } }
+    labels(first: 100, after: $cursor) { nodes { name } pageInfo { hasNextPage endCursor } }
   }
 }`;
 
 // The text and its history come in one answer, so no edit can fall between the two.
-const issuesQuery = `query LabelledIssues($owner: String!, $repo: String!, $labels: [String!], $after: String) {
+const issuesQuery = `query LabelledIssues($owner: String!, $repo: String!, $labels: [String!], $cursor: String) {
   repository(owner: $owner, name: $repo) {
-    page: issues(first: 100, after: $after, states: OPEN, labels: $labels) {
+    issues(first: 100, after: $cursor, states: OPEN, labels: $labels) {
       nodes {
         number title body lastEditedAt author { login }
         timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT]) {
@@ -38,7 +37,7 @@ const label = z.object({ name: z.string() });
 
 const labelsSchema = z.object({
   defaultBranchRef: z.object({ target: z.object({ oid: z.string() }) }).nullable(),
-  page: pageOf(label),
+  labels: z.object({ nodes: z.array(label) }),
 });
 
 const timelineItem = z.discriminatedUnion("__typename", [
@@ -62,20 +61,20 @@ const issueSchema = z.object({
   timelineItems: z.object({ nodes: z.array(timelineItem) }),
 });
 
+const issuesSchema = z.object({ issues: z.object({ nodes: z.array(issueSchema) }) });
+
 /** The repository's labels, and the commit whose settings say which of them starts a run. */
 export async function readLabels(api: Api): Promise<{ names: string[]; head: Sha | null }> {
-  const answers = await allAnswers(api, labelsQuery, {}, labelsSchema);
-  return {
-    names: answers.flatMap(({ page }) => page.nodes.map(({ name }) => name)),
-    head: answers[0]?.defaultBranchRef?.target.oid ?? null,
-  };
+  const { repository } = await api.octokit.graphql.paginate(labelsQuery, api.at);
+  const { labels, defaultBranchRef } = labelsSchema.parse(repository);
+  return { names: labels.nodes.map(({ name }) => name), head: defaultBranchRef?.target.oid ?? null };
 }
 
 /** Who put these labels on the open issues that have one now. Bots and deleted accounts are left out. */
 export async function readLabellings(api: Api, labels: string[]): Promise<Labelling[]> {
   if (labels.length === 0) return [];
-  const answers = await allAnswers(api, issuesQuery, { labels }, z.object({ page: pageOf(issueSchema) }));
-  return answers.flatMap(({ page }) => page.nodes.flatMap((issue) => labellingsOf(issue, labels)));
+  const { repository } = await api.octokit.graphql.paginate(issuesQuery, { ...api.at, labels });
+  return issuesSchema.parse(repository).issues.nodes.flatMap((issue) => labellingsOf(issue, labels));
 }
 
 function labellingsOf(issue: z.infer<typeof issueSchema>, labels: string[]): Labelling[] {
@@ -94,20 +93,4 @@ function labellingsOf(issue: z.infer<typeof issueSchema>, labels: string[]): Lab
     const text = edited ? null : { title, body, author: author?.login ?? GHOST };
     return [{ id, issue: number, event: { kind: "label-found", by: actor.login, at, label: label.name, issue: text } }];
   });
-}
-
-async function allAnswers<Answer extends { page: Page<unknown> }>(
-  { octokit, at }: Api,
-  query: string,
-  variables: object,
-  schema: z.ZodType<Answer>,
-): Promise<Answer[]> {
-  const answers: Answer[] = [];
-  for (let after: string | null = null; ; ) {
-    const reply: { repository?: unknown } = await octokit.graphql(query, { ...at, ...variables, after });
-    const answer = schema.parse(reply.repository);
-    answers.push(answer);
-    if (!answer.page.pageInfo.hasNextPage) return answers;
-    after = answer.page.pageInfo.endCursor;
-  }
 }

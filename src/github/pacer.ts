@@ -1,30 +1,41 @@
+import PQueue from "p-queue";
 import { type Clock, RateLimited } from "../engine/ports.ts";
-import { Bucket } from "./bucket.ts";
-import { PATIENCE_MS, Pause } from "./pause.ts";
+import { rateLimitWait } from "./errors.ts";
 
 /** `content` is a new comment, reply or pull request, which GitHub limits by the hour as well. */
-export type Write = "commit" | "content" | "other";
+export type WriteKind = "commit" | "content" | "other";
 
-export const DEFAULT_WRITES_PER_MINUTE = 60;
+const DEFAULT_WRITES_PER_MINUTE = 60;
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
-/** Named instants that all servers share, and that outlive them. One that was never set is 0. */
-export type Timers = {
+/** The longest that a caller sleeps. It holds a worker meanwhile, and all installations share the workers. */
+export const MAX_SLEEP_MS = 5_000;
+
+/** A caller that comes back must find two tokens: some effects take two writes, such as a pull request without drafts. */
+const TOKENS_PER_RETURN = 2;
+
+/** Cap the delay: a webhook can wake a caller early, and it then books a second slot. */
+const LATEST_RETURN_MS = 5 * 60_000;
+
+/** Named instants in the store, which all servers share. One that was never set is 0. */
+type Timers = {
   read(name: string): Promise<number>;
   /** In one step, moves it to `ms` after itself or `from`, whichever is later, and returns where it then stands. */
   advance(name: string, from: number, ms: number): Promise<number>;
 };
 
-export type PacerOptions = { writesPerMinute: number; timers: Timers; clock: Clock };
+type SharedTime = { timers: Timers; clock: Clock };
+
+export type PacerOptions = SharedTime & { writesPerMinute: number };
 
 /** Keeps one installation within GitHub's secondary limits: a burst of 20, then one write a second, commits first. */
 export class Pacer {
   readonly pause: Pause;
   readonly #writes: Bucket;
   readonly #content: Bucket;
-  readonly #patienceMs: number;
+  readonly #maxSleepMs: number;
 
   constructor(installationId: number, options: PacerOptions) {
     const scale = options.writesPerMinute / DEFAULT_WRITES_PER_MINUTE;
@@ -33,14 +44,14 @@ export class Pacer {
     // A full bucket and an hour's refill come to GitHub's 500.
     this.#content = new Bucket(`content/${installationId}`, 100 * scale, HOUR / (400 * scale), options);
     // At a slower pace, an effect that takes several writes in a row must still get through.
-    this.#patienceMs = PATIENCE_MS / Math.min(1, scale);
+    this.#maxSleepMs = MAX_SLEEP_MS / Math.min(1, scale);
   }
 
   /** Resolves when the request may be sent, or throws `RateLimited` if that is far off. Reads wait only for a pause. */
-  async turn(write: Write | null): Promise<void> {
+  async turn(write: WriteKind | null): Promise<void> {
     await this.pause.waitOut();
     if (write === null) return;
-    // A commit always stays in line: it goes first, and its blobs and tree would have to be sent again.
+    // A commit always waits: it has priority, and giving up would mean sending its blobs and tree again.
     if (write === "commit") await this.#writes.take(1);
     else await this.#takeSoon(write === "content" ? [this.#content, this.#writes] : [this.#writes]);
     await this.pause.waitOut();
@@ -52,8 +63,101 @@ export class Pacer {
     // Nothing is awaited between measuring the lines and joining them, so callers that come together see each other.
     for (const { bucket, fullAt } of states) {
       const wait = bucket.waitAtEndOfLine(fullAt);
-      if (wait > this.#patienceMs) throw new RateLimited(bucket.appoint(wait));
+      if (wait > this.#maxSleepMs) throw new RateLimited(bucket.bookReturn(wait));
     }
     await Promise.all(buckets.map((bucket) => bucket.take(0)));
+  }
+}
+
+/** The time for which GitHub has told one installation to send nothing. All servers keep to it. */
+export class Pause {
+  readonly #name: string;
+  readonly #timers: Timers;
+  readonly #clock: Clock;
+
+  constructor(installationId: number, { timers, clock }: SharedTime) {
+    this.#name = `pause/${installationId}`;
+    this.#timers = timers;
+    this.#clock = clock;
+  }
+
+  /** Sleeps through a short pause, and throws `RateLimited` for any other. */
+  async waitOut(): Promise<void> {
+    const deadline = this.#clock.now() + MAX_SLEEP_MS;
+    for (;;) {
+      const end = await this.#timers.read(this.#name);
+      const left = end - this.#clock.now();
+      if (left <= 0) return;
+      if (end > deadline) throw new RateLimited(left);
+      await this.#clock.sleep(left);
+    }
+  }
+
+  async extend(ms: number): Promise<void> {
+    await this.#timers.advance(this.#name, this.#clock.now() + ms, 0);
+  }
+
+  /** For a request that is not tried again on the spot: a rate limit is stored, and thrown as `RateLimited`. */
+  async startIfLimited<T>(request: Promise<T>): Promise<T> {
+    try {
+      return await request;
+    } catch (error) {
+      const wait = rateLimitWait(error, this.#clock.now());
+      if (wait === null) throw error;
+      await this.extend(wait);
+      throw new RateLimited(wait);
+    }
+  }
+}
+
+/**
+ * A token bucket, kept as the instant at which it is full again. A server reserves one token at a time, so a commit
+ * waits behind at most one write of each server.
+ */
+class Bucket {
+  readonly #name: string;
+  readonly #msPerToken: number;
+  readonly #msToFill: number;
+  readonly #timers: Timers;
+  readonly #clock: Clock;
+  readonly #line = new PQueue({ concurrency: 1 });
+  #lastReturn = 0;
+
+  constructor(name: string, capacity: number, msPerToken: number, { timers, clock }: SharedTime) {
+    this.#name = name;
+    this.#msPerToken = msPerToken;
+    this.#msToFill = Math.max(1, capacity) * msPerToken;
+    this.#timers = timers;
+    this.#clock = clock;
+  }
+
+  fullAt(): Promise<number> {
+    return this.#timers.read(this.#name);
+  }
+
+  /** How long one more caller would wait, if no other server took a token meanwhile. */
+  waitAtEndOfLine(fullAt: number): number {
+    return Math.max(0, fullAt - this.#clock.now()) + (this.#line.size + 1) * this.#msPerToken - this.#msToFill;
+  }
+
+  take(priority: number): Promise<void> {
+    const takeNext = async (): Promise<void> => {
+      const fullAt = await this.#timers.advance(this.#name, this.#clock.now(), this.#msPerToken);
+      const wait = fullAt - this.#msToFill - this.#clock.now();
+      if (wait > 0) await this.#clock.sleep(wait);
+    };
+    return this.#line.add(takeNext, { priority });
+  }
+
+  /**
+   * The delay after which a caller that cannot wait `ms` should try again. Each gets its own slot: every try costs a
+   * snapshot, and if many came back at once, all but one would be refused again. No token is reserved.
+   */
+  bookReturn(ms: number): number {
+    const now = this.#clock.now();
+    const earliest = now + ms + (TOKENS_PER_RETURN - 1) * this.#msPerToken;
+    const next = this.#lastReturn + TOKENS_PER_RETURN * this.#msPerToken;
+    this.#lastReturn = Math.max(earliest, Math.min(next, now + LATEST_RETURN_MS));
+    return this.#lastReturn - now;
   }
 }

@@ -1,6 +1,6 @@
 import type { Effect } from "../run/effect.ts";
 import { compareTimes } from "../run/issue.ts";
-import type { Api } from "./connect.ts";
+import type { Api } from "./client.ts";
 import { orNotFound, orRefusal, type Refusal, refusalOf } from "./errors.ts";
 
 type EffectOf<Kind extends Effect["kind"]> = Extract<Effect, { kind: Kind }>;

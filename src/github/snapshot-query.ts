@@ -1,16 +1,16 @@
 import { z } from "zod";
-import { forcePushesField, forcePushesSchema } from "./force-pushes.ts";
+import { forcePushesField, forcePushesSchema } from "./repository.ts";
 
 const written = "fullDatabaseId url body lastEditedAt author { __typename login }";
 
-export function connection(name: string, fields: string, after = ""): string {
+function connection(name: string, fields: string, after = ""): string {
   return `${name}(first: 100${after}) { nodes { ${fields} } pageInfo { hasNextPage endCursor } }`;
 }
 
-export const commentFields = `${written} createdAt`;
-export const reviewFields = `${written} submittedAt state commit { oid }`;
-export const threadCommentFields = `${commentFields} diffHunk pullRequestReview { fullDatabaseId }`;
-export const threadFields = `id path isResolved isOutdated subjectType diffSide originalLine originalStartLine
+const commentFields = `${written} createdAt`;
+const reviewFields = `${written} submittedAt state commit { oid }`;
+const threadCommentFields = `${commentFields} diffHunk pullRequestReview { fullDatabaseId }`;
+const threadFields = `id path isResolved isOutdated subjectType diffSide originalLine originalStartLine
   ${connection("comments", threadCommentFields)}`;
 
 /** Everything about an issue that can change, in one request. */
@@ -37,13 +37,23 @@ export const snapshotQuery = `query Snapshot(
   }
 }`;
 
-export type Page<Node> = { nodes: Node[]; pageInfo: { hasNextPage: boolean; endCursor: string | null } };
+/** A list that may go on: `nodes` is its first page, and `restQuery` asks for the others by the id of the list's owner. */
+export type Paged<Item> = {
+  nodes: Item[];
+  pageInfo: { hasNextPage: boolean; endCursor: string | null };
+  restQuery: string;
+  restSchema: z.ZodType<{ node: { page: { nodes: Item[] } } }>;
+};
 
-export function pageOf<Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> {
-  return z.object({
-    nodes: z.array(node),
-    pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  });
+function paged<Item>(owner: string, name: string, fields: string, item: z.ZodType<Item>): z.ZodType<Paged<Item>> {
+  const page = z.object({ nodes: z.array(item) });
+  const restQuery = `query Page($id: ID!, $cursor: String) {
+    node(id: $id) { ... on ${owner} { page: ${connection(name, fields, ", after: $cursor")} } }
+  }`;
+  const restSchema = z.object({ node: z.object({ page }) });
+  return page
+    .extend({ pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }) })
+    .transform((first) => ({ ...first, restQuery, restSchema }));
 }
 
 const id = z.coerce.number();
@@ -65,7 +75,7 @@ export const reviewSchema = writtenSchema.extend({
   commit: z.object({ oid: z.string() }).nullable(),
 });
 
-export const threadCommentSchema = commentSchema.extend({
+const threadCommentSchema = commentSchema.extend({
   diffHunk: z.string(),
   pullRequestReview: z.object({ fullDatabaseId: id }).nullable(),
 });
@@ -79,7 +89,7 @@ export const threadSchema = z.object({
   diffSide: z.enum(["LEFT", "RIGHT"]),
   originalLine: z.number().nullable(),
   originalStartLine: z.number().nullable(),
-  comments: pageOf(threadCommentSchema),
+  comments: paged("PullRequestReviewThread", "comments", threadCommentFields, threadCommentSchema),
 });
 
 export const issueSchema = z.object({
@@ -89,7 +99,7 @@ export const issueSchema = z.object({
   body: z.string(),
   author,
   labels: z.object({ nodes: z.array(z.object({ name: z.string() })) }),
-  comments: pageOf(commentSchema),
+  comments: paged("Issue", "comments", commentFields, commentSchema),
 });
 
 export const pullSchema = z.object({
@@ -101,9 +111,9 @@ export const pullSchema = z.object({
   body: z.string(),
   baseRef: ref,
   forcePushes: forcePushesSchema,
-  comments: pageOf(commentSchema),
-  reviews: pageOf(reviewSchema),
-  reviewThreads: pageOf(threadSchema),
+  comments: paged("PullRequest", "comments", commentFields, commentSchema),
+  reviews: paged("PullRequest", "reviews", reviewFields, reviewSchema),
+  reviewThreads: paged("PullRequest", "reviewThreads", threadFields, threadSchema),
 });
 
 export const snapshotSchema = z.object({

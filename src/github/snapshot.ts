@@ -1,29 +1,29 @@
 import { z } from "zod";
 import { NoAccess } from "../engine/ports.ts";
+import type { Sha } from "../git/objects.ts";
 import type { Intent } from "../run/intent.ts";
-import type { Snapshot } from "../run/snapshot.ts";
-import type { Api } from "./connect.ts";
-import { readIssue, readPull } from "./conversations.ts";
-import { readSettings } from "./files.ts";
-import { readBranch } from "./read-branch.ts";
-import { snapshotQuery, snapshotSchema } from "./snapshot-query.ts";
+import { GHOST } from "../run/issue.ts";
+import type { Comment, Pull, Review, Snapshot, Thread } from "../run/snapshot.ts";
+import type { Api } from "./client.ts";
+import { commitsBefore, readBranch, readSettings } from "./repository.ts";
+import * as query from "./snapshot-query.ts";
 
 /** A missing issue comes as an error, with the rest of the answer beside it. */
 const partialAnswer = z.object({
   errors: z.array(z.object({ type: z.literal("NOT_FOUND") })),
-  data: snapshotSchema,
+  data: query.snapshotSchema,
 });
 
 const noRepository = partialAnswer.extend({ data: z.object({ repository: z.null() }) });
 
-/** One query for what can change. What hangs on a commit, such as the plan and the settings, is read once for each. */
+/** One query for what can change. What depends only on a commit, such as the plan, is read once for each commit. */
 export async function readSnapshot(
   api: Api,
   issue: number,
   run: Pick<Intent, "branch" | "pull" | "planPath"> | null,
 ): Promise<Omit<Snapshot, "otherPlans">> {
   const answer = await api.octokit
-    .graphql(snapshotQuery, {
+    .graphql(query.snapshotQuery, {
       ...api.at,
       issue,
       branch: `refs/heads/${run?.branch ?? ""}`,
@@ -37,7 +37,7 @@ export async function readSnapshot(
       }
       return partialAnswer.safeParse(error).data?.data ?? Promise.reject(error);
     });
-  const { url, defaultBranchRef, ref, pullRequest, ...repository } = snapshotSchema.parse(answer).repository;
+  const { url, defaultBranchRef, ref, pullRequest, ...repository } = query.snapshotSchema.parse(answer).repository;
 
   const defaultBranch = defaultBranchRef ? { name: defaultBranchRef.name, head: defaultBranchRef.target.oid } : null;
   const base = pullRequest?.baseRef
@@ -50,4 +50,82 @@ export async function readSnapshot(
     pullRequest ? readPull(api, pullRequest, base?.head) : null,
   ]);
   return { repositoryUrl: url, defaultBranch, settingsFile, issue: issueNow, branch, pull };
+}
+
+async function readIssue(api: Api, issue: z.infer<typeof query.issueSchema> | null): Promise<Snapshot["issue"]> {
+  if (!issue) return { title: "", body: "", author: GHOST, open: false, gone: true, labels: [], comments: [] };
+  const comments = await allPages(api, issue.id, issue.comments);
+  return {
+    title: issue.title,
+    body: issue.body,
+    author: issue.author?.login ?? GHOST,
+    open: issue.state === "OPEN",
+    gone: false,
+    labels: issue.labels.nodes.map(({ name }) => name),
+    comments: comments.map((comment) => toComment(api, comment)),
+  };
+}
+
+const pullStates = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
+
+async function readPull(api: Api, pull: z.infer<typeof query.pullSchema>, base: Sha | undefined): Promise<Pull> {
+  const comments = await allPages(api, pull.id, pull.comments);
+  const threads = await allPages(api, pull.id, pull.reviewThreads);
+  return {
+    number: pull.number,
+    nodeId: pull.id,
+    state: pullStates[pull.state],
+    draft: pull.isDraft,
+    title: pull.title,
+    body: pull.body,
+    beforeForcePushes: base ? await commitsBefore(api, pull.forcePushes, base) : [],
+    comments: comments.map((comment) => toComment(api, comment)),
+    reviews: (await allPages(api, pull.id, pull.reviews)).flatMap((review) => toReview(api, review) ?? []),
+    threads: await Promise.all(threads.map((thread) => readThread(api, thread))),
+  };
+}
+
+async function readThread(api: Api, thread: z.infer<typeof query.threadSchema>): Promise<Thread> {
+  const { id, path, originalLine: to, originalStartLine: from } = thread;
+  const comments = await allPages(api, id, thread.comments);
+  const side = thread.diffSide === "LEFT" ? "old" : "new";
+  return {
+    id,
+    path,
+    resolved: thread.isResolved,
+    outdated: thread.isOutdated,
+    lines: thread.subjectType === "FILE" || to === null ? null : { from: from ?? to, to, side },
+    comments: comments.map((comment) => ({
+      ...toComment(api, comment),
+      reviewId: comment.pullRequestReview?.fullDatabaseId ?? null,
+      hunk: comment.diffHunk,
+    })),
+  };
+}
+
+const reviewStates = {
+  APPROVED: "approved",
+  CHANGES_REQUESTED: "changes_requested",
+  COMMENTED: "commented",
+  DISMISSED: "dismissed",
+} as const;
+
+function toReview(api: Api, review: z.infer<typeof query.reviewSchema>): Review | null {
+  if (review.state === "PENDING" || review.submittedAt === null) return null;
+  const comment = toComment(api, { ...review, createdAt: review.submittedAt });
+  return { ...comment, state: reviewStates[review.state], commit: review.commit?.oid ?? null };
+}
+
+function toComment({ app }: Api, comment: z.infer<typeof query.commentSchema>): Comment {
+  const { fullDatabaseId: id, author, body, url, createdAt, lastEditedAt: editedAt } = comment;
+  // In GraphQL a bot's login has no "[bot]", so a person could have the same one.
+  const from = author?.__typename !== "Bot" ? "person" : author.login === app.slug ? "app" : "other-bot";
+  return { id, by: author?.login ?? GHOST, from, body, url, createdAt, editedAt };
+}
+
+/** An ordinary list fits in the snapshot's own query, and costs no further request. */
+async function allPages<Item>({ octokit }: Api, id: string, list: query.Paged<Item>): Promise<Item[]> {
+  if (!list.pageInfo.hasNextPage) return list.nodes;
+  const rest = await octokit.graphql.paginate(list.restQuery, { id, cursor: list.pageInfo.endCursor });
+  return [...list.nodes, ...list.restSchema.parse(rest).node.page.nodes];
 }

@@ -11,11 +11,11 @@ import { isSameLabel } from "../run/label.ts";
 import type { Store } from "../store/store.ts";
 import type { AppApi, FailedDelivery, Installation } from "./app-api.ts";
 import type { Connect } from "./connect.ts";
-import { readSettings } from "./files.ts";
 import { readLabellings, readLabels } from "./labelled-issues.ts";
-import { Pause } from "./pause.ts";
+import { Pause } from "./pacer.ts";
+import { readSettings } from "./repository.ts";
 
-export type SweepParts = Pick<Ports, "store" | "sweepSeconds" | "log"> & {
+type SweepParts = Pick<Ports, "store" | "sweepSeconds" | "log"> & {
   connect: Connect;
   app: AppApi;
   receive: Engine["receive"];
@@ -70,9 +70,9 @@ async function sweepInstallation(sweep: Sweep, { id }: Installation): Promise<vo
   const { store, app, log, atStart } = sweep;
   const pause = new Pause(id, { timers: store.timers, clock: systemClock });
   await pause.waitOut();
-  const repositories = await pause.heed(app.repositories(id));
-  const restMs = (repositories.length - 1) * MS_PER_REPOSITORY;
-  if (!(await store.timers.claim(`sweep/${id}`, restMs)) && !atStart) return;
+  const repositories = await pause.startIfLimited(app.repositories(id));
+  const intervalMs = (repositories.length - 1) * MS_PER_REPOSITORY;
+  if (!(await store.timers.claim(`sweep/${id}`, intervalMs)) && !atStart) return;
   for (const repository of repositories) {
     try {
       await followMove(sweep, repository);
@@ -102,7 +102,7 @@ async function findLabels({ store, connect, receive, redelivered }: Sweep, repos
   );
 
   for (const { id, issue: number, event } of await readLabellings(api, spellings)) {
-    // A webhook that is on its way has the text from before the edit.
+    // The issue was edited after it was labelled. Wait for the redelivered webhook, which has the text from before.
     if (event.issue === null && awaitsLabel) continue;
     const issue = { ...repository, number };
     const record = await store.issues.load(issueKey(issue));

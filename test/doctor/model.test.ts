@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { checkModels } from "../../src/cli/doctor/model-check.ts";
+import { checkModels } from "../../src/doctor/model.ts";
 import { readSettingParts } from "../../src/doctor/settings.ts";
 import { apiKey, interceptRequests, origin, speaking } from "../model/provider.ts";
 import { told } from "./told.ts";

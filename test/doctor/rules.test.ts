@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { judgeBaseBranch } from "../../src/doctor/base-branch-rules.ts";
-import { judgePlanBranch } from "../../src/doctor/plan-branch-rules.ts";
+import { judgeBaseBranch, judgePlanBranch } from "../../src/doctor/branch-rules.ts";
 import { told } from "./told.ts";
 
 const rule = (type, parameters = {}, bypassed = false) => ({ type, parameters, ruleset: { name: "R", bypassed } });

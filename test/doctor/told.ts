@@ -1,7 +1,7 @@
-import type { Finding } from "../../src/doctor/finding.ts";
+import type { Diagnosis } from "../../src/doctor/check.ts";
 
 /** Findings as lines, for patterns to match. */
-export function told(findings: Finding | (Finding | false)[]): string {
+export function told(findings: Diagnosis | (Diagnosis | false)[]): string {
   return [findings]
     .flat()
     .filter(Boolean)

@@ -1,8 +1,8 @@
 import nock from "nock";
 import { ProbotOctokit } from "probot";
 import { afterEach, expect, test } from "vitest";
-import { withoutProbotsPacing } from "../../src/github/connect.ts";
-import { readPlan, readSettings } from "../../src/github/files.ts";
+import { withoutProbotsPacing } from "../../src/github/client.ts";
+import { readPlan, readSettings } from "../../src/github/repository.ts";
 
 const baseUrl = "http://127.0.0.1:9";
 const commit = "1".repeat(40);

@@ -1,8 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { RateLimited } from "../../src/engine/ports.ts";
-import { Pacer, type Write } from "../../src/github/pacer.ts";
-import { PATIENCE_MS } from "../../src/github/pause.ts";
+import { MAX_SLEEP_MS, Pacer, type WriteKind } from "../../src/github/pacer.ts";
 import { aStoreInMemory } from "../store/stores.ts";
 import { gate } from "../world/until.ts";
 import { aClock } from "./fake-clock.ts";
@@ -21,7 +20,7 @@ const putOffBy = (turn: Promise<void>) =>
     (error) => (error instanceof RateLimited ? error.ms : Promise.reject(error)),
   );
 
-async function takeTurns(pacer: Pacer, count: number, write: Write) {
+async function takeTurns(pacer: Pacer, count: number, write: WriteKind) {
   for (let taken = 0; taken < count; taken++) await pacer.turn(write);
 }
 
@@ -32,13 +31,13 @@ test.each([
   ["500 comments take an hour", 500, "content", 60, 3600],
   ["the setting scales the burst and the rate", 500, "other", 600, 30],
   ["the setting scales the hourly limit", 250, "content", 30, 3600],
-])("%s, over all servers", async (_, count, write: Write | null, writesPerMinute, seconds) => {
+])("%s, over all servers", async (_, count, write: WriteKind | null, writesPerMinute, seconds) => {
   const { clock, pacer } = await servers(writesPerMinute);
   const pacers = [pacer(), pacer()];
   for (let sent = 0; sent < count; ) {
     const ms = await putOffBy(pacers[sent % 2].turn(write));
     if (ms === 0) sent++;
-    else await clock.sleep(PATIENCE_MS);
+    else await clock.sleep(MAX_SLEEP_MS);
   }
   expect(Math.round(clock.elapsed() / 1000)).toBe(seconds);
 });

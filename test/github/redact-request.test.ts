@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { redactedProse } from "../../src/github/redact-request.ts";
+import { redactedProse } from "../../src/github/send.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "dummy-secret";

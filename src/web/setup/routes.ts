@@ -7,8 +7,7 @@ import { getCookie, setCookie } from "hono/cookie";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { createRouter, handlerOf, type Router } from "../router.ts";
 import { readAppForm, trimmedFields } from "./app-form.ts";
-import { contentPolicy } from "./layout.ts";
-import { donePage, failurePage, handoverPage, lockedPage, strayRedirectPage } from "./other-pages.ts";
+import { contentPolicy, donePage, failurePage, handoverPage, lockedPage, strayRedirectPage } from "./pages.ts";
 import type { SetupFlow, SetupStep } from "./setup.ts";
 import { stepsPage } from "./steps-page.ts";
 

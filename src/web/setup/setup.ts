@@ -5,7 +5,6 @@ import type { AppForm } from "./app-form.ts";
 import { type AppProgress, AppStep } from "./app-step.ts";
 import { type EnvFile, readText } from "./env-file.ts";
 import { type ModelProgress, ModelStep, type TestModel } from "./model-step.ts";
-import type { SandboxProgress } from "./sandbox-step.ts";
 
 export type SetupStep = "app" | "model" | "sandbox" | "start";
 
@@ -80,3 +79,8 @@ export class SetupFlow {
     return problem ? { problem } : { installUrl };
   }
 }
+
+export type SandboxProgress =
+  | { kind: "looking" }
+  | { kind: "ready"; name: string; confines: boolean }
+  | { kind: "missing"; reason: string; command: string | null };

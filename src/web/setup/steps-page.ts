@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { modelVariables } from "../../config/model-settings.ts";
 import type { AppForm } from "./app-form.ts";
-import { button, form, type Html, layout, problem } from "./layout.ts";
+import { button, form, type Html, layout, problem } from "./pages.ts";
 import type { SetupProgress, SetupStep } from "./setup.ts";
 
 type StepView = { status: string; done?: boolean; content: Html };

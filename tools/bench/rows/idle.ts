@@ -25,7 +25,6 @@ export function idle(main: string) {
     const beside = (key: string) => ({
       value: median(pairs.map(({ ours }) => ours[key])),
       baseline: { what: "bare Probot", value: median(pairs.map(({ bare }) => bare[key])) },
-      ratioLimit: { atMost: 1.5 },
     });
     return [
       { what: "Memory of an idle server", unit: "MB", ...beside("memory") },

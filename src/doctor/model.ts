@@ -1,19 +1,19 @@
-import { type Finding, failed, ok, warning } from "../../doctor/finding.ts";
-import { skippedFor } from "../../doctor/settings.ts";
-import { checkModel } from "../../model/check-model.ts";
-import { createModels } from "../../model/create-models.ts";
-import type { Model, ModelError, Models } from "../../model/model.ts";
-import { check, type Examination, failing } from "./examination.ts";
+import { checkModel } from "../model/check-model.ts";
+import { createModels } from "../model/create-models.ts";
+import type { Model, ModelError, Models } from "../model/model.ts";
+import { check, type Diagnosis, failed, failing, ok, warning } from "./check.ts";
+import type { Examination } from "./settings.ts";
+import { skippedFor } from "./settings.ts";
 
 const CHECK_SETTINGS = "Check OPENAI_API_KEY, OPENAI_BASE_URL and the model's name.";
 const CHECK_PROVIDER = "Check that the provider at OPENAI_BASE_URL is up. For a slow model, raise --timeout.";
 const IF_IT_MATTERS = "If that matters to you, change that setting or the provider, and restart the server.";
 
-export async function checkModels(examination: Examination): Promise<Finding[]> {
+export async function checkModels(examination: Examination): Promise<Diagnosis[]> {
   const { model: read } = examination.settings;
   if (read.kind === "invalid") return [skippedFor(read.problems)];
 
-  const warnings: Finding[] = [];
+  const warnings: Diagnosis[] = [];
   const lastFailures = new Map<string, ModelError>();
   let models: Models;
   try {
@@ -29,15 +29,15 @@ export async function checkModels(examination: Examination): Promise<Finding[]> 
 }
 
 /** If time runs out between tries, the server's last failure says more than the deadline does. */
-function checkOne(examination: Examination, model: Model, lastFailures: Map<string, ModelError>): Promise<Finding[]> {
+function checkOne(examination: Examination, model: Model, lastFailures: Map<string, ModelError>): Promise<Diagnosis[]> {
   const { name } = model;
-  const fails = ({ problem, fix }: Pick<ModelError, "problem" | "fix">): Finding =>
+  const fails = ({ problem, fix }: Pick<ModelError, "problem" | "fix">): Diagnosis =>
     failed(problem.includes(`"${name}"`) ? problem : `${name}: ${problem}`, fix ?? CHECK_SETTINGS);
   return check(
     examination,
     async (signal) => {
       const outcome = await checkModel(model, signal);
-      return outcome.kind === "works" ? ok(`${name} made a tool call.`) : fails(outcome);
+      return [outcome.kind === "works" ? ok(`${name} made a tool call.`) : fails(outcome)];
     },
     (error) => fails(lastFailures.get(name) ?? { problem: (error as Error).message, fix: CHECK_PROVIDER }),
   );

@@ -1,8 +1,8 @@
 import picomatch from "picomatch";
 import { z } from "zod";
-import type { Api } from "./connect.ts";
-import { orRefusal, refusalOf } from "./errors.ts";
-import { branchHeads } from "./lookups.ts";
+import type { Api } from "../github/client.ts";
+import { orRefusal, refusalOf } from "../github/errors.ts";
+import { branchHeads } from "../github/repository.ts";
 
 // GitHub has two systems, rulesets and branch protection, and a branch obeys both.
 
@@ -49,9 +49,9 @@ const protectionReply = z.object({
 });
 
 type Ruleset = { name: string; bypassed: boolean };
-export type Rule = Omit<z.infer<typeof ruleSchema>, "ruleset_id"> & { ruleset: Ruleset };
+export type BranchRule = Omit<z.infer<typeof ruleSchema>, "ruleset_id"> & { ruleset: Ruleset };
 export type Protection = z.infer<typeof protectionSchema>;
-export type BranchRules = { branch: string; rules: Rule[]; protection: Protection | null };
+export type BranchRules = { branch: string; rules: BranchRule[]; protection: Protection | null };
 
 /** `appId` is null if any source may pass it. */
 export type RequiredCheck = { name: string; appId: number | null };
@@ -80,7 +80,7 @@ export async function readPlanBranchRules(api: Api, prefix: string, base: Branch
   return { branch, rules: await readRules(api, branch), protection: applies ? protection : null };
 }
 
-async function readRules(api: Api, branch: string): Promise<Rule[]> {
+async function readRules(api: Api, branch: string): Promise<BranchRule[]> {
   const listed = await api.octokit
     .paginate("GET /repos/{owner}/{repo}/rules/branches/{branch}", { ...api.at, branch, per_page: 100 })
     .catch((error: unknown) => {

@@ -1,6 +1,8 @@
 import picomatch from "picomatch";
-import type { BranchRules, Protection, Rule } from "../github/read-rules.ts";
-import { type Finding, failed, warning } from "./finding.ts";
+import { settingsPath } from "../config/settings.ts";
+import { freePass } from "../render/checks.ts";
+import { type Diagnosis, failed, warning } from "./check.ts";
+import type { BaseRules, BranchRule, BranchRules, Protection, RequiredCheck } from "./read-rules.ts";
 
 /** Rules that a direct commit of the app cannot meet, each with what it does to a branch. */
 const blocking: Partial<Record<string, string>> = {
@@ -22,17 +24,21 @@ const patterned: Partial<Record<string, string>> = {
   committer_email_pattern: "committers' addresses, such as GitHub's no-reply one,",
 };
 
+type AppIds = { appId: number; installationId: number };
+
+const STAYS_DRAFT = "so a pull request stays a draft until a person dismisses the approval of its plan";
+
 const NO_MERGES = "forbids merge commits on plan branches, so the app cannot bring one up to date with its base.";
 
 /** What would stop the app from committing to `branch`, which stands for any plan's, with its plan at `planPath`. */
-export function judgePlanBranch({ branch, rules, protection }: BranchRules, planPath: string): (Finding | false)[] {
+export function judgePlanBranch({ branch, rules, protection }: BranchRules, planPath: string): (Diagnosis | false)[] {
   return [
     ...rules.filter(({ ruleset }) => !ruleset.bypassed).map((rule) => judgeRule(rule, branch, planPath)),
     protection !== null && judgeProtection(protection),
   ];
 }
 
-function judgeRule({ type, parameters, ruleset }: Rule, branch: string, planPath: string): Finding | false {
+function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, planPath: string): Diagnosis | false {
   const subject = `The ruleset ${ruleset.name}`;
   const bypass = "add the App to that ruleset's bypass list.";
   const fix = `Exclude planfirst/**/* and planfirst-* from its target branches, or ${bypass}`;
@@ -54,7 +60,7 @@ function judgeRule({ type, parameters, ruleset }: Rule, branch: string, planPath
   return !allowed && failed(`${subject} refuses the name ${branch}, by "${demand}".`, fix);
 }
 
-function judgeProtection(protection: Protection): Finding | false {
+function judgeProtection(protection: Protection): Diagnosis | false {
   const subject = `The branch protection rule ${protection.pattern}`;
   const fix = "Narrow its pattern under Settings, Branches, so that it leaves out the app's branches.";
   const demands = [
@@ -72,7 +78,7 @@ function matchesGlob(glob: string, path: string): boolean {
 }
 
 /** Null where it cannot be told: GitHub's regular expressions are RE2's, and not all of them are JavaScript's. */
-function allows({ operator, pattern = "", negate = false }: Rule["parameters"], text: string): boolean | null {
+function allows({ operator, pattern = "", negate = false }: BranchRule["parameters"], text: string): boolean | null {
   if (operator === "starts_with") return text.startsWith(pattern) !== negate;
   if (operator === "ends_with") return text.endsWith(pattern) !== negate;
   if (operator === "contains") return text.includes(pattern) !== negate;
@@ -81,4 +87,66 @@ function allows({ operator, pattern = "", negate = false }: Rule["parameters"], 
   } catch {
     return null;
   }
+}
+
+/** What would keep pull requests into the default branch from merging, or let unverified work merge. */
+export function judgeBaseBranch(base: BaseRules, requiredCheck: boolean, self: AppIds): (Diagnosis | false)[] {
+  const { branch, rules, protection, requiredChecks } = base;
+  const dismissesStale = rules.some(({ parameters }) => parameters.dismiss_stale_reviews_on_push);
+  return [
+    ...requiredChecks.flatMap((check) => judgeRequired(check, branch, requiredCheck, self)),
+    requiredCheck &&
+      !requiredChecks.some(({ name }) => name === freePass.name) &&
+      warning(
+        `\`requiredCheck\` is on, but no rule on ${branch} requires the planfirst check, so unverified work can merge.`,
+        "Add planfirst, from this App, to the branch's required status checks.",
+      ),
+    // Where a push dismisses approvals, the app's first commit of code does that for it.
+    ...rules.map((rule) => !dismissesStale && judgeDismissals(rule, self)),
+    !dismissesStale &&
+      protection?.viewerAllowedToDismissReviews === false &&
+      warning(
+        `The branch protection rule ${protection.pattern} may not let the App dismiss reviews, ${STAYS_DRAFT}.`,
+        'Add the App under "Restrict who can dismiss pull request reviews", or have stale approvals dismissed.',
+      ),
+  ];
+}
+
+function judgeRequired(
+  { name, appId }: RequiredCheck,
+  branch: string,
+  requiredCheck: boolean,
+  self: AppIds,
+): (Diagnosis | false)[] {
+  if (name.startsWith(`${freePass.name} / `)) {
+    const message = `${branch} requires the check "${name}", which other pull requests never get.`;
+    return [failed(message, "Require only the check named planfirst, which covers every task.")];
+  }
+  if (name !== freePass.name) return [];
+  const chooseSource = "Choose this App as that check's source in the branch's rules.";
+  return [
+    !requiredCheck &&
+      failed(
+        `${branch} requires the planfirst check, which pull requests without a plan never get, so they cannot merge.`,
+        `Set \`requiredCheck: true\` in ${settingsPath}, or stop requiring the check.`,
+      ),
+    appId === null
+      ? warning(`${branch} accepts the planfirst check from any source, so any writer can pass it.`, chooseSource)
+      : appId !== self.appId && failed(`${branch} requires the planfirst check from another App.`, chooseSource),
+  ];
+}
+
+function judgeDismissals({ parameters, ruleset }: BranchRule, { appId, installationId }: AppIds): Diagnosis | false {
+  const { enabled = false, allowed_actors: actors = [] } = parameters.dismissal_restriction ?? {};
+  const isAllowed = actors.some(
+    ({ type, id }) => type.startsWith("Integration") && [appId, installationId].includes(id),
+  );
+  return (
+    enabled &&
+    !isAllowed &&
+    failed(
+      `The ruleset ${ruleset.name} does not let the App dismiss reviews, ${STAYS_DRAFT}.`,
+      "Add the App to those who may dismiss reviews in that ruleset, or have stale approvals dismissed.",
+    )
+  );
 }

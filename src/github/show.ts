@@ -1,6 +1,22 @@
 import type { Sha } from "../git/objects.ts";
-import type { Annotation, CheckWrite, ShownCheck } from "../run/check.ts";
-import type { Api } from "./connect.ts";
+import type { CheckWrite, ShownCheck } from "../run/check.ts";
+import type { CommentUpdate, DescriptionUpdate, ViewUpdate } from "../run/effect.ts";
+import type { Api } from "./client.ts";
+import type { LateParameters } from "./send.ts";
+
+/** Writes one part of what people see of a run. */
+export function show(api: Api, update: ViewUpdate): Promise<void> {
+  switch (update.kind) {
+    case "comment":
+      return writeComment(api, update);
+    case "description":
+      return writeDescription(api, update);
+    case "check":
+      return writeCheck(api, update, update.replaces);
+    case "close-check":
+      return closeCheck(api, update.check, update.output);
+  }
+}
 
 const ANNOTATIONS_PER_REQUEST = 50;
 
@@ -24,19 +40,22 @@ export async function listChecks({ octokit, at, app }: Api, commit: Sha): Promis
 }
 
 /** A completed run cannot be opened again, so a new one of the same name takes its place. */
-export async function writeCheck(
-  { octokit, at }: Api,
-  write: CheckWrite,
-  shown: ShownCheck | undefined,
-): Promise<void> {
+async function writeCheck({ octokit, at }: Api, write: CheckWrite, shown: ShownCheck | undefined): Promise<void> {
   const { name, state, title, summary, buttons } = write.check;
   const open = state === "queued" || state === "in_progress";
   // Each update adds its annotations to those already there, so they are sent with the last one only.
   const annotations = open ? [] : write.check.annotations;
-  const output = (page: number): { title: string; summary: string; annotations: GitHubAnnotation[] } => ({
+  const inGitHubTerms = annotations.map(({ path, line, level, message }) => ({
+    path,
+    start_line: line,
+    end_line: line,
+    annotation_level: level,
+    message,
+  }));
+  const output = (page: number): { title: string; summary: string; annotations: typeof inGitHubTerms } => ({
     title,
     summary,
-    annotations: annotations.slice(page * ANNOTATIONS_PER_REQUEST, (page + 1) * ANNOTATIONS_PER_REQUEST).map(toGitHub),
+    annotations: inGitHubTerms.slice(page * ANNOTATIONS_PER_REQUEST, (page + 1) * ANNOTATIONS_PER_REQUEST),
   });
   const fields = {
     ...at,
@@ -56,7 +75,7 @@ export async function writeCheck(
 }
 
 /** `external_id` changes too, or the closed run would pass for the open one if that were wanted again. */
-export async function closeCheck(
+async function closeCheck(
   { octokit, at }: Api,
   { id, externalId }: ShownCheck,
   output: { title: string; summary: string },
@@ -65,14 +84,17 @@ export async function closeCheck(
   await octokit.rest.checks.update({ ...at, check_run_id: id, ...closed, output });
 }
 
-type GitHubAnnotation = {
-  path: string;
-  start_line: number;
-  end_line: number;
-  annotation_level: Annotation["level"];
-  message: string;
-};
+async function writeComment({ octokit, at }: Api, { on, commentId, body }: CommentUpdate): Promise<void> {
+  if (commentId === null) await octokit.rest.issues.createComment({ ...at, issue_number: on, body });
+  else await octokit.rest.issues.updateComment({ ...at, comment_id: commentId, body });
+}
 
-function toGitHub({ path, line, level, message }: Annotation): GitHubAnnotation {
-  return { path, start_line: line, end_line: line, annotation_level: level, message };
+/** GitHub has no conditional update, so the text that people share is read as late as it can be. */
+export async function writeDescription({ octokit, at }: Api, { pull, rewrite }: DescriptionUpdate): Promise<void> {
+  const lateParameters: LateParameters = async () => {
+    const current = (await octokit.rest.pulls.get({ ...at, pull_number: pull })).data.body ?? "";
+    const body = rewrite(current);
+    return body === current ? null : { body };
+  };
+  await octokit.rest.pulls.update({ ...at, pull_number: pull, request: { lateParameters } });
 }

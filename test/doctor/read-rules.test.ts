@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { buildSchema, parse, validate } from "graphql";
 import nock from "nock";
 import { afterEach, expect, test } from "vitest";
-import { impatientOctokit } from "../../src/github/inspect-app.ts";
-import { readBaseRules, readPlanBranchRules } from "../../src/github/read-rules.ts";
+import { readBaseRules, readPlanBranchRules } from "../../src/doctor/read-rules.ts";
+import { plainOctokit } from "../../src/github/client.ts";
 
 const origin = "http://127.0.0.1:9";
 const api = {
-  octokit: impatientOctokit(origin, { token: "t" }, new AbortController().signal),
+  octokit: plainOctokit(origin, "t", new AbortController().signal),
   at: { owner: "o", repo: "r" },
 };
 const reply = (path: string, status: number, body: object) =>

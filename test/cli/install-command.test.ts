@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { installCommand } from "../../../src/web/setup/sandbox-step.ts";
+import { installCommand } from "../../src/cli/setup.ts";
 
 test.each([
   ["auto", "linux", "apt-get", false, "sudo apt-get install bubblewrap"],

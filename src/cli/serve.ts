@@ -31,7 +31,7 @@ export async function serve(setup: "always" | "if-needed" = "if-needed"): Promis
   const log = createLog(read.settings.logLevel, secrets);
   // Listen before starting, since the start resumes jobs and opens the port long before it ends.
   const signalled = once(stopSignal(), "abort");
-  const started = start(read.settings, secrets, log).catch((error: unknown) => {
+  const started = startServing(read.settings, secrets, log).catch((error: unknown) => {
     process.exit(cannotStart([secrets.redact(error instanceof Error ? error.message : String(error))]));
   });
 
@@ -51,7 +51,12 @@ function cannotStart(problems: string[]): number {
   return 1;
 }
 
-async function start(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<() => Promise<unknown>> {
+/** Resolves once the server listens, with the function that stops it. */
+export async function startServing(
+  settings: ServerSettings,
+  secrets: Secrets,
+  log: Logger,
+): Promise<() => Promise<unknown>> {
   const { server, probot } = await createServer(settings, log);
   const app = await startApp(settings, { probot, secrets, log, privateKeyPath: settings.github.privateKeyPath });
   server.addHandler(handlerOf(webhookRoute(app.intake, probot.webhooks.verify, probot.log)));

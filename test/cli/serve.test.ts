@@ -53,7 +53,7 @@ test("a start that cannot work names the setting to change", async () => {
 });
 
 test("a webhook with a wrong signature or shape gets a 400, and the log keeps no secret", async () => {
-  const { url, settings, log } = await aWorld();
+  const { url, settings, log } = await aWorld({ ownProcess: true });
   const post = (body: string, secret: string) =>
     fetch(`${url}/api/github/webhooks`, {
       method: "POST",
@@ -76,7 +76,7 @@ test("a webhook with a wrong signature or shape gets a 400, and the log keeps no
 
 test("SIGTERM stops the server cleanly while git runs", async () => {
   const { PATH, started } = await hangingGit("GIT_DIR");
-  const { maintainer, server, stored } = await aWorld({ env: { PATH } });
+  const { maintainer, server, stored } = await aWorld({ ownProcess: true, env: { PATH } });
   await maintainer.openIssue("Add colours", "Please.", ["plan first"]);
   await started();
 

@@ -10,12 +10,14 @@ export type JourneyOptions = Partial<Pick<WorldOptions, "env" | "prepare">> & {
   settings?: string;
   /** Takes the place of the honest model in these roles. */
   model?: Roles;
+  /** Runs the server as a process, which costs seconds: for signals, several servers, or the server's environment. */
+  ownProcess?: boolean;
 };
 
 /** A world for one test. Every journey also shows that GitHub's schemas and the model's API were obeyed. */
-export async function aWorld({ files, settings, model, ...rest }: JourneyOptions = {}) {
+export async function aWorld({ files, settings, model, ownProcess, ...rest }: JourneyOptions = {}) {
   const world = await startWorld({
-    main: inject("planfirst"),
+    main: ownProcess ? inject("planfirst") : undefined,
     files: { ...sample.files, ...(settings !== undefined && { ".github/planfirst.yml": settings }), ...files },
     script: byRole({ ...sample.honestModel, ...model }),
     validate: true,

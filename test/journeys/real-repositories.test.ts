@@ -248,6 +248,7 @@ test("a cause in the middle of megabytes of multi-byte output reaches the model,
 test("a command that prints its environment shows the repository's variables and none of the server's secrets", async () => {
   const printAll = bubblewrapMissing ? "env" : "env; cat /proc/[0-9]*/environ";
   const { maintainer, pull, issue, model, settings, log } = await anApprovedPlan({
+    ownProcess: true,
     env: { DEPLOY_TOKEN: "dummy-secret-of-the-server" },
     settings: "env:\n  SHOP_MODE: testing\n",
     model: {

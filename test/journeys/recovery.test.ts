@@ -11,7 +11,7 @@ const planner = writesPlan(oneTaskPlan);
 const green = { planfirst: "success", T1: "success", Verification: "success" };
 
 test("a webhook that was acknowledged is acted on, although the process is killed right after", async () => {
-  const world = await aWorld();
+  const world = await aWorld({ ownProcess: true });
   const { github, maintainer, restart, settled } = world;
   const relay = await behindRelay(world);
   await until("the sweep is over", () => world.server().log().includes("Swept GitHub"));
@@ -31,7 +31,7 @@ test("a webhook that was acknowledged is acted on, although the process is kille
 
 test("a process that is killed in mid-task costs that one job, and a replay of every webhook costs nothing", async () => {
   const { held, implementer } = heldAt("T3");
-  const world = await aPlanInReview({ model: { implementer } });
+  const world = await aPlanInReview({ ownProcess: true, model: { implementer } });
   const { github, maintainer, model, pull, restart, settled, writes, conversations } = world;
   await maintainer.approve(pull);
   await held.reached;
@@ -54,7 +54,7 @@ test("a process that is killed in mid-task costs that one job, and a replay of e
 
 test("a plan edit made while the server was down is found, and the old work does not land on it", async () => {
   const { held, implementer } = heldAt("T1");
-  const world = await aPlanInReview({ model: { planner, implementer } });
+  const world = await aPlanInReview({ ownProcess: true, model: { planner, implementer } });
   const { maintainer, pull, restart, settled } = world;
   await maintainer.approve(pull);
   await held.reached;

@@ -28,6 +28,7 @@ async function posted({ maintainer, issue, pull }: World) {
 test("commands that print all they can find show no secret in a check, a comment, a prompt or the log", async () => {
   const show = "env | sort; cat ~/kept";
   const world = await anApprovedPlan({
+    ownProcess: true,
     env,
     settings: `setup:\n  - 'echo "setup had $REGISTRY_TOKEN" > ~/kept'\n`,
     model: {
@@ -59,6 +60,7 @@ test("commands that print all they can find show no secret in a check, a comment
 test("a secret that reaches the app's own words is hidden there, but a verified file lands as it is", async () => {
   const files = { ...solutions.T1, "src/shout.js": `// ${registryToken}\n${solutions.T1["src/shout.js"]}` };
   const world = await anApprovedPlan({
+    ownProcess: true,
     env,
     model: {
       planner: writesPlan(oneTaskPlan),

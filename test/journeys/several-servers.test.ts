@@ -11,7 +11,7 @@ import * as sample from "./sample.ts";
 const postgres = withPostgres();
 
 async function onPostgres({ env, ...options }: JourneyOptions = {}) {
-  return aWorld({ ...options, env: { ...env, DATABASE_URL: await postgres().createDatabase() } });
+  return aWorld({ ...options, ownProcess: true, env: { ...env, DATABASE_URL: await postgres().createDatabase() } });
 }
 
 async function planInReview({ maintainer, settled }) {

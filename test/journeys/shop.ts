@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { call, type Reply } from "../scripted-model/replies.ts";
 import type { Script } from "../scripted-model/server.ts";
 import { byRole, roleOf, writesPlan } from "../world/script.ts";
@@ -76,7 +76,7 @@ export function useShop() {
       },
       implementer: (conversation) => jobs[numberIn(conversation)].model(conversation),
     });
-    world = await startWorld({ main: inject("planfirst"), files, script, validate: true });
+    world = await startWorld({ files, script, validate: true });
   });
   afterAll(async () => {
     await world.close();

@@ -6,14 +6,15 @@ import { createRepository } from "../git/sample-repository.ts";
 import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { type Script, startScriptedModel } from "../scripted-model/server.ts";
 import { startStandIn } from "../stand-in/stand-in.ts";
+import { startInProcess } from "./in-process.ts";
 import { person } from "./person.ts";
 import { query } from "./postgres.ts";
 import { freePort, startServer } from "./server.ts";
 import { until } from "./until.ts";
 
 export type WorldOptions = {
-  /** The compiled `planfirst` command. */
-  main: string;
+  /** The compiled `planfirst` command, to run as a process of its own. Without it, the server runs in this process. */
+  main?: string;
   files: Record<string, string>;
   /** Changes the repository before GitHub gets it, for what `files` cannot say, such as modes and links. */
   prepare?(directory: string): Promise<unknown>;
@@ -48,7 +49,9 @@ export async function startWorld({ main, files, prepare, script, env, validate }
     PLANFIRST_WRITES_PER_MINUTE: "60000",
     ...env,
   };
-  let server = await startServer(main, home, settings).catch(async (error) => {
+  const start = (more = {}) =>
+    main ? startServer(main, home, { ...settings, ...more }) : startInProcess({ ...settings, ...more });
+  let server = await start().catch(async (error) => {
     await removeParts();
     throw error;
   });
@@ -89,7 +92,7 @@ export async function startWorld({ main, files, prepare, script, env, validate }
     /** One more server on the same `DATABASE_URL`, with a port and a data directory of its own. */
     async addServer() {
       const own = { PORT: String(await freePort()), PLANFIRST_DATA_DIR: join(home, `data-${others.length}`) };
-      const other = await startServer(main, home, { ...settings, ...own });
+      const other = await start(own);
       others.push(other);
       return other;
     },
@@ -131,7 +134,7 @@ export async function startWorld({ main, files, prepare, script, env, validate }
       await options.meanwhile?.();
       if (loses) await github.releaseDeliveries({ drop: true });
       await github.settled();
-      server = await startServer(main, home, { ...settings, ...options.env });
+      server = await start(options.env);
     },
 
     async close() {

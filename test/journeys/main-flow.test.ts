@@ -64,7 +64,7 @@ test("an approval is recorded and dismissed, and every check is on the head from
 });
 
 test("tasks land in dependency order, each verified in its own check, and the pull request gets ready", async () => {
-  const { maintainer, issue, pull, conversations } = await anApprovedPlan();
+  const { maintainer, issue, pull, conversations } = await anApprovedPlan({ ownProcess: true });
 
   const commits = await maintainer.commits(pull);
   const trailers = commits.slice(1).map(({ commit }) => /^Plan-Task: (.+)$/m.exec(commit.message)[1]);

@@ -19,7 +19,7 @@ const files = ["test", "tools"]
 
 /** `vi.mock` needs modules that nobody has loaded yet, and nock, as the model's tests use it too, replaces HTTP for good. */
 const needsOwnProcess = (file: string) =>
-  /vi\.mock\(|from "(nock|\.\/provider\.ts)"/.test(readFileSync(join(import.meta.dirname, file), "utf8"));
+  /vi\.mock\(|from "(nock|.*\/provider\.ts)"/.test(readFileSync(join(import.meta.dirname, file), "utf8"));
 
 // Journeys start real processes; the limits catch hangs and measure nothing.
 const limits = { testTimeout: 300_000, hookTimeout: 180_000 };

@@ -1,4 +1,7 @@
 import { readFileSync } from "node:fs";
+import { createLog } from "../../src/cli/log.ts";
+import { startServing } from "../../src/cli/serve.ts";
+import { readServerSettings, secretsIn } from "../../src/config/server-settings.ts";
 import { until } from "./until.ts";
 
 /** The variables that a server reads as settings. Any other would have to be in its process's environment. */
@@ -9,12 +12,6 @@ const SETTING =
 export async function startInProcess(env: Record<string, string>) {
   const other = Object.keys(env).find((name) => !SETTING.test(name));
   if (other) needsOwnProcess(other);
-
-  // Loaded on use, since the tools and the package's tests share the world and run a compiled server.
-  const { createLog } = await import("../../src/cli/log.ts");
-  const { startServing } = await import("../../src/cli/serve.ts");
-  const { secretsIn } = await import("../../src/config/secrets-in.ts");
-  const { readServerSettings } = await import("../../src/config/server-settings.ts");
 
   const read = readServerSettings({ HOST: "127.0.0.1", ...env }, (path) => readFileSync(path, "utf8"));
   if (read.kind === "invalid") throw new Error(`The server did not start:\n${read.problems.join("\n")}`);

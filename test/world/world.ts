@@ -6,7 +6,6 @@ import { createRepository } from "../git/sample-repository.ts";
 import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { type Script, startScriptedModel } from "../scripted-model/server.ts";
 import { startStandIn } from "../stand-in/stand-in.ts";
-import { startInProcess } from "./in-process.ts";
 import { person } from "./person.ts";
 import { query } from "./postgres.ts";
 import { freePort, startServer } from "./server.ts";
@@ -49,8 +48,12 @@ export async function startWorld({ main, files, prepare, script, env, validate }
     PLANFIRST_WRITES_PER_MINUTE: "60000",
     ...env,
   };
-  const start = (more = {}) =>
-    main ? startServer(main, home, { ...settings, ...more }) : startInProcess({ ...settings, ...more });
+  async function start(more = {}) {
+    if (main) return startServer(main, home, { ...settings, ...more });
+    // Loaded on use, since whoever gives `main` has no need of the source.
+    const { startInProcess } = await import("./in-process.ts");
+    return startInProcess({ ...settings, ...more });
+  }
   let server = await start().catch(async (error) => {
     await removeParts();
     throw error;

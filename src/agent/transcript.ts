@@ -1,10 +1,13 @@
+import { z } from "zod";
+
 /** One thing that was said or done in a conversation with a model. */
-export type TranscriptEntry = {
+export type TranscriptEntry = z.infer<typeof transcriptEntrySchema>;
+export const transcriptEntrySchema = z.object({
   /** `note` is the app's own remark for the reader, which the model never saw. */
-  kind: "system" | "user" | "reply" | "call" | "result" | "note";
+  kind: z.enum(["system", "user", "reply", "call", "result", "note"]),
   /** Of a call or a result. */
-  tool?: string;
+  tool: z.string().optional(),
   /** Which of the job's `explore` helpers, from 1. Absent in the job's own conversation. */
-  helper?: number;
-  text: string;
-};
+  helper: z.number().optional(),
+  text: z.string(),
+});

@@ -3,9 +3,10 @@ import { serverVariables } from "../config/server-settings.ts";
 import { readVariables } from "../config/variables.ts";
 import { findRun } from "../render/runs/find-run.ts";
 import { forTerminal, printList, printRun, printTranscripts } from "../render/runs/print.ts";
-import { type JobTranscript, type RunSummary, reportJob, reportRun, summariseRun } from "../render/runs/report.ts";
+import { type JobTranscript, reportJob, reportRun, summariseRun } from "../render/runs/report.ts";
 import type { RunHistory } from "../run/history.ts";
 import { databaseFileIn } from "../store/database-file.ts";
+import { readEach } from "../store/errors.ts";
 import { RunReader } from "../store/run-reader.ts";
 import { Secrets } from "../text/secrets.ts";
 import { loadEnvFile } from "./env-file.ts";
@@ -71,7 +72,7 @@ async function answerFor(reader: RunReader, run: string | undefined, job: Option
     const problem = "Name the run first, as in: planfirst runs owner/repo#12/1 --transcript 1";
     return job === undefined ? list(reader) : { kind: "malformed", problem };
   }
-  const found = findRun(await reader.names(), run);
+  const found = findRun(await reader.names(warn), run);
   if (found.kind !== "found") return found;
   const history = await reader.history(found.name);
   if (job !== undefined) return transcripts(reader, history, job);
@@ -80,10 +81,13 @@ async function answerFor(reader: RunReader, run: string | undefined, job: Option
 }
 
 async function list(reader: RunReader): Promise<Answer> {
-  const all: RunSummary[] = [];
-  for (const name of await reader.names()) all.push(summariseRun(await reader.history(name)));
+  const all = (await readEach(await reader.names(warn), (name) => reader.history(name), warn)).map(summariseRun);
   all.sort((a, b) => b.startedAt.localeCompare(a.startedAt) || b.run - a.run);
   return { kind: "shown", data: all, text: printList(all) };
+}
+
+function warn({ message }: Error): void {
+  console.error(forTerminal(message));
 }
 
 async function transcripts(reader: RunReader, history: RunHistory, job: string | true): Promise<Answer> {

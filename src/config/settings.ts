@@ -1,22 +1,25 @@
+import { z } from "zod";
+
 /** A repository's `.github/planfirst.yml`, with defaults filled in. */
-export type Settings = {
-  label: string;
+export type Settings = z.infer<typeof filledSettingsSchema>;
+export const filledSettingsSchema = z.object({
+  label: z.string(),
   /** Relative to the root, without a trailing slash. */
-  planDir: string;
-  keepPlan: boolean;
-  approvals: number;
-  suggest: boolean;
-  requiredCheck: boolean;
-  instructions: string | null;
-  protectedPaths: string[];
-  verify: string[];
+  planDir: z.string(),
+  keepPlan: z.boolean(),
+  approvals: z.number(),
+  suggest: z.boolean(),
+  requiredCheck: z.boolean(),
+  instructions: z.string().nullable(),
+  protectedPaths: z.string().array(),
+  verify: z.string().array(),
   /** Null means: detect it from lock files. */
-  setup: string[] | null;
-  services: string[];
-  env: Record<string, string>;
-  image: string | null;
-  limits: { tokens: number | null; minutes: number | null };
-};
+  setup: z.string().array().nullable(),
+  services: z.string().array(),
+  env: z.record(z.string(), z.string()),
+  image: z.string().nullable(),
+  limits: z.object({ tokens: z.number().nullable(), minutes: z.number().nullable() }),
+});
 
 export const settingsPath = ".github/planfirst.yml";
 

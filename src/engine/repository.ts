@@ -3,6 +3,7 @@ import { labelDescription } from "../render/messages.ts";
 import { BRANCH_PREFIX } from "../run/begin-run.ts";
 import type { Delivery, RepositoryEvent } from "../run/event.ts";
 import { type IssueRef, issueKey } from "../run/issue.ts";
+import { readEach } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import type { Forge } from "./ports.ts";
 
@@ -38,15 +39,17 @@ async function passWithoutPlan(
   { commit, branch }: OtherHead,
 ): Promise<void> {
   // A check belongs to a commit, not to a pull request, so a pass on a copy of a plan branch would count for the original.
-  const live = await store.issues.liveRuns(ref.repositoryId);
-  for (const { issue, number, intent } of live) {
-    const results = await store.jobs.results(issueKey(issue), number);
-    const made = results.some((result) => result.kind === "committed" && result.commit === commit);
-    if (made || intent.branch === branch || intent.observed.commits.includes(commit)) return;
-  }
+  const unreadable: Error[] = [];
+  const note = (error: Error): void => void unreadable.push(error);
+  const live = await store.issues.liveRuns(ref.repositoryId, note);
+  if (live.some(({ intent }) => intent.branch === branch || intent.observed.commits.includes(commit))) return;
+  const results = await readEach(live, ({ issue, number }) => store.jobs.results(issueKey(issue), number), note);
+  if (results.flat().some((result) => result.kind === "committed" && result.commit === commit)) return;
   // A push to a plan branch may not have been looked at yet.
   const heads = await forge.branchHeads(BRANCH_PREFIX);
   if (live.some(({ intent }) => heads.get(intent.branch) === commit)) return;
+  // Any plan branch may be that of a run which cannot be read.
+  if (unreadable.length > 0 && [...heads.values()].includes(commit)) return;
 
   const shown = await forge.listChecks(commit);
   if (shown.some(({ name }) => name === freePass.name)) return;

@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 /** The id of a git commit, tree or blob. */
 export type Sha = string;
 
@@ -17,4 +19,5 @@ export type FileChange = {
 };
 
 /** A path whose content lives outside the repository, where the app can neither read nor write it. */
-export type UnsupportedPath = { path: string; reason: "submodule" | "lfs" };
+export type UnsupportedPath = z.infer<typeof unsupportedPathSchema>;
+export const unsupportedPathSchema = z.object({ path: z.string(), reason: z.enum(["submodule", "lfs"]) });

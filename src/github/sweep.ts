@@ -8,6 +8,7 @@ import { every } from "../engine/timing.ts";
 import { isNewerLabel } from "../run/absorb/found-label.ts";
 import { issueKey, type RepositoryRef } from "../run/issue.ts";
 import { isSameLabel } from "../run/label.ts";
+import { readEach } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import type { AppApi, FailedDelivery, Installation } from "./app-api.ts";
 import type { Connect } from "./connect.ts";
@@ -105,7 +106,7 @@ async function findLabels({ store, connect, receive, redelivered }: Sweep, repos
     // The issue was edited after it was labelled. Wait for the redelivered webhook, which has the text from before.
     if (event.issue === null && awaitsLabel) continue;
     const issue = { ...repository, number };
-    const record = await store.issues.load(issueKey(issue));
+    const [record] = await readEach([issueKey(issue)], (key) => store.issues.load(key));
     if (!record || isNewerLabel(record, event.at)) await receive(issue, { id, event });
   }
 }

@@ -1,5 +1,5 @@
-import type { PlanChange } from "../plan/compare-plans.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
+import type { PlanChange } from "../plan/plan.ts";
 import type { Feedback } from "../run/feedback.ts";
 import type { Patch } from "../run/result.ts";
 import { visibleText } from "../text/visible-text.ts";

@@ -1,8 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Plan, Question, Task } from "./plan.ts";
-
-/** `subject` is a task's or question's id, or a section's name. `parts` says what changed, where the subject has parts. */
-export type PlanChange = { subject: string; change: "added" | "removed" | "changed"; parts: string[] };
+import type { Plan, PlanChange, Question, Task } from "./plan.ts";
 
 /** What a subject means, by part. One that has no parts keeps all of it under the empty name. */
 type ComparedParts = Record<string, unknown>;

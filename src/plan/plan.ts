@@ -1,65 +1,88 @@
-/** The parsed plan file. Lines count from 1; text is Markdown source with LF line endings and wrapped lines joined. */
-export type Plan = {
-  title: string;
-  outcome: string;
-  questions: Question[];
-  /** The section in one spelling: `-` bullets, single spaces, backtick fences. Empty for `None.` */
-  context: string;
-  approach: string;
-  /** The Approach's top-level bullets or paragraphs, one string each. */
-  approachPoints: string[];
-  outOfScope: string[];
-  reuse: Reuse[];
-  risks: Risk[];
-  tasks: Task[];
-  verification: Verification;
-  /** The sections that a person added. */
-  notes: Note[];
-};
+import { z } from "zod";
 
-export type Question = {
-  id: string;
-  text: string;
+export type Question = z.infer<typeof questionSchema>;
+const questionSchema = z.object({
+  id: z.string(),
+  text: z.string(),
   /** The `Answer:` if there is one, else the `Default:`. */
-  answer: string;
-  answered: boolean;
+  answer: z.string(),
+  answered: z.boolean(),
   /** The line of that `Answer:` or `Default:`, and its last line if it is wrapped. */
-  answerLine: number;
-  answerEndLine: number;
-  options: string[];
-};
+  answerLine: z.number(),
+  answerEndLine: z.number(),
+  options: z.string().array(),
+});
 
 /** `T1`, `T2` and so on. */
 export type TaskId = string;
 
-export type PlannedFile = { action: "create" | "edit" | "delete"; path: string };
+export type PlannedFile = z.infer<typeof plannedFileSchema>;
+export const plannedFileSchema = z.object({ action: z.enum(["create", "edit", "delete"]), path: z.string() });
 
-export type Task = {
-  id: TaskId;
-  title: string;
-  line: number;
-  description: string;
-  files: PlannedFile[];
-  dependsOn: TaskId[];
-  estimatedLines: number;
-  setup: string[];
-  commands: string[];
+export type Task = z.infer<typeof taskSchema>;
+export const taskSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  line: z.number(),
+  description: z.string(),
+  files: plannedFileSchema.array(),
+  dependsOn: z.string().array(),
+  estimatedLines: z.number(),
+  setup: z.string().array(),
+  commands: z.string().array(),
   /** What each command shows, by command, where the plan says so. */
-  expectations: Record<string, string>;
-};
+  expectations: z.record(z.string(), z.string()),
+});
 
-export type Reuse = { path: string; line: number; text: string };
+export type Reuse = z.infer<typeof reuseSchema>;
+const reuseSchema = z.object({ path: z.string(), line: z.number(), text: z.string() });
 
-export type Risk = { text: string; mitigations: string[]; accepted: string[] };
+export type Risk = z.infer<typeof riskSchema>;
+const riskSchema = z.object({ text: z.string(), mitigations: z.string().array(), accepted: z.string().array() });
 
-export type Verification = { commands: string[]; expectations: Record<string, string>; manual: ManualStep[] };
+export type ManualStep = z.infer<typeof manualStepSchema>;
+const manualStepSchema = z.object({ step: z.string(), expect: z.string() });
 
-export type Note = { heading: string; text: string };
+export type Verification = z.infer<typeof verificationSchema>;
+const verificationSchema = z.object({
+  commands: z.string().array(),
+  expectations: z.record(z.string(), z.string()),
+  manual: manualStepSchema.array(),
+});
 
-export type ManualStep = { step: string; expect: string };
+export type Note = z.infer<typeof noteSchema>;
+const noteSchema = z.object({ heading: z.string(), text: z.string() });
+
+/** The parsed plan file. Lines count from 1; text is Markdown source with LF line endings and wrapped lines joined. */
+export type Plan = z.infer<typeof planSchema>;
+export const planSchema = z.object({
+  title: z.string(),
+  outcome: z.string(),
+  questions: questionSchema.array(),
+  /** The section in one spelling: `-` bullets, single spaces, backtick fences. Empty for `None.` */
+  context: z.string(),
+  approach: z.string(),
+  /** The Approach's top-level bullets or paragraphs, one string each. */
+  approachPoints: z.string().array(),
+  outOfScope: z.string().array(),
+  reuse: reuseSchema.array(),
+  risks: riskSchema.array(),
+  tasks: taskSchema.array(),
+  verification: verificationSchema,
+  /** The sections that a person added. */
+  notes: noteSchema.array(),
+});
 
 /** `message` does not repeat the line number. */
 export type Problem = { line: number; severity: "error" | "warning"; message: string };
 
 /** `plan` is null exactly when there is an error among the problems. */
 export type ParsedPlan = { plan: Plan | null; problems: Problem[] };
+
+/** `subject` is a task's or question's id, or a section's name. `parts` says what changed, where the subject has parts. */
+export type PlanChange = z.infer<typeof planChangeSchema>;
+export const planChangeSchema = z.object({
+  subject: z.string(),
+  change: z.enum(["added", "removed", "changed"]),
+  parts: z.string().array(),
+});

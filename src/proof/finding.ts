@@ -1,13 +1,17 @@
+import { z } from "zod";
+
 /** Something about a change that passing commands cannot show. `message` is plain text, and names the file. */
-export type Finding =
-  /** The change is empty or beside the task, so passing commands prove nothing. The attempt fails. */
-  | { kind: "unchanged"; message: string }
-  /** The change touches what a task may never touch, or only when the plan lists it. The attempt fails. */
-  | { kind: "forbidden"; path: string; message: string }
-  /** Tests may prove less than before. A maintainer must accept it. */
-  | { kind: "weakened"; path: string; line: number | null; message: string }
-  /** A file that the plan does not list, or one that it wants created or deleted in vain. Shown, and blocks nothing. */
-  | { kind: "deviation"; path: string; message: string };
+export type Finding = z.infer<typeof findingSchema>;
+export const findingSchema = z.discriminatedUnion("kind", [
+  // The change is empty or touches none of the task's files, so passing commands prove nothing. The attempt fails.
+  z.object({ kind: z.literal("unchanged"), message: z.string() }),
+  // The change touches what a task may never touch, or only when the plan lists it. The attempt fails.
+  z.object({ kind: z.literal("forbidden"), path: z.string(), message: z.string() }),
+  // Tests may prove less than before. A maintainer must accept it.
+  z.object({ kind: z.literal("weakened"), path: z.string(), line: z.number().nullable(), message: z.string() }),
+  // An unlisted file was changed, or a listed one was not created or deleted. It is shown, and blocks nothing.
+  z.object({ kind: z.literal("deviation"), path: z.string(), message: z.string() }),
+]);
 
 export function weakenings({ findings }: { findings: Finding[] }): Finding[] {
   return findings.filter(({ kind }) => kind === "weakened");

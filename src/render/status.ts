@@ -1,4 +1,4 @@
-import type { PlanChange } from "../plan/compare-plans.ts";
+import type { PlanChange } from "../plan/plan.ts";
 import type { Check } from "../run/check.ts";
 import {
   FOLLOW_UP,

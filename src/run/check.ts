@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Sha } from "../git/objects.ts";
 import { digest } from "../text/digest.ts";
 
@@ -17,7 +18,8 @@ export type Check = {
 };
 
 /** Whose check a check run is. */
-export type CheckRef = { issue: number; run: number; target: string | null };
+export type CheckRef = z.infer<typeof checkRefSchema>;
+export const checkRefSchema = z.object({ issue: z.number(), run: z.number(), target: z.string().nullable() });
 
 /** Routes clicks back to the run, and ends in a digest that tells whether GitHub already shows this very content. */
 export function externalId(issue: number, run: number, check: Check): string {
@@ -29,7 +31,8 @@ export function parseExternalId(id: string): CheckRef | null {
   return issue && run ? { issue: Number(issue), run: Number(run), target: target || null } : null;
 }
 
-export type Button = "retry" | "skip" | "accept";
+export type Button = z.infer<typeof buttonSchema>;
+export const buttonSchema = z.enum(["retry", "skip", "accept"]);
 
 export type ShownCheck = { id: number; name: string; externalId: string; open: boolean };
 

@@ -1,5 +1,4 @@
-import type { PlanChange } from "../plan/compare-plans.ts";
-import type { Task } from "../plan/plan.ts";
+import type { PlanChange, Task } from "../plan/plan.ts";
 import { keepStart } from "../text/cut.ts";
 import { commitText } from "../text/triggers.ts";
 import { listed } from "../text/wording.ts";

@@ -1,29 +1,43 @@
-import type { Sha } from "../git/objects.ts";
-import type { Button, CheckRef } from "./check.ts";
-import type { IssueText, Login, Timestamp } from "./issue.ts";
+import { z } from "zod";
+import { buttonSchema, checkRefSchema } from "./check.ts";
+import { issueTextSchema } from "./issue.ts";
+
+const byPerson = z.object({ by: z.string(), at: z.string() });
 
 /**
  * What is kept of a webhook: only what could have changed by the time the app looks. Everything else is read from
  * GitHub afresh, so late, repeated and shuffled deliveries do no harm.
  */
-export type Event =
-  | { kind: "changed" }
-  | { kind: "opened"; issue: IssueText }
-  | { kind: "labelled"; by: Login; at: Timestamp; label: string; issue: IssueText; commentCount?: number }
-  | FoundLabel
-  | { kind: "commented"; by: Login; at: Timestamp; commentId: number; url: string; body: string; issue: IssueText }
-  | { kind: "approved"; by: Login; at: Timestamp; pull: number; reviewId: number; commit: Sha }
-  /** `pull` is null when the issue itself was closed. */
-  | { kind: "closed"; at: Timestamp; pull: number | null }
-  | { kind: "clicked"; by: Login; at: Timestamp; button: Button; check: CheckRef }
-  | RepositoryEvent;
+export type Event = z.infer<typeof eventSchema>;
+export const eventSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("changed") }),
+  z.object({ kind: z.literal("opened"), issue: issueTextSchema }),
+  byPerson.extend({
+    kind: z.literal("labelled"),
+    label: z.string(),
+    issue: issueTextSchema,
+    commentCount: z.number().optional(),
+  }),
+  byPerson.extend({ kind: z.literal("label-found"), label: z.string(), issue: issueTextSchema.nullable() }),
+  byPerson.extend({
+    kind: z.literal("commented"),
+    commentId: z.number(),
+    url: z.string(),
+    body: z.string(),
+    issue: issueTextSchema,
+  }),
+  byPerson.extend({ kind: z.literal("approved"), pull: z.number(), reviewId: z.number(), commit: z.string() }),
+  // `pull` is null when the issue itself was closed.
+  z.object({ kind: z.literal("closed"), at: z.string(), pull: z.number().nullable() }),
+  byPerson.extend({ kind: z.literal("clicked"), button: buttonSchema, check: checkRefSchema }),
+  z.object({ kind: z.literal("installed") }),
+  // The head of a merge group, or of a pull request that is not a run's. `branch` is null outside this repository.
+  z.object({ kind: z.literal("other-head"), commit: z.string(), branch: z.string().nullable() }),
+]);
 
 /** A labelling that a sweep read in the issue's events. `issue` is null if the text was edited since. */
-export type FoundLabel = { kind: "label-found"; by: Login; at: Timestamp; label: string; issue: IssueText | null };
+export type FoundLabel = Extract<Event, { kind: "label-found" }>;
 
-export type RepositoryEvent =
-  | { kind: "installed" }
-  /** The head of a merge group, or of a pull request that is not a run's. `branch` is null outside this repository. */
-  | { kind: "other-head"; commit: Sha; branch: string | null };
+export type RepositoryEvent = Extract<Event, { kind: "installed" | "other-head" }>;
 
 export type Delivery = { id: string; event: Event };

@@ -1,28 +1,33 @@
-import type { Login, Remark } from "./issue.ts";
+import { z } from "zod";
+import { remarkSchema } from "./issue.ts";
 
-export type Feedback = {
-  /** Names the comment and its text, so that an edited comment is new feedback. */
-  key: string;
-  /** Names the comment alone. */
-  source: string;
-  by: Login;
-  text: string;
-  url: string;
-  /** Null for a review's body and for `/plan <text>`. */
-  thread: FeedbackThread | null;
-  /** It came too late to be a note for a task. Like any note, it may go without a change or a reply. */
-  missedNote?: true;
-};
-
-export type FeedbackThread = {
-  id: string;
-  path: string;
+export type FeedbackThread = z.infer<typeof threadSchema>;
+const threadSchema = z.object({
+  id: z.string(),
+  path: z.string(),
   /** As numbered when the thread began. Null for a comment on the whole file. */
-  lines: { from: number; to: number; text: string } | null;
-  outdated: boolean;
-  earlier: Remark[];
-};
+  lines: z.object({ from: z.number(), to: z.number(), text: z.string() }).nullable(),
+  outdated: z.boolean(),
+  earlier: remarkSchema.array(),
+});
+
+export type Feedback = z.infer<typeof feedbackSchema>;
+export const feedbackSchema = z.object({
+  /** Identifies the comment together with its text, so that an edited comment is new feedback. */
+  key: z.string(),
+  /** Identifies the comment, whatever its text. */
+  source: z.string(),
+  by: z.string(),
+  text: z.string(),
+  url: z.string(),
+  /** Null for a review's body and for `/plan <text>`. */
+  thread: threadSchema.nullable(),
+  /** It was meant as a note for a task, but came after the task was done. It needs neither a change nor a reply. */
+  missedNote: z.literal(true).optional(),
+});
 
 export const replyOutcomes = ["changed", "answered", "declined"] as const;
 
-export type Reply = { feedback: Feedback["key"]; outcome: (typeof replyOutcomes)[number]; text: string };
+/** `feedback` is the key of the feedback that it answers. */
+export type Reply = z.infer<typeof replySchema>;
+export const replySchema = z.object({ feedback: z.string(), outcome: z.enum(replyOutcomes), text: z.string() });

@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 export type Login = string;
 
 /** GitHub's name for a deleted account. */
@@ -6,9 +8,16 @@ export const GHOST: Login = "ghost";
 /** An instant as GitHub gives it: ISO 8601, to the second. */
 export type Timestamp = string;
 
-export type RepositoryRef = { installationId: number; repositoryId: number; owner: string; repo: string };
+export type IssueRef = z.infer<typeof issueRefSchema>;
+export const issueRefSchema = z.object({
+  installationId: z.number(),
+  repositoryId: z.number(),
+  owner: z.string(),
+  repo: z.string(),
+  number: z.number(),
+});
 
-export type IssueRef = RepositoryRef & { number: number };
+export type RepositoryRef = Omit<IssueRef, "number">;
 
 export type IssueKey = string;
 
@@ -20,10 +29,12 @@ export function issueKey(issue: Pick<IssueRef, "repositoryId" | "number">): Issu
   return `${issue.repositoryId}#${issue.number}`;
 }
 
-export type IssueText = { title: string; body: string; author: Login };
+export type IssueText = z.infer<typeof issueTextSchema>;
+export const issueTextSchema = z.object({ title: z.string(), body: z.string(), author: z.string() });
 
 /** Something that a person wrote. */
-export type Remark = { by: Login; text: string };
+export type Remark = z.infer<typeof remarkSchema>;
+export const remarkSchema = z.object({ by: z.string(), text: z.string() });
 
 /** Negative if `a` is earlier, 0 within the same second. */
 export function compareTimes(a: Timestamp, b: Timestamp): number {

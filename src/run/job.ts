@@ -1,110 +1,132 @@
-import type { Settings } from "../config/settings.ts";
-import type { Sha } from "../git/objects.ts";
-import type { PlannedFile, Task, TaskId } from "../plan/plan.ts";
-import type { CommandResult } from "./command-result.ts";
-import type { Feedback } from "./feedback.ts";
-import type { Request } from "./intent.ts";
-import type { IssueRef, IssueText, Remark } from "./issue.ts";
-import type { FailedAttempt, JobKey, Patch, PlannerQuestion } from "./result.ts";
+import { z } from "zod";
+import { filledSettingsSchema } from "../config/settings.ts";
+import { plannedFileSchema, taskSchema } from "../plan/plan.ts";
+import { commandResultSchema } from "./command-result.ts";
+import { feedbackSchema } from "./feedback.ts";
+import { requestSchema } from "./intent.ts";
+import { issueRefSchema, issueTextSchema, remarkSchema } from "./issue.ts";
+import { failedAttemptSchema, patchSchema, plannerQuestionSchema } from "./result.ts";
 
-export type Job = PlanJob | SurveyJob | ChangeJob | VerifyJob | LandJob | CatchUpJob | SummariseJob | SuggestJob;
+const job = z.object({ key: z.string() });
 
 /** Writes the first draft, or a revision, as a patch. */
-export type PlanJob = {
-  kind: "plan";
-  key: JobKey;
-  commit: Sha;
+export type PlanJob = z.infer<typeof plan>;
+const plan = job.extend({
+  kind: z.literal("plan"),
+  commit: z.string(),
   /** Where the repository's rules are read, if `commit` is not on the base. */
-  base?: Sha;
-  planPath: string;
-  issueNumber: number;
-  request: Request;
-  comments: Remark[];
-  clarification: { questions: PlannerQuestion[]; answer: Remark[] } | null;
+  base: z.string().optional(),
+  planPath: z.string(),
+  issueNumber: z.number(),
+  request: requestSchema,
+  comments: remarkSchema.array(),
+  clarification: z.object({ questions: plannerQuestionSchema.array(), answer: remarkSchema.array() }).nullable(),
   /** Null for the first draft. `text` is null if the plan file is missing or unreadable. */
-  revision: { text: string | null; feedback: Feedback[]; verifiedTasks: string[] } | null;
-};
+  revision: z
+    .object({ text: z.string().nullable(), feedback: feedbackSchema.array(), verifiedTasks: z.string().array() })
+    .nullable(),
+});
 
 /** Looks up in git what a reviewer should know about the planned files. */
-export type SurveyJob = { kind: "survey"; key: JobKey; commit: Sha; files: PlannedFile[] };
+export type SurveyJob = z.infer<typeof survey>;
+const survey = job.extend({ kind: z.literal("survey"), commit: z.string(), files: plannedFileSchema.array() });
 
 /** What the implementer is asked to do. */
-export type Assignment =
-  | { kind: "task"; task: Task }
-  | { kind: "repair"; runs: CommandResult[] }
-  | { kind: "follow-up"; feedback: Feedback[] };
+export type Assignment = ChangeJob["assignment"];
 
 /** One attempt at an assignment, as a patch. */
-export type ChangeJob = {
-  kind: "change";
-  key: JobKey;
-  /** Names the work across attempts, retries and approvals; copied to the result. */
-  subject: string;
-  commit: Sha;
+export type ChangeJob = z.infer<typeof change>;
+const change = job.extend({
+  kind: z.literal("change"),
+  /** Identifies the work across attempts, retries and approvals. It is copied to the result. */
+  subject: z.string(),
+  commit: z.string(),
   /** Where the repository's rules are read, if `commit` is not on the base. */
-  base?: Sha;
-  planPath: string;
-  planText: string;
-  assignment: Assignment;
-  files: PlannedFile[];
-  commands: string[];
-  notes: Feedback[];
-  memory: string[];
-  hint: Remark | null;
+  base: z.string().optional(),
+  planPath: z.string(),
+  planText: z.string(),
+  assignment: z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("task"), task: taskSchema }),
+    z.object({ kind: z.literal("repair"), runs: commandResultSchema.array() }),
+    z.object({ kind: z.literal("follow-up"), feedback: feedbackSchema.array() }),
+  ]),
+  files: plannedFileSchema.array(),
+  commands: z.string().array(),
+  notes: feedbackSchema.array(),
+  memory: z.string().array(),
+  hint: remarkSchema.nullable(),
   /** From 1 to 3. */
-  attempt: number;
-  earlier: FailedAttempt[];
+  attempt: z.number(),
+  earlier: failedAttemptSchema.array(),
   /** Whether to go on from the last attempt's patch or start from a clean tree. */
-  continues: boolean;
-};
+  continues: z.boolean(),
+});
 
 /** Runs commands on a clean checkout of a commit, with a patch if there is one. */
-export type VerifyJob = {
-  kind: "verify";
-  key: JobKey;
-  commit: Sha;
-  patch: Patch | null;
-  commands: string[];
+export type VerifyJob = z.infer<typeof verify>;
+const verify = job.extend({
+  kind: z.literal("verify"),
+  commit: z.string(),
+  patch: patchSchema.nullable(),
+  commands: z.string().array(),
   /** Also find out whether the patch's tests fail without its other changes. */
-  testTheTests: boolean;
+  testTheTests: z.boolean(),
   /** Run nothing unless one of `pushes` changed one of `files`, and those still differ from `base`. */
-  byHand: {
-    subject: string;
-    taskId: TaskId;
-    files: PlannedFile[];
-    pushes: { commit: Sha; parent: Sha }[];
-    base: Sha;
-  } | null;
-};
+  byHand: z.nullable(
+    z.object({
+      subject: z.string(),
+      taskId: z.string(),
+      files: plannedFileSchema.array(),
+      pushes: z.object({ commit: z.string(), parent: z.string() }).array(),
+      base: z.string(),
+    }),
+  ),
+});
 
 /** Makes one commit and moves the branch to it. */
-export type LandJob = {
-  kind: "land";
-  key: JobKey;
-  change: { kind: "patch"; patch: Patch } | { kind: "removal"; id: string; path: string };
-  onto: Sha;
-  createsBranch: boolean;
-  message: string;
+export type LandJob = z.infer<typeof land>;
+const land = job.extend({
+  kind: z.literal("land"),
+  change: z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("patch"), patch: patchSchema }),
+    z.object({ kind: z.literal("removal"), id: z.string(), path: z.string() }),
+  ]),
+  onto: z.string(),
+  createsBranch: z.boolean(),
+  message: z.string(),
   /** For code, the tree that passed. Nothing else is committed. */
-  verifiedTree: Sha | null;
-};
+  verifiedTree: z.string().nullable(),
+});
 
 /** Has GitHub merge the base into the branch. */
-export type CatchUpJob = { kind: "catch-up"; key: JobKey; baseBranch: string };
-
-export type SummariseJob = { kind: "summarise"; key: JobKey; planText: string; record: WorkRecord[] };
+export type CatchUpJob = z.infer<typeof catchUp>;
+const catchUp = job.extend({ kind: z.literal("catch-up"), baseBranch: z.string() });
 
 /** What happened to one assignment, for the model that writes the summary. */
-export type WorkRecord = { title: string; outcome: string; failed: FailedAttempt[]; notes: string[]; diff: string };
+export type WorkRecord = z.infer<typeof workRecord>;
+const workRecord = z.object({
+  title: z.string(),
+  outcome: z.string(),
+  failed: failedAttemptSchema.array(),
+  notes: z.string().array(),
+  diff: z.string(),
+});
 
-export type SuggestJob = { kind: "suggest"; key: JobKey; commit: Sha; issue: IssueText };
+export type SummariseJob = z.infer<typeof summarise>;
+const summarise = job.extend({ kind: z.literal("summarise"), planText: z.string(), record: workRecord.array() });
+
+export type SuggestJob = z.infer<typeof suggest>;
+const suggest = job.extend({ kind: z.literal("suggest"), commit: z.string(), issue: issueTextSchema });
+
+export type Job = Order["job"];
 
 /** A job with all that a worker needs to do it. `branch` is null before any run. */
-export type Order = {
-  job: Job;
-  issue: IssueRef;
-  run: number;
-  branch: string | null;
-  pull: number | null;
-  settings: Settings;
-};
+export type Order = z.infer<typeof orderSchema>;
+export const orderSchema = z.object({
+  job: z.discriminatedUnion("kind", [plan, survey, change, verify, land, catchUp, summarise, suggest]),
+  issue: issueRefSchema,
+  run: z.number(),
+  branch: z.string().nullable(),
+  pull: z.number().nullable(),
+  settings: filledSettingsSchema,
+});

@@ -1,126 +1,141 @@
-import type { Sha, UnsupportedPath } from "../git/objects.ts";
-import type { PlanChange } from "../plan/compare-plans.ts";
-import type { TaskId } from "../plan/plan.ts";
-import type { Finding } from "../proof/finding.ts";
-import type { CommandResult } from "./command-result.ts";
-import type { Reply } from "./feedback.ts";
+import { z } from "zod";
+import { unsupportedPathSchema } from "../git/objects.ts";
+import { planChangeSchema } from "../plan/plan.ts";
+import { findingSchema } from "../proof/finding.ts";
+import { commandResultSchema } from "./command-result.ts";
+import { replySchema } from "./feedback.ts";
 
-/** What a job produced. Only `work` appends results, and none is ever changed. */
-export type Result = { key: JobKey } & Outcome;
-
-export type Outcome =
-  | Planned
-  | { kind: "asked"; questions: PlannerQuestion[] }
-  | Surveyed
-  | Changed
-  | Unsupported
-  | Verified
-  /** The patch does not apply to the commit that it was to be verified on or land on. */
-  | { kind: "conflict"; change: string; paths: string[] }
-  /** A check of work by hand found none. */
-  | { kind: "untouched" }
-  | Committed
-  | { kind: "landed"; commit: Sha }
-  | { kind: "caught-up"; commit: Sha | null; refusal: string | null }
-  | Summarised
-  | { kind: "suggested"; reason: string | null }
-  | Fault;
-
-export type ResultOf<Kind extends Result["kind"]> = Extract<Result, { kind: Kind }>;
-
-export type PlannerQuestion = { text: string; choices: string[] };
-
-export type Planned = {
-  kind: "planned";
-  /** Null if the plan stays as it is. */
-  patch: Patch | null;
-  replies: Reply[];
-  changes: PlanChange[];
-  /** Why the planner did not finish. A first draft then holds its best try; a revision holds nothing. */
-  failure: string | null;
-  /** Of a first draft: whether the planner's first submission had no error. */
-  validAtOnce?: boolean;
-};
-
-export type Surveyed = {
-  kind: "surveyed";
-  owners: { users: string[]; teams: string[] };
-  /** Planned paths that lie in a submodule, or that Git LFS stores. */
-  unsupported: { path: string; reason: "submodule" | "lfs" }[];
-  /** What the repository uses that a checkout here lacks. */
-  lacks: ("submodule" | "lfs")[];
-  /** The repository names an image, and the server's sandbox takes none. */
-  ignoresImage?: boolean;
-};
-
-export type Changed = {
-  kind: "changed";
-  subject: string;
-  assignment: "task" | "repair" | "follow-up";
-  taskId: TaskId | null;
-  patch: Patch;
-  /** The part of `patch` that the task's Setup made. */
-  setupPatch: Patch | null;
-  /** The model's own account. It is shown, and proves nothing. */
-  summary: string;
-  /** Why the model did not finish. */
-  gaveUp: string | null;
-  findings: Finding[];
-  /** The model's reasons for changing unlisted files. */
-  reasons: { path: string; reason: string }[];
-  replies: Reply[];
-  memory: string[];
-  /** The keys of the reviewers' notes that the model was given. */
-  notes: string[];
-  paths: string[];
-  lines: number;
-  diff: string;
-};
-
-/** The task lists files that no commit of the app can change, so no model was called. */
-export type Unsupported = { kind: "unsupported"; paths: UnsupportedPath[] };
-
-export type Verified = {
-  kind: "verified";
-  commit: Sha;
-  change: string | null;
-  /** Set when this verifies a task that a person did by hand. */
-  subject: string | null;
-  tree: Sha;
-  runs: CommandResult[];
-  /** Commands that passed only when they were run again. */
-  flaky: string[];
-  withoutChange: "fails" | "passes" | null;
-};
-
-/** Stored before the branch moves, so that a commit of the app is always known as one. It does not end its job. */
-export type Committed = { kind: "committed"; change: string; onto: Sha; commit: Sha };
-
-export type Summarised = {
-  kind: "summarised";
-  issues: string[];
-  nextSteps: { priority: "P1" | "P2" | "P3"; text: string }[];
-  failure: string | null;
-};
-
-/** The job could not be done, through no fault of the task. It spends no attempt, and waits for `/plan resume`. */
-export type Fault = { kind: "fault"; message: string; command: CommandResult | null };
-
-export type Failure =
-  | { kind: "gave-up"; reason: string }
-  | { kind: "findings"; findings: Finding[] }
-  | { kind: "commands"; runs: CommandResult[] }
-  | { kind: "conflict"; paths: string[] };
-
-export type FailedAttempt = {
-  change: Changed;
-  failure: Failure;
-  /** It had passed, and failed only on a newer head. That spends no attempt. */
-  overtaken: boolean;
-};
-
-/** A digest of the inputs that make a job this job. The rest, such as the head it starts from, may drift while it runs. */
+/** A digest of the inputs that identify a job. Its other inputs, such as the head, may change while it runs. */
 export type JobKey = string;
 
 /** A stored patch, and the commit that it was made for. */
-export type Patch = { id: string; base: Sha };
+export type Patch = z.infer<typeof patchSchema>;
+export const patchSchema = z.object({ id: z.string(), base: z.string() });
+
+export type PlannerQuestion = z.infer<typeof plannerQuestionSchema>;
+export const plannerQuestionSchema = z.object({ text: z.string(), choices: z.string().array() });
+
+export type Planned = z.infer<typeof planned>;
+const planned = z.object({
+  kind: z.literal("planned"),
+  /** Null if the plan stays as it is. */
+  patch: patchSchema.nullable(),
+  replies: replySchema.array(),
+  changes: planChangeSchema.array(),
+  /** Why the planner did not finish. A first draft then holds its best try; a revision holds nothing. */
+  failure: z.string().nullable(),
+  /** Of a first draft: whether the planner's first submission had no error. */
+  validAtOnce: z.boolean().optional(),
+});
+
+export type Surveyed = z.infer<typeof surveyed>;
+const surveyed = z.object({
+  kind: z.literal("surveyed"),
+  owners: z.object({ users: z.string().array(), teams: z.string().array() }),
+  /** Planned paths that lie in a submodule, or that Git LFS stores. */
+  unsupported: unsupportedPathSchema.array(),
+  /** What the repository uses that the app's checkouts lack. */
+  lacks: unsupportedPathSchema.shape.reason.array(),
+  /** The repository names an image, and the server's sandbox takes none. */
+  ignoresImage: z.boolean().optional(),
+});
+
+export type Changed = z.infer<typeof changed>;
+const changed = z.object({
+  kind: z.literal("changed"),
+  subject: z.string(),
+  assignment: z.enum(["task", "repair", "follow-up"]),
+  taskId: z.string().nullable(),
+  patch: patchSchema,
+  /** The part of `patch` that the task's Setup made. */
+  setupPatch: patchSchema.nullable(),
+  /** The model's own account. It is shown, and proves nothing. */
+  summary: z.string(),
+  /** Why the model did not finish. */
+  gaveUp: z.string().nullable(),
+  findings: findingSchema.array(),
+  /** The model's reasons for changing unlisted files. */
+  reasons: z.object({ path: z.string(), reason: z.string() }).array(),
+  replies: replySchema.array(),
+  memory: z.string().array(),
+  /** The keys of the reviewers' notes that the model was given. */
+  notes: z.string().array(),
+  paths: z.string().array(),
+  lines: z.number(),
+  diff: z.string(),
+});
+
+/** The task lists files that no commit of the app can change, so no model was called. */
+export type Unsupported = z.infer<typeof unsupported>;
+const unsupported = z.object({ kind: z.literal("unsupported"), paths: unsupportedPathSchema.array() });
+
+export type Verified = z.infer<typeof verified>;
+const verified = z.object({
+  kind: z.literal("verified"),
+  commit: z.string(),
+  change: z.string().nullable(),
+  /** Set when this verifies a task that a person did by hand. */
+  subject: z.string().nullable(),
+  tree: z.string(),
+  runs: commandResultSchema.array(),
+  /** Commands that passed only when they were run again. */
+  flaky: z.string().array(),
+  withoutChange: z.enum(["fails", "passes"]).nullable(),
+});
+
+/** Stored before the branch moves, so that the app always recognises its own commit. It does not end its job. */
+export type Committed = z.infer<typeof committed>;
+const committed = z.object({ kind: z.literal("committed"), change: z.string(), onto: z.string(), commit: z.string() });
+
+export type Summarised = z.infer<typeof summarised>;
+const summarised = z.object({
+  kind: z.literal("summarised"),
+  issues: z.string().array(),
+  nextSteps: z.object({ priority: z.enum(["P1", "P2", "P3"]), text: z.string() }).array(),
+  failure: z.string().nullable(),
+});
+
+/** The job could not be done, through no fault of the task. It spends no attempt, and waits for `/plan resume`. */
+export type Fault = z.infer<typeof fault>;
+const fault = z.object({ kind: z.literal("fault"), message: z.string(), command: commandResultSchema.nullable() });
+
+export type Outcome = z.infer<typeof outcomeSchema>;
+const outcomeSchema = z.discriminatedUnion("kind", [
+  planned,
+  z.object({ kind: z.literal("asked"), questions: plannerQuestionSchema.array() }),
+  surveyed,
+  changed,
+  unsupported,
+  verified,
+  // The patch does not apply to the commit that it was to be verified on or land on.
+  z.object({ kind: z.literal("conflict"), change: z.string(), paths: z.string().array() }),
+  // The app looked whether a person had done the task by hand, and nobody had.
+  z.object({ kind: z.literal("untouched") }),
+  committed,
+  z.object({ kind: z.literal("landed"), commit: z.string() }),
+  z.object({ kind: z.literal("caught-up"), commit: z.string().nullable(), refusal: z.string().nullable() }),
+  summarised,
+  z.object({ kind: z.literal("suggested"), reason: z.string().nullable() }),
+  fault,
+]);
+
+/** What a job produced. Only `work` appends results, and none is ever changed. */
+export type Result = z.infer<typeof resultSchema>;
+export const resultSchema = z.object({ key: z.string() }).and(outcomeSchema);
+
+export type ResultOf<Kind extends Result["kind"]> = Extract<Result, { kind: Kind }>;
+
+export type Failure = FailedAttempt["failure"];
+
+export type FailedAttempt = z.infer<typeof failedAttemptSchema>;
+export const failedAttemptSchema = z.object({
+  change: changed,
+  failure: z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("gave-up"), reason: z.string() }),
+    z.object({ kind: z.literal("findings"), findings: findingSchema.array() }),
+    z.object({ kind: z.literal("commands"), runs: commandResultSchema.array() }),
+    z.object({ kind: z.literal("conflict"), paths: z.string().array() }),
+  ]),
+  /** It had passed, and failed only on a newer head. That spends no attempt. */
+  overtaken: z.boolean(),
+});

@@ -1,6 +1,7 @@
+import { z } from "zod";
 import type { Sha } from "../git/objects.ts";
-import type { Intent, Request } from "./intent.ts";
-import type { IssueRef, IssueText, Login, Timestamp } from "./issue.ts";
+import { type Intent, requestSchema } from "./intent.ts";
+import { type IssueRef, issueTextSchema } from "./issue.ts";
 import type { Notice } from "./notice.ts";
 import type { Fault, JobKey, Result, ResultOf } from "./result.ts";
 import type { RunUsage } from "./usage.ts";
@@ -12,17 +13,18 @@ export type Run = { number: number; intent: Intent; results: Result[]; usage: Ru
 export const BEFORE_ANY_RUN = 0;
 
 /** What is kept about an issue across its runs. Only `decide` writes it. */
-export type Inbox = {
+export type Inbox = z.infer<typeof inboxSchema>;
+export const inboxSchema = z.object({
   /** Keys of the inputs that were absorbed. */
-  seen: string[];
-  notices: Notice[];
+  seen: z.string().array(),
+  notices: z.custom<Notice>().array(),
   /** The latest labelling that was dealt with. `awaitsWebhook`: a sweep found it, and its webhook may still come. */
-  label: { by: Login; at: Timestamp; awaitsWebhook: boolean } | null;
-  /** Becomes a run once the one before it is wound up. */
-  next: Request | null;
+  label: z.object({ by: z.string(), at: z.string(), awaitsWebhook: z.boolean() }).nullable(),
+  /** Becomes a run once the run before it has ended and been cleaned up. */
+  next: requestSchema.nullable(),
   /** A new issue for which the label may be worth proposing. */
-  newIssue: IssueText | null;
-};
+  newIssue: issueTextSchema.nullable(),
+});
 
 export const emptyInbox: Inbox = { seen: [], notices: [], label: null, next: null, newIssue: null };
 

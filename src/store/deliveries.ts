@@ -2,10 +2,17 @@ import type { Kysely } from "kysely";
 import type { Delivery } from "../run/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
 import { emptyInbox } from "../run/run.ts";
+import { formats } from "./formats.ts";
 import { groupCommit } from "./group-commit.ts";
 import type { StoreClock, Tables } from "./tables.ts";
 
-const newIssue = { inbox: JSON.stringify(emptyInbox), settled: 0, wakes: 1, failures: 0, open_heads: "[]" };
+const newIssue = {
+  inbox: formats.inbox.write(emptyInbox),
+  settled: 0,
+  wakes: 1,
+  failures: 0,
+  open_heads: formats.openHeads.write([]),
+};
 
 /** In place of an issue's key, for the row that says that GitHub was asked to send a webhook again. */
 const REDELIVERY = "redelivery";
@@ -58,7 +65,7 @@ export class DeliveryStore {
       .where("issue_key", "=", key)
       .orderBy("position")
       .execute();
-    return rows.map(({ id, event }) => ({ id, event: JSON.parse(event) }));
+    return rows.map(({ id, event }) => ({ id, event: formats.event.read(event, id) }));
   }
 }
 
@@ -67,7 +74,7 @@ async function addAll(tx: Kysely<Tables>, arrivals: Arrival[], now: number): Pro
   const rows = inLockOrder(arrivals).map(({ key, delivery: { id, event } }) => ({
     id,
     issue_key: key,
-    event: JSON.stringify(event),
+    event: formats.event.write(event),
     handled: 0,
     received_at: now,
   }));
@@ -93,7 +100,7 @@ async function makeDue(tx: Kysely<Tables>, arrivals: Arrival[], now: number): Pr
     .values(
       inLockOrder(arrivals).map(({ key, issue, quietMs }) => ({
         key,
-        ref: JSON.stringify(issue),
+        ref: formats.ref.write(issue),
         due_at: now + quietMs,
         ...newIssue,
       })),

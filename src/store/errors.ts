@@ -7,3 +7,28 @@ export class StoreUnavailable extends Error {
 export class FencedOff extends Error {
   override readonly name = "FencedOff";
 }
+
+/** A stored value is damaged, or a newer version wrote it. The row is kept, and only its own issue is held up. */
+export class UnreadableRow extends Error {
+  override readonly name = "UnreadableRow";
+}
+
+export type OnUnreadable = (error: UnreadableRow) => void;
+
+/** For a caller that goes through many issues: reads each item, and leaves out those with an unreadable row. */
+export async function readEach<Item, T>(
+  items: Item[],
+  read: (item: Item) => T | Promise<T>,
+  onUnreadable?: OnUnreadable,
+): Promise<T[]> {
+  const values: T[] = [];
+  for (const item of items) {
+    try {
+      values.push(await read(item));
+    } catch (error) {
+      if (!(error instanceof UnreadableRow)) throw error;
+      onUnreadable?.(error);
+    }
+  }
+  return values;
+}

@@ -3,6 +3,7 @@ import type { TranscriptEntry } from "../agent/transcript.ts";
 import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import { noUsage } from "../run/usage.ts";
+import { formats } from "./formats.ts";
 import type { StoreClock, Tables } from "./tables.ts";
 
 /**
@@ -28,7 +29,7 @@ export class HistoryStore {
   }
 
   async end(id: string, outcome: string): Promise<void> {
-    const ending = { ended_at: this.#clock.now(), outcome: JSON.stringify(outcome) };
+    const ending = { ended_at: this.#clock.now(), outcome: formats.outcome.write(outcome) };
     await this.#db.updateTable("starts").set(ending).where("id", "=", id).execute();
   }
 
@@ -36,7 +37,7 @@ export class HistoryStore {
   async transcribe(id: string, from: number, entries: TranscriptEntry[]): Promise<void> {
     await this.#db
       .insertInto("transcripts")
-      .values({ start_id: id, position: from, at: this.#clock.now(), entries: JSON.stringify(entries) })
+      .values({ start_id: id, position: from, at: this.#clock.now(), entries: formats.entries.write(entries) })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }

@@ -4,6 +4,8 @@ import type { Intent } from "../run/intent.ts";
 import type { IssueKey, IssueRef } from "../run/issue.ts";
 import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../run/run.ts";
 import { markDue, notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
+import { type OnUnreadable, readEach } from "./errors.ts";
+import { formats } from "./formats.ts";
 import { Pass } from "./pass.ts";
 import { readResults } from "./results.ts";
 import { readUsage } from "./spending.ts";
@@ -64,11 +66,13 @@ export class IssueStore {
         if (!issue) return null;
         const effects = await tx.selectFrom("effects").selectAll().where("issue_key", "=", key).execute();
         return {
-          ref: JSON.parse(issue.ref),
-          inbox: JSON.parse(issue.inbox),
+          ref: formats.ref.read(issue.ref, key),
+          inbox: formats.inbox.read(issue.inbox, key),
           run: await latestRun(tx, key),
           earlyResults: await readResults(tx, key, BEFORE_ANY_RUN),
-          effectsDone: new Map(effects.map((effect) => [effect.key, JSON.parse(effect.refusal)])),
+          effectsDone: new Map(
+            effects.map((effect) => [effect.key, formats.refusal.read(effect.refusal, `${key}/${effect.key}`)]),
+          ),
         };
       });
   }
@@ -77,8 +81,7 @@ export class IssueStore {
   async issueOfPull(repositoryId: number, pull: number): Promise<number | null> {
     const row = await this.#db
       .selectFrom("runs")
-      .innerJoin("issues", "issues.key", "runs.issue_key")
-      .select("ref")
+      .select("issue_key")
       .where("repository_id", "=", repositoryId)
       .where("pull", "=", pull)
       .where("number", "=", (query) =>
@@ -88,7 +91,7 @@ export class IssueStore {
           .whereRef("sibling.issue_key", "=", "runs.issue_key"),
       )
       .executeTakeFirst();
-    return row ? JSON.parse(row.ref).number : null;
+    return row ? Number(row.issue_key.split("#")[1]) : null;
   }
 
   /** Whether the issue has a live run, or may be about to get one. */
@@ -96,16 +99,22 @@ export class IssueStore {
     return (await this.inProgress(key)).length > 0;
   }
 
-  async liveRuns(repositoryId: number): Promise<LiveRun[]> {
+  /** Leaves out a run that cannot be read. Its own passes report that. */
+  async liveRuns(repositoryId: number, onUnreadable?: OnUnreadable): Promise<LiveRun[]> {
     const rows = await this.#db
       .selectFrom("runs")
       .innerJoin("issues", "issues.key", "runs.issue_key")
-      .select(["ref", "number", "intent"])
+      .select(["key", "ref", "number", "intent"])
       .where("live", "=", 1)
       .where("repository_id", "=", repositoryId)
       .orderBy("pull")
       .execute();
-    return rows.map(({ ref, number, intent }) => ({ issue: JSON.parse(ref), number, intent: JSON.parse(intent) }));
+    const read = ({ key, ref, number, intent }: (typeof rows)[number]): LiveRun => ({
+      issue: formats.ref.read(ref, key),
+      number,
+      intent: formats.intent.read(intent, `${key}/${number}`),
+    });
+    return readEach(rows, read, onUnreadable);
   }
 
   /** Every issue on which something may be due, or with `only` that one if it is among them. */
@@ -132,5 +141,5 @@ async function latestRun(db: Kysely<Tables>, key: IssueKey): Promise<Run | null>
   if (!row) return null;
   const { number } = row;
   const [results, usage] = [await readResults(db, key, number), await readUsage(db, key, number)];
-  return { number, intent: JSON.parse(row.intent), results, usage };
+  return { number, intent: formats.intent.read(row.intent, `${key}/${number}`), results, usage };
 }

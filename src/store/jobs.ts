@@ -4,6 +4,7 @@ import type { IssueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { JobKey, Result } from "../run/result.ts";
 import { notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
+import { formats } from "./formats.ts";
 import { readResults } from "./results.ts";
 import { JobStart } from "./start.ts";
 import type { StoreClock, Tables } from "./tables.ts";
@@ -34,7 +35,7 @@ export class JobStore {
     if (row)
       return {
         kind: "begun",
-        held: new JobStart(this.#db, this.#clock, JSON.parse(row.job_order), row.starts, holder),
+        held: new JobStart(this.#db, this.#clock, formats.order.read(row.job_order, key), row.starts, holder),
       };
     return notYet(
       await this.#db.selectFrom("jobs").select("due_at").where("key", "=", key).executeTakeFirst(),
@@ -85,7 +86,7 @@ export async function replaceJobs(
   if (dropped.length > 0) await tx.deleteFrom("jobs").where("key", "in", dropped).execute();
 
   for (const order of wanted) {
-    const job_order = JSON.stringify(order);
+    const job_order = formats.order.write(order);
     await tx
       .insertInto("jobs")
       .values({ key: order.job.key, issue_key: key, starts: 0, due_at: now, job_order })

@@ -7,6 +7,7 @@ import type { JobKey } from "../run/result.ts";
 import type { IssueRecord } from "../run/run.ts";
 import { withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
+import { formats } from "./formats.ts";
 import { type DecidedOn, replaceJobs } from "./jobs.ts";
 import type { StoreClock, Tables } from "./tables.ts";
 import { TimerStore } from "./timers.ts";
@@ -74,27 +75,27 @@ export class Pass {
     return this.#fenced(async (tx) => {
       await tx
         .insertInto("effects")
-        .values({ issue_key: this.key, key: effect, refusal: JSON.stringify(refusal) })
+        .values({ issue_key: this.key, key: effect, refusal: formats.refusal.write(refusal) })
         .onConflict((conflict) => conflict.doNothing())
         .execute();
     });
   }
 
   async openHeads(): Promise<Sha[]> {
-    return JSON.parse((await this.#read()).open_heads);
+    return this.#openHeads(await this.#read());
   }
 
   /** Has no fence: it only asks later passes to look at a commit, which a write in flight may have made necessary. */
   addOpenHead(head: Sha): Promise<void> {
-    return withIssueLocked(this.#db, this.key, (tx, { open_heads }) =>
-      this.#set(tx, { open_heads: JSON.stringify([...new Set([...JSON.parse(open_heads), head])]) }),
+    return withIssueLocked(this.#db, this.key, (tx, issue) =>
+      this.#set(tx, { open_heads: formats.openHeads.write([...new Set([...this.#openHeads(issue), head])]) }),
     );
   }
 
   removeOpenHeads(heads: Sha[]): Promise<void> {
-    return this.#fenced((tx, { open_heads }) => {
-      const kept = JSON.parse(open_heads).filter((head: Sha) => !heads.includes(head));
-      return this.#set(tx, { open_heads: JSON.stringify(kept) });
+    return this.#fenced((tx, issue) => {
+      const kept = this.#openHeads(issue).filter((head) => !heads.includes(head));
+      return this.#set(tx, { open_heads: formats.openHeads.write(kept) });
     });
   }
 
@@ -144,7 +145,7 @@ export class Pass {
   }
 
   async #write(tx: Kysely<Tables>, { ref, inbox, run }: IssueRecord, absorbed: Delivery[]): Promise<void> {
-    await this.#set(tx, { inbox: JSON.stringify(inbox) });
+    await this.#set(tx, { inbox: formats.inbox.write(inbox) });
     for (let from = 0; from < absorbed.length; from += IDS_AT_ONCE) {
       const ids = absorbed.slice(from, from + IDS_AT_ONCE).map(({ id }) => id);
       await tx
@@ -155,12 +156,16 @@ export class Pass {
         .execute();
     }
     if (!run) return;
-    const state = { pull: run.intent.pull, live: Number(!run.intent.ending), intent: JSON.stringify(run.intent) };
+    const state = { pull: run.intent.pull, live: Number(!run.intent.ending), intent: formats.intent.write(run.intent) };
     await tx
       .insertInto("runs")
       .values({ issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state })
       .onConflict((conflict) => conflict.columns(["issue_key", "number"]).doUpdateSet(state))
       .execute();
+  }
+
+  #openHeads(issue: Issue): Sha[] {
+    return formats.openHeads.read(issue.open_heads, this.key);
   }
 
   async #read(): Promise<Issue> {

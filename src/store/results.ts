@@ -2,17 +2,18 @@ import type { Kysely } from "kysely";
 import { type IssueKey, issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { Outcome, Result } from "../run/result.ts";
+import { formats } from "./formats.ts";
 import type { Tables } from "./tables.ts";
 
 export async function readResults(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Result[]> {
   const rows = await db
     .selectFrom("results")
-    .select("result")
+    .select(["position", "result"])
     .where("issue_key", "=", key)
     .where("run", "=", run)
     .orderBy("position")
     .execute();
-  return rows.map(({ result }) => JSON.parse(result));
+  return rows.map(({ position, result }) => formats.result.read(result, position));
 }
 
 /**
@@ -23,6 +24,6 @@ export async function appendResult(tx: Kysely<Tables>, { issue, run, job }: Orde
   const result: Result = { key: job.key, ...outcome };
   await tx
     .insertInto("results")
-    .values({ issue_key: issueKey(issue), run, result: JSON.stringify(result) })
+    .values({ issue_key: issueKey(issue), run, result: formats.result.write(result) })
     .execute();
 }

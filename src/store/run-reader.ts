@@ -1,10 +1,10 @@
 import { type Dialect, Kysely, type Selectable, sql } from "kysely";
 import type { TranscriptEntry } from "../agent/transcript.ts";
 import type { PastStart, RunHistory, RunName } from "../run/history.ts";
-import type { Intent } from "../run/intent.ts";
-import { type IssueRef, issueKey } from "../run/issue.ts";
-import type { Order } from "../run/job.ts";
+import { issueKey } from "../run/issue.ts";
 import { BEFORE_ANY_RUN } from "../run/run.ts";
+import { type OnUnreadable, readEach } from "./errors.ts";
+import { formats } from "./formats.ts";
 import { migrations } from "./migrations.ts";
 import { readResults } from "./results.ts";
 import { readUsage } from "./spending.ts";
@@ -30,7 +30,7 @@ export class RunReader {
   }
 
   /** The jobs that came before any run of an issue count as one too. */
-  async names(): Promise<RunName[]> {
+  async names(onUnreadable?: OnUnreadable): Promise<RunName[]> {
     const early = this.#db
       .selectFrom("starts")
       .select(["issue_key", "run as number", sql<number | null>`null`.as("pull")])
@@ -39,10 +39,10 @@ export class RunReader {
     const rows = await this.#db
       .selectFrom(runs.as("runs"))
       .innerJoin("issues", "issues.key", "runs.issue_key")
-      .select(["ref", "number", "pull"])
+      .select(["key", "ref", "number", "pull"])
       .orderBy("number")
       .execute();
-    return rows.map(({ ref, number, pull }) => ({ issue: JSON.parse(ref) as IssueRef, number, pull }));
+    return readEach(rows, ({ key, ref, ...run }) => ({ issue: formats.ref.read(ref, key), ...run }), onUnreadable);
   }
 
   /** As of one moment. */
@@ -55,12 +55,12 @@ export class RunReader {
         const runs = tx.selectFrom("runs").select("intent").where("issue_key", "=", key);
         const run = await runs.where("number", "=", name.number).executeTakeFirst();
         const issue = await tx.selectFrom("issues").select("settled").where("key", "=", key).executeTakeFirstOrThrow();
-        const jobs = await tx.selectFrom("jobs").select("job_order").where("issue_key", "=", key).execute();
-        const orders = jobs.map(({ job_order }) => JSON.parse(job_order) as Order);
+        const jobs = await tx.selectFrom("jobs").select(["key", "job_order"]).where("issue_key", "=", key).execute();
+        const orders = jobs.map((job) => formats.order.read(job.job_order, job.key));
         const starts = tx.selectFrom("starts").selectAll().where("issue_key", "=", key).where("run", "=", name.number);
         return {
           ...name,
-          intent: run ? (JSON.parse(run.intent) as Intent) : null,
+          intent: run ? formats.intent.read(run.intent, `${key}/${name.number}`) : null,
           settled: issue.settled === 1,
           wanted: orders.filter((order) => order.run === name.number).map(({ job }) => job),
           results: await readResults(tx, key, name.number),
@@ -71,8 +71,9 @@ export class RunReader {
   }
 
   async transcript(startId: string): Promise<TranscriptEntry[]> {
-    const query = this.#db.selectFrom("transcripts").select("entries").where("start_id", "=", startId);
-    return (await query.orderBy("position").execute()).flatMap(({ entries }) => JSON.parse(entries));
+    const query = this.#db.selectFrom("transcripts").select(["position", "entries"]).where("start_id", "=", startId);
+    const rows = await query.orderBy("position").execute();
+    return rows.flatMap(({ position, entries }) => formats.entries.read(entries, `${startId}/${position}`));
   }
 
   close(): Promise<void> {
@@ -82,6 +83,6 @@ export class RunReader {
 
 function toPastStart(row: Selectable<Tables["starts"]>): PastStart {
   const { id, job_key: key, kind, title, began_at: beganAt, ended_at: at, outcome, input, cached, output } = row;
-  const ending = at === null || outcome === null ? null : { at, outcome: JSON.parse(outcome) };
+  const ending = at === null || outcome === null ? null : { at, outcome: formats.outcome.read(outcome, id) };
   return { id, key, kind, title, beganAt, ending, usage: { input, cached, output } };
 }

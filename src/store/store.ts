@@ -25,7 +25,7 @@ export type Store = {
 };
 
 /** Brings the database up to date. Servers that start together take turns at that. */
-export async function openStore(dialect: Dialect, clock: StoreClock = Date): Promise<Store> {
+export async function openStore(dialect: Dialect, clock: StoreClock = { now: () => Date.now() }): Promise<Store> {
   const db = new Kysely<Tables>({ dialect });
   const { error } = await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateToLatest();
   if (error) {

@@ -2,6 +2,7 @@ import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Event } from "../run/event.ts";
 import { type IssueRef, issueKey, type Login, WHOLE_REPOSITORY } from "../run/issue.ts";
+import { readEach } from "../store/errors.ts";
 import type { IssueStore } from "../store/issues.ts";
 import { accessChange, type Notification, translate, webhookNames } from "./translate.ts";
 
@@ -33,12 +34,8 @@ export function createIntake({ engine, issues, appLogin, owners }: IntakeParts):
 }
 
 async function inProgressUnder(issues: IssueStore, installationId: number): Promise<IssueRef[]> {
-  const refs: IssueRef[] = [];
-  for (const key of await issues.inProgress()) {
-    const record = await issues.load(key);
-    if (record?.ref.installationId === installationId) refs.push(record.ref);
-  }
-  return refs;
+  const records = await readEach(await issues.inProgress(), (key) => issues.load(key));
+  return records.flatMap((record) => (record?.ref.installationId === installationId ? [record.ref] : []));
 }
 
 async function recipients(

@@ -53,7 +53,10 @@ describe("on a store", () => {
     const store = await aStore();
     const { inbox, run } = inReview();
     const { request } = run.intent;
-    const intent = { ...run.intent, request: { ...request, issue: { title: text }, command: { constraints: text } } };
+    const intent = {
+      ...run.intent,
+      request: { ...request, issue: { ...request.issue, title: text }, command: { commentId: 1, constraints: text } },
+    };
     await (await aPass(store)).save({ ref: issue, inbox, run: { ...run, intent } });
     for (const job of ["a", "b"]) await store.history.begin(job, order(job), "Plan");
     await store.history.transcribe("a", 0, [{ kind: "call", tool: text, text }]);
@@ -100,6 +103,17 @@ describe("on a store", () => {
     database.exec("INSERT INTO kysely_migration VALUES ('999-later', '2999-01-01T00:00:00.000Z')");
     database.close();
     expect(await ask()).toEqual(failure(1, "A newer version"));
+  });
+
+  test("a run that cannot be read is named, and the others are listed", async () => {
+    await aRun();
+    const database = openSqlite(file);
+    database.exec("INSERT INTO runs SELECT issue_key, 2, repository_id, NULL, 0, '{}' FROM runs");
+    database.close();
+    const problem = "Cannot read runs.intent in row 1#1/2: the field request is missing or invalid.";
+    const { status, out, error } = await ask(undefined, { json: true });
+    expect([status, JSON.parse(out).map(({ run }) => run), error]).toEqual([0, [1], problem]);
+    expect(await ask("o/r#1/2")).toEqual(failure(1, problem));
   });
 
   test("it does not wait for a server that is writing", async () => {

@@ -248,7 +248,7 @@ onBothStores((open) => {
     const reader = await open();
     const version = (n: number) => ({
       ...record,
-      inbox: { ...record.inbox, seen: [n] },
+      inbox: { ...record.inbox, seen: [String(n)] },
       run: { ...record.run, number: n },
     });
     await pass.save(version(1));
@@ -258,7 +258,7 @@ onBothStores((open) => {
     })();
     for (let last = 0; last < 40; ) {
       const { inbox, run } = await reader.issues.load(key);
-      expect(inbox.seen).toEqual([run.number]);
+      expect(inbox.seen).toEqual([String(run.number)]);
       last = run.number;
     }
     await saved;

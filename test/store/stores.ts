@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Dialect } from "kysely";
 import { afterAll, beforeAll, beforeEach, describe, onTestFinished } from "vitest";
+import { defaultSettings } from "../../src/config/repository-settings.ts";
 import { issueKey } from "../../src/run/issue.ts";
 import { postgresDialect } from "../../src/store/postgres.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
@@ -23,7 +24,9 @@ export const order = (job: string, run = 1) => ({
   job: { kind: "catch-up", key: job, baseBranch: "main" },
   issue,
   run,
-  settings: { limits: { tokens: null, minutes: null } },
+  branch: null,
+  pull: null,
+  settings: defaultSettings,
 });
 
 /** Begins a pass over the sample issue, and with it takes over from any other. */

@@ -18,7 +18,7 @@ export type {
 
 /** The Probot app function, for `probot run` or a server of your own. The server's code loads when it is called. */
 export async function planfirst(probot: Probot, options: Partial<ApplicationFunctionOptions> = {}): Promise<void> {
-  const { loadInto } = await import("./cli/probot-app.ts");
+  const { loadInto } = await import("./cli/start-app.ts");
   await loadInto(probot, options);
 }
 

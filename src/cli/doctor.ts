@@ -4,17 +4,25 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { whole } from "../config/variables.ts";
 import { appChecks, signIn } from "../doctor/app.ts";
-import type { Checks } from "../doctor/check.ts";
+import type { Checks, DoctorFinding } from "../doctor/check.ts";
 import { checkSandbox, machineChecks } from "../doctor/machine.ts";
 import { checkModels } from "../doctor/model.ts";
-import { entryOf, entryText, isHealthy, type ReportLine, reportJson, summaryText } from "../doctor/report.ts";
 import { repositoryChecks } from "../doctor/repository.ts";
 import { type Examination, readSettingParts, type SettingParts } from "../doctor/settings.ts";
+import { printable } from "../text/printable.ts";
+import type { Secrets } from "../text/secrets.ts";
+import { counted } from "../text/wording.ts";
 import { readText } from "../web/setup/env-file.ts";
 import { readAppManifest } from "./app-manifest.ts";
 import { ENV_FILE, loadEnvFile } from "./env-file.ts";
 import { stopSignal } from "./stop-signal.ts";
 
+/** A finding under the name of its check, fit to be printed. */
+type ReportEntry = { name: string } & DoctorFinding;
+
+const STATUS_WIDTH = 9;
+
+const NAME_WIDTH = 15;
 const INTERRUPTED = 130;
 
 const optionsSchema = z.object({
@@ -44,7 +52,7 @@ export async function doctor(options: { repo?: string; timeout: string; json?: b
     scratch: () => (scratch ??= createScratch(settings)),
   };
 
-  const entries: ReportLine[] = [];
+  const entries: ReportEntry[] = [];
   for (const [name, findings] of Object.entries(startChecks(examination, data.repo))) {
     const found = (await findings).map((finding) => entryOf(name, finding, settings.secrets));
     if (!options.json && !signal.aborted) console.log(found.map(entryText).join("\n"));
@@ -55,8 +63,9 @@ export async function doctor(options: { repo?: string; timeout: string; json?: b
     () => {},
   );
   if (signal.aborted) return INTERRUPTED;
-  console.log(options.json ? reportJson(entries) : `\n${summaryText(entries)}`);
-  return isHealthy(entries) ? 0 : 1;
+  const ok = entries.every(({ status }) => status !== "failed");
+  console.log(options.json ? JSON.stringify({ ok, checks: entries }, null, 2) : `\n${summaryText(entries)}`);
+  return ok ? 0 : 1;
 }
 
 function startChecks(examination: Examination, repository: string | undefined): Checks {
@@ -87,4 +96,27 @@ function loadSettings(): SettingParts {
 function createScratch({ store }: SettingParts): Promise<string> {
   const inTmp = (): Promise<string> => mkdtemp(join(tmpdir(), "planfirst-doctor-"));
   return store.kind === "valid" ? mkdtemp(resolve(store.settings.PLANFIRST_DATA_DIR, "doctor-")).catch(inTmp) : inTmp();
+}
+
+/** Findings quote GitHub, the model's provider and a repository's commands, none of which may drive the terminal. */
+function entryOf(name: string, finding: DoctorFinding, secrets: Secrets): ReportEntry {
+  const safe = (text: string): string => secrets.redact(printable(text)).trim();
+  const message = safe(finding.message);
+  return "fix" in finding ? { name, ...finding, message, fix: safe(finding.fix) } : { name, ...finding, message };
+}
+
+function entryText(entry: ReportEntry): string {
+  const text = "fix" in entry ? `${entry.message}\nFix: ${entry.fix}` : entry.message;
+  const indented = text.replaceAll("\n", "\n".padEnd(1 + STATUS_WIDTH + NAME_WIDTH));
+  return `${entry.status.padEnd(STATUS_WIDTH)}${entry.name.padEnd(NAME_WIDTH)}${indented}`;
+}
+
+function summaryText(entries: ReportEntry[]): string {
+  const count = (wanted: ReportEntry["status"]): number => entries.filter(({ status }) => status === wanted).length;
+  const parts = [
+    count("failed") > 0 ? counted(count("failed"), "failure") : "No failures",
+    count("warning") > 0 && counted(count("warning"), "warning"),
+    count("skipped") > 0 && `${counted(count("skipped"), "check")} skipped`,
+  ];
+  return `${parts.filter(Boolean).join(", ")}.`;
 }

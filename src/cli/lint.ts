@@ -32,20 +32,9 @@ export async function lint(file: string, options: { json?: boolean }): Promise<n
 /** The files of the work tree that holds `file`, committed or not. Undefined outside one, or without git. */
 async function repositoryAround(file: string): Promise<Repository | undefined> {
   const cwd = dirname(await realpath(file).catch(() => file));
-  const git = execa({ cwd, reject: false });
   // A repository's own settings could otherwise name a program for git to run.
-  const list = [
-    "-c",
-    "core.fsmonitor=false",
-    "ls-files",
-    "-z",
-    "--full-name",
-    "--cached",
-    "--others",
-    "--exclude-standard",
-    ":/",
-  ];
-  const { failed, stdout } = await git("git", list);
+  const list = "-c core.fsmonitor=false ls-files -z --full-name --cached --others --exclude-standard :/";
+  const { failed, stdout } = await execa("git", list.split(" "), { cwd, reject: false });
   return failed ? undefined : { paths: stdout.split("\0").filter((path) => path !== "") };
 }
 

@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Probot } from "probot";
-import type { AppSettings } from "../config/server-settings.ts";
+import type { ApplicationFunctionOptions, Probot } from "probot";
+import { readPrivateKey } from "../config/github-settings.ts";
+import { type AppSettings, readAppSettings, secretsIn } from "../config/server-settings.ts";
+import { givenIn } from "../config/variables.ts";
 import { startEngine } from "../engine/engine.ts";
 import { type Meter, systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
-import { appApi } from "../github/app-api.ts";
+import { AppApi } from "../github/app-api.ts";
 import { withTimeLimit } from "../github/client.ts";
 import { connectToGitHub, identityOf } from "../github/connect.ts";
 import { rejectsApp } from "../github/errors.ts";
@@ -21,13 +23,16 @@ import type { Secrets } from "../text/secrets.ts";
 import { createIntake, type Intake } from "../web/intake.ts";
 import { createMetrics, monitoringRoutes } from "../web/monitoring.ts";
 import { type Handler, handlerOf } from "../web/router.ts";
+import { readText } from "../web/setup/env-file.ts";
+import { webhookNames } from "../web/translate.ts";
 import { ENV_FILE } from "./env-file.ts";
+import { createLog } from "./log.ts";
 import { openStorage } from "./storage.ts";
 
 const LOGIN_WITHIN_MS = 10_000;
 
 /** What the app gets from whoever runs it. Probot holds the App's credentials. */
-export type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
+type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
 
 export type App = {
   intake: Intake;
@@ -68,7 +73,7 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
     intake: createIntake({ engine, issues: store.issues, appLogin, owners }),
     routes: handlerOf(monitoringRoutes(() => store.backlog(), meter)),
     async startSweeping() {
-      stopSweep = startSweep({ ...common, app: appApi(asApp), receive: engine.receive, owners });
+      stopSweep = startSweep({ ...common, app: new AppApi(asApp), receive: engine.receive, owners });
     },
     async stop() {
       stopSweep?.();
@@ -130,4 +135,21 @@ async function findSandbox(
     if (process.getuid?.() === 0) log.warn("Commands run as root, whom not every limit holds. Run as an ordinary user");
   }
   return choice;
+}
+
+/** The app inside someone else's Probot, which has the App's credentials. All other settings are the environment's. */
+export async function loadInto(probot: Probot, options: Partial<ApplicationFunctionOptions>): Promise<void> {
+  const env = givenIn(process.env);
+  const read = readAppSettings(env);
+  if (read.kind === "invalid") throw new Error(`planfirst cannot start: ${read.problems.join(" ")}`);
+
+  const key = readPrivateKey(env, readText);
+  const github = { privateKey: "pem" in key ? key.pem : "", webhookSecret: env.WEBHOOK_SECRET ?? "" };
+  const secrets = secretsIn({ ...read.settings, github });
+  // Not Probot's log, from which the secrets could not be taken out.
+  const log = createLog(read.settings.logLevel, secrets);
+  const app = await startApp(read.settings, { probot, secrets, log, privateKeyPath: env.PRIVATE_KEY_PATH ?? null });
+  probot.on([...webhookNames], app.intake);
+  options.addHandler?.(app.routes);
+  await app.startSweeping();
 }

@@ -7,7 +7,7 @@ import {
   type Checks,
   check,
   checkPrerequisite,
-  type Diagnosis,
+  type DoctorFinding,
   failed,
   ok,
   orOk,
@@ -63,8 +63,8 @@ export const notSignedIn = skipped("This needs credentials that GitHub accepts."
 export async function signIn(examination: Examination): Promise<Prerequisite<SignedIn>> {
   const { credentials } = examination.settings;
   if (credentials.kind === "invalid") return { findings: [skippedFor(credentials.problems)] };
-  const { apiUrl, ...auth } = credentials.settings;
-  const asApp = (signal: AbortSignal): Octokit => plainOctokit(apiUrl, auth, signal);
+  const { apiUrl, appId, privateKey } = credentials.settings;
+  const asApp = (signal: AbortSignal): Octokit => plainOctokit(apiUrl, { appId, privateKey }, signal);
   return checkPrerequisite(
     examination,
     async (signal) => {
@@ -77,7 +77,9 @@ export async function signIn(examination: Examination): Promise<Prerequisite<Sig
 
 export function appChecks(examination: Examination, signingIn: Promise<Prerequisite<SignedIn>>): Checks {
   const { manifest, settings } = examination;
-  async function asTheApp(look: (app: RegisteredApp, octokit: Octokit) => Promise<Diagnosis[]>): Promise<Diagnosis[]> {
+  async function asTheApp(
+    look: (app: RegisteredApp, octokit: Octokit) => Promise<DoctorFinding[]>,
+  ): Promise<DoctorFinding[]> {
     const { value } = await signingIn;
     if (!value) return [notSignedIn];
     return check(examination, (signal) => look(value.app, value.asApp(signal)), judgeGitHubFault);
@@ -95,7 +97,7 @@ export function appChecks(examination: Examination, signingIn: Promise<Prerequis
   };
 }
 
-export function judgePermissions(app: RegisteredApp, manifest: AppManifest): Diagnosis[] {
+export function judgePermissions(app: RegisteredApp, manifest: AppManifest): DoctorFinding[] {
   const missing = beyond(manifest.default_permissions, app.permissions);
   const excess = beyond(app.permissions, manifest.default_permissions);
   return orOk(
@@ -115,7 +117,7 @@ export function judgePermissions(app: RegisteredApp, manifest: AppManifest): Dia
   );
 }
 
-export function judgeEvents(app: RegisteredApp, manifest: AppManifest): Diagnosis[] {
+export function judgeEvents(app: RegisteredApp, manifest: AppManifest): DoctorFinding[] {
   const missing = manifest.default_events.filter((event) => !app.events.includes(event));
   const fix = `Tick each under "Subscribe to events" at ${app.settingsUrl}/permissions.`;
   return orOk(
@@ -129,7 +131,7 @@ export function judgeInstallations(
   manifest: AppManifest,
   installations: InstallationState[],
   owners: Owners,
-): Diagnosis[] {
+): DoctorFinding[] {
   if (installations.length === 0) {
     return [failed("The App is not installed anywhere.", `Install it at ${app.url}/installations/new.`)];
   }
@@ -150,7 +152,7 @@ export function judgeInstallations(
   );
 }
 
-export function suspension({ owner, url }: InstallationState, judge: typeof failed): Diagnosis {
+export function suspension({ owner, url }: InstallationState, judge: typeof failed): DoctorFinding {
   const fix = `Unsuspend it at ${url}. If the App's owner suspended it, only they can.`;
   return judge(`The installation on ${owner} is suspended.`, fix);
 }
@@ -160,7 +162,7 @@ export function unacceptedGrants(
   app: RegisteredApp,
   manifest: AppManifest,
   installation: InstallationState,
-): Diagnosis | false {
+): DoctorFinding | false {
   const lacks = ({ permissions, events }: Grants): string[] => [
     ...beyond(manifest.default_permissions, permissions),
     ...manifest.default_events.filter((event) => !events.includes(event)).map((event) => `the event ${event}`),
@@ -191,7 +193,7 @@ function accountsOf(installations: InstallationState[]): string {
 }
 
 /** Why a request to GitHub failed. */
-export function judgeGitHubFault(error: unknown, now = Date.now()): Diagnosis {
+export function judgeGitHubFault(error: unknown, now = Date.now()): DoctorFinding {
   const said = error instanceof Error ? error.message.replace(/ - https:\S+$/, "").split("\n")[0] : String(error);
   const status = statusOf(error);
   const wait = rateLimitWait(error, now);

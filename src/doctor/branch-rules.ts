@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { settingsPath } from "../config/settings.ts";
 import { freePass } from "../render/checks.ts";
-import { type Diagnosis, failed, warning } from "./check.ts";
+import { type DoctorFinding, failed, warning } from "./check.ts";
 import type { BaseRules, BranchRule, BranchRules, Protection, RequiredCheck } from "./read-rules.ts";
 
 /** Rules that a direct commit of the app cannot meet, each with what it does to a branch. */
@@ -31,14 +31,17 @@ const STAYS_DRAFT = "so a pull request stays a draft until a person dismisses th
 const NO_MERGES = "forbids merge commits on plan branches, so the app cannot bring one up to date with its base.";
 
 /** What would stop the app from committing to `branch`, which stands for any plan's, with its plan at `planPath`. */
-export function judgePlanBranch({ branch, rules, protection }: BranchRules, planPath: string): (Diagnosis | false)[] {
+export function judgePlanBranch(
+  { branch, rules, protection }: BranchRules,
+  planPath: string,
+): (DoctorFinding | false)[] {
   return [
     ...rules.filter(({ ruleset }) => !ruleset.bypassed).map((rule) => judgeRule(rule, branch, planPath)),
     protection !== null && judgeProtection(protection),
   ];
 }
 
-function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, planPath: string): Diagnosis | false {
+function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, planPath: string): DoctorFinding | false {
   const subject = `The ruleset ${ruleset.name}`;
   const bypass = "add the App to that ruleset's bypass list.";
   const fix = `Exclude planfirst/**/* and planfirst-* from its target branches, or ${bypass}`;
@@ -60,7 +63,7 @@ function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, pl
   return !allowed && failed(`${subject} refuses the name ${branch}, by "${demand}".`, fix);
 }
 
-function judgeProtection(protection: Protection): Diagnosis | false {
+function judgeProtection(protection: Protection): DoctorFinding | false {
   const subject = `The branch protection rule ${protection.pattern}`;
   const fix = "Narrow its pattern under Settings, Branches, so that it leaves out the app's branches.";
   const demands = [
@@ -90,7 +93,7 @@ function allows({ operator, pattern = "", negate = false }: BranchRule["paramete
 }
 
 /** What would keep pull requests into the default branch from merging, or let unverified work merge. */
-export function judgeBaseBranch(base: BaseRules, requiredCheck: boolean, self: AppIds): (Diagnosis | false)[] {
+export function judgeBaseBranch(base: BaseRules, requiredCheck: boolean, self: AppIds): (DoctorFinding | false)[] {
   const { branch, rules, protection, requiredChecks } = base;
   const dismissesStale = rules.some(({ parameters }) => parameters.dismiss_stale_reviews_on_push);
   return [
@@ -117,7 +120,7 @@ function judgeRequired(
   branch: string,
   requiredCheck: boolean,
   self: AppIds,
-): (Diagnosis | false)[] {
+): (DoctorFinding | false)[] {
   if (name.startsWith(`${freePass.name} / `)) {
     const message = `${branch} requires the check "${name}", which other pull requests never get.`;
     return [failed(message, "Require only the check named planfirst, which covers every task.")];
@@ -136,7 +139,10 @@ function judgeRequired(
   ];
 }
 
-function judgeDismissals({ parameters, ruleset }: BranchRule, { appId, installationId }: AppIds): Diagnosis | false {
+function judgeDismissals(
+  { parameters, ruleset }: BranchRule,
+  { appId, installationId }: AppIds,
+): DoctorFinding | false {
   const { enabled = false, allowed_actors: actors = [] } = parameters.dismissal_restriction ?? {};
   const isAllowed = actors.some(
     ({ type, id }) => type.startsWith("Integration") && [appId, installationId].includes(id),

@@ -11,7 +11,7 @@ import {
   type Checks,
   check,
   checkPrerequisite,
-  type Diagnosis,
+  type DoctorFinding,
   failed,
   failing,
   ok,
@@ -35,13 +35,13 @@ export function machineChecks(examination: Examination): Checks {
   };
 }
 
-async function checkGit(cancelSignal: AbortSignal): Promise<Diagnosis[]> {
+async function checkGit(cancelSignal: AbortSignal): Promise<DoctorFinding[]> {
   const { failed, stdout } = await execa("git", ["--version"], { cancelSignal, reject: false });
   return [judgeGit(failed ? null : stdout)];
 }
 
 /** The directory's lock is left alone: a server that started while doctor held it would give up. */
-async function checkStore({ settings: { store } }: Examination): Promise<Diagnosis[]> {
+async function checkStore({ settings: { store } }: Examination): Promise<DoctorFinding[]> {
   if (store.kind === "invalid") return [skippedFor(store.problems)];
   const { PLANFIRST_DATA_DIR: dataDir, DATABASE_URL: url } = store.settings;
   const path = resolve(dataDir);
@@ -81,7 +81,7 @@ export async function checkSandbox({ settings, scratch, envFile }: Examination):
   );
 }
 
-export function judgeNode(version: string): Diagnosis {
+export function judgeNode(version: string): DoctorFinding {
   const [major = 0, minor = 0] = numbersIn(version);
   return major >= 22 || (major === 20 && minor >= 20)
     ? ok(`Node ${version}.`)
@@ -89,7 +89,7 @@ export function judgeNode(version: string): Diagnosis {
 }
 
 /** `output` is that of `git --version`, or null if it did not run. */
-export function judgeGit(output: string | null): Diagnosis {
+export function judgeGit(output: string | null): DoctorFinding {
   const fix = "Install git 2.34 or newer, on the PATH.";
   const version = /\d+\.\d+(?:\.\d+)?/.exec(output ?? "")?.[0];
   if (!version) return failed("git does not run.", fix);
@@ -98,7 +98,7 @@ export function judgeGit(output: string | null): Diagnosis {
 }
 
 /** `freeBytes` is null if this user cannot write there. */
-export function judgeDataDirectory({ path, freeBytes }: { path: string; freeBytes: number | null }): Diagnosis {
+export function judgeDataDirectory({ path, freeBytes }: { path: string; freeBytes: number | null }): DoctorFinding {
   if (freeBytes === null) {
     return failed(
       `${path} is not a directory that this user can write to or create, or its database is read-only.`,
@@ -112,7 +112,7 @@ export function judgeDataDirectory({ path, freeBytes }: { path: string; freeByte
   );
 }
 
-function judgeStore(engine: "SQLite" | "PostgreSQL", state: StoreState): Diagnosis {
+function judgeStore(engine: "SQLite" | "PostgreSQL", state: StoreState): DoctorFinding {
   const restore =
     engine === "SQLite"
       ? "Stop the server and restore a backup: put it in place of the .db file in PLANFIRST_DATA_DIR, and delete the -wal and -shm files beside it."
@@ -139,7 +139,7 @@ function judgeStore(engine: "SQLite" | "PostgreSQL", state: StoreState): Diagnos
   }
 }
 
-export function judgeSandbox(choice: SandboxChoice): Diagnosis {
+export function judgeSandbox(choice: SandboxChoice): DoctorFinding {
   if (choice.kind === "missing") {
     return failed("There is no working sandbox, so plans are written but not implemented.", choice.reason);
   }

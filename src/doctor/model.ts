@@ -1,7 +1,7 @@
 import { checkModel } from "../model/check-model.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, ModelError, Models } from "../model/model.ts";
-import { check, type Diagnosis, failed, failing, ok, warning } from "./check.ts";
+import { check, type DoctorFinding, failed, failing, ok, warning } from "./check.ts";
 import type { Examination } from "./settings.ts";
 import { skippedFor } from "./settings.ts";
 
@@ -9,11 +9,11 @@ const CHECK_SETTINGS = "Check OPENAI_API_KEY, OPENAI_BASE_URL and the model's na
 const CHECK_PROVIDER = "Check that the provider at OPENAI_BASE_URL is up. For a slow model, raise --timeout.";
 const IF_IT_MATTERS = "If that matters to you, change that setting or the provider, and restart the server.";
 
-export async function checkModels(examination: Examination): Promise<Diagnosis[]> {
+export async function checkModels(examination: Examination): Promise<DoctorFinding[]> {
   const { model: read } = examination.settings;
   if (read.kind === "invalid") return [skippedFor(read.problems)];
 
-  const warnings: Diagnosis[] = [];
+  const warnings: DoctorFinding[] = [];
   const lastFailures = new Map<string, ModelError>();
   let models: Models;
   try {
@@ -29,9 +29,13 @@ export async function checkModels(examination: Examination): Promise<Diagnosis[]
 }
 
 /** If time runs out between tries, the server's last failure says more than the deadline does. */
-function checkOne(examination: Examination, model: Model, lastFailures: Map<string, ModelError>): Promise<Diagnosis[]> {
+function checkOne(
+  examination: Examination,
+  model: Model,
+  lastFailures: Map<string, ModelError>,
+): Promise<DoctorFinding[]> {
   const { name } = model;
-  const fails = ({ problem, fix }: Pick<ModelError, "problem" | "fix">): Diagnosis =>
+  const fails = ({ problem, fix }: Pick<ModelError, "problem" | "fix">): DoctorFinding =>
     failed(problem.includes(`"${name}"`) ? problem : `${name}: ${problem}`, fix ?? CHECK_SETTINGS);
   return check(
     examination,

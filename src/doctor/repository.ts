@@ -24,7 +24,7 @@ import {
   type Checks,
   check,
   checkPrerequisite,
-  type Diagnosis,
+  type DoctorFinding,
   failed,
   failing,
   ok,
@@ -66,11 +66,11 @@ export function repositoryChecks(
       ? checkPrerequisite(examination, (signal) => open(examination, value, at, signal), judgeGitHubFault)
       : { findings: [notSignedIn] },
   );
-  async function inRepository(look: (opened: OpenRepository) => Promise<Diagnosis[]>): Promise<Diagnosis[]> {
+  async function inRepository(look: (opened: OpenRepository) => Promise<DoctorFinding[]>): Promise<DoctorFinding[]> {
     const { value } = await opening;
     return value ? look(value) : [skipped("This needs a repository that the App can read, with a commit.")];
   }
-  const asking = (look: (opened: OpenRepository, api: Api) => Promise<Diagnosis[]>): Promise<Diagnosis[]> =>
+  const asking = (look: (opened: OpenRepository, api: Api) => Promise<DoctorFinding[]>): Promise<DoctorFinding[]> =>
     inRepository((opened) => check(examination, (signal) => look(opened, opened.api(signal)), judgeGitHubFault));
 
   return {
@@ -115,7 +115,7 @@ async function open(
   return head ? { findings, value: { repository, head, installationId: installation.id, api } } : { findings };
 }
 
-async function checkRules({ repository, head, installationId }: OpenRepository, api: Api): Promise<Diagnosis[]> {
+async function checkRules({ repository, head, installationId }: OpenRepository, api: Api): Promise<DoctorFinding[]> {
   const [{ settings }, base] = await Promise.all([
     readSettings(api, head),
     readBaseRules(api, repository.defaultBranch),
@@ -135,7 +135,7 @@ async function checkSetup(
   examination: Examination,
   { repository, head, api }: OpenRepository,
   sandbox: SandboxChoice | undefined,
-): Promise<Diagnosis[]> {
+): Promise<DoctorFinding[]> {
   const { signal, scratch, timeoutMs, settings: own } = examination;
   try {
     const { settings, problems } = await readSettings(api(AbortSignal.timeout(timeoutMs)), head);
@@ -174,7 +174,7 @@ async function readRepository({ octokit, at }: Pick<Api, "octokit" | "at">): Pro
   };
 }
 
-export function judgeRepository(repository: RepositoryState, owners: Owners): (Diagnosis | false)[] {
+export function judgeRepository(repository: RepositoryState, owners: Owners): (DoctorFinding | false)[] {
   const { name, owner, url, archived, hasIssues, head } = repository;
   return [
     !isServed(owners, owner) &&
@@ -185,7 +185,7 @@ export function judgeRepository(repository: RepositoryState, owners: Owners): (D
   ];
 }
 
-function judgeSettingsFile({ settings, problems }: SettingsFile): Diagnosis[] {
+function judgeSettingsFile({ settings, problems }: SettingsFile): DoctorFinding[] {
   const fix = "Correct that line on the default branch; no run starts until then.";
   return orOk(
     problems.map(({ line, message }) => failed(`${settingsPath}:${line}: ${message}`, fix)),
@@ -193,7 +193,7 @@ function judgeSettingsFile({ settings, problems }: SettingsFile): Diagnosis[] {
   );
 }
 
-export function judgeSetup(commands: string[], failure: CommandResult | null): Diagnosis {
+export function judgeSetup(commands: string[], failure: CommandResult | null): DoctorFinding {
   if (failure === null) {
     return commands.length > 0
       ? ok(`Ran on a clean checkout: ${commands.join("; ")}`)

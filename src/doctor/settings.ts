@@ -1,5 +1,5 @@
 import { closest } from "fastest-levenshtein";
-import { type AppManifest, githubVariables, readPrivateKey } from "../config/github-settings.ts";
+import { type AppManifest, type GitHubSettings, readGitHubSettings } from "../config/github-settings.ts";
 import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
 import {
@@ -10,9 +10,8 @@ import {
   variableNames,
 } from "../config/server-settings.ts";
 import { type Environment, givenIn, problemsOf, type Read, readVariables } from "../config/variables.ts";
-import type { AppCredentials } from "../github/client.ts";
 import { Secrets } from "../text/secrets.ts";
-import { type Diagnosis, failed, orOk, skipped, warning } from "./check.ts";
+import { type DoctorFinding, failed, orOk, skipped, warning } from "./check.ts";
 
 const PREFIX = "PLANFIRST_";
 
@@ -24,15 +23,13 @@ export type SettingParts = {
   store: Read<{ PLANFIRST_DATA_DIR: string; DATABASE_URL?: string }>;
   sandbox: Read<SandboxSettings>;
   model: Read<ModelSettings>;
-  credentials: Read<AppLogin>;
+  credentials: Read<GitHubSettings>;
   owners: Owners;
   webhookProxyUrl: string | null;
   privateKeyPath: string | null;
   minutes: number;
   secrets: Secrets;
 };
-
-type AppLogin = AppCredentials & { apiUrl: string };
 
 /** What every check is given. */
 export type Examination = {
@@ -48,7 +45,8 @@ export type Examination = {
 
 export function readSettingParts(environment: Environment, readFile: (path: string) => string): SettingParts {
   const given = givenIn(environment);
-  const credentials = readCredentials(given, readFile);
+  // Signing in needs neither of the webhook's settings, so a fault in those must not prevent it.
+  const credentials = readGitHubSettings({ ...given, WEBHOOK_SECRET: "unused", WEBHOOK_PROXY_URL: "" }, readFile);
   const minutes = limitVariables.shape.PLANFIRST_MAX_MINUTES;
   const owners = serverVariables.shape.PLANFIRST_OWNERS.safeParse(given.PLANFIRST_OWNERS).data;
   return {
@@ -68,7 +66,7 @@ export function readSettingParts(environment: Environment, readFile: (path: stri
   };
 }
 
-export function judgeSettings({ problems, unknownNames }: SettingParts): Diagnosis[] {
+export function judgeSettings({ problems, unknownNames }: SettingParts): DoctorFinding[] {
   const findings = problems.map((problem) => {
     const [, unset, advice] = /^([A-Z_]+(?: or [A-Z_]+)? is not set\.) (.*)$/.exec(problem) ?? [];
     return unset
@@ -78,29 +76,20 @@ export function judgeSettings({ problems, unknownNames }: SettingParts): Diagnos
   return orOk([...findings, ...unknownNames.map(unknownVariable)], "All are valid.");
 }
 
-function unknownVariable(name: string): Diagnosis {
+function unknownVariable(name: string): DoctorFinding {
   const bare = name.slice(PREFIX.length);
   const nearest = variableNames.includes(bare) ? bare : closest(name, variableNames);
   return warning(`${name} is not a setting, and has no effect.`, `Rename or unset it. The nearest name is ${nearest}.`);
 }
 
 /** Every problem begins with its variable's name. */
-export function skippedFor(problems: string[]): Diagnosis {
+export function skippedFor(problems: string[]): DoctorFinding {
   const names = new Set(problems.map((problem) => problem.split(" ")[0]));
   return skipped(`This needs a valid ${[...names].join(" and ")}.`);
 }
 
-function readCredentials(given: Environment, readFile: (path: string) => string): Read<AppLogin> {
-  const read = readVariables(githubVariables.pick({ APP_ID: true, GITHUB_API_URL: true }), given);
-  const key = readPrivateKey(given, readFile);
-  if ("problem" in key) return { kind: "invalid", problems: [...problemsOf(read), key.problem] };
-  if (read.kind === "invalid") return read;
-  const { APP_ID: appId, GITHUB_API_URL: apiUrl } = read.settings;
-  return { kind: "valid", settings: { appId, privateKey: key.pem, apiUrl: apiUrl.replace(/\/+$/, "") } };
-}
-
 /** From the variables as they were given, since a value that is invalid can still be a secret. */
-function secretsAmong(given: Environment, credentials: Read<AppLogin>): Secrets {
+function secretsAmong(given: Environment, credentials: Read<GitHubSettings>): Secrets {
   const names = [
     ...variableNames.filter((name) => /(_KEY|_SECRET|_TOKEN|DATABASE_URL|PROXY_URL)$/.test(name)),
     ...setupNames(given),

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { deliverySchema } from "../github/app-api.ts";
+import { DELIVERIES, deliverySchema, hasArrived, type WebhookDelivery } from "../github/app-api.ts";
 import type { Octokit } from "../github/client.ts";
 import { orNotFound } from "../github/errors.ts";
 import { counted } from "../text/wording.ts";
-import { type Diagnosis, failed, ok, orOk, warning } from "./check.ts";
+import { type DoctorFinding, failed, ok, orOk, warning } from "./check.ts";
 
 const PATH = "/api/github/webhooks";
 
@@ -15,12 +15,9 @@ const REDELIVERY =
 
 type WebhookConfig = { url: string | null; hasSecret: boolean; isForm: boolean };
 
-/** One try at delivering a webhook. `status` is GitHub's wording of the outcome. */
-type DeliveryTry = { guid: string; at: string; status: string; statusCode: number };
-
 const webhookSchema = z.object({ url: z.string(), secret: z.string(), content_type: z.string() }).partial();
 
-type FailureCause = { likely: string; fix: string; matches(delivery: DeliveryTry): boolean };
+type FailureCause = { likely: string; fix: string; matches(delivery: WebhookDelivery): boolean };
 
 const says =
   (pattern: RegExp): FailureCause["matches"] =>
@@ -84,20 +81,14 @@ export async function readWebhook(asApp: Octokit): Promise<WebhookConfig | null>
 }
 
 /** The last 100 deliveries and the last 100 failures, which on a busy App are older. Newest first. */
-export async function readDeliveries(asApp: Octokit): Promise<DeliveryTry[]> {
-  const route: string = "GET /app/hook/deliveries";
+export async function readDeliveries(asApp: Octokit): Promise<WebhookDelivery[]> {
   const pages = await Promise.all(
-    [{}, { status: "failure" }].map((filter) => orNotFound(asApp.request(route, { per_page: 100, ...filter }))),
+    [{}, { status: "failure" }].map((filter) => orNotFound(asApp.request(DELIVERIES, { per_page: 100, ...filter }))),
   );
   const deliveries = z.array(deliverySchema).parse(pages.flatMap((page) => page?.data ?? []));
-  return [...new Map(deliveries.map((delivery) => [delivery.id, delivery])).values()]
-    .sort((a, b) => Date.parse(b.delivered_at) - Date.parse(a.delivered_at) || Number(b.id - a.id))
-    .map(({ guid, delivered_at, status, status_code }) => ({
-      guid,
-      at: delivered_at,
-      status,
-      statusCode: status_code,
-    }));
+  return [...new Map(deliveries.map((delivery) => [delivery.id, delivery])).values()].sort(
+    (a, b) => Date.parse(b.at) - Date.parse(a.at) || Number(BigInt(b.id) - BigInt(a.id)),
+  );
 }
 
 /** No message quotes the URL, since anyone who knows a proxy's channel can read the webhooks. */
@@ -105,7 +96,7 @@ export function judgeWebhook(
   app: { url: string; settingsUrl: string },
   webhook: WebhookConfig | null,
   proxyUrl: string | null,
-): Diagnosis[] {
+): DoctorFinding[] {
   const where = `under Webhook at ${app.settingsUrl}`;
   const wanted = proxyUrl ? "the value of WEBHOOK_PROXY_URL" : `the server's public address, ending in ${PATH}`;
   if (!webhook?.url || !URL.canParse(webhook.url)) {
@@ -136,7 +127,7 @@ export function judgeWebhook(
 }
 
 /** `deliveries` are newest first. Failures that a success has followed are history, and only warn. */
-export function judgeDeliveries(deliveries: DeliveryTry[], now: number): Diagnosis[] {
+export function judgeDeliveries(deliveries: WebhookDelivery[], now: number): DoctorFinding[] {
   const recent = deliveries.filter(({ at }) => now - Date.parse(at) <= RECENT_MS);
   if (recent.length === 0) return [ok("GitHub has sent no webhook in the last three days.")];
   const arrived = new Set(recent.filter(hasArrived).map(({ guid }) => guid));
@@ -153,11 +144,7 @@ export function judgeDeliveries(deliveries: DeliveryTry[], now: number): Diagnos
   return orOk(findings, "The recent webhooks all arrived.");
 }
 
-function hasArrived({ statusCode }: DeliveryTry): boolean {
-  return statusCode >= 200 && statusCode < 300;
-}
-
-function causeOf(delivery: DeliveryTry): FailureCause {
+function causeOf(delivery: WebhookDelivery): FailureCause {
   return causes.find((cause) => cause.matches(delivery)) ?? unknownCause;
 }
 

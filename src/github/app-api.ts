@@ -5,27 +5,11 @@ import { orRefusal } from "./errors.ts";
 
 export type Installation = { id: number; owner: Login };
 
-export type FailedDelivery = {
-  /** Of this one try. It is too large for a number. */
-  id: string;
-  /** Of the webhook, as in `X-GitHub-Delivery`. A redelivery keeps it. */
-  guid: string;
-  installationId: number | null;
-  repositoryId: number | null;
-  isLabel: boolean;
-};
+/** One try at delivering a webhook. */
+export type WebhookDelivery = z.infer<typeof deliverySchema>;
 
-/** GitHub's API for what concerns no one repository. */
-export type AppApi = {
-  /** Without the suspended ones. */
-  installations(): Promise<Installation[]>;
-  /** Without the archived ones, in which nothing can happen. */
-  repositories(installationId: number): Promise<RepositoryRef[]>;
-  /** Oldest first. */
-  failedDeliveries(since: number): Promise<FailedDelivery[]>;
-  /** One that GitHub will not send again counts as done. */
-  redeliver(delivery: FailedDelivery): Promise<void>;
-};
+/** A plain string, since Octokit's types do not know the `status` filter. */
+export const DELIVERIES: string = "GET /app/hook/deliveries";
 
 const installationSchema = z.object({
   id: z.number(),
@@ -34,72 +18,83 @@ const installationSchema = z.object({
   suspended_at: z.string().nullish(),
 });
 
-/** One try at delivering a webhook. `status` is GitHub's wording of the outcome. */
-export const deliverySchema = z.object({
-  id: z.union([z.bigint(), z.int()]).transform(BigInt),
-  guid: z.string(),
-  delivered_at: z.string(),
-  status: z.string(),
-  status_code: z.number(),
-  event: z.string(),
-  action: z.string().nullable(),
-  installation_id: z.number().nullable(),
-  repository_id: z.number().nullable(),
-});
+export const deliverySchema = z
+  .object({
+    // Too large for a number.
+    id: z.union([z.bigint(), z.int()]).transform(String),
+    // The webhook's own id, as in `X-GitHub-Delivery`. A redelivery keeps it.
+    guid: z.string(),
+    delivered_at: z.string(),
+    status: z.string(),
+    status_code: z.number(),
+    event: z.string(),
+    action: z.string().nullable(),
+    installation_id: z.number().nullable(),
+    repository_id: z.number().nullable(),
+  })
+  .transform(({ delivered_at: at, status_code: statusCode, installation_id, repository_id, ...rest }) => ({
+    ...rest,
+    at,
+    statusCode,
+    installationId: installation_id,
+    repositoryId: repository_id,
+  }));
 
-export function appApi(client: AppClient): AppApi {
-  const octokit = client.appOctokit;
-  return {
-    async installations() {
-      const all = await octokit.paginate("GET /app/installations", { per_page: 100 });
-      return z
-        .array(installationSchema)
-        .parse(all)
-        .flatMap(({ id, account, suspended_at }) =>
-          account?.login && !suspended_at ? { id, owner: account.login } : [],
-        );
-    },
-    repositories: (installationId) => repositoriesOf(client, installationId),
-    failedDeliveries: (since) => failedDeliveries(client, since),
-    async redeliver({ id }) {
-      // As a plain string, since Octokit's types take the id for a number.
-      const route: string = "POST /app/hook/deliveries/{delivery_id}/attempts";
-      await orRefusal(octokit.request(route, { delivery_id: id }));
-    },
-  };
-}
+/** GitHub's API for what concerns no one repository. */
+export class AppApi {
+  readonly #client: AppClient;
 
-/** The one token that is not narrowed to a repository. It can read their metadata, and nothing in them. */
-async function repositoriesOf(client: AppClient, installationId: number): Promise<RepositoryRef[]> {
-  const { data } = await client.appOctokit.rest.apps.createInstallationAccessToken({
-    installation_id: installationId,
-    permissions: { metadata: "read" },
-  });
-  client.secrets.add(data.token, Date.parse(data.expires_at));
-  const octokit = serverOctokit(client, { auth: { token: data.token } });
-  return (await octokit.paginate("GET /installation/repositories", { per_page: 100 }))
-    .filter(({ archived }) => !archived)
-    .map(({ id, owner, name }) => ({ installationId, repositoryId: id, owner: owner.login, repo: name }));
-}
-
-async function failedDeliveries({ appOctokit: octokit }: AppClient, since: number): Promise<FailedDelivery[]> {
-  const deliveries: z.infer<typeof deliverySchema>[] = [];
-  // Newest first, by cursor. An older GitHub Enterprise Server ignores `status`, so the codes are looked at too.
-  const route: string = "GET /app/hook/deliveries";
-  for await (const { data } of octokit.paginate.iterator(route, { per_page: 100, status: "failure" })) {
-    const page = z.array(deliverySchema).parse(data);
-    const recent = page.filter(({ delivered_at }) => Date.parse(delivered_at) >= since);
-    deliveries.push(...recent);
-    if (recent.length < page.length) break;
+  constructor(client: AppClient) {
+    this.#client = client;
   }
-  return deliveries
-    .filter(({ status_code }) => status_code < 200 || status_code >= 300)
-    .map(({ id, guid, installation_id, repository_id, event, action }) => ({
-      id: String(id),
-      guid,
-      installationId: installation_id,
-      repositoryId: repository_id,
-      isLabel: event === "issues" && action === "labeled",
-    }))
-    .reverse();
+
+  /** Without the suspended ones. */
+  async installations(): Promise<Installation[]> {
+    const all = await this.#client.appOctokit.paginate("GET /app/installations", { per_page: 100 });
+    return z
+      .array(installationSchema)
+      .parse(all)
+      .flatMap(({ id, account, suspended_at }) =>
+        account?.login && !suspended_at ? { id, owner: account.login } : [],
+      );
+  }
+
+  /** Without the archived ones, in which nothing can happen. */
+  async repositories(installationId: number): Promise<RepositoryRef[]> {
+    // The one token that is not narrowed to a repository. It can read their metadata, and nothing in them.
+    const { data } = await this.#client.appOctokit.rest.apps.createInstallationAccessToken({
+      installation_id: installationId,
+      permissions: { metadata: "read" },
+    });
+    this.#client.secrets.add(data.token, Date.parse(data.expires_at));
+    const octokit = serverOctokit(this.#client, { auth: { token: data.token } });
+    return (await octokit.paginate("GET /installation/repositories", { per_page: 100 }))
+      .filter(({ archived }) => !archived)
+      .map(({ id, owner, name }) => ({ installationId, repositoryId: id, owner: owner.login, repo: name }));
+  }
+
+  /** Oldest first. */
+  async failedDeliveries(since: number): Promise<WebhookDelivery[]> {
+    const deliveries: WebhookDelivery[] = [];
+    // Newest first, by cursor. An older GitHub Enterprise Server ignores `status`, so the codes are looked at too.
+    const pages = this.#client.appOctokit.paginate.iterator(DELIVERIES, { per_page: 100, status: "failure" });
+    for await (const { data } of pages) {
+      const page = z.array(deliverySchema).parse(data);
+      const recent = page.filter(({ at }) => Date.parse(at) >= since);
+      deliveries.push(...recent);
+      if (recent.length < page.length) break;
+    }
+    return deliveries.filter((delivery) => !hasArrived(delivery)).reverse();
+  }
+
+  /** One that GitHub will not send again counts as done. */
+  async redeliver({ id }: WebhookDelivery): Promise<void> {
+    // As a plain string, since Octokit's types take the id for a number.
+    const route: string = "POST /app/hook/deliveries/{delivery_id}/attempts";
+    await orRefusal(this.#client.appOctokit.request(route, { delivery_id: id }));
+  }
+}
+
+export function hasArrived({ statusCode }: WebhookDelivery): boolean {
+  return statusCode >= 200 && statusCode < 300;
 }

@@ -33,7 +33,7 @@ export function identityOf({ appOctokit }: AppClient): () => Promise<Api["app"]>
 export function connectToGitHub(options: ConnectOptions): Connect {
   const { clock, secrets, meter } = options;
   const pacers = new Map<number, Pacer>();
-  const tokenCaches = new LRUCache<string, Tokens>({ max: 200 });
+  const minted = new LRUCache<string, MintedToken>({ max: 200 });
   const answers = new LRUCache<string, { value: unknown }>({ max: 1000 });
 
   return async (repository, fence) => {
@@ -44,8 +44,18 @@ export function connectToGitHub(options: ConnectOptions): Connect {
     pacers.set(installationId, pacer);
     const { pause } = pacer;
     const app = await pause.startIfLimited(options.identity());
-    const tokens = tokenCaches.get(name) ?? cachedTokens(options, repository, pause);
-    tokenCaches.set(name, tokens);
+    const tokens: Tokens = {
+      async current() {
+        const known = minted.get(name);
+        if (known && known.expiresAt - clock.now() >= RENEW_BEFORE_MS) return known.token;
+        const fresh = await mintToken(options, repository, pause);
+        minted.set(name, fresh);
+        return fresh.token;
+      },
+      discard(token) {
+        if (minted.get(name)?.token === token) minted.delete(name);
+      },
+    };
     const onAnswer = (headers: unknown): void => meter.gitHubAnswered(installationId, headers);
     const hook = send.bind(null, { pacer, tokens, clock, secrets, fence, onAnswer });
 
@@ -63,21 +73,6 @@ export function connectToGitHub(options: ConnectOptions): Connect {
         return answer.value as T;
       },
     };
-  };
-}
-
-function cachedTokens(options: ConnectOptions, repository: RepositoryRef, pause: Pause): Tokens {
-  let cached: MintedToken | null = null;
-  return {
-    async current() {
-      if (!cached || cached.expiresAt - options.clock.now() < RENEW_BEFORE_MS) {
-        cached = await mintToken(options, repository, pause);
-      }
-      return cached.token;
-    },
-    discard(token) {
-      if (cached?.token === token) cached = null;
-    },
   };
 }
 

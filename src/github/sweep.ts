@@ -10,7 +10,7 @@ import { issueKey, type RepositoryRef } from "../run/issue.ts";
 import { isSameLabel } from "../run/label.ts";
 import { readEach } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
-import type { AppApi, FailedDelivery, Installation } from "./app-api.ts";
+import type { AppApi, Installation, WebhookDelivery } from "./app-api.ts";
 import type { Connect } from "./connect.ts";
 import { readLabellings, readLabels } from "./labelled-issues.ts";
 import { Pause } from "./pacer.ts";
@@ -23,7 +23,7 @@ type SweepParts = Pick<Ports, "store" | "sweepSeconds" | "log"> & {
   owners: Owners;
 };
 
-type Sweep = SweepParts & { atStart: boolean; redelivered: FailedDelivery[] };
+type Sweep = SweepParts & { atStart: boolean; redelivered: WebhookDelivery[] };
 
 const INSTALLATIONS_AT_ONCE = 4;
 
@@ -99,7 +99,8 @@ async function findLabels({ store, connect, receive, redelivered }: Sweep, repos
   const { settings } = await readSettings(api, head);
   const spellings = names.filter((name) => isSameLabel(name, settings.label));
   const awaitsLabel = redelivered.some(
-    ({ isLabel, repositoryId }) => isLabel && repositoryId === repository.repositoryId,
+    ({ event, action, repositoryId }) =>
+      event === "issues" && action === "labeled" && repositoryId === repository.repositoryId,
   );
 
   for (const { id, issue: number, event } of await readLabellings(api, spellings)) {
@@ -127,14 +128,14 @@ export async function redeliverFailed(
   store: Store,
   app: AppApi,
   installations: Installation[],
-): Promise<FailedDelivery[]> {
+): Promise<WebhookDelivery[]> {
   if (installations.length === 0) return [];
   const now = Date.now();
   const since = Math.max((await store.timers.read(LOOKED_UNTIL)) - OVERLAP_MS, now - WINDOW_MS);
   const served = new Set<number | null>(installations.map(({ id }) => id));
 
   const latest = new Map((await app.failedDeliveries(since)).map((delivery) => [delivery.guid, delivery]));
-  const asked: FailedDelivery[] = [];
+  const asked: WebhookDelivery[] = [];
   for (const delivery of latest.values()) {
     const { guid, id, installationId } = delivery;
     if (asked.length === REDELIVERIES_PER_SWEEP) return asked;

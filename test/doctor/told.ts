@@ -1,7 +1,7 @@
-import type { Diagnosis } from "../../src/doctor/check.ts";
+import type { DoctorFinding } from "../../src/doctor/check.ts";
 
 /** Findings as lines, for patterns to match. */
-export function told(findings: Diagnosis | (Diagnosis | false)[]): string {
+export function told(findings: DoctorFinding | (DoctorFinding | false)[]): string {
   return [findings]
     .flat()
     .filter(Boolean)

@@ -3,6 +3,9 @@ import { html, raw } from "hono/html";
 import { defaultSettings } from "../../config/repository-settings.ts";
 import type { Handover } from "./app-step.ts";
 
+/** Markup that is safe as it stands. The `html` template escapes every other value. */
+export type Html = ReturnType<typeof html>;
+
 /** GitHub takes a manifest only from a form that the browser posts. */
 export function handoverPage({ action, manifest, organisation }: Handover): Html {
   const permissions = Object.entries(manifest.default_permissions);
@@ -65,9 +68,6 @@ export function strayRedirectPage(): Html {
 export function failurePage(cause: string): Html {
   return layout("Setup could not go on", html`${problem(cause)}<p>Put that right, and reload.</p>`);
 }
-
-/** Markup that is safe as it stands. The `html` template escapes every other value. */
-export type Html = ReturnType<typeof html>;
 
 const style = `
 :root {

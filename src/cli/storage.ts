@@ -3,12 +3,11 @@ import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import type { AppSettings } from "../config/server-settings.ts";
 import { databaseFileIn } from "../store/database-file.ts";
-import { lockFile } from "../store/lock.ts";
 import { postgresDialect } from "../store/postgres.ts";
 import { createBullMqQueue } from "../store/queue/bullmq.ts";
 import { createInProcessQueue } from "../store/queue/in-process.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
-import { openSqlite, sqliteDialect } from "../store/sqlite.ts";
+import { lockFile, openSqlite, sqliteDialect } from "../store/sqlite.ts";
 import { openStore, type Store } from "../store/store.ts";
 
 export type Storage = { store: Store; createQueue: CreateQueue; close(): Promise<void> };

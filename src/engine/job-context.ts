@@ -3,7 +3,7 @@ import { settingsPath } from "../config/settings.ts";
 import { type JobContext, JobFault, modelFor } from "../jobs/context.ts";
 import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
-import type { JobStart } from "../store/start.ts";
+import type { JobStart } from "../store/jobs.ts";
 import type { Secrets } from "../text/secrets.ts";
 import type { Ports } from "./ports.ts";
 import { untilStoreAnswers } from "./timing.ts";

@@ -5,7 +5,7 @@ import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { Fault, Outcome } from "../run/result.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
-import type { JobStart } from "../store/start.ts";
+import type { JobStart } from "../store/jobs.ts";
 import { figure } from "../text/wording.ts";
 import { jobContext } from "./job-context.ts";
 import { NoAccess, type Ports, RateLimited } from "./ports.ts";

@@ -1,7 +1,7 @@
 import { type IssueKey, issueKey } from "../run/issue.ts";
 import type { JobKey } from "../run/result.ts";
+import type { JobStart } from "../store/jobs.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
-import type { JobStart } from "../store/start.ts";
 import type { Scheduler } from "./decide.ts";
 import type { Ports } from "./ports.ts";
 import { every, untilStoreAnswers } from "./timing.ts";

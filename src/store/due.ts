@@ -2,14 +2,14 @@ import type { Kysely } from "kysely";
 import type { IssueKey } from "../run/issue.ts";
 import type { Tables } from "./tables.ts";
 
-// What is due, and when, is stored in the same step as its cause. So a wake may be lost, early or needless.
+// A due time is stored in the same transaction as its cause. So it does no harm if a queue's wake-up is lost or early.
 
-/** The store's answer to a worker that was woken for a key. */
-export type Turn<Held> = { kind: "begun"; held: Held } | { kind: "later"; ms: number } | { kind: "nothing" };
+/** The answer to a worker that asks to begin a pass or a job. */
+export type BeginResult<Held> = { kind: "begun"; held: Held } | { kind: "later"; ms: number } | { kind: "nothing" };
 
-export const OVERDUE_AT_ONCE = 100;
+export const OVERDUE_BATCH = 100;
 
-export function notYet(row: { due_at: number } | undefined, now: number): Turn<never> {
+export function notYet(row: { due_at: number } | undefined, now: number): BeginResult<never> {
   return row ? { kind: "later", ms: row.due_at - now } : { kind: "nothing" };
 }
 
@@ -21,14 +21,16 @@ export async function markDue(db: Kysely<Tables>, key: IssueKey, now: number): P
     .execute();
 }
 
+export type IssueState = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
+
 /**
- * A transaction that holds the issue's row, and is told what that row says. Whatever changes an issue, its jobs or its
- * results runs in one, so those changes are seen in the order in which they were made, and cannot deadlock.
+ * A transaction that locks the issue's row. Every change to an issue, its jobs or its results runs in one, so those
+ * changes are seen in the order in which they were made, and cannot deadlock.
  */
 export function withIssueLocked<T>(
   db: Kysely<Tables>,
   key: IssueKey,
-  change: (tx: Kysely<Tables>, issue: Pick<Tables["issues"], "holder" | "wakes" | "open_heads">) => Promise<T>,
+  change: (tx: Kysely<Tables>, issue: IssueState) => Promise<T>,
 ): Promise<T> {
   return db.transaction().execute(async (tx) => {
     // An update that changes nothing, since SQLite has no `for update`.

@@ -1,10 +1,9 @@
 import { pathToFileURL } from "node:url";
 import { Kysely, sql } from "kysely";
 import Database from "libsql";
-import { migrations } from "./migrations.ts";
+import { type MigrationState, migrationState } from "./migrations.ts";
 
-export type StoreState =
-  { kind: "empty" | "newer" | "read-only" } | { kind: "ready"; pending: number } | { kind: "unusable"; cause: string };
+export type StoreState = MigrationState | { kind: "read-only" } | { kind: "unusable"; cause: string };
 
 /**
  * Reads a database that exists, without locking out or migrating anything. `hasLog` says that its `-wal` file exists,
@@ -16,10 +15,10 @@ export function inspectSqlite(file: string, hasLog: boolean): StoreState {
     database = new Database(`${pathToFileURL(file)}?${hasLog ? "mode=ro" : "immutable=1"}`);
     database.exec("PRAGMA busy_timeout = 5000");
     const column = (query: string): string[] => (database?.prepare(query).raw().all() ?? []).flat().map(String);
-    const [verdict = ""] = column("PRAGMA quick_check(1)");
-    if (verdict !== "ok") return { kind: "unusable", cause: verdict };
+    const [integrity = ""] = column("PRAGMA quick_check(1)");
+    if (integrity !== "ok") return { kind: "unusable", cause: integrity };
     const isUsed = column("SELECT name FROM sqlite_master").includes("kysely_migration");
-    return stateOf(isUsed ? column("SELECT name FROM kysely_migration") : []);
+    return migrationState(isUsed ? column("SELECT name FROM kysely_migration") : []);
   } catch (error) {
     return { kind: "unusable", cause: (error as Error).message };
   } finally {
@@ -37,16 +36,10 @@ export async function inspectPostgres(url: string): Promise<StoreState> {
           AND current_setting('transaction_read_only') = 'off' AS writable`.execute(db);
     if (!rows[0]?.writable) return { kind: "read-only" };
     const applied = rows[0].used ? await db.selectFrom("kysely_migration").select("name").execute() : [];
-    return stateOf(applied.map(({ name }) => name));
+    return migrationState(applied.map(({ name }) => name));
   } catch (error) {
     return { kind: "unusable", cause: (error as Error).message };
   } finally {
     await db.destroy();
   }
-}
-
-function stateOf(applied: string[]): StoreState {
-  if (applied.length === 0) return { kind: "empty" };
-  if (applied.some((name) => !(name in migrations))) return { kind: "newer" };
-  return { kind: "ready", pending: Object.keys(migrations).length - applied.length };
 }

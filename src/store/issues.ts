@@ -3,62 +3,54 @@ import type { Kysely } from "kysely";
 import type { Intent } from "../run/intent.ts";
 import type { IssueKey, IssueRef } from "../run/issue.ts";
 import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../run/run.ts";
-import { markDue, notYet, OVERDUE_AT_ONCE, type Turn } from "./due.ts";
+import { type BeginResult, markDue, notYet, OVERDUE_BATCH } from "./due.ts";
 import { type OnUnreadable, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
+import { readUsage } from "./history.ts";
 import { Pass } from "./pass.ts";
 import { readResults } from "./results.ts";
-import { readUsage } from "./spending.ts";
-import type { StoreClock, Tables } from "./tables.ts";
+import { StorePart, type Tables } from "./tables.ts";
 
 export type LiveRun = { issue: IssueRef; number: number; intent: Intent };
 
 /** What `decide` keeps about each issue and its runs. It is changed through a `Pass`. */
-export class IssueStore {
-  readonly #db: Kysely<Tables>;
-  readonly #clock: StoreClock;
-
-  constructor(db: Kysely<Tables>, clock: StoreClock) {
-    this.#db = db;
-    this.#clock = clock;
-  }
-
-  /** Begins a pass if one is due. It takes over from any other, which the queue has given up for dead. */
-  async begin(key: IssueKey): Promise<Turn<Pass>> {
+export class IssueStore extends StorePart {
+  /** Begins a pass if one is due. It takes over from any other pass, whose server the queue presumes dead. */
+  async begin(key: IssueKey): Promise<BeginResult<Pass>> {
     const holder = randomUUID();
-    const begun = await this.#db
+    const begun = await this.db
       .updateTable("issues")
       .set({ holder })
       .where("key", "=", key)
       .where("settled", "=", 0)
-      .where("due_at", "<=", this.#clock.now())
+      .where("due_at", "<=", this.clock.now())
       .returning(["wakes", "failures"])
       .executeTakeFirst();
-    if (begun) return { kind: "begun", held: new Pass(this.#db, this.#clock, { key, holder, ...begun }) };
-    const unsettled = this.#db.selectFrom("issues").select("due_at").where("key", "=", key).where("settled", "=", 0);
-    return notYet(await unsettled.executeTakeFirst(), this.#clock.now());
+    if (begun) return { kind: "begun", held: new Pass(this.db, this.clock, { key, holder, ...begun }) };
+    const unsettled = this.db.selectFrom("issues").select("due_at").where("key", "=", key).where("settled", "=", 0);
+    return notYet(await unsettled.executeTakeFirst(), this.clock.now());
   }
 
   markDue(key: IssueKey): Promise<void> {
-    return markDue(this.#db, key, this.#clock.now());
+    return markDue(this.db, key, this.clock.now());
   }
 
   /** Those whose pass has been due for `ms` or longer, oldest first. */
   async overdue(ms: number): Promise<IssueKey[]> {
-    const rows = await this.#db
+    const rows = await this.db
       .selectFrom("issues")
       .select("key")
       .where("settled", "=", 0)
-      .where("due_at", "<=", this.#clock.now() - ms)
+      .where("due_at", "<=", this.clock.now() - ms)
       .orderBy("due_at")
-      .limit(OVERDUE_AT_ONCE)
+      .limit(OVERDUE_BATCH)
       .execute();
     return rows.map(({ key }) => key);
   }
 
-  /** As of one moment. By default PostgreSQL would let each query see later commits than the one before. */
+  /** Reads one consistent snapshot. By default PostgreSQL would let each query see later commits than the one before. */
   load(key: IssueKey): Promise<IssueRecord | null> {
-    return this.#db
+    return this.db
       .transaction()
       .setIsolationLevel("repeatable read")
       .execute(async (tx) => {
@@ -79,7 +71,7 @@ export class IssueStore {
 
   /** The issue whose latest run opened this pull request; an earlier run's is an ordinary one by now. */
   async issueOfPull(repositoryId: number, pull: number): Promise<number | null> {
-    const row = await this.#db
+    const row = await this.db
       .selectFrom("runs")
       .select("issue_key")
       .where("repository_id", "=", repositoryId)
@@ -101,7 +93,7 @@ export class IssueStore {
 
   /** Leaves out a run that cannot be read. Its own passes report that. */
   async liveRuns(repositoryId: number, onUnreadable?: OnUnreadable): Promise<LiveRun[]> {
-    const rows = await this.#db
+    const rows = await this.db
       .selectFrom("runs")
       .innerJoin("issues", "issues.key", "runs.issue_key")
       .select(["key", "ref", "number", "intent"])
@@ -117,15 +109,15 @@ export class IssueStore {
     return readEach(rows, read, onUnreadable);
   }
 
-  /** Every issue on which something may be due, or with `only` that one if it is among them. */
+  /** The issues that are unsettled, or have a live run or a job. `only` narrows the search to one. */
   async inProgress(only?: IssueKey): Promise<IssueKey[]> {
-    const due = this.#db
+    const due = this.db
       .selectFrom("issues")
       .select("key")
       .where("settled", "=", 0)
-      .unionAll(this.#db.selectFrom("runs").select("issue_key as key").where("live", "=", 1))
-      .unionAll(this.#db.selectFrom("jobs").select("issue_key as key"));
-    const query = this.#db.selectFrom(due.as("due")).select("key").distinct();
+      .unionAll(this.db.selectFrom("runs").select("issue_key as key").where("live", "=", 1))
+      .unionAll(this.db.selectFrom("jobs").select("issue_key as key"));
+    const query = this.db.selectFrom(due.as("due")).select("key").distinct();
     return (await (only ? query.where("key", "=", only) : query).execute()).map(({ key }) => key);
   }
 }

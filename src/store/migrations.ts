@@ -148,3 +148,12 @@ export const migrations: Record<string, Migration> = {
     },
   },
 };
+
+export type MigrationState = { kind: "empty" | "newer" } | { kind: "ready"; pending: number };
+
+/** From the names of the migrations that a database has had. */
+export function migrationState(applied: string[]): MigrationState {
+  if (applied.length === 0) return { kind: "empty" };
+  if (applied.some((name) => !(name in migrations))) return { kind: "newer" };
+  return { kind: "ready", pending: Object.keys(migrations).length - applied.length };
+}

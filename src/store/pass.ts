@@ -5,24 +5,20 @@ import type { IssueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { JobKey } from "../run/result.ts";
 import type { IssueRecord } from "../run/run.ts";
-import { withIssueLocked } from "./due.ts";
+import { type IssueState, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { formats } from "./formats.ts";
 import { type DecidedOn, replaceJobs } from "./jobs.ts";
-import type { StoreClock, Tables } from "./tables.ts";
+import { type StoreClock, StorePart, type Tables } from "./tables.ts";
 import { TimerStore } from "./timers.ts";
-
-type Issue = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
 
 const IDS_AT_ONCE = 500;
 
 /** One pass of `decide`, and its right to change an issue. Once another has begun, its methods throw `FencedOff`. */
-export class Pass {
+export class Pass extends StorePart {
   readonly key: IssueKey;
   /** How many passes in a row failed before this one. */
   readonly failures: number;
-  readonly #db: Kysely<Tables>;
-  readonly #clock: StoreClock;
   readonly #holder: string;
   readonly #wakes: number;
 
@@ -31,8 +27,7 @@ export class Pass {
     clock: StoreClock,
     begun: { key: IssueKey; holder: string; wakes: number; failures: number },
   ) {
-    this.#db = db;
-    this.#clock = clock;
+    super(db, clock);
     this.key = begun.key;
     this.failures = begun.failures;
     this.#holder = begun.holder;
@@ -43,12 +38,12 @@ export class Pass {
     await this.#read();
   }
 
-  /** Whether there is newer news than this pass has read. */
+  /** Whether the issue was made due again since this pass began. */
   async isOutdated(): Promise<boolean> {
     return (await this.#read()).wakes !== this.#wakes;
   }
 
-  /** In one step, so that a delivery is absorbed exactly once. */
+  /** In one transaction, so that a delivery is absorbed exactly once. */
   save(record: IssueRecord, absorbed: Delivery[] = []): Promise<void> {
     return this.#fenced((tx) => this.#write(tx, record, absorbed));
   }
@@ -57,8 +52,8 @@ export class Pass {
   saveNewRun(record: IssueRecord, limit: number): Promise<boolean> {
     const { repositoryId } = record.ref;
     return this.#fenced(async (tx) => {
-      // Holding this row makes the passes of one repository count in turn.
-      await new TimerStore(tx, this.#clock).advance(`new-run/${repositoryId}`, this.#clock.now(), 0);
+      // Lock one row for the repository, so that two passes cannot both take its last free place.
+      await new TimerStore(tx, this.clock).advance(`new-run/${repositoryId}`, this.clock.now(), 0);
       const live = tx.selectFrom("runs").select("number").where("live", "=", 1);
       if ((await live.where("repository_id", "=", repositoryId).execute()).length >= limit) return false;
       await this.#write(tx, record, []);
@@ -68,7 +63,7 @@ export class Pass {
 
   /** Makes these the issue's only jobs, and returns the keys of those that are wanted no longer. */
   setJobs(orders: Order[], decidedOn: DecidedOn): Promise<JobKey[]> {
-    return this.#fenced((tx) => replaceJobs(tx, this.key, orders, decidedOn, this.#clock.now()));
+    return this.#fenced((tx) => replaceJobs(tx, this.key, orders, decidedOn, this.clock.now()));
   }
 
   noteEffect(effect: string, refusal: string | null): Promise<void> {
@@ -85,9 +80,9 @@ export class Pass {
     return this.#openHeads(await this.#read());
   }
 
-  /** Has no fence: it only asks later passes to look at a commit, which a write in flight may have made necessary. */
+  /** Not fenced: a pass that was taken over may still open a check, and later passes must know of that commit. */
   addOpenHead(head: Sha): Promise<void> {
-    return withIssueLocked(this.#db, this.key, (tx, issue) =>
+    return withIssueLocked(this.db, this.key, (tx, issue) =>
       this.#set(tx, { open_heads: formats.openHeads.write([...new Set([...this.#openHeads(issue), head])]) }),
     );
   }
@@ -99,7 +94,7 @@ export class Pass {
     });
   }
 
-  /** Returns whether the issue is settled, which it is if the pass is `done` and no news came meanwhile. */
+  /** Returns whether the issue is settled, which it is if the pass is `done` and not outdated. */
   finish(done: boolean): Promise<boolean> {
     return this.#fenced(async (tx, { wakes }) => {
       const settled = done && wakes === this.#wakes;
@@ -109,13 +104,13 @@ export class Pass {
   }
 
   /**
-   * If one of these jobs became due less than `ms` ago, puts the next pass off until it is that old, or until news
-   * comes. Returns whether one did.
+   * Delays the next pass until each of these jobs has been due for `ms`, or the issue is made due again. Returns
+   * whether any job was that new.
    */
   async postponeForNewJobs(jobs: JobKey[], ms: number): Promise<boolean> {
     if (jobs.length === 0) return false;
     return this.#fenced(async (tx, { wakes }) => {
-      const now = this.#clock.now();
+      const now = this.clock.now();
       const rows = await tx
         .selectFrom("jobs")
         .select("due_at")
@@ -128,7 +123,7 @@ export class Pass {
     });
   }
 
-  /** Puts the next pass off, unless news came meanwhile. Waiting is no failure, and ends a row of them. */
+  /** Delays the next pass, unless this one is outdated. It also resets the count of failures. */
   postpone(ms: number): Promise<void> {
     return this.#retryIn(ms, 0);
   }
@@ -140,7 +135,7 @@ export class Pass {
 
   #retryIn(ms: number, failures: number): Promise<void> {
     return this.#fenced((tx, { wakes }) =>
-      this.#set(tx, { failures, ...(wakes === this.#wakes && { due_at: this.#clock.now() + ms }) }),
+      this.#set(tx, { failures, ...(wakes === this.#wakes && { due_at: this.clock.now() + ms }) }),
     );
   }
 
@@ -164,20 +159,20 @@ export class Pass {
       .execute();
   }
 
-  #openHeads(issue: Issue): Sha[] {
+  #openHeads(issue: IssueState): Sha[] {
     return formats.openHeads.read(issue.open_heads, this.key);
   }
 
-  async #read(): Promise<Issue> {
-    const query = this.#db.selectFrom("issues").select(["holder", "wakes", "open_heads"]).where("key", "=", this.key);
+  async #read(): Promise<IssueState> {
+    const query = this.db.selectFrom("issues").select(["holder", "wakes", "open_heads"]).where("key", "=", this.key);
     return this.#held(await query.executeTakeFirstOrThrow());
   }
 
-  #fenced<T>(change: (tx: Kysely<Tables>, issue: Issue) => Promise<T>): Promise<T> {
-    return withIssueLocked(this.#db, this.key, (tx, issue) => change(tx, this.#held(issue)));
+  #fenced<T>(change: (tx: Kysely<Tables>, issue: IssueState) => Promise<T>): Promise<T> {
+    return withIssueLocked(this.db, this.key, (tx, issue) => change(tx, this.#held(issue)));
   }
 
-  #held(issue: Issue): Issue {
+  #held(issue: IssueState): IssueState {
     if (issue.holder !== this.#holder) throw new FencedOff(`Another pass has taken over issue ${this.key}.`);
     return issue;
   }

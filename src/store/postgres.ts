@@ -4,8 +4,8 @@ import { StoreUnavailable } from "./errors.ts";
 
 const DISK_FULL = "53100";
 
-/** Classes of SQLSTATE that blame the moment and not the query: connection, transaction, resources, shutdown, I/O. */
-const MAY_PASS = /^(08|25|40|53|57|58)/;
+/** Classes of SQLSTATE for which a retry may work: connection, transaction, resources, shutdown, I/O. */
+const TRANSIENT = /^(08|25|40|53|57|58)/;
 
 export function postgresDialect(connectionString: string): Dialect {
   const types = new pg.TypeOverrides();
@@ -19,7 +19,7 @@ export function postgresDialect(connectionString: string): Dialect {
     // A server that is paused inside a transaction must not keep its locks from the one that takes over.
     idle_in_transaction_session_timeout: 10_000,
   });
-  // A lost connection fails the query that next needs it. Unheard, these events would end the process.
+  // A lost connection fails the query that next needs it. Without a listener, these events would end the process.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));
 
@@ -27,13 +27,13 @@ export function postgresDialect(connectionString: string): Dialect {
   return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
 }
 
-/** After a failure that may pass, the state of a connection is unknown, so it is closed, which also rolls back. */
+/** After a transient failure, the state of a connection is unknown, so it is closed, which also rolls back. */
 function watched(client: pg.PoolClient): PostgresPoolClient {
   let failure: Error | undefined;
   async function query(sql: string, parameters: unknown[]): Promise<pg.QueryResult> {
     if (failure) return unavailable(failure);
     return client.query(sql, parameters).catch((error: Error) => {
-      if (error instanceof pg.DatabaseError && !MAY_PASS.test(error.code ?? "")) throw error;
+      if (error instanceof pg.DatabaseError && !TRANSIENT.test(error.code ?? "")) throw error;
       failure = error;
       return unavailable(error);
     });
@@ -42,7 +42,7 @@ function watched(client: pg.PoolClient): PostgresPoolClient {
   return { query: query as unknown as PostgresPoolClient["query"], release: () => client.release(failure) };
 }
 
-/** The cause is told and not attached, because the driver hangs its client, password and all, on some errors. */
+/** Keeps only the cause's message, because the driver attaches its client, with the password, to some errors. */
 function unavailable(error: Error & { code?: string }): never {
   if (error.code === DISK_FULL) throw new StoreUnavailable("The database's disk is full. Free some space.");
   throw new StoreUnavailable(`PostgreSQL is not available (${error.message || error.code}).`);

@@ -17,7 +17,7 @@ export async function readResults(db: Kysely<Tables>, key: IssueKey, run: number
 }
 
 /**
- * Only with the issue locked. PostgreSQL numbers a row when it is inserted and shows it when it is committed, so
+ * The caller must hold the issue's lock. PostgreSQL numbers a row at its insert and shows it at its commit, so
  * without the lock a result could turn up ahead of one that a reader has already counted.
  */
 export async function appendResult(tx: Kysely<Tables>, { issue, run, job }: Order, outcome: Outcome): Promise<void> {

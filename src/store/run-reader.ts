@@ -5,9 +5,9 @@ import { issueKey } from "../run/issue.ts";
 import { BEFORE_ANY_RUN } from "../run/run.ts";
 import { type OnUnreadable, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
-import { migrations } from "./migrations.ts";
+import { readUsage } from "./history.ts";
+import { migrationState } from "./migrations.ts";
 import { readResults } from "./results.ts";
-import { readUsage } from "./spending.ts";
 import type { Tables } from "./tables.ts";
 
 /** Looks at a store that a server may be using. It takes no lock, and neither writes nor migrates. */
@@ -23,13 +23,13 @@ export class RunReader {
     const tables = await this.#db.introspection.getTables({ withInternalKyselyTables: true });
     if (!tables.some(({ name }) => name === "kysely_migration")) return "No planfirst server has used it yet.";
     const { rows } = await sql<{ name: string }>`select name from kysely_migration`.execute(this.#db);
-    if (rows.some(({ name }) => !(name in migrations))) return "A newer version of planfirst wrote it. Use that one.";
-    return rows.length < Object.keys(migrations).length
-      ? "An older version of planfirst wrote it. Start this version's server once, which brings it up to date."
-      : null;
+    const state = migrationState(rows.map(({ name }) => name));
+    if (state.kind === "newer") return "A newer version of planfirst wrote it. Use that one.";
+    if (state.kind === "ready" && state.pending === 0) return null;
+    return "An older version of planfirst wrote it. Start this version's server once, which brings it up to date.";
   }
 
-  /** The jobs that came before any run of an issue count as one too. */
+  /** An issue's jobs from before its first run are listed as a run too. */
   async names(onUnreadable?: OnUnreadable): Promise<RunName[]> {
     const early = this.#db
       .selectFrom("starts")
@@ -45,7 +45,7 @@ export class RunReader {
     return readEach(rows, ({ key, ref, ...run }) => ({ issue: formats.ref.read(ref, key), ...run }), onUnreadable);
   }
 
-  /** As of one moment. */
+  /** Reads one consistent snapshot. */
   history(name: RunName): Promise<RunHistory> {
     const key = issueKey(name.issue);
     return this.#db

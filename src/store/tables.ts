@@ -1,16 +1,13 @@
-import type { Generated } from "kysely";
+import type { Generated, Kysely } from "kysely";
 import type { Job } from "../run/job.ts";
 
-/** Free text is stored inside JSON, because SQLite's driver cuts text at a NUL and PostgreSQL refuses one. */
+/** See formats.ts. Free text is stored as JSON too, because SQLite's driver cuts text at a NUL and PostgreSQL refuses one. */
 type Json = string;
 
 /** Milliseconds since 1970. */
 type Instant = number;
 
-/** The store's only source of the time. */
-export type StoreClock = { now(): Instant };
-
-/** The fence: a random token of the pass or the start that began last. Whoever holds another has been taken over. */
+/** The fence: the random token of the latest pass or job start. A write with any other token is refused. */
 type Holder = string | null;
 
 export type Tables = {
@@ -18,11 +15,11 @@ export type Tables = {
     key: string;
     ref: Json;
     inbox: Json;
-    /** 0 from the moment that there is news until all the writes that follow from it are made. */
+    /** 0 from the moment that the issue is made due until all the writes that follow from that are made. */
     settled: number;
     /** When the next pass may begin, while the issue is not settled. */
     due_at: Instant;
-    /** Goes up with each piece of news, so that a pass can tell whether it has seen the latest. */
+    /** Goes up each time that the issue is made due, so that a pass can tell whether it is outdated. */
     wakes: number;
     /** Passes that failed in a row. */
     failures: number;
@@ -67,3 +64,16 @@ export type Tables = {
   patches: { id: string; issue_key: string; run: number; base64: string };
   timers: { name: string; at: Instant };
 };
+
+export type StoreClock = { now(): Instant };
+
+/** What every class of the store works with. None reads the time from anywhere else. */
+export class StorePart {
+  protected readonly db: Kysely<Tables>;
+  protected readonly clock: StoreClock;
+
+  constructor(db: Kysely<Tables>, clock: StoreClock) {
+    this.db = db;
+    this.clock = clock;
+  }
+}

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { z } from "zod";
 import type { Meter } from "../engine/ports.ts";
-import type { Backlog } from "../store/backlog.ts";
+import type { Backlog } from "../store/store.ts";
 import { createRouter, type Router } from "./router.ts";
 
 type Metrics = Meter & {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { groupCommit } from "../../src/store/group-commit.ts";
+import { groupCommit } from "../../src/store/deliveries.ts";
 import { gate } from "../world/until.ts";
 
 const areEven = async (items: number[]) => items.map((item) => item % 2 === 0);

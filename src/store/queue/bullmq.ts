@@ -1,8 +1,7 @@
 import { Queue as BullQueue, createPostgresBackend, Worker } from "bullmq";
-import { createDelays } from "./delays.ts";
-import type { Lane, Queue } from "./queue.ts";
+import { createDelays, type Lane, type Queue } from "./queue.ts";
 
-/** A silent server's keys go to another after the lock has run out and one or two checks have seen that. */
+/** If a server stops renewing its locks, another takes its keys after this time and one or two checks. */
 const LOCK_MS = 10_000;
 const CHECK_LOCKS_EVERY_MS = 2_000;
 const REPORT_EVERY_MS = 10_000;
@@ -39,7 +38,7 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
     },
     createPostgresBackend,
   );
-  const report = sparingly(onError);
+  const report = throttled(onError);
   queue.on("error", report);
   worker.on("error", report);
 
@@ -74,12 +73,12 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
 }
 
 /** BullMQ reports an outage many times a second. */
-function sparingly(onError: (error: unknown) => void): (error: Error) => void {
+function throttled(onError: (error: unknown) => void): (error: Error) => void {
   let quietUntil = 0;
   return (error) => {
     if (Date.now() < quietUntil) return;
     quietUntil = Date.now() + REPORT_EVERY_MS;
-    // Only the message, because the driver hangs its client, password and all, on some errors.
+    // Only the message, because the driver attaches its client, with the password, to some errors.
     onError(error.message || error.name);
   };
 }

@@ -1,6 +1,5 @@
 import PQueue from "p-queue";
-import { createDelays } from "./delays.ts";
-import type { Lane, Queue } from "./queue.ts";
+import { createDelays, type Lane, type Queue } from "./queue.ts";
 
 export function createInProcessQueue({ handler, concurrency }: Lane): Queue {
   const workers = new PQueue({ concurrency });

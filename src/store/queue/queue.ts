@@ -1,6 +1,6 @@
 /**
  * Wakes a handler for a key, and holds nothing else. One key is handled one call at a time, unless the server that
- * handles it has gone silent; if it is woken meanwhile, however often, it is handled once more.
+ * handles it stops answering. If it is woken meanwhile, however often, it is handled once more.
  */
 export interface Queue {
   /** Resolves once wakes are handled. */
@@ -24,3 +24,27 @@ export type Lane = {
 };
 
 export type CreateQueue = (lane: Lane) => Queue;
+
+type Delays = Pick<Queue, "wake"> & { dropAll(): void };
+
+/** Holds each key's latest wake until its delay is over, and then sends it. */
+export function createDelays(send: (key: string) => void): Delays {
+  const timers = new Map<string, NodeJS.Timeout>();
+  let dropping = false;
+
+  function wake(key: string, delayMs = 0): void {
+    if (dropping) return;
+    clearTimeout(timers.get(key));
+    timers.delete(key);
+    if (delayMs > 0) timers.set(key, setTimeout(wake, delayMs, key));
+    else send(key);
+  }
+
+  return {
+    wake,
+    dropAll() {
+      dropping = true;
+      for (const timer of timers.values()) clearTimeout(timer);
+    },
+  };
+}

@@ -70,6 +70,8 @@ export type StandIn = {
   /** The manifests that were posted and found valid. */
   registrations: Registration[];
   faults: Faults;
+  /** All its state, for saving and restoring it. */
+  hub: Hub;
   /** Resolves when no delivery is queued or in flight. Held ones do not count. */
   settled(): Promise<void>;
   holdDeliveries(): void;
@@ -196,6 +198,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     violations: validator?.violations ?? [],
     registrations: hub.registrations,
     faults,
+    hub,
     settled: deliveries.settled,
     holdDeliveries: deliveries.hold,
     releaseDeliveries: deliveries.release,

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { type Invocation, invocationsIn } from "../plan/shell/parse.ts";
 
 const namedAsTest = [
   /[._-](?:test|spec|cy)(?:-d)?\.[cm]?[jt]sx?$/,
@@ -105,4 +106,29 @@ const lockFiles = new Set([
 
 export function isLockFile(path: string): boolean {
   return lockFiles.has(posix.basename(path));
+}
+
+const interpreter = /^(?:(?:ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|pwsh)$/;
+const packageRunner = /^(?:exec|npx|uv|poetry|pipenv|run)$/;
+const optionWithFile = /^(?:--config|--require|--import|--rcfile|--project|-c)$/;
+
+/** The files that the commands execute or take their configuration from, not those that they merely check. */
+export function filesRunBy(commands: string[]): string[] {
+  return commands.flatMap((command) => {
+    let folder = ".";
+    return invocationsIn(command).flatMap((invocation) => {
+      if (invocation.program === "cd") folder = posix.join(folder, invocation.args[0] ?? ".");
+      return filesOf(invocation).map((file) => posix.join(folder, file));
+    });
+  });
+}
+
+function filesOf({ path, args }: Invocation): string[] {
+  const words = [path, ...args].flatMap((word) => /^(--[\w-]+)=(.*)/.exec(word)?.slice(1) ?? word);
+  const [program = "", ...rest] = words.slice(words.findIndex((word) => !packageRunner.test(word)));
+  const configured = rest.filter((_, index) => optionWithFile.test(rest[index - 1] ?? ""));
+  if (!interpreter.test(posix.basename(program))) return program.includes("/") ? [program, ...configured] : configured;
+  if (rest[0] === "-m") return [`${rest[1]?.replaceAll(".", "/")}.py`, ...configured];
+  const script = rest.find((word) => !word.startsWith("-") && /[./]/.test(word) && !configured.includes(word));
+  return script === undefined ? configured : [script, ...configured];
 }

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import type { FileChange, UnsupportedPath } from "../git/objects.ts";
 import type { PlannedFile } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
-import { filesRunBy } from "./commands.ts";
 import {
+  filesRunBy,
   isInstalledPackage,
   isLockFile,
   isNamedAsTest,
@@ -53,8 +53,10 @@ export function judgeChange(change: Change): Finding[] {
     ...judged.flatMap((file) => weakenedManifest(file, isListed(file.path, change), change.commands)),
   ];
   const scripts = Object.entries(change.manifests).flatMap(([path, text]) => scriptsIn(path, text, change.commands));
+  const commands = [...change.commands, ...scripts];
+  const filesRun = filesRunBy(commands);
   const general = without(unlisted, specific).flatMap((file) => {
-    const role = roleInVerification(file, { ...change, commands: [...change.commands, ...scripts] });
+    const role = roleInVerification(file, { ...change, commands }, filesRun);
     if (role === null) return [];
     return [weakened(file.path, null, `${role} and was ${verbs[file.status]}, but the plan does not list it.`)];
   });
@@ -83,13 +85,13 @@ function whyForbidden({ path, status }: JudgedFile, change: Change): string | nu
 }
 
 /** Why an unlisted change to this file can make the Verify commands prove less, if it can. */
-function roleInVerification(file: JudgedFile, change: Change): string | null {
+function roleInVerification(file: JudgedFile, change: Change, filesRun: string[]): string | null {
   const { path, status } = file;
   if (isRunnerConfiguration(path, change.commands)) return "configures how tests or checks run";
   if (status === "added") return null;
   if (isTestFile(path)) return wasOnlyMoved(file, change) ? null : "belongs to the tests";
   if (isNamedAsTestScript(path)) return "runs the tests";
-  if (filesRunBy(change.commands).has(path)) return "is run by a Verify command";
+  if (filesRun.includes(path)) return "is run by a Verify command";
   const [before, after] = [file.before, file.after].map((text) => inlineTestCode(path, text ?? "").replace(/\s/g, ""));
   return before !== "" && before !== after ? "holds tests that differ now" : null;
 }

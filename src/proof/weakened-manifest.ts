@@ -28,8 +28,10 @@ function readerOf(path: string): PartReader | undefined {
 /** The shell text in a manifest that runs the tests, or that the commands lead to. */
 export function scriptsIn(path: string, text: string, commands: string[]): string[] {
   const values = (readerOf(path)?.(text, commands) ?? []).map(({ value }) => value).flat(2);
-  // In a Makefile, these signs may stand before a command.
-  return values.flatMap((value) => (typeof value === "string" ? value.replace(/^[ \t@+-]+/gm, "") : []));
+  // In a Makefile, `@`, `+` and `-` may stand before a command, and the shell's `$` is written `$$`.
+  return values
+    .filter((value) => typeof value === "string")
+    .map((script) => script.replace(/^[ \t@+-]+|\$(?=\$)/gm, ""));
 }
 
 /**

@@ -70,6 +70,7 @@ test.each([
   ["unmatched backticks", inProse(flood("\\``a"))],
   ["lazy lines", inProse(`- - - - a\n${flood("a\n")}`)],
   ["subshells", edited("npm test", flood("("))],
+  ["substitutions", edited("npm test", flood("$("))],
   ["alternatives", edited("npm test", flood("a||"))],
   ["wildcards", edited("docs/**/*.md", `${"*a".repeat(40)}b`, edited("src/csv.ts", "a".repeat(200)))],
   [

@@ -72,6 +72,8 @@ test.each([
   ["cd web && node 'smoke.mjs'", "web/smoke.mjs", "weakened"],
   ["uv run python -m tools.smoke", "tools/smoke.py", "weakened"],
   ["npx jest --config=ci.json", "ci.json", "weakened"],
+  ["if true; then node 'my tools/smoke.js'; fi", "my tools/smoke.js", "weakened"],
+  ["bash -c 'cd web && ./smoke.sh'", "web/smoke.sh", "weakened"],
   ["npm run typecheck", "tsconfig.json", "weakened"],
   ["pytest", "tsconfig.json", "deviation"],
   ["npx eslint src/app.ts", "src/app.ts", "deviation"],

@@ -1,125 +1,103 @@
-import { knownToPass } from "./known-status.ts";
-import { parseScript, type Script } from "./syntax.ts";
-import { inlineScript, invocationOf } from "./tokens.ts";
+import type { Command, SyntaxNode } from "unbash";
+import { type Invocation, inlineScript, invocationOf, nodesIn, parseShell } from "./parse.ts";
 
-/** One way in which the shell may stand after a command. */
-type State = { passed: boolean; exited: boolean; stopsOnError: boolean; pipefail: boolean };
+type ShellOptions = { stopsOnError: boolean; pipefail: boolean };
 
-/** `tested` is true where a failure is a question and not an error, so that `set -e` ignores it. */
-type Context = { tested: boolean; depth: number };
+// Long commands and rarer syntax are let through: to refuse more would make plans invalid that are already approved.
+const MAX_LENGTH = 500;
+const UNJUDGED_TEXT = [
+  /[`\n]|&>|<<|>\||=~|\$'/, // Backticks, several lines, and rare operators.
+  /\([^)]*$|\$\([^)]*"/, // A parenthesis that is never closed, and quotes inside a substitution.
+  /\$\{(?![\w:=/.-]+\})|\$[{\w]\S*\?/, // Expansions with patterns, and `${NAME:?}`, which can stop the shell.
+  /\btime +(?:[({\d]|if |for |while |until )/, // `time` before anything but a program.
+];
+const UNJUDGED_NODE = /^(?:Case|Function|Select|Coproc|ArithmeticFor|ArrayValue|ExtendedGlob|TestLogical|TestGroup)$/;
 
-const MAX_NESTED_SHELLS = 3;
+/** A first statement after which the status is 0 whatever follows. */
+const SETTLES_STATUS = /^(?:exit(?: 0| \$\?)?|trap (['"])exit 0\1 EXIT) *(?:;|$)/;
+const ALWAYS_PASSES = /^(?::|true|echo|printf|pwd|sleep|date|whoami|hostname|uname|export|unset|set|trap|exit)$/;
+/** Whole commands that look at nothing of the project, such as `ls -la`, `[ 1 = 1 ]` and `node -e ''`. */
+const TRIVIAL = [
+  /^(?:ls|cat|wait|id|printenv)(?: -\w+| \.)*$/,
+  /^(?:test|\[(?=.* \]$)) (?:(?:-n )?\w+|-[de] \.|(\w+) (?:==?|-eq) \1)(?: \])?$/,
+  /^(?:node|bun|python[\d.]*|ruby|perl) (?:-[ecp]|--eval) (?:pass|true|0|1|(?:import sys; ?)?(?:process\.|sys\.)?exit\(0?\)|(?:console\.log|print)\((?:'[^']*'|"[^"]*"|\d*)\))?;?$/,
+];
 
-/**
- * Whether `bash -o pipefail -c` could end the command with a status other than 0, if every program that is not known
- * may pass or fail. What cannot be understood is given the benefit of the doubt.
- */
+/** False only if `bash -o pipefail -c` is sure to end the command with 0, whatever the project's programs do. */
 export function canFail(command: string): boolean {
-  const start = { passed: true, exited: false, stopsOnError: false, pipefail: true };
-  return statusesOf(command, start, 0).includes(false);
+  return !scriptPasses(command, ["-o", "pipefail"]);
 }
 
-function statusesOf(command: string, start: State, depth: number): boolean[] {
-  const script = depth <= MAX_NESTED_SHELLS ? parseScript(command) : undefined;
-  return script ? run(script, [start], { tested: false, depth }).map((state) => state.passed) : [true, false];
+function scriptPasses(source: string, shellArgs: string[]): boolean {
+  if (source.length > MAX_LENGTH || UNJUDGED_TEXT.some((pattern) => pattern.test(source))) return false;
+  const script = parseShell(source);
+  const nodes = nodesIn(script);
+  if (!script || script.errors || nodes.some(isUnjudged)) return false;
+  if (SETTLES_STATUS.test(source)) return true;
+
+  const invocations = nodes.flatMap((node) => (node.type === "Command" ? [invocationOf(node)] : []));
+  if (invocations.some(mayExitWithFailure)) return false;
+
+  // An option that is set anywhere is taken to hold everywhere, which can only make a failure more likely.
+  const options = [shellArgs, ...invocations.filter(({ program }) => program === "set").map(({ args }) => args)].flat();
+  return passes(script, {
+    stopsOnError: options.some((option) => /^(?:-[a-z]*e[a-z]*|errexit)$/.test(option)),
+    pipefail: options.includes("pipefail") && !/^set \+o pipefail *;(?!.*pipefail)/.test(source),
+  });
 }
 
-// All states move through the tree together, so each node is visited once however many branches lead to it.
-function run(script: Script, states: readonly State[], context: Context): State[] {
-  const running = states.filter((state) => !state.exited);
-  const all = [
-    ...states.filter((state) => state.exited),
-    ...(running.length > 0 ? step(script, running, context) : []),
-  ];
-  return [...new Map(all.map((state) => [JSON.stringify(state), state])).values()];
+function isUnjudged(node: SyntaxNode): boolean {
+  if (node.type === "Command") return node.prefix.some(({ type }) => type === "Redirect");
+  return UNJUDGED_NODE.test(node.type);
 }
 
-function step(script: Script, states: State[], context: Context): State[] {
-  const tested = { ...context, tested: true };
-  const passing = states.map((state) => ({ ...state, passed: true }));
-  const endWith = (statuses: (state: State) => boolean[]): State[] =>
-    states.flatMap((state) => statuses(state).map((passed) => finish(state, passed, context)));
-  const statusesIn = (subshell: Script): boolean[] => run(subshell, states, context).map((state) => state.passed);
+/** Nothing after such a command can hide its failure. A bare `exit` keeps the status of the command before it. */
+function mayExitWithFailure({ program, args }: Invocation): boolean {
+  if (program === "exit") return args[0] !== "0";
+  return program === "exec" || (program === "trap" && /\bexit\b/.test(args[0] ?? ""));
+}
 
-  switch (script.kind) {
-    case "simple":
-      return states.flatMap((state) => runSimple(script.words, state, context));
-    case "sequence":
-      return script.parts.length === 0 ? passing : script.parts.reduce((now, part) => run(part, now, context), states);
-    case "and":
-    case "or": {
-      const left = run(script.left, states, tested);
-      const goesOn = (state: State): boolean => state.passed === (script.kind === "and");
-      return [...left.filter((state) => !goesOn(state)), ...run(script.right, left.filter(goesOn), context)];
+/** Whether the node is sure to have the status 0. */
+function passes(node: SyntaxNode, options: ShellOptions): boolean {
+  const isSure = (child: SyntaxNode): boolean => passes(child, options);
+  switch (node.type) {
+    case "Script":
+    case "CompoundList":
+      return (options.stopsOnError ? node.commands : node.commands.slice(-1)).every(isSure);
+    case "Statement":
+      return node.background === true || isSure(node.command);
+    case "AndOr":
+      return node.commands
+        .map(isSure)
+        .reduce((left, right, index) => (node.operators[index - 1] === "&&" ? left && right : left || right));
+    case "Pipeline": {
+      const deciding = options.pipefail ? node.commands : node.commands.slice(-1);
+      if (node.prefixes.length === 0) return deciding.every(isSure);
+      const runsFalse = deciding.some((one) => one.type === "Command" && one.name?.value === "false");
+      return runsFalse && node.prefixes.length === 1 && node.prefixes[0]?.type === "Negation";
     }
-    case "if": {
-      const asked = run(script.condition, states, tested);
-      const [yes, no] = [asked.filter((state) => state.passed), asked.filter((state) => !state.passed)];
-      return [...run(script.yes, yes, context), ...run(script.no, no, context)];
-    }
-    case "not":
-      return run(script.body, states, tested).map((state) =>
-        state.exited ? state : { ...state, passed: !state.passed },
-      );
-    case "loop":
-      return [...passing, ...run(script.body, states, context)];
-    case "background":
-      return passing;
-    case "subshell": {
-      const statuses = statusesIn(script.body);
-      return endWith(() => statuses);
-    }
-    case "pipeline": {
-      const stages = script.parts.map(statusesIn);
-      return endWith((state) => pipelineStatuses(state.pipefail ? stages : stages.slice(-1)));
-    }
+    case "If":
+      return [node.then, ...node.elif.map(({ then }) => then), ...(node.else ? [node.else] : [])].every(isSure);
+    case "For":
+    case "While":
+    case "Subshell":
+    case "BraceGroup":
+      return isSure(node.body);
+    case "Redirected":
+      return isSure(node.command);
+    default:
+      return node.type === "Command" && commandPasses(node);
   }
 }
 
-function pipelineStatuses(stages: readonly boolean[][]): boolean[] {
-  const mayPass = stages.every((stage) => stage.includes(true));
-  const mayFail = stages.some((stage) => stage.includes(false));
-  return [...(mayPass ? [true] : []), ...(mayFail ? [false] : [])];
-}
-
-function runSimple(words: readonly string[], state: State, context: Context): State[] {
-  const { program, args } = invocationOf(words);
-  if (program === "exit") return exitStatuses(args[0], state).map((passed) => ({ ...state, passed, exited: true }));
-  if (program === "set") return [{ ...withOptions(state, args), passed: true }];
-  if (program === "trap" && /\bexit\b/.test(args[0] ?? "")) {
-    // The handler has the last word, so what runs before it no longer matters.
-    const overrides = args[0] === "exit 0" && args.includes("EXIT");
-    return (overrides ? [true] : [true, false]).map((passed) => ({ ...state, passed, exited: true }));
-  }
-  const script = inlineScript(program, args);
-  const known = knownToPass(words);
-  let statuses = known === undefined ? [true, false] : [known];
-  if (script !== undefined) {
-    const fresh = withOptions({ passed: true, exited: false, stopsOnError: false, pipefail: false }, args);
-    statuses = statusesOf(script, fresh, context.depth + 1);
-  }
-  // `exec` replaces the shell, so nothing after it can hide a failure.
-  return statuses.map((passed) =>
-    program === "exec" ? { ...state, passed, exited: true } : finish(state, passed, context),
-  );
-}
-
-function exitStatuses(argument: string | undefined, state: State): boolean[] {
-  if (argument === undefined || argument === "$?") return [state.passed];
-  return /^\d+$/.test(argument) ? [Number(argument) % 256 === 0] : [true, false];
-}
-
-function withOptions(state: State, args: readonly string[]): State {
-  let { stopsOnError, pipefail } = state;
-  for (const [index, arg] of args.entries()) {
-    const named = args[index + 1];
-    if (!/^[-+][a-z]+$/.test(arg)) continue;
-    if (arg.includes("e") || named === "errexit") stopsOnError = arg.startsWith("-");
-    if (named === "pipefail") pipefail = arg.startsWith("-");
-  }
-  return { ...state, stopsOnError, pipefail };
-}
-
-function finish(state: State, passed: boolean, context: Context): State {
-  return { ...state, passed, exited: !passed && state.stopsOnError && !context.tested };
+function commandPasses(command: Command): boolean {
+  const invocation = invocationOf(command);
+  const { program, path, args } = invocation;
+  const script = inlineScript(invocation);
+  if (script !== undefined) return scriptPasses(script, args);
+  // An assignment has the status of the command that it substitutes.
+  if (!command.name) return command.prefix.every((prefix) => "text" in prefix && /^\w+=[^(]*$/.test(prefix.text));
+  if (path !== program && !/^(?:\/usr)?\/bin\//.test(path)) return false;
+  if (ALWAYS_PASSES.test(program)) return !/^[<>]\(/.test(args[0] ?? "");
+  return command.redirects.length === 0 && TRIVIAL.some((pattern) => pattern.test([program, ...args].join(" ")));
 }

@@ -1,4 +1,5 @@
-import { inlineScript, invocationOf, tokenize } from "./tokens.ts";
+import { posix } from "node:path";
+import { invocationsIn } from "./parse.ts";
 
 const names = (list: string): Set<string> => new Set(list.trim().split(/\s+/));
 
@@ -22,31 +23,15 @@ const INSPECTORS = names(`
 
 const CHECK_WORD =
   /(?:^|[^a-z])(?:tests?|specs?|e2e|smoke|build|compile|lint|(?:type|self)?checks?|verify|validate|vet|clippy|nextest|fmt|analy[sz]e|coverage|(?:run|unit|self)tests?)(?![a-z])/i;
-const MAX_NESTED_SHELLS = 3;
 
 /** Whether the command appears to build, test or lint the project. A guess from names, good only for a warning. */
 export function runsProjectCheck(command: string): boolean {
-  return simpleCommands(command, 0).some((words) => {
-    const { program, path, args } = invocationOf(words);
+  return invocationsIn(command).some(({ program, path, args }) => {
     if (INSPECTORS.has(path) || args.some((arg) => /^(?:--version|--help|install|add)$/.test(arg))) return false;
     if (program === "npm" && (args[0] === "t" || args[0] === "run")) return true;
     // An argument with spaces is a message or an inline program, where "test" is just a word.
     return [path, ...args.filter((arg) => !/[\s(]/.test(arg))].some(
-      (word) => CHECKERS.has(word.slice(word.lastIndexOf("/") + 1)) || CHECK_WORD.test(word),
+      (word) => CHECKERS.has(posix.basename(word)) || CHECK_WORD.test(word),
     );
-  });
-}
-
-function simpleCommands(command: string, depth: number): string[][] {
-  const commands: string[][] = [[]];
-  for (const { kind, text } of tokenize(command) ?? []) {
-    const current = commands.at(-1) ?? [];
-    if (kind === "operator" && !/[<>]/.test(text)) commands.push([]);
-    else if (current.length > 0 || !/^(?:[!{]|if|then|else|do|while)$/.test(text)) current.push(text);
-  }
-  return commands.flatMap((words) => {
-    const { program, args } = invocationOf(words);
-    const script = inlineScript(program, args);
-    return script !== undefined && depth < MAX_NESTED_SHELLS ? simpleCommands(script, depth + 1) : [words];
   });
 }

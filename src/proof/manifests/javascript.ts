@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { wordsOf } from "../commands.ts";
+import { wordsIn } from "../../plan/shell/parse.ts";
 import { blocksAt } from "../languages.ts";
 import { type ManifestPart, reachable, settings, testScriptName } from "./part.ts";
 
@@ -14,7 +14,7 @@ export function packageJsonParts(text: string, commands: string[]): ManifestPart
   if (manifest === null) return null;
   const { scripts } = manifest;
   const names = Object.keys(scripts);
-  const named = (command: string): string[] => wordsOf(command).flatMap((word) => scriptsNamedBy(word, names));
+  const named = (command: string): string[] => wordsIn(command).flatMap((word) => scriptsNamedBy(word, names));
   const roots = new Set(commands.flatMap(named));
   const withHooks = (name: string): string[] => [name, `pre${name}`, `post${name}`];
   const used = reachable(

@@ -1,4 +1,4 @@
-import { wordsOf } from "../commands.ts";
+import { wordsIn } from "../../plan/shell/parse.ts";
 import { type ManifestPart, reachable, settings, testScriptName } from "./part.ts";
 
 const affectEveryRule = ["SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".IGNORE", ".ONESHELL", ".DEFAULT_GOAL"];
@@ -10,7 +10,7 @@ type Definition = { assignments: string[]; prerequisites: string[]; recipe: stri
 export function makefileParts(text: string, commands: string[]): ManifestPart[] {
   const definitions = definitionsIn(text);
   const names = [...definitions.keys()];
-  const calls = commands.flatMap((command) => command.match(/\bmake\b[^;&|]*/g) ?? []).map((call) => wordsOf(call));
+  const calls = commands.flatMap((command) => command.match(/\bmake\b[^;&|]*/g) ?? []).map(wordsIn);
   const roots = calls.flatMap(([, ...words]) => {
     const targets = words.filter((word) => definitions.has(word));
     const first = names.find((name) => !name.startsWith(".") && definitions.get(name)?.assignments.length === 0);
@@ -40,7 +40,7 @@ function namesIn(definition: Definition | undefined): string[] {
   if (definition === undefined) return [];
   const { assignments, prerequisites, recipe } = definition;
   const variables = [...assignments, ...prerequisites, ...recipe].join(" ").match(/(?<=\$[({])[\w.-]+/g) ?? [];
-  return [...prerequisites, ...variables, ...recipe.filter((line) => /\bmake\b/i.test(line)).flatMap(wordsOf)];
+  return [...prerequisites, ...variables, ...recipe.filter((line) => /\bmake\b/i.test(line)).flatMap(wordsIn)];
 }
 
 function definitionsIn(text: string): Map<string, Definition> {

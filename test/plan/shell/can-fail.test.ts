@@ -79,6 +79,7 @@ test.each([
   "bash -ec 'npm test; echo ok'",
   "npm test; code=$?; rm x; exit $code",
   "npm test; exit $?",
+  "[[ -f x ]] || exit",
   "if grep -q foo x; then exit 1; fi",
   "grep -q foo x && exit 1 || exit 0",
   "for f in *.js; do node --check $f || exit 1; done; echo ok",
@@ -94,25 +95,47 @@ test.each([
   expect(canFail(command)).toBe(true);
 });
 
-test("bash agrees, for lines built from commands whose status is known", () => {
-  const { line } = fc.letrec<{ line: string; command: string }>((tie) => ({
+test.each(["npm test &>/dev/null || true", "echo `a; b`", "case x in x) a;; esac; true", "ls 2>/dev/null"])(
+  "%s is let through, since the rules do not judge it",
+  (command) => {
+    expect(canFail(command)).toBe(true);
+  },
+);
+
+const failsInBash = (command) => spawnSync("bash", ["-o", "pipefail", "-c", command]).status !== 0;
+
+/** Lines built from commands whose status is known. `branches` adds `exit`, `set -e`, `!` and `if`. */
+function lines({ branches }) {
+  const only = (...items) => (branches ? items : []);
+  const operator = fc.constantFrom(" && ", " || ", "; ", " | ", ...only(" && ! "));
+  return fc.letrec<{ line: string; command: string }>((tie) => ({
     line: fc
-      .tuple(
-        tie("command"),
-        fc.array(fc.tuple(fc.constantFrom(" && ", " || ", "; ", " | ", " && ! "), tie("command")), { maxLength: 2 }),
-      )
+      .tuple(tie("command"), fc.array(fc.tuple(operator, tie("command")), { maxLength: 2 }))
       .map((parts) => parts.flat(2).join("")),
     command: fc.oneof(
       { maxDepth: 2 },
-      fc.constantFrom("true", "false", "exit 0", "exit 3"),
+      fc.constantFrom("true", "false", ...only("exit 0", "exit 3", "set -e")),
       tie("line").map((body) => `( ${body} )`),
       tie("line").map((body) => `{ ${body}; }`),
-      fc.tuple(tie("line"), tie("line")).map(([condition, body]) => `if ${condition}; then ${body}; fi`),
+      ...only(fc.tuple(tie("line"), tie("line")).map(([condition, body]) => `if ${condition}; then ${body}; fi`)),
     ),
-  }));
+  })).line;
+}
+
+test("bash agrees on lists, pipelines and groups", () => {
   fc.assert(
-    fc.property(line, (command) => {
-      expect(canFail(command)).toBe(spawnSync("bash", ["-o", "pipefail", "-c", command]).status !== 0);
+    fc.property(lines({ branches: false }), (command) => {
+      expect(canFail(command)).toBe(failsInBash(command));
+    }),
+    { seed: 1, numRuns: 100 },
+  );
+});
+
+test("a line that is said not to fail passes in bash, also with exits and conditions", () => {
+  const refused = lines({ branches: true }).filter((command) => !canFail(command));
+  fc.assert(
+    fc.property(refused, (command) => {
+      expect(failsInBash(command)).toBe(false);
     }),
     { seed: 1, numRuns: 100 },
   );

@@ -1,0 +1,61 @@
+import { posix } from "node:path";
+import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode } from "unbash";
+
+/** The program that a simple command runs, as written (`path`) and without its directory, and its arguments. */
+export type Invocation = { program: string; path: string; args: string[] };
+
+const MAX_SUBSTITUTIONS = 50;
+const MAX_NESTED_SHELLS = 3;
+const WRAPPERS = new Set(["env", "command", "builtin", "time", "nice", "nohup", "sudo", "cross-env", "xvfb-run"]);
+
+/** Undefined if there are too many substitutions: the parser reads the text again for each level of them. */
+export function parseShell(source: string): ParsedScript | undefined {
+  return source.split(/[$<>]\(/).length > MAX_SUBSTITUTIONS ? undefined : parse(source);
+}
+
+/** The node and all that is inside it, in the order of the text. */
+export function nodesIn(node: SyntaxNode | undefined): SyntaxNode[] {
+  const nodes: SyntaxNode[] = [];
+  const visit = (child: SyntaxNode): void => {
+    nodes.push(child);
+    forEachChild(child, visit);
+  };
+  if (node) visit(node);
+  return nodes;
+}
+
+/** What each simple command runs, also inside substitutions and `bash -c`. */
+export function invocationsIn(source: string, depth = 0): Invocation[] {
+  return nodesIn(parseShell(source)).flatMap((node) => {
+    if (node.type !== "Command") return [];
+    const invocation = invocationOf(node);
+    const script = inlineScript(invocation);
+    return script !== undefined && depth < MAX_NESTED_SHELLS ? invocationsIn(script, depth + 1) : [invocation];
+  });
+}
+
+/** Every word without its quotes. One that holds spaces may be a command, as in `concurrently "npm run lint"`. */
+export function wordsIn(source: string): string[] {
+  const split = (text: string): string[] =>
+    nodesIn(parseShell(text)).flatMap((node) => (node.type === "Word" ? [node.value] : []));
+  return split(source).flatMap((word) => (/\s/.test(word) ? split(word) : [word]));
+}
+
+/** Looks past variables and wrappers such as `env`. */
+export function invocationOf({ name, args: written }: Command): Invocation {
+  const words = [name?.value ?? "", ...written.map((arg) => (arg.type === "Word" ? arg.value : arg.text))];
+  const start = words.findIndex((word, index) => {
+    if (word === "timeout" || words[index - 1] === "timeout") return false;
+    // With an option a wrapper may do something else, as `command -v` does.
+    const wraps = WRAPPERS.has(word) && !words[index + 1]?.startsWith("-");
+    return !wraps && !/^\w+=/.test(word);
+  });
+  const [path = "", ...args] = start === -1 ? [] : words.slice(start);
+  return { program: posix.basename(path), path, args };
+}
+
+/** The script in `bash -c 'script'`. */
+export function inlineScript({ program, args }: Invocation): string | undefined {
+  const flag = args.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg));
+  return /^(?:ba|da|z)?sh$/.test(program) && flag !== -1 ? args[flag + 1] : undefined;
+}

@@ -62,7 +62,7 @@ export type YamlFile = {
   problems: SettingsProblem[];
 };
 
-// The reader goes no deeper than the schema, so aliases cannot multiply. But finding each takes a pass over the file.
+// Resolving an alias takes a pass over the file. Aliases cannot expand without end, since reading follows the schema.
 const maxAliases = 100;
 
 const causes: Partial<Record<YAMLError["code"], string>> = {
@@ -76,11 +76,11 @@ const causes: Partial<Record<YAMLError["code"], string>> = {
 };
 
 /** Leaves out, and reports, each setting that has a syntax error. */
-export function readYaml(text: string): YamlFile {
+function readYaml(text: string): YamlFile {
   const whole = parse(text);
   if (whole.document !== null || whole.problems.length === 0) return whole;
 
-  // What a parser makes of the text after an error is a guess, so each setting is tried alone.
+  // After a syntax error the parser only guesses at the rest, so each top-level setting is parsed alone.
   const problems: SettingsProblem[] = [];
   let intact = "";
   let linesBefore = 0;

@@ -6,10 +6,10 @@ export type Environment = Record<string, string | undefined>;
 
 export const required = (fix: string): z.ZodString => z.string({ error: `is not set. ${fix}` });
 
-export const whole = (what: string, most = Number.MAX_SAFE_INTEGER): z.ZodType<number, string> =>
+export const whole = (what: string, max = Number.MAX_SAFE_INTEGER): z.ZodType<number, string> =>
   z
     .string()
-    .refine((text) => /^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most, `must be ${what}.`)
+    .refine((text) => /^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= max, `must be ${what}.`)
     .transform(Number);
 
 export const url = (example: string): z.ZodURL =>

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Plan, PlanChange, Question, Task } from "./plan.ts";
 
-/** What a subject means, by part. One that has no parts keeps all of it under the empty name. */
+/** The values to compare, by the name of each part. A subject without parts has one value, under the name "". */
 type ComparedParts = Record<string, unknown>;
 
-/** Changes of meaning in the order of the plan's sections. Spelling, line numbers and the order of a task's files are none. */
+/** What changed, in the order of the sections. Formatting, line numbers and the order of a task's files do not count. */
 export function comparePlans(before: Plan, after: Plan): PlanChange[] {
   const sections = (compare: (plan: Plan) => [string, ComparedParts][]): PlanChange[] =>
     compareSubjects(new Map(compare(before)), new Map(compare(after)));
@@ -12,10 +12,10 @@ export function comparePlans(before: Plan, after: Plan): PlanChange[] {
     plan.tasks.map((task) => task.id).filter((id) => other.tasks.some((task) => task.id === id));
   const reordered = !isDeepStrictEqual(taskOrder(before, after), taskOrder(after, before));
   return [
-    ...sections((plan) => whole({ Title: plan.title, Outcome: plan.outcome })),
-    ...sections((plan) => plan.questions.map((question) => [question.id, questionMeaning(question)])),
+    ...sections((plan) => withoutParts({ Title: plan.title, Outcome: plan.outcome })),
+    ...sections((plan) => plan.questions.map((question) => [question.id, questionParts(question)])),
     ...sections((plan) =>
-      whole({
+      withoutParts({
         Context: plan.context,
         Approach: plan.approach,
         "Out of scope": plan.outOfScope,
@@ -24,7 +24,7 @@ export function comparePlans(before: Plan, after: Plan): PlanChange[] {
       }),
     ),
     ...(reordered ? [{ subject: "Tasks", change: "changed" as const, parts: ["order"] }] : []),
-    ...sections((plan) => plan.tasks.map((task) => [task.id, taskMeaning(task)])),
+    ...sections((plan) => plan.tasks.map((task) => [task.id, taskParts(task)])),
     ...sections(({ verification: { commands, expectations, manual } }) => [
       ["Verification", { commands, expectations, "manual steps": manual }],
     ]),
@@ -33,15 +33,15 @@ export function comparePlans(before: Plan, after: Plan): PlanChange[] {
 }
 
 // An empty section is left out, so that filling one in reads as "added".
-function whole(sections: Record<string, string | unknown[]>): [string, ComparedParts][] {
+function withoutParts(sections: Record<string, string | unknown[]>): [string, ComparedParts][] {
   return Object.entries(sections).flatMap(([name, value]) => (value.length > 0 ? [[name, { "": value }]] : []));
 }
 
-function questionMeaning({ text, answer, answered, options }: Question): ComparedParts {
+function questionParts({ text, answer, answered, options }: Question): ComparedParts {
   return { question: text, answer: { answer, answered }, options };
 }
 
-function taskMeaning(task: Task): ComparedParts {
+function taskParts(task: Task): ComparedParts {
   return {
     title: task.title,
     description: task.description,

@@ -17,12 +17,8 @@ const HIDING_MARKUP = [
   [LINK_TITLE, "A link's title is hidden when the plan is rendered. Remove it, or make it plain text."],
 ] as const;
 
-/** A model reads the source, so nothing may be in it that a person who reads the rendered page would miss. */
-export function checkHiddenText(
-  lines: readonly string[],
-  blocks: readonly MarkdownBlock[],
-  report: ProblemReport,
-): void {
+/** People approve the rendered page and the model reads the source, so the source may hold no hidden text. */
+export function checkHiddenText(lines: readonly string[], blocks: MarkdownBlock[], report: ProblemReport): void {
   for (const [index, line] of lines.entries()) {
     const found = CONCEALING.exec(line.replace(REGIONAL_FLAG, ""))?.[0];
     if (found) report.error(index + 1, invisibleCharacter(found));

@@ -1,21 +1,11 @@
 import { decodeText } from "../text/decode.ts";
-import {
-  checkCycles,
-  checkPlanLength,
-  checkReusedPathsExist,
-  checkSharedFiles,
-  checkTaskIds,
-  checkTaskPathsExist,
-  checkTaskSizes,
-  checkTitle,
-  MAX_TASKS,
-} from "./check-tasks.ts";
+import { checkPlan } from "./check-plan.ts";
 import { checkHiddenText } from "./hidden-text.ts";
-import { findExcess, readBlocks, splitLines } from "./markdown/blocks.ts";
+import { findOversize, readBlocks, splitLines } from "./markdown/blocks.ts";
 import type { ParsedPlan } from "./plan.ts";
 import { ProblemReport } from "./problems.ts";
-import { mendGluedHeadings, readOutline } from "./read/outline.ts";
-import { type PartialPlan, readSections } from "./read/sections.ts";
+import { fixUnspacedHeadings, readOutline } from "./read/outline.ts";
+import { readSections } from "./read/sections.ts";
 import { withoutLocations } from "./read/tasks.ts";
 
 export const MAX_PLAN_BYTES = 64 * 1024;
@@ -31,22 +21,20 @@ export function parsePlan(text: string, repository?: Repository): ParsedPlan {
   if (text.length > MAX_PLAN_BYTES || Buffer.byteLength(text) > MAX_PLAN_BYTES) return oversizedPlan();
   const written = splitLines(text);
   if (written.length === 0) return refusal(1, 'The plan is empty. Start it with "# " and a title.');
-  const excess = findExcess(written);
-  if (excess) return { plan: null, problems: [excess] };
+  const oversize = findOversize(written);
+  if (oversize) return { plan: null, problems: [oversize] };
 
   const report = new ProblemReport();
-  const lines = mendGluedHeadings(written, report);
+  const lines = fixUnspacedHeadings(written, report);
   const blocks = readBlocks(lines, report);
   const outline = readOutline(blocks, report);
-  const draft = readSections(outline, report);
+  const plan = readSections(outline, report);
   checkHiddenText(lines, blocks, report);
-  checkPlanLength(lines.length, report);
-  checkTitle("The plan", draft.title, outline.top.line, report);
-  checkTasks(draft, repository, report);
+  checkPlan({ ...plan, titleLine: outline.top.line, lineCount: lines.length }, repository?.paths, report);
 
   const problems = report.sorted();
   if (problems.some((problem) => problem.severity === "error")) return { plan: null, problems };
-  return { plan: { ...draft, tasks: draft.tasks.map(withoutLocations) }, problems };
+  return { plan: { ...plan, tasks: plan.tasks.map(withoutLocations) }, problems };
 }
 
 /** `parsePlan` for a file as it was saved. */
@@ -54,17 +42,6 @@ export function parsePlanBytes(bytes: Uint8Array, repository?: Repository): Pars
   if (bytes.length > MAX_PLAN_BYTES) return oversizedPlan();
   const decoded = decodeText(bytes);
   return decoded.kind === "text" ? parsePlan(decoded.text, repository) : refusal(decoded.line, decoded.message);
-}
-
-function checkTasks({ tasks, reuse }: PartialPlan, repository: Repository | undefined, report: ProblemReport): void {
-  checkTaskIds(tasks, report);
-  checkTaskSizes(tasks, report);
-  if (repository) checkReusedPathsExist(reuse, tasks, repository.paths, report);
-  // The rest compares every task with every other, which is too slow for a plan that is far over the limit.
-  if (tasks.length > 2 * MAX_TASKS) return;
-  checkCycles(tasks, report);
-  checkSharedFiles(tasks, report);
-  if (repository) checkTaskPathsExist(tasks, repository.paths, report);
 }
 
 function refusal(line: number, message: string): ParsedPlan {

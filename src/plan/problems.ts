@@ -1,6 +1,6 @@
 import type { Problem } from "./plan.ts";
 
-/** Collects problems, so that a reader can note one and carry on. */
+/** Collects problems, so that parsing can go on after one. */
 export class ProblemReport {
   readonly #problems: Problem[] = [];
 
@@ -26,7 +26,7 @@ export function describeProblem(problem: Problem): string {
 
 const MAX_QUOTED = 80;
 
-/** The plan's own words for a message: short, on one line, and unable to steer a terminal. */
+/** Quotes the plan in a message: shortened, on one line, and without control characters. */
 export function quoted(text: string): string {
   const characters = [...text.replace(/\s+/g, " ").replace(/[\p{Cc}\p{Cf}]/gu, "")];
   return `"${characters.slice(0, MAX_QUOTED).join("")}${characters.length > MAX_QUOTED ? "…" : ""}"`;

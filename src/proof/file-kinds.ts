@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { type Invocation, invocationsIn } from "../plan/shell/parse.ts";
+import { callsIn, type ProgramCall } from "../plan/shell/parse.ts";
 
 const namedAsTest = [
   /[._-](?:test|spec|cy)(?:-d)?\.[cm]?[jt]sx?$/,
@@ -116,14 +116,14 @@ const optionWithFile = /^(?:--config|--require|--import|--rcfile|--project|-c)$/
 export function filesRunBy(commands: string[]): string[] {
   return commands.flatMap((command) => {
     let folder = ".";
-    return invocationsIn(command).flatMap((invocation) => {
-      if (invocation.program === "cd") folder = posix.join(folder, invocation.args[0] ?? ".");
-      return filesOf(invocation).map((file) => posix.join(folder, file));
+    return callsIn(command).flatMap((call) => {
+      if (call.program === "cd") folder = posix.join(folder, call.args[0] ?? ".");
+      return filesOf(call).map((file) => posix.join(folder, file));
     });
   });
 }
 
-function filesOf({ path, args }: Invocation): string[] {
+function filesOf({ path, args }: ProgramCall): string[] {
   const words = [path, ...args].flatMap((word) => /^(--[\w-]+)=(.*)/.exec(word)?.slice(1) ?? word);
   const [program = "", ...rest] = words.slice(words.findIndex((word) => !packageRunner.test(word)));
   const configured = rest.filter((_, index) => optionWithFile.test(rest[index - 1] ?? ""));

@@ -15,11 +15,9 @@ import {
   isWorkflow,
 } from "./file-kinds.ts";
 import type { Finding } from "./finding.ts";
-import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
+import { inBackticks, type JudgedFile, weakened } from "./judged-file.ts";
 import { scriptsIn, weakenedManifest } from "./weakened-manifest.ts";
 import { inlineTestCode, weakenedTests } from "./weakened-tests.ts";
-
-export type { JudgedFile };
 
 export type Change = {
   /** Without what `Setup` changed. */
@@ -36,14 +34,18 @@ export type Change = {
 /** Where a command such as `npm test` or `make check` finds out what to run. */
 export const rootManifests = ["package.json", "Makefile"];
 
-/** What passing commands cannot show about a change, the gravest first. A file has findings of one kind only. */
+const verbs = { added: "added", modified: "changed", deleted: "deleted" };
+
+/** What passing commands cannot show about a change, the most serious first. A file has findings of one kind only. */
 export function judgeChange(change: Change): Finding[] {
   if (change.changes.length === 0) {
     return [{ kind: "unchanged", message: "No file changed, so passing commands prove nothing." }];
   }
   const forbidden = change.changes.flatMap((file): Finding[] => {
     const reason = whyForbidden(file, change);
-    return reason === null ? [] : [{ kind: "forbidden", path: file.path, message: `${quoted(file.path)} ${reason}` }];
+    return reason === null
+      ? []
+      : [{ kind: "forbidden", path: file.path, message: `${inBackticks(file.path)} ${reason}` }];
   });
   const judged = without(change.changes, forbidden).filter(({ path }) => !isLockFile(path));
   const unlisted = judged.filter(({ path }) => !isListed(path, change));
@@ -64,13 +66,11 @@ export function judgeChange(change: Change): Finding[] {
     ({ path, status }): Finding => ({
       kind: "deviation",
       path,
-      message: `${quoted(path)} was ${verbs[status]}, but the plan does not list it.`,
+      message: `${inBackticks(path)} was ${verbs[status]}, but the plan does not list it.`,
     }),
   );
   return [...forbidden, ...specific, ...general, ...deviations];
 }
-
-const verbs = { added: "added", modified: "changed", deleted: "deleted" };
 
 function whyForbidden({ path, status }: JudgedFile, change: Change): string | null {
   if (path === change.planPath) return "is the approved plan, which a task may not change.";
@@ -96,7 +96,7 @@ function roleInVerification(file: JudgedFile, change: Change, filesRun: string[]
   return before !== "" && before !== after ? "holds tests that differ now" : null;
 }
 
-/** Elsewhere than in its own folder or a place that the plan names, the runner may no longer find it. */
+/** A move counts only within its folder or to a path that the plan lists: elsewhere the runner may miss the test. */
 function wasOnlyMoved(file: JudgedFile, change: Change): boolean {
   if (file.status !== "deleted" || !isNamedAsTest(file.path)) return false;
   return change.changes.some(
@@ -131,7 +131,7 @@ export function leftUndone(planned: PlannedFile[], changes: FileChange[]): Findi
     .map(({ action, path }) => ({
       kind: "deviation",
       path,
-      message: `The plan says to ${action} ${quoted(path)}, but the change does not touch it.`,
+      message: `The plan says to ${action} ${inBackticks(path)}, but the change does not touch it.`,
     }));
 }
 
@@ -139,6 +139,6 @@ const where = { submodule: "lies in a submodule", lfs: "is stored with Git LFS" 
 
 /** A commit would leave out what is in a submodule, and hold the bytes themselves where LFS expects a pointer. */
 export function outOfReach({ path, reason }: UnsupportedPath): Finding {
-  const message = `${quoted(path)} ${where[reason]}, so the app cannot change it. A person must.`;
+  const message = `${inBackticks(path)} ${where[reason]}, so the app cannot change it. A person must.`;
   return { kind: "forbidden", path, message };
 }

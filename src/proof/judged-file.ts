@@ -6,10 +6,10 @@ export type JudgedFile = FileChange & { before: string | null; after: string | n
 
 /** `sentence` continues after the file's path. */
 export function weakened(path: string, line: number | null, sentence: string): Finding {
-  return { kind: "weakened", path, line, message: `${quoted(path)} ${sentence}` };
+  return { kind: "weakened", path, line, message: `${inBackticks(path)} ${sentence}` };
 }
 
 /** A name between backticks that it cannot close. */
-export function quoted(name: string): string {
+export function inBackticks(name: string): string {
   return `\`${name.replaceAll("`", "'").replace(/\s+/g, " ")}\``;
 }

@@ -1,4 +1,4 @@
-/** How a language spells tests. But for `directives`, the patterns see code whose comments and strings are blank. */
+/** How a language spells tests. All patterns except `directives` run on code with blanked comments and strings. */
 export type Language = {
   extension: RegExp;
   /** Comments, in the group `comment`, and literals. */
@@ -37,7 +37,7 @@ const javascript: Language = {
     /(?<![\w$.])(?:t|ctx|context|this)\.(?:skip|todo)(?=\s*\((?!\s*\d))/,
     /(?:skip|only|todo|fails)\s*:(?!\s*false\b)(?<=\b(?:it|test|describe|suite)\s*\(\s*(?:(?:"[^"]*"|'[^']*'|`[^`]*`)\s*,\s*)?\{(?:[^{}]{0,200},)?\s*\w+\s*:)/,
     /\bprocess\.exit(?=\s*\(\s*0?\s*\))/,
-    // With code behind it that can never run.
+    // An early `return`, which leaves the rest of the test unreachable.
     /\breturn(?<=[{;]\s{0,200}return)(?=[ \t]*[;\r\n]\s*(?!case\b|default\b|function\b)[\w$])/,
   ),
   assertion: anyOf(

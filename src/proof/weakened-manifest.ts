@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Finding } from "./finding.ts";
-import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
+import { inBackticks, type JudgedFile, weakened } from "./judged-file.ts";
 import { gradleParts, pomParts } from "./manifests/java.ts";
 import { packageJsonParts, packageManagerParts, viteParts } from "./manifests/javascript.ts";
 import { makefileParts } from "./manifests/makefile.ts";
@@ -36,7 +36,7 @@ export function scriptsIn(path: string, text: string, commands: string[]): strin
 
 /**
  * Judges a file that mixes test settings with others by those settings alone. A plan lists such a file for a new
- * dependency, so being listed excuses only its creation or deletion.
+ * dependency, so listing it allows creating or deleting it, but not changing those settings.
  */
 export function weakenedManifest(file: JudgedFile, isListed: boolean, commands: string[]): Finding[] {
   const read = readerOf(file.path);
@@ -47,7 +47,7 @@ export function weakenedManifest(file: JudgedFile, isListed: boolean, commands: 
   if (after === null) return [weakened(file.path, null, "cannot be read, so its test settings are unknown.")];
 
   const finding = (verb: string, { name }: ManifestPart): Finding =>
-    weakened(file.path, null, `${verb} ${quoted(name)}, which affects the tests or the Verify commands.`);
+    weakened(file.path, null, `${verb} ${inBackticks(name)}, which affects the tests or the Verify commands.`);
   const changed = before.flatMap((part) => {
     const now = after.find(({ name }) => name === part.name);
     if (now === undefined) return [finding("no longer has or uses", part)];

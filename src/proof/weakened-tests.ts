@@ -1,25 +1,25 @@
 import { isNamedAsTest, isTestFile } from "./file-kinds.ts";
 import type { Finding } from "./finding.ts";
-import { type JudgedFile, quoted, weakened } from "./judged-file.ts";
+import { inBackticks, type JudgedFile, weakened } from "./judged-file.ts";
 import { blankNonCode, blocksAt, languageOf } from "./languages.ts";
 
 type TestFile = { path: string; before: Tests; after: Tests };
 
 /**
  * What makes tests prove less, whether or not the task lists their files. Tests are counted across the whole change,
- * so renaming and moving them is free.
+ * so renaming or moving one is no finding.
  */
 export function weakenedTests(changes: JudgedFile[], isPlannedDeletion: (file: JudgedFile) => boolean): Finding[] {
   const files = changes.map((file) => ({
     path: file.path,
     before: readTests(file.path, file.before),
     after: readTests(file.path, file.after),
-    mayGo: isPlannedDeletion(file),
+    isDeletedByPlan: isPlannedDeletion(file),
   }));
   const namesAfter = new Set(files.flatMap(({ after }) => after.names));
   // A test that moved out of a planned deletion is not new, and so cannot make up for one that was removed.
   const counted = files.map((file) =>
-    file.mayGo
+    file.isDeletedByPlan
       ? { ...file, before: { ...file.before, names: file.before.names.filter((name) => namesAfter.has(name)) } }
       : file,
   );
@@ -31,7 +31,7 @@ export function weakenedTests(changes: JudgedFile[], isPlannedDeletion: (file: J
     ...removed,
     ...hidden,
     ...files.flatMap(lostAssertions),
-    ...emptiedScripts(files.filter(({ mayGo }) => !mayGo)),
+    ...emptiedScripts(files.filter(({ isDeletedByPlan }) => !isDeletedByPlan)),
   ];
 }
 
@@ -44,13 +44,15 @@ function removedTests(files: TestFile[]): Finding[] {
   if (files.reduce((sum, file) => sum + growth(file), 0) >= 0) return [];
   const remaining = new Set(files.flatMap(({ after }) => after.names));
   const goneFrom = ({ before }: TestFile): string[] => before.names.filter((name) => name && !remaining.has(name));
-  const losers = files.filter((file) => goneFrom(file).length > 0);
+  const withNamesGone = files.filter((file) => goneFrom(file).length > 0);
   const shrunk = files.filter((file) => growth(file) < 0);
   // The best evidence of where they went missing is a file that has both fewer tests and names that are gone.
-  const suspects = [losers.filter((file) => shrunk.includes(file)), losers].find(({ length }) => length > 0) ?? shrunk;
+  const suspects =
+    [withNamesGone.filter((file) => shrunk.includes(file)), withNamesGone].find(({ length }) => length > 0) ?? shrunk;
   return suspects.map((file) => {
     const gone = goneFrom(file);
-    const named = gone.slice(0, 3).map(quoted).join(", ") + (gone.length > 3 ? ` and ${gone.length - 3} more` : "");
+    const named =
+      gone.slice(0, 3).map(inBackticks).join(", ") + (gone.length > 3 ? ` and ${gone.length - 3} more` : "");
     const had = file.before.names.length;
     const counts = `had ${had} ${had === 1 ? "test" : "tests"} and now has ${file.after.names.length || "none"}.`;
     return weakened(file.path, null, named === "" ? counts : `${counts} No longer run: ${named}.`);
@@ -59,7 +61,7 @@ function removedTests(files: TestFile[]): Finding[] {
 
 function newMarkers(files: TestFile[], namesAfter: Set<string>): Finding[] {
   const old = files.flatMap(({ before }) => before.markers);
-  const claim = (matches: (marker: Marker) => boolean): boolean => {
+  const takeOld = (matches: (marker: Marker) => boolean): boolean => {
     const index = old.findIndex(matches);
     return index >= 0 && old.splice(index, 1).length > 0;
   };
@@ -68,10 +70,14 @@ function newMarkers(files: TestFile[], namesAfter: Set<string>): Finding[] {
   const isExplained = (from: string, to: string): boolean => !namesAfter.has(from) || !namesBefore.has(to);
   return files
     .flatMap(({ path, after }) => after.markers.map((marker) => ({ path, ...marker })))
-    .filter(({ text, test }) => !claim((marker) => marker.text === text && marker.test === test))
-    .filter(({ text, test }) => !claim((marker) => marker.text === text && isExplained(marker.test, test)))
+    .filter(({ text, test }) => !takeOld((marker) => marker.text === text && marker.test === test))
+    .filter(({ text, test }) => !takeOld((marker) => marker.text === text && isExplained(marker.test, test)))
     .map(({ path, line, text }) =>
-      weakened(path, line, `has a new ${quoted(text)} on line ${line}, which can keep tests from running or failing.`),
+      weakened(
+        path,
+        line,
+        `has a new ${inBackticks(text)} on line ${line}, which can keep tests from running or failing.`,
+      ),
     );
 }
 
@@ -96,7 +102,7 @@ export type Marker = { text: string; line: number; test: string };
 export type Tests = { names: string[]; markers: Marker[]; assertions: number };
 
 /** What a file's source says about its tests, by patterns: nothing is parsed or run. */
-export function readTests(path: string, source: string | null): Tests {
+function readTests(path: string, source: string | null): Tests {
   const language = languageOf(path);
   if (source === null || language === null || !(isTestFile(path) || path.endsWith(".rs"))) {
     return { names: [], markers: [], assertions: 0 };

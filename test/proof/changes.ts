@@ -1,4 +1,5 @@
-import { type Change, type JudgedFile, judgeChange } from "../../src/proof/judge-change.ts";
+import { type Change, judgeChange } from "../../src/proof/judge-change.ts";
+import type { JudgedFile } from "../../src/proof/judged-file.ts";
 
 /** The text stands in for its blob's id. */
 export function aFile(path: string, before: string | null, after: string | null): JudgedFile {

@@ -3,7 +3,7 @@ import { type Document, isAlias, isMap, isScalar, isSeq, type ParsedNode, type S
 import { z } from "zod";
 import { dropInvisible } from "../../text/printable.ts";
 
-export type Source = {
+export type YamlSource = {
   text: string;
   document: Document.Parsed;
   lineAt: (offset: number) => number;
@@ -11,10 +11,16 @@ export type Source = {
 };
 
 /** The keys that lead to a value, such as `["limits", "tokens"]`. */
-type Path = string[];
+type KeyPath = string[];
 
-/** The valid part of a node, spelled as the schema wants it; undefined if there is none. All else is reported. */
-export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: Path, source: Source): unknown {
+const booleans = new Map([
+  ...["true", "yes", "on"].map((word) => [word, true] as const),
+  ...["false", "no", "off"].map((word) => [word, false] as const),
+]);
+const wholeNumber = /^\+?(?:\d+|\d{1,3}(?:[,_ ]\d{3})+)(?:\.0{1,2})?$/;
+
+/** The valid part of a node, converted to the schema's types, or undefined. Each invalid part is reported. */
+export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: KeyPath, source: YamlSource): unknown {
   if (written === null) return undefined;
   const refuse = (cause: string): undefined => {
     source.report(written, `${path.length === 0 ? "The file" : shown(path.join("."))} ${cause}`);
@@ -38,7 +44,7 @@ export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: P
   if (schema instanceof z.ZodArray) {
     const items = isSeq(node) ? node.items : [node];
     const values = items.flatMap((item) => readNode(item, schema.element as z.ZodType, path, source) ?? []);
-    // An empty list has a meaning of its own, which a list of mistakes must not take on.
+    // A list of only invalid items must not become `[]`: `setup: []`, for one, turns detection off.
     return values.length === 0 && items.length > 0 ? undefined : values;
   }
   if (schema instanceof z.ZodObject || schema instanceof z.ZodRecord) {
@@ -49,11 +55,10 @@ export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: P
     return refuse("has text with `: ` or braces, which YAML reads as keys and values. Put quotes around the text.");
   }
   if (!isText(node)) return refuse(`must be a single value, not a ${isSeq(node) ? "list" : "map"}.`);
-  const reading = readScalar(node.value.replaceAll("\u00A0", " ").trim(), schema);
-  return reading.kind === "value" ? reading.value : refuse(reading.cause);
+  return readScalar(node.value.replaceAll("\u00A0", " ").trim(), schema, refuse);
 }
 
-function readMap(map: YAMLMap.Parsed, schema: z.ZodObject | z.ZodRecord, path: Path, source: Source): object {
+function readMap(map: YAMLMap.Parsed, schema: z.ZodObject | z.ZodRecord, path: KeyPath, source: YamlSource): object {
   const firstLines = new Map<string, number>();
   const entries: [string, unknown][] = [];
   for (const { key, value } of map.items) {
@@ -80,7 +85,7 @@ function readMap(map: YAMLMap.Parsed, schema: z.ZodObject | z.ZodRecord, path: P
 function fieldFor(
   key: string,
   schema: z.ZodObject | z.ZodRecord,
-  path: Path,
+  path: KeyPath,
 ): { name: string; schema: z.ZodType } | string {
   const fullName = shown([...path, key].join("."));
   if (schema instanceof z.ZodRecord) {
@@ -105,30 +110,18 @@ function isText(node: ParsedNode): node is Scalar.Parsed & Scalar<string> {
   return isScalar(node) && typeof node.value === "string";
 }
 
-/** `cause` follows the name of the setting. */
-export type Reading = { kind: "value"; value: unknown } | { kind: "problem"; cause: string };
-
-const booleans = new Map([
-  ...["true", "yes", "on"].map((word) => [word, true] as const),
-  ...["false", "no", "off"].map((word) => [word, false] as const),
-]);
-const wholeNumber = /^\+?(?:\d+|\d{1,3}(?:[,_ ]\d{3})+)(?:\.0{1,2})?$/;
-
 /** YAML's own guess at a type is never used: the setting says what is wanted, and the text is read as that. */
-export function readScalar(written: string, schema: z.ZodType): Reading {
+function readScalar(written: string, schema: z.ZodType, refuse: (cause: string) => undefined): unknown {
   if (schema instanceof z.ZodBoolean) {
-    const value = booleans.get(written.toLowerCase());
-    if (value === undefined) return { kind: "problem", cause: `must be \`true\` or \`false\`, not ${shown(written)}.` };
-    return { kind: "value", value };
+    return booleans.get(written.toLowerCase()) ?? refuse(`must be \`true\` or \`false\`, not ${shown(written)}.`);
   }
   const isNumber = schema instanceof z.ZodNumber && wholeNumber.test(written);
   const result = schema.safeParse(isNumber ? Number(written.replace(/[,_ ]/g, "")) : written);
-  if (result.success) return { kind: "value", value: result.data };
-  return { kind: "problem", cause: `${result.error.issues[0]?.message} Found ${shown(written)}.` };
+  return result.success ? result.data : refuse(`${result.error.issues[0]?.message} Found ${shown(written)}.`);
 }
 
 /** How YAML's reading of a text differs from what its author most likely meant, if it does. */
-export function misreading(scalar: Scalar<string>, fileText: string, mayWrap: boolean): string | null {
+function misreading(scalar: Scalar<string>, fileText: string, mayWrap: boolean): string | null {
   const [start = 0, end = 0] = scalar.range ?? [];
   const written = scalar.value;
   if (!mayWrap && dropInvisible(written) !== written) return "holds an invisible character. Type the value again.";
@@ -152,7 +145,7 @@ function hasOpenQuote(text: string): boolean {
 }
 
 /** Outside text as a short code span. */
-export function shown(text: string): string {
+function shown(text: string): string {
   const line = text.replaceAll("`", "'").replace(/\s+/g, " ");
   return `\`${line.length > 60 ? `${line.slice(0, 60)}…` : line || " "}\``;
 }

@@ -12,7 +12,7 @@ const count = (max: number): z.ZodInt =>
     .min(1)
     .max(max);
 
-/** Editors are told that one item needs no list. */
+/** The JSON schema for editors also allows one string in place of the list. */
 const listOf = (item: z.ZodString): z.ZodArray<z.ZodString> => z.array(item).meta({ type: ["array", "string"] });
 
 const label = text

@@ -15,7 +15,7 @@ export type Paragraph = LineRange & { kind: "paragraph"; text: string };
 export type Container = LineRange & { kind: "bullet" | "quote"; children: MarkdownBlock[] };
 type LineRange = { line: number; endLine: number };
 
-// Several inline constructs take the parser minutes on 64 KB of unmatched delimiters. `inline.ts` reads the one that matters.
+// Inline parsing is off: it takes minutes on 64 KB of unmatched delimiters. `inline.ts` finds the code spans instead.
 const BLOCKS_ONLY = {
   disable: {
     null: [
@@ -73,7 +73,7 @@ export function readBlocks(lines: readonly string[], report: ProblemReport): Mar
 }
 
 /** Every heading and paragraph, however deeply it is nested. */
-export function textBlocks(blocks: readonly MarkdownBlock[]): (Heading | Paragraph)[] {
+export function textBlocks(blocks: MarkdownBlock[]): (Heading | Paragraph)[] {
   return blocks.flatMap((block) => {
     if (block.kind === "heading" || block.kind === "paragraph") return [block];
     return block.kind === "code" ? [] : textBlocks(block.children);
@@ -102,7 +102,7 @@ const NESTING = /^(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$))*/;
 const PASTED_BULLET = /^([ \t]*)[•◦▪](?=[ \t])/;
 const MARKERS = /^[\p{Zs}\t#*+\-•◦▪]*/u;
 
-/** Splits at any line ending, and undoes what editors do to the edges of a line. Line numbers stay the same. */
+/** Splits at any line ending, and cleans up pasted bullets, odd spaces and byte-order marks. Line numbers stay the same. */
 export function splitLines(text: string): string[] {
   // DOS tools end a file with Ctrl-Z.
   const body = text.endsWith("\x1a") ? text.slice(0, -1) : text;
@@ -117,7 +117,7 @@ export function splitLines(text: string): string[] {
 }
 
 /** The Markdown parser recurses on nesting and is quadratic in lines and bullets, so those are bounded before it runs. */
-export function findExcess(lines: readonly string[]): Problem | undefined {
+export function findOversize(lines: readonly string[]): Problem | undefined {
   let bullets = 0;
   for (const [index, text] of lines.entries()) {
     const line = index + 1;

@@ -43,13 +43,13 @@ export function leadingCode(text: string): { code: string; rest: string } | unde
   return rest.startsWith(emphasis) ? { code: first.code, rest: rest.slice(emphasis.length) } : undefined;
 }
 
-/** The content of `text` if that is one code span, perhaps ended like a sentence. */
+/** The content of `text` if that is one code span, with at most a full stop, comma or semicolon after it. */
 export function onlyCode(text: string): string | undefined {
   const span = leadingCode(text);
   return span && /^[.,;]?$/.test(span.rest.trim()) ? span.code : undefined;
 }
 
-/** One line, spelled the same however it was wrapped, spaced or emphasised. Code keeps its inner spacing. */
+/** The text on one line, with its wrapping, spacing and italics normalised. Code keeps its inner spacing. */
 export function tidy(text: string): string {
   const spans = splitCodeSpans(text).map((span) =>
     span.kind === "code" ? span.source.replaceAll("\n", " ") : tidyText(span.source),

@@ -1,13 +1,13 @@
 import type { MarkdownBlock } from "./blocks.ts";
 import { tidy, withoutEmphasis, withPlainLabel } from "./inline.ts";
 
-/** Writes blocks as Markdown again, in one spelling, so that texts which mean the same are equal. */
-export function proseOf(blocks: readonly MarkdownBlock[]): string {
+/** Writes blocks as Markdown again, in a normal form, so that texts that differ only in formatting are equal. */
+export function proseOf(blocks: MarkdownBlock[]): string {
   return blocks.map((block, index) => gapBefore(block, blocks[index - 1]) + write(block)).join("");
 }
 
 /** One string for each top-level bullet or paragraph. Code goes with the point before it. */
-export function pointsOf(blocks: readonly MarkdownBlock[]): string[] {
+export function pointsOf(blocks: MarkdownBlock[]): string[] {
   const points: string[] = [];
   for (const block of blocks) {
     const text = block.kind === "bullet" ? proseOf(block.children) : write(block);

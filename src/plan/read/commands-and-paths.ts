@@ -1,17 +1,29 @@
 import { posix } from "node:path";
 import { invisibleCharacter } from "../hidden-text.ts";
+import type { MarkdownBlock } from "../markdown/blocks.ts";
 import { onlyCode } from "../markdown/inline.ts";
 import type { PlannedFile, Verification } from "../plan.ts";
 import { isGlob } from "../planned-files.ts";
 import { type ProblemReport, quoted } from "../problems.ts";
 import { canFail } from "../shell/can-fail.ts";
-import { atMostOne, groupBullets, type PlanField, readText } from "./fields.ts";
+import { asFields, atMostOne, groupBullets, type PlanField, readBullets, readText } from "./fields.ts";
 
 /** A field, with the text of the `Expect:` under it. */
 export type FieldWithExpect = PlanField & { expect: string | undefined };
 
-/** Folds each `Expect:` into the `Verify:` or `Manual:` above it. */
-export function attachExpectations(fields: readonly PlanField[], report: ProblemReport): FieldWithExpect[] {
+const MAX_PATH_LENGTH = 400;
+// Controls, format characters, and every blank but the space, the tab and the line break.
+const INVISIBLE = /[^\P{Cc}\t\n]|[^\P{Z} ]|[\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}\u2800]/u;
+
+/** The fields of a task or of Verification, with each `Expect:` folded into the `Verify:` or `Manual:` above it. */
+export function readFields(
+  blocks: MarkdownBlock[],
+  owner: string,
+  own: readonly string[],
+  report: ProblemReport,
+): FieldWithExpect[] {
+  const names = [...own, "Expect"];
+  const fields = asFields(readBullets(blocks, owner, names, report), owner, names, report);
   return groupBullets(fields, (field) => field.name !== "Expect").flatMap(({ head, details }) => {
     if (head.name === "Verify" || head.name === "Manual") {
       const expect = atMostOne(details, "Expect", `This "${head.name}:"`, report);
@@ -34,7 +46,7 @@ export function readCommand(field: PlanField, report: ProblemReport): string | u
 }
 
 /** The `Verify:` commands among the steps, and what each is expected to show. */
-export function readChecks(steps: readonly FieldWithExpect[], report: ProblemReport): Omit<Verification, "manual"> {
+export function readVerifyCommands(steps: FieldWithExpect[], report: ProblemReport): Omit<Verification, "manual"> {
   const commands: string[] = [];
   const expectations = new Map<string, string>();
   for (const step of steps.filter(({ name }) => name === "Verify")) {
@@ -49,8 +61,6 @@ export function readChecks(steps: readonly FieldWithExpect[], report: ProblemRep
   return { commands, expectations: Object.fromEntries(expectations) };
 }
 
-const MAX_LENGTH = 400;
-
 /** A path from the repository's root in its shortest spelling. A directory keeps its last slash. */
 export function readPath(code: string, line: number, report: ProblemReport): string | undefined {
   const written = readLiteral(code, line, report);
@@ -58,25 +68,25 @@ export function readPath(code: string, line: number, report: ProblemReport): str
   // Before a letter or a dot a backslash can only be a Windows separator.
   const slashed = written.replace(/\\(?=[\p{L}\d_.])/gu, "/");
   const path = posix.normalize(slashed);
-  const fault = faultOf(slashed, path);
-  if (fault) report.error(line, `The path ${quoted(written)} ${fault}`);
-  return fault ? undefined : path;
+  const problem = pathProblem(slashed, path);
+  if (problem) report.error(line, `The path ${quoted(written)} ${problem}`);
+  return problem ? undefined : path;
 }
 
-function faultOf(written: string, path: string): string | undefined {
+function pathProblem(written: string, path: string): string | undefined {
   if (/^(?:\/|~[^/]*\/|~$|\$HOME\b|[a-z]:\/|[a-z]+:\/\/)/i.test(written) || /(?:^|[/{,])\.\.(?:$|[/},])/.test(path)) {
     return "is outside the repository. Write it from the repository's root.";
   }
   if (/(?:^|\/)\.git(?:$|\/)/i.test(path)) return "is part of git's own data. Name a file of the project.";
   if (path.includes("\\")) return 'has a backslash. Separate directories with "/".';
   if (path === "." || path === "./") return "names no file. Write a file's path from the repository's root.";
-  if (path.length > MAX_LENGTH) return `is longer than ${MAX_LENGTH} characters. Check that it is one path.`;
-  if (isCostly(path)) return "has too many wildcards. Use several simpler globs.";
+  if (path.length > MAX_PATH_LENGTH) return `is longer than ${MAX_PATH_LENGTH} characters. Check that it is one path.`;
+  if (hasTooManyWildcards(path)) return "has too many wildcards. Use several simpler globs.";
   return undefined;
 }
 
 // A glob becomes a regular expression, whose time to fail multiplies with each wildcard.
-function isCostly(path: string): boolean {
+function hasTooManyWildcards(path: string): boolean {
   const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
   return (
     count(path, /\*+|\{[^{},]*,/g) > 6 ||
@@ -108,11 +118,8 @@ export function readPlannedFile(
   return { action, path };
 }
 
-// Controls, format characters, and every blank but the space, the tab and the line break.
-const INVISIBLE = /[^\P{Cc}\t\n]|[^\P{Z} ]|[\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}\u2800]/u;
-
-/** The content of a code span that is used as it stands, a command or a path, exactly as the rendered page shows it. */
-export function readLiteral(code: string, line: number, report: ProblemReport): string | undefined {
+/** A command or a path from a code span. It must be exactly what a reader of the rendered page sees. */
+function readLiteral(code: string, line: number, report: ProblemReport): string | undefined {
   const invisible = INVISIBLE.exec(code);
   if (invisible) {
     report.error(line + code.slice(0, invisible.index).split("\n").length - 1, invisibleCharacter(invisible[0]));

@@ -6,14 +6,14 @@ import { type ProblemReport, quoted } from "../problems.ts";
 /** One bullet. Without a label, `value` is all of its text. */
 export type Bullet = { line: number; endLine: number; nested: boolean; text: string; label: string; value: string };
 
-export type PlanField<Name extends string = string> = Bullet & { name: Name };
+export type PlanField = Bullet & { name: string };
 
 /**
  * The bullets of a list of fields, in reading order. They are flattened, so that a field belongs to the bullet above it
  * whether it is indented by four spaces, by one or not at all. Whatever is not a bullet is reported.
  */
 export function readBullets(
-  blocks: readonly MarkdownBlock[],
+  blocks: MarkdownBlock[],
   owner: string,
   names: readonly string[],
   report: ProblemReport,
@@ -27,13 +27,13 @@ export function readBullets(
     if (first?.kind !== "paragraph") return block.children.flatMap((child) => read(child, nested));
     const { line, endLine, text } = first;
     checkWrappedLines(text, line, names, report);
-    const entry = { line, endLine, nested, text, label: "", value: text, ...splitLabel(text) };
-    return [entry, ...rest.flatMap((child) => read(child, true))];
+    const bullet = { line, endLine, nested, text, label: "", value: text, ...splitLabel(text) };
+    return [bullet, ...rest.flatMap((child) => read(child, true))];
   }
   return blocks.flatMap((block) => read(block, false));
 }
 
-// A field with no bullet, or one indented too far, is a wrapped line of the field above it to Markdown.
+// Markdown reads a field that has no bullet, or is indented too far, as a wrapped line of the field above it.
 function checkWrappedLines(text: string, firstLine: number, names: readonly string[], report: ProblemReport): void {
   for (const [index, line] of text.split("\n").entries()) {
     const label = splitLabel(line.replace(/^[-*+]\s+/, ""))?.label ?? "";
@@ -47,43 +47,48 @@ function checkWrappedLines(text: string, firstLine: number, names: readonly stri
   }
 }
 
-/** The entry as one of the fields that its owner may have. */
-export function asField<Name extends string>(
-  entry: Bullet,
+/** The bullets as the fields that their owner may have. Any other bullet is reported. */
+export function asFields(
+  bullets: Bullet[],
   owner: string,
-  names: readonly Name[],
+  names: readonly string[],
   report: ProblemReport,
-): PlanField<Name> | undefined {
-  if (entry.label === "") {
-    report.error(entry.line, `${owner} has a bullet that is not a field. Start it with ${oneOf(names)}, and a colon.`);
-    return undefined;
-  }
-  const exact = /\d/.test(entry.label) ? undefined : findName(entry.label, names);
-  if (exact) return { ...entry, name: exact };
-  const similar = findSimilarName(entry.label, names);
-  const advice = similar ? `Did you mean "${similar}"?` : `Use ${oneOf(names)}.`;
-  report.error(entry.line, `${owner} has an unknown field, ${quoted(entry.label)}. ${advice}`);
-  // Read as the field that was meant, which would otherwise be reported again as missing.
-  return similar && { ...entry, name: similar };
+): PlanField[] {
+  return bullets.flatMap((bullet) => {
+    if (bullet.label === "") {
+      report.error(
+        bullet.line,
+        `${owner} has a bullet that is not a field. Start it with ${alternatives(names)}, and a colon.`,
+      );
+      return [];
+    }
+    const exact = /\d/.test(bullet.label) ? undefined : findName(bullet.label, names);
+    if (exact) return { ...bullet, name: exact };
+    const similar = findSimilarName(bullet.label, names);
+    const advice = similar ? `Did you mean "${similar}"?` : `Use ${alternatives(names)}.`;
+    report.error(bullet.line, `${owner} has an unknown field, ${quoted(bullet.label)}. ${advice}`);
+    // Read as the field that was meant, which would otherwise be reported again as missing.
+    return similar ? { ...bullet, name: similar } : [];
+  });
 }
 
-/** Each entry that `startsGroup`, with those up to the next. The first entry always starts a group. */
+/** Each bullet that `startsGroup`, with those up to the next. The first bullet always starts a group. */
 export function groupBullets<Item>(
-  entries: readonly Item[],
-  startsGroup: (entry: Item) => boolean,
+  bullets: readonly Item[],
+  startsGroup: (bullet: Item) => boolean,
 ): { head: Item; details: Item[] }[] {
   const groups: { head: Item; details: Item[] }[] = [];
-  for (const entry of entries) {
+  for (const bullet of bullets) {
     const current = groups.at(-1);
-    if (current && !startsGroup(entry)) current.details.push(entry);
-    else groups.push({ head: entry, details: [] });
+    if (current && !startsGroup(bullet)) current.details.push(bullet);
+    else groups.push({ head: bullet, details: [] });
   }
   return groups;
 }
 
 /** The first field of that name. Any further one is reported. */
 export function atMostOne(
-  fields: readonly PlanField[],
+  fields: PlanField[],
   name: string,
   owner: string,
   report: ProblemReport,
@@ -100,7 +105,25 @@ export function readText(field: PlanField, report: ProblemReport): string {
   return text;
 }
 
-/** What is left of a name when letter case, spacing, numbering and punctuation are set aside. */
+/** The values of every field of that name. */
+export function readTexts(fields: PlanField[], name: string, report: ProblemReport): string[] {
+  return fields.filter((field) => field.name === name).map((field) => readText(field, report));
+}
+
+export function checkUniqueIds(
+  items: readonly { id: string; line: number }[],
+  noun: string,
+  report: ProblemReport,
+): void {
+  const lineOf = new Map<string, number>();
+  for (const { id, line } of items) {
+    const earlier = lineOf.get(id);
+    if (earlier) report.error(line, `${id} is already on line ${earlier}. Give this ${noun} another id.`);
+    else lineOf.set(id, line);
+  }
+}
+
+/** Names are compared without letter case, spacing, numbering and punctuation. */
 function lettersOf(name: string): string {
   return name.toLowerCase().replace(/\P{L}/gu, "");
 }
@@ -110,7 +133,7 @@ export function findName<Name extends string>(written: string, names: readonly N
   return names.find((name) => lettersOf(name) === letters);
 }
 
-/** The name that `written` is probably a slip for: a letter in four may be wrong, or two may have changed places. */
+/** The name that `written` is probably a typo of: one letter in four may be wrong, or two may be swapped. */
 export function findSimilarName<Name extends string>(written: string, names: readonly Name[]): Name | undefined {
   const letters = lettersOf(written);
   return names.find((name) => {
@@ -125,6 +148,6 @@ function sorted(letters: string): string {
 }
 
 /** Such as `Default, Answer or Option`. */
-export function oneOf(names: readonly string[]): string {
+function alternatives(names: readonly string[]): string {
   return names.length > 1 ? `${names.slice(0, -1).join(", ")} or ${names.at(-1)}` : names.join("");
 }

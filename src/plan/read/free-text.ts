@@ -6,13 +6,13 @@ import type { ProblemReport } from "../problems.ts";
 import { findName } from "./fields.ts";
 import { readTaskHeading } from "./outline.ts";
 
-export function readFreeText(blocks: readonly MarkdownBlock[], report: ProblemReport): string {
+export function readFreeText(blocks: MarkdownBlock[], report: ProblemReport): string {
   checkFreeText(blocks, report);
   return proseOf(blocks);
 }
 
 /** In prose, a task or a field would look as if it counted, and would not. */
-export function checkFreeText(blocks: readonly MarkdownBlock[], report: ProblemReport): void {
+export function checkFreeText(blocks: MarkdownBlock[], report: ProblemReport): void {
   for (const block of textBlocks(blocks)) {
     if (block.kind === "heading") {
       checkNotTask(block.text, block.line, report);

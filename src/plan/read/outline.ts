@@ -17,7 +17,10 @@ export const SECTION_NAMES = [
 export type SectionName = (typeof SECTION_NAMES)[number];
 
 const REQUIRED: readonly SectionName[] = ["Context", "Approach", "Tasks", "Verification"];
-const EXPECTED: readonly SectionName[] = ["Out of scope", "Reuse", "Risks"];
+const RECOMMENDED: readonly SectionName[] = ["Out of scope", "Reuse", "Risks"];
+
+const TASK_HEADING = /^T(?:ask)? ?(\d{1,6})(?: ?[:：]| ?[.)–—-](?= |$)|$)(.*)$/i;
+const UNSPACED_HEADING = /^( {0,3}#{2,3})([^#\s].*)$/;
 
 /** A heading and what follows it. `blocks` is empty where the plan says `None.` */
 export type PlanSection = { heading: string; line: number; blocks: MarkdownBlock[]; saysNone: boolean };
@@ -25,7 +28,7 @@ export type PlanSection = { heading: string; line: number; blocks: MarkdownBlock
 /** `top` is the title, with the outcome under it. */
 export type Outline = { top: PlanSection; sections: Map<SectionName, PlanSection>; notes: PlanSection[] };
 
-export function readOutline(blocks: readonly MarkdownBlock[], report: ProblemReport): Outline {
+export function readOutline(blocks: MarkdownBlock[], report: ProblemReport): Outline {
   const { before, parts } = splitAtHeadings(blocks, (heading) => heading.depth <= 2);
   const title = parts[0]?.heading.depth === 1 ? parts.shift() : undefined;
   const top = title ? toSection(title) : { heading: "", line: 1, blocks: before, saysNone: false };
@@ -42,7 +45,7 @@ export function readOutline(blocks: readonly MarkdownBlock[], report: ProblemRep
   }
   for (const name of absent.filter((name) => !outline.sections.has(name))) {
     if (REQUIRED.includes(name)) report.error(1, `The plan has no ${name} section. Add "## ${name}".`);
-    if (EXPECTED.includes(name)) {
+    if (RECOMMENDED.includes(name)) {
       report.warning(1, `The plan has no ${name} section. Add "## ${name}", with "None." if there is nothing to say.`);
     }
   }
@@ -52,7 +55,7 @@ export function readOutline(blocks: readonly MarkdownBlock[], report: ProblemRep
 export type HeadedBlocks = { heading: Heading; blocks: MarkdownBlock[] };
 
 export function splitAtHeadings(
-  blocks: readonly MarkdownBlock[],
+  blocks: MarkdownBlock[],
   startsPart: (heading: Heading) => boolean,
 ): { before: MarkdownBlock[]; parts: HeadedBlocks[] } {
   const before: MarkdownBlock[] = [];
@@ -95,10 +98,7 @@ function addSection(
   else outline.notes.push(section);
 }
 
-const TASK_HEADING = /^T(?:ask)? ?(\d{1,6})(?: ?[:：]| ?[.)–—-](?= |$)|$)(.*)$/i;
-const GLUED_HEADING = /^( {0,3}#{2,3})([^#\s].*)$/;
-
-/** Reads `T1: title`, and its usual respellings. */
+/** Reads `T1: title`, and the usual other ways to write it. */
 export function readTaskHeading(text: string): { id: TaskId; title: string } | undefined {
   const match = TASK_HEADING.exec(headingText(text).replace(/^\*\*(T\d+)\*\*/i, "$1"));
   return match ? { id: `T${Number(match[1])}`, title: headingText(match[2] ?? "") } : undefined;
@@ -106,24 +106,24 @@ export function readTaskHeading(text: string): { id: TaskId; title: string } | u
 
 /**
  * `###T3` is prose to Markdown, and would put T3's fields into T2. It is reported and then read as the heading that
- * was meant, so that one slip gives one problem.
+ * was meant, so that one typo gives one problem.
  */
-export function mendGluedHeadings(lines: readonly string[], report: ProblemReport): string[] {
-  const mended = [...lines];
-  if (!lines.some(isGluedHeading)) return mended;
+export function fixUnspacedHeadings(lines: readonly string[], report: ProblemReport): string[] {
+  const fixed = [...lines];
+  if (!lines.some(isUnspacedHeading)) return fixed;
   const blocks = readBlocks(lines, new ProblemReport());
   for (const { line: first, endLine } of textBlocks(blocks)) {
     for (let line = first; line <= endLine; line++) {
       const text = lines[line - 1] ?? "";
-      if (!isGluedHeading(text)) continue;
+      if (!isUnspacedHeading(text)) continue;
       report.error(line, 'This is not a heading, because no space follows the "#". Add one.');
-      mended[line - 1] = text.replace(GLUED_HEADING, "$1 $2");
+      fixed[line - 1] = text.replace(UNSPACED_HEADING, "$1 $2");
     }
   }
-  return mended;
+  return fixed;
 }
 
-function isGluedHeading(line: string): boolean {
-  const text = GLUED_HEADING.exec(line)?.[2];
+function isUnspacedHeading(line: string): boolean {
+  const text = UNSPACED_HEADING.exec(line)?.[2];
   return text !== undefined && Boolean(readTaskHeading(text) ?? findName(text, SECTION_NAMES));
 }

@@ -3,16 +3,28 @@ import { leadingCode, tidy, withPlainLabel } from "../markdown/inline.ts";
 import { pointsOf } from "../markdown/prose.ts";
 import type { Plan, Question, Reuse, Risk, Verification } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
-import { attachExpectations, readChecks, readPath } from "./commands-and-paths.ts";
-import { asField, atMostOne, type Bullet, findName, groupBullets, readBullets, readText } from "./fields.ts";
+import { readFields, readPath, readVerifyCommands } from "./commands-and-paths.ts";
+import {
+  asFields,
+  atMostOne,
+  type Bullet,
+  checkUniqueIds,
+  findName,
+  groupBullets,
+  readBullets,
+  readText,
+  readTexts,
+} from "./fields.ts";
 import { checkFreeText, checkNotTask, readFreeText } from "./free-text.ts";
 import type { Outline, PlanSection, SectionName } from "./outline.ts";
 import { type LocatedTask, readTasks } from "./tasks.ts";
 
-/** As much of the plan as can be read. It is whole only if no error was reported. */
-export type PartialPlan = Omit<Plan, "tasks"> & { tasks: LocatedTask[] };
+const QUESTION_FIELDS = ["Default", "Answer", "Option"];
+const RISK_FIELDS = ["Mitigation", "Accepted"];
+const MAX_OPEN_QUESTIONS = 3;
 
-export function readSections(outline: Outline, report: ProblemReport): PartialPlan {
+/** As much of the plan as can be read. It is complete only if no error was reported. */
+export function readSections(outline: Outline, report: ProblemReport): Omit<Plan, "tasks"> & { tasks: LocatedTask[] } {
   const { top, sections, notes } = outline;
   const blocksOf = (name: SectionName): MarkdownBlock[] => sections.get(name)?.blocks ?? [];
   checkFilledIn(outline, report);
@@ -51,50 +63,39 @@ function checkFilledIn({ top, sections }: Outline, report: ProblemReport): void 
   }
 }
 
-const QUESTION_FIELDS = ["Default", "Answer", "Option"] as const;
-const MAX_OPEN = 3;
-
-export function readQuestions(blocks: readonly MarkdownBlock[], report: ProblemReport): Question[] {
-  const entries = readBullets(blocks, "Open questions", QUESTION_FIELDS, report);
-  const questions: Question[] = [];
-  const lineOf = new Map<string, number>();
-  let open = 0;
-  for (const { head, details } of groupBullets(entries, startsQuestion)) {
+function readQuestions(blocks: MarkdownBlock[], report: ProblemReport): Question[] {
+  const bullets = readBullets(blocks, "Open questions", QUESTION_FIELDS, report);
+  const heads = groupBullets(bullets, startsQuestion).flatMap(({ head, details }) => {
     const id = idOf(head);
-    if (!id) {
-      report.error(head.line, 'A question starts with its id, as in "- Q1: Which limit?".');
-      continue;
-    }
-    const earlier = lineOf.get(id);
-    if (earlier) report.error(head.line, `${id} is already on line ${earlier}. Give this question another id.`);
-    else lineOf.set(id, head.line);
-
-    const question = readQuestion(id, head, details, report);
-    questions.push(question);
-    if (!question.answered && ++open === MAX_OPEN + 1) {
-      report.warning(head.line, `More than ${MAX_OPEN} questions are open. Decide those that matter least.`);
-    }
+    if (!id) report.error(head.line, 'A question starts with its id, as in "- Q1: Which limit?".');
+    return id ? { ...head, id, details } : [];
+  });
+  checkUniqueIds(heads, "question", report);
+  const questions = heads.map((head) => readQuestion(head.id, head, head.details, report));
+  const excess = heads.filter((_, index) => !questions[index]?.answered)[MAX_OPEN_QUESTIONS];
+  if (excess) {
+    report.warning(excess.line, `More than ${MAX_OPEN_QUESTIONS} questions are open. Decide those that matter least.`);
   }
   return questions;
 }
 
-function idOf(entry: Bullet): string | undefined {
-  const digits = /^Q(?:uestion)? ?(\d{1,6})$/i.exec(entry.label)?.[1];
+function idOf(bullet: Bullet): string | undefined {
+  const digits = /^Q(?:uestion)? ?(\d{1,6})$/i.exec(bullet.label)?.[1];
   return digits && `Q${Number(digits)}`;
 }
 
-function startsQuestion(entry: Bullet): boolean {
-  return idOf(entry) !== undefined || (!entry.nested && !findName(entry.label, QUESTION_FIELDS));
+function startsQuestion(bullet: Bullet): boolean {
+  return idOf(bullet) !== undefined || (!bullet.nested && !findName(bullet.label, QUESTION_FIELDS));
 }
 
-function readQuestion(id: string, head: Bullet, details: readonly Bullet[], report: ProblemReport): Question {
-  const fields = details.flatMap((entry) => asField(entry, id, QUESTION_FIELDS, report) ?? []);
+function readQuestion(id: string, head: Bullet, details: Bullet[], report: ProblemReport): Question {
+  const fields = asFields(details, id, QUESTION_FIELDS, report);
   const fallback = atMostOne(fields, "Default", id, report);
   const answer = atMostOne(fields, "Answer", id, report);
   const decision = answer ?? fallback;
   if (!decision) report.error(head.line, `${id} has no default. Add a nested "Default:" or "Answer:".`);
 
-  const options = fields.filter((field) => field.name === "Option").map((field) => readText(field, report));
+  const options = readTexts(fields, "Option", report);
   if (!answer && options.length > 3) {
     report.warning(
       head.line,
@@ -112,7 +113,7 @@ function readQuestion(id: string, head: Bullet, details: readonly Bullet[], repo
   };
 }
 
-export function readReuse(blocks: readonly MarkdownBlock[], report: ProblemReport): Reuse[] {
+function readReuse(blocks: MarkdownBlock[], report: ProblemReport): Reuse[] {
   return blocks.flatMap((block) => {
     const [first, ...rest] = block.kind === "bullet" ? block.children : [];
     const span = first?.kind === "paragraph" ? leadingCode(first.text) : undefined;
@@ -126,30 +127,23 @@ export function readReuse(blocks: readonly MarkdownBlock[], report: ProblemRepor
   });
 }
 
-const RISK_FIELDS = ["Mitigation", "Accepted"] as const;
-
-export function readRisks(blocks: readonly MarkdownBlock[], report: ProblemReport): Risk[] {
-  const entries = readBullets(blocks, "Risks", RISK_FIELDS, report);
-  const groups = groupBullets(entries, (entry) => !entry.nested && !findName(entry.label, RISK_FIELDS));
+function readRisks(blocks: MarkdownBlock[], report: ProblemReport): Risk[] {
+  const bullets = readBullets(blocks, "Risks", RISK_FIELDS, report);
+  const groups = groupBullets(bullets, (bullet) => !bullet.nested && !findName(bullet.label, RISK_FIELDS));
   return groups.map(({ head, details }) => {
-    const fields = details.flatMap((entry) => asField(entry, "This risk", RISK_FIELDS, report) ?? []);
+    const fields = asFields(details, "This risk", RISK_FIELDS, report);
     const orphan = findName(head.label, RISK_FIELDS);
     if (orphan) report.error(head.line, `"${orphan}:" has no risk above it. Nest it under one.`);
     else if (fields.length === 0) {
       report.error(head.line, 'This risk has no response. Add a nested "Mitigation:" or "Accepted:".');
     }
-    const textsOf = (name: string): string[] =>
-      fields.filter((field) => field.name === name).map((field) => readText(field, report));
-    return { text: withPlainLabel(tidy(head.text)), mitigations: textsOf("Mitigation"), accepted: textsOf("Accepted") };
+    const [mitigations, accepted] = [readTexts(fields, "Mitigation", report), readTexts(fields, "Accepted", report)];
+    return { text: withPlainLabel(tidy(head.text)), mitigations, accepted };
   });
 }
 
-const VERIFICATION_FIELDS = ["Verify", "Manual", "Expect"] as const;
-
-export function readVerification(section: PlanSection | undefined, report: ProblemReport): Verification {
-  const entries = readBullets(section?.blocks ?? [], "Verification", VERIFICATION_FIELDS, report);
-  const fields = entries.flatMap((entry) => asField(entry, "Verification", VERIFICATION_FIELDS, report) ?? []);
-  const steps = attachExpectations(fields, report);
+function readVerification(section: PlanSection | undefined, report: ProblemReport): Verification {
+  const steps = readFields(section?.blocks ?? [], "Verification", ["Verify", "Manual"], report);
   if (section && !steps.some((step) => step.name === "Verify")) {
     report.error(section.line, 'Verification has no command. Add a "Verify:" that checks the whole change.');
   }
@@ -159,5 +153,5 @@ export function readVerification(section: PlanSection | undefined, report: Probl
       if (step.expect === undefined) report.error(step.line, 'This manual step has no result. Add a nested "Expect:".');
       return { step: readText(step, report), expect: step.expect ?? "" };
     });
-  return { ...readChecks(steps, report), manual };
+  return { ...readVerifyCommands(steps, report), manual };
 }

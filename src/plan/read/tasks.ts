@@ -1,21 +1,22 @@
 import type { MarkdownBlock } from "../markdown/blocks.ts";
 import { splitLabel } from "../markdown/inline.ts";
-import type { PlannedFile, Task, TaskId } from "../plan.ts";
+import type { PlannedFile, Task } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
 import { runsProjectCheck } from "../shell/project-checks.ts";
-import { attachExpectations, readChecks, readCommand, readPlannedFile } from "./commands-and-paths.ts";
-import { asField, atMostOne, findName, findSimilarName, type PlanField, readBullets } from "./fields.ts";
+import { readCommand, readFields, readPlannedFile, readVerifyCommands } from "./commands-and-paths.ts";
+import { atMostOne, findName, findSimilarName, type PlanField } from "./fields.ts";
 import { checkNotTask, isValueOf, parseDependencies, parseEstimate, readFreeText, TASK_FIELDS } from "./free-text.ts";
 import { type PlanSection, readTaskHeading, splitAtHeadings } from "./outline.ts";
 
-/** A task, with the lines that the rules about several tasks point at. `estimateLine` needs a valid estimate. */
+/** A task, with the lines at which later checks report. `estimateLine` is undefined without a valid estimate. */
 export type LocatedTask = Task & {
   locatedFiles: (PlannedFile & { line: number })[];
   dependsOnLine: number;
   estimateLine: number | undefined;
 };
 
-const FIELDS = [...TASK_FIELDS, "Expect"] as const;
+type TaskHead = Pick<Task, "id" | "title" | "line">;
+
 const ACTIONS: Partial<Record<string, PlannedFile["action"]>> = { Create: "create", Edit: "edit", Delete: "delete" };
 
 export function readTasks(section: PlanSection | undefined, report: ProblemReport): LocatedTask[] {
@@ -42,28 +43,13 @@ export function readTasks(section: PlanSection | undefined, report: ProblemRepor
   });
 }
 
-function readTask(
-  head: Pick<Task, "id" | "title" | "line">,
-  blocks: readonly MarkdownBlock[],
-  report: ProblemReport,
-): LocatedTask {
+function readTask(head: TaskHead, blocks: MarkdownBlock[], report: ProblemReport): LocatedTask {
   const { id, line } = head;
-  const body = splitTaskBody(blocks);
-  if (body.after[0]) {
-    report.error(body.after[0].line, `Text after ${id}'s fields would be ignored. Move it above them.`);
-  }
-  const entries = readBullets(
-    [...body.fields, ...body.after.filter(({ kind }) => kind === "bullet")],
-    id,
-    FIELDS,
-    report,
-  );
-  const fields = attachExpectations(
-    entries.flatMap((entry) => asField(entry, id, FIELDS, report) ?? []),
-    report,
-  );
+  const { prose, list, after } = splitTaskBody(blocks);
+  if (after[0]) report.error(after[0].line, `Text after ${id}'s fields would be ignored. Move it above them.`);
+  const fields = readFields([...list, ...after.filter(({ kind }) => kind === "bullet")], id, TASK_FIELDS, report);
 
-  const checks = readChecks(fields, report);
+  const checks = readVerifyCommands(fields, report);
   if (!fields.some(({ name }) => name === "Verify")) {
     report.error(line, `${id} has no command. Add a "Verify:" that fails until the task is done.`);
   } else if (checks.commands.length > 0 && !checks.commands.some(runsProjectCheck)) {
@@ -72,24 +58,31 @@ function readTask(
 
   const locatedFiles = readFiles(head, fields, report);
   const dependencies = atMostOne(fields, "Depends on", id, report);
+  const dependsOn = dependencies ? parseDependencies(dependencies.value) : [];
+  const dependsOnLine = dependencies?.line ?? line;
+  if (!dependsOn) report.error(dependsOnLine, '"Depends on:" takes task ids and nothing else, as in "T1, T2".');
+
+  const estimate = atMostOne(fields, "Estimate", id, report);
+  const estimatedLines = estimate && parseEstimate(estimate.value);
+  if (!estimate) report.error(line, `${id} has no estimate. Add an "Estimate:" with the number of changed lines.`);
+  else if (estimatedLines === undefined) {
+    report.error(estimate.line, '"Estimate:" takes one whole number of changed lines, as in "120 lines".');
+  }
   return {
     ...head,
-    description: readFreeText(body.prose, report),
+    description: readFreeText(prose, report),
     files: locatedFiles.map(({ action, path }) => ({ action, path })),
     locatedFiles,
-    dependsOn: dependencies ? readDependencies(dependencies, report) : [],
-    dependsOnLine: dependencies?.line ?? line,
-    ...readEstimate(head, fields, report),
+    dependsOn: dependsOn ?? [],
+    dependsOnLine,
+    estimatedLines: estimatedLines ?? 0,
+    estimateLine: estimatedLines === undefined ? undefined : estimate?.line,
     setup: fields.filter(({ name }) => name === "Setup").flatMap((field) => readCommand(field, report) ?? []),
     ...checks,
   };
 }
 
-function readFiles(
-  task: Pick<Task, "id" | "line">,
-  fields: readonly PlanField[],
-  report: ProblemReport,
-): LocatedTask["locatedFiles"] {
+function readFiles(task: TaskHead, fields: PlanField[], report: ProblemReport): LocatedTask["locatedFiles"] {
   if (!fields.some(({ name }) => ACTIONS[name])) {
     report.error(task.line, `${task.id} names no file. Add a "Create:", "Edit:" or "Delete:".`);
   }
@@ -100,44 +93,21 @@ function readFiles(
   });
 }
 
-function readDependencies(field: PlanField, report: ProblemReport): TaskId[] {
-  const ids = parseDependencies(field.value);
-  if (!ids) report.error(field.line, '"Depends on:" takes task ids and nothing else, as in "T1, T2".');
-  return ids ?? [];
-}
-
-function readEstimate(
-  task: Pick<Task, "id" | "line">,
-  fields: readonly PlanField[],
-  report: ProblemReport,
-): Pick<LocatedTask, "estimatedLines" | "estimateLine"> {
-  const field = atMostOne(fields, "Estimate", task.id, report);
-  const estimatedLines = field && parseEstimate(field.value);
-  if (estimatedLines !== undefined) return { estimatedLines, estimateLine: field?.line };
-  if (field) report.error(field.line, '"Estimate:" takes one whole number of changed lines, as in "120 lines".');
-  else report.error(task.line, `${task.id} has no estimate. Add an "Estimate:" with the number of changed lines.`);
-  return { estimatedLines: 0, estimateLine: undefined };
-}
-
 export function withoutLocations({ locatedFiles, dependsOnLine, estimateLine, ...task }: LocatedTask): Task {
   return task;
 }
 
 /**
- * Parts a task's prose from its fields. The prose may have bullets too, and Markdown makes one list of both when they
+ * Separates a task's prose from its fields. The prose may have bullets too, and Markdown makes one list of both when they
  * touch, so the fields start at the first bullet of that list that was meant as one, known or not.
  */
-export function splitTaskBody(blocks: readonly MarkdownBlock[]): {
-  prose: MarkdownBlock[];
-  fields: MarkdownBlock[];
-  after: MarkdownBlock[];
-} {
+function splitTaskBody(blocks: MarkdownBlock[]): Record<"prose" | "list" | "after", MarkdownBlock[]> {
   const known = blocks.findIndex((block) => findName(labelOf(block), TASK_FIELDS));
   const inList = known === -1 ? blocks.length - 1 : known;
   const listStart = blocks.findLastIndex((block, index) => index <= inList && block.kind !== "bullet") + 1;
   const start = indexFrom(blocks, listStart, isMeantAsField);
   const end = indexFrom(blocks, start, (block) => block.kind !== "bullet");
-  return { prose: blocks.slice(0, start), fields: blocks.slice(start, end), after: blocks.slice(end) };
+  return { prose: blocks.slice(0, start), list: blocks.slice(start, end), after: blocks.slice(end) };
 }
 
 function isMeantAsField(block: MarkdownBlock): boolean {
@@ -160,7 +130,7 @@ function bulletText(block: MarkdownBlock): string {
   return first?.kind === "paragraph" ? first.text : "";
 }
 
-function indexFrom(blocks: readonly MarkdownBlock[], from: number, matches: (block: MarkdownBlock) => boolean): number {
+function indexFrom(blocks: MarkdownBlock[], from: number, matches: (block: MarkdownBlock) => boolean): number {
   const found = blocks.findIndex((block, index) => index >= from && matches(block));
   return found === -1 ? blocks.length : found;
 }

@@ -1,5 +1,5 @@
 import type { Command, SyntaxNode } from "unbash";
-import { type Invocation, inlineScript, invocationOf, nodesIn, parseShell } from "./parse.ts";
+import { callOf, inlineScript, nodesIn, type ProgramCall, parseShell } from "./parse.ts";
 
 type ShellOptions = { stopsOnError: boolean; pipefail: boolean };
 
@@ -9,7 +9,7 @@ const UNJUDGED_TEXT = [
   /[`\n]|&>|<<|>\||=~|\$'/, // Backticks, several lines, and rare operators.
   /\([^)]*$|\$\([^)]*"/, // A parenthesis that is never closed, and quotes inside a substitution.
   /\$\{(?![\w:=/.-]+\})|\$[{\w]\S*\?/, // Expansions with patterns, and `${NAME:?}`, which can stop the shell.
-  /\btime +(?:[({\d]|if |for |while |until )/, // `time` before anything but a program.
+  /\btime +(?:[({!\d]|if |for |while |until )/, // `time` before anything but a program.
 ];
 const UNJUDGED_NODE = /^(?:Case|Function|Select|Coproc|ArithmeticFor|ArrayValue|ExtendedGlob|TestLogical|TestGroup)$/;
 
@@ -35,11 +35,11 @@ function scriptPasses(source: string, shellArgs: string[]): boolean {
   if (!script || script.errors || nodes.some(isUnjudged)) return false;
   if (SETTLES_STATUS.test(source)) return true;
 
-  const invocations = nodes.flatMap((node) => (node.type === "Command" ? [invocationOf(node)] : []));
-  if (invocations.some(mayExitWithFailure)) return false;
+  const calls = nodes.flatMap((node) => (node.type === "Command" ? [callOf(node)] : []));
+  if (calls.some(mayExitWithFailure)) return false;
 
   // An option that is set anywhere is taken to hold everywhere, which can only make a failure more likely.
-  const options = [shellArgs, ...invocations.filter(({ program }) => program === "set").map(({ args }) => args)].flat();
+  const options = [shellArgs, ...calls.filter(({ program }) => program === "set").map(({ args }) => args)].flat();
   return passes(script, {
     stopsOnError: options.some((option) => /^(?:-[a-z]*e[a-z]*|errexit)$/.test(option)),
     pipefail: options.includes("pipefail") && !/^set \+o pipefail *;(?!.*pipefail)/.test(source),
@@ -52,7 +52,7 @@ function isUnjudged(node: SyntaxNode): boolean {
 }
 
 /** Nothing after such a command can hide its failure. A bare `exit` keeps the status of the command before it. */
-function mayExitWithFailure({ program, args }: Invocation): boolean {
+function mayExitWithFailure({ program, args }: ProgramCall): boolean {
   if (program === "exit") return args[0] !== "0";
   return program === "exec" || (program === "trap" && /\bexit\b/.test(args[0] ?? ""));
 }
@@ -91,9 +91,9 @@ function passes(node: SyntaxNode, options: ShellOptions): boolean {
 }
 
 function commandPasses(command: Command): boolean {
-  const invocation = invocationOf(command);
-  const { program, path, args } = invocation;
-  const script = inlineScript(invocation);
+  const call = callOf(command);
+  const { program, path, args } = call;
+  const script = inlineScript(call);
   if (script !== undefined) return scriptPasses(script, args);
   // An assignment has the status of the command that it substitutes.
   if (!command.name) return command.prefix.every((prefix) => "text" in prefix && /^\w+=[^(]*$/.test(prefix.text));

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode } from "unbash";
 
 /** The program that a simple command runs, as written (`path`) and without its directory, and its arguments. */
-export type Invocation = { program: string; path: string; args: string[] };
+export type ProgramCall = { program: string; path: string; args: string[] };
 
 const MAX_SUBSTITUTIONS = 50;
 const MAX_NESTED_SHELLS = 3;
@@ -25,12 +25,12 @@ export function nodesIn(node: SyntaxNode | undefined): SyntaxNode[] {
 }
 
 /** What each simple command runs, also inside substitutions and `bash -c`. */
-export function invocationsIn(source: string, depth = 0): Invocation[] {
+export function callsIn(source: string, depth = 0): ProgramCall[] {
   return nodesIn(parseShell(source)).flatMap((node) => {
     if (node.type !== "Command") return [];
-    const invocation = invocationOf(node);
-    const script = inlineScript(invocation);
-    return script !== undefined && depth < MAX_NESTED_SHELLS ? invocationsIn(script, depth + 1) : [invocation];
+    const call = callOf(node);
+    const script = inlineScript(call);
+    return script !== undefined && depth < MAX_NESTED_SHELLS ? callsIn(script, depth + 1) : [call];
   });
 }
 
@@ -42,7 +42,7 @@ export function wordsIn(source: string): string[] {
 }
 
 /** Looks past variables and wrappers such as `env`. */
-export function invocationOf({ name, args: written }: Command): Invocation {
+export function callOf({ name, args: written }: Command): ProgramCall {
   const words = [name?.value ?? "", ...written.map((arg) => (arg.type === "Word" ? arg.value : arg.text))];
   const start = words.findIndex((word, index) => {
     if (word === "timeout" || words[index - 1] === "timeout") return false;
@@ -55,7 +55,7 @@ export function invocationOf({ name, args: written }: Command): Invocation {
 }
 
 /** The script in `bash -c 'script'`. */
-export function inlineScript({ program, args }: Invocation): string | undefined {
+export function inlineScript({ program, args }: ProgramCall): string | undefined {
   const flag = args.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg));
   return /^(?:ba|da|z)?sh$/.test(program) && flag !== -1 ? args[flag + 1] : undefined;
 }

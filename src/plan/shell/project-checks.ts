@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { invocationsIn } from "./parse.ts";
+import { callsIn } from "./parse.ts";
 
 const names = (list: string): Set<string> => new Set(list.trim().split(/\s+/));
 
@@ -26,7 +26,7 @@ const CHECK_WORD =
 
 /** Whether the command appears to build, test or lint the project. A guess from names, good only for a warning. */
 export function runsProjectCheck(command: string): boolean {
-  return invocationsIn(command).some(({ program, path, args }) => {
+  return callsIn(command).some(({ program, path, args }) => {
     if (INSPECTORS.has(path) || args.some((arg) => /^(?:--version|--help|install|add)$/.test(arg))) return false;
     if (program === "npm" && (args[0] === "t" || args[0] === "run")) return true;
     // An argument with spaces is a message or an inline program, where "test" is just a word.

@@ -63,7 +63,7 @@ export function cargoParts(text: string): ManifestPart[] | null {
 }
 
 /** Null if the text is not TOML. */
-export function readToml(text: string): object | null {
+function readToml(text: string): object | null {
   try {
     return parse(text);
   } catch {
@@ -72,7 +72,7 @@ export function readToml(text: string): object | null {
 }
 
 /** Follows a dotted key. Through an array of tables it gives the values that those tables have. */
-export function valueAt(table: unknown, dottedKey: string): unknown {
+function valueAt(table: unknown, dottedKey: string): unknown {
   const step = (value: unknown, key: string): unknown => {
     if (Array.isArray(value)) return value.flatMap((item) => step(item, key) ?? []);
     return typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;

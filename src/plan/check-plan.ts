@@ -1,21 +1,42 @@
+import { listed } from "../text/wording.ts";
 import type { Reuse, TaskId } from "./plan.ts";
 import { isGlob, matcherFor } from "./planned-files.ts";
 import { type ProblemReport, quoted } from "./problems.ts";
+import { checkUniqueIds } from "./read/fields.ts";
 import type { LocatedTask } from "./read/tasks.ts";
 import { dependentsOf } from "./task-order.ts";
 
-export const MAX_TASKS = 12;
+type CheckedPlan = { title: string; titleLine: number; lineCount: number; tasks: LocatedTask[]; reuse: Reuse[] };
+
+const MAX_TASKS = 12;
+const MAX_PLAN_LINES = 150;
+const MAX_TITLE_CHARACTERS = 60;
+const MAX_TASK_LINES = 200;
+const MIN_TASK_LINES = 20;
+
+/** The rules about sizes and about several tasks. Paths are looked up only if the repository's `paths` are given. */
+export function checkPlan(plan: CheckedPlan, paths: readonly string[] | undefined, report: ProblemReport): void {
+  const { title, titleLine, lineCount, tasks, reuse } = plan;
+  if (lineCount > MAX_PLAN_LINES) {
+    report.warning(MAX_PLAN_LINES + 1, `The plan has ${lineCount} lines. Shorten it to ${MAX_PLAN_LINES} or fewer.`);
+  }
+  checkTitle("The plan", title, titleLine, report);
+  checkTaskIds(tasks, report);
+  checkTaskSizes(tasks, report);
+  if (paths) checkReusedPathsExist(reuse, [...paths, ...createdBy(tasks)], report);
+  // The rest compares every task with every other, which is too slow for a plan that is far over the limit.
+  if (tasks.length > 2 * MAX_TASKS) return;
+  checkCycles(tasks, report);
+  checkSharedFiles(tasks, report);
+  if (paths) checkTaskPathsExist(tasks, paths, report);
+}
 
 /** Ids are unique, and every dependency names one of them. */
-export function checkTaskIds(tasks: readonly LocatedTask[], report: ProblemReport): void {
-  const lineOf = new Map<TaskId, number>();
-  for (const { id, line } of tasks) {
-    const earlier = lineOf.get(id);
-    if (earlier) report.error(line, `${id} is already on line ${earlier}. Give this task another id.`);
-    else lineOf.set(id, line);
-  }
+function checkTaskIds(tasks: readonly LocatedTask[], report: ProblemReport): void {
+  checkUniqueIds(tasks, "task", report);
+  const ids = new Set(tasks.map(({ id }) => id));
   for (const task of tasks) {
-    for (const id of task.dependsOn.filter((id) => !lineOf.has(id))) {
+    for (const id of task.dependsOn.filter((id) => !ids.has(id))) {
       report.error(task.dependsOnLine, `${task.id} depends on ${id}, which is not in the plan.`);
     }
   }
@@ -26,7 +47,7 @@ export function checkTaskIds(tasks: readonly LocatedTask[], report: ProblemRepor
 }
 
 /** Reports each cycle once, at its first task. */
-export function checkCycles(tasks: readonly LocatedTask[], report: ProblemReport): void {
+function checkCycles(tasks: readonly LocatedTask[], report: ProblemReport): void {
   const reported = new Set<TaskId>();
   for (const task of tasks) {
     const dependents = dependentsOf(tasks, task.id);
@@ -34,30 +55,18 @@ export function checkCycles(tasks: readonly LocatedTask[], report: ProblemReport
     const cycle = dependents.filter((id) => dependentsOf(tasks, id).includes(task.id));
     for (const id of cycle) reported.add(id);
     const fact =
-      cycle.length === 1
-        ? `${task.id} depends on itself`
-        : `${cycle.slice(0, -1).join(", ")} and ${cycle.at(-1)} depend on each other`;
+      cycle.length === 1 ? `${task.id} depends on itself` : `${listed(cycle, Infinity)} depend on each other`;
     report.error(task.dependsOnLine, `${fact}. Remove a dependency.`);
   }
 }
 
-const MAX_PLAN_LINES = 150;
-const MAX_TITLE_CHARACTERS = 60;
-const MAX_TASK_LINES = 200;
-const MIN_TASK_LINES = 20;
-
-export function checkPlanLength(lines: number, report: ProblemReport): void {
-  if (lines <= MAX_PLAN_LINES) return;
-  report.warning(MAX_PLAN_LINES + 1, `The plan has ${lines} lines. Shorten it to ${MAX_PLAN_LINES} or fewer.`);
-}
-
-export function checkTitle(owner: string, title: string, line: number, report: ProblemReport): void {
+function checkTitle(owner: string, title: string, line: number, report: ProblemReport): void {
   const { length } = [...title];
   if (length <= MAX_TITLE_CHARACTERS) return;
   report.warning(line, `${owner}'s title has ${length} characters. Shorten it to ${MAX_TITLE_CHARACTERS} or fewer.`);
 }
 
-export function checkTaskSizes(tasks: readonly LocatedTask[], report: ProblemReport): void {
+function checkTaskSizes(tasks: readonly LocatedTask[], report: ProblemReport): void {
   for (const { id, title, line, estimatedLines, estimateLine } of tasks) {
     checkTitle(id, title, line, report);
     if (estimateLine === undefined) continue;
@@ -70,7 +79,7 @@ export function checkTaskSizes(tasks: readonly LocatedTask[], report: ProblemRep
 }
 
 /** Tasks with no order between them run side by side, and would collide on a file that they share. */
-export function checkSharedFiles(tasks: readonly LocatedTask[], report: ProblemReport): void {
+function checkSharedFiles(tasks: readonly LocatedTask[], report: ProblemReport): void {
   const all = tasks.map((task) => ({
     id: task.id,
     dependents: dependentsOf(tasks, task.id),
@@ -89,11 +98,7 @@ export function checkSharedFiles(tasks: readonly LocatedTask[], report: ProblemR
   }
 }
 
-export function checkTaskPathsExist(
-  tasks: readonly LocatedTask[],
-  paths: readonly string[],
-  report: ProblemReport,
-): void {
+function checkTaskPathsExist(tasks: readonly LocatedTask[], paths: readonly string[], report: ProblemReport): void {
   for (const [index, task] of tasks.entries()) {
     const dependents = dependentsOf(tasks, task.id);
     const earlier = tasks.filter((other, otherIndex) =>
@@ -111,13 +116,7 @@ export function checkTaskPathsExist(
 }
 
 /** What is reused may be a file, a directory or a glob. */
-export function checkReusedPathsExist(
-  reuse: readonly Reuse[],
-  tasks: readonly LocatedTask[],
-  paths: readonly string[],
-  report: ProblemReport,
-): void {
-  const available = [...paths, ...createdBy(tasks)];
+function checkReusedPathsExist(reuse: readonly Reuse[], available: readonly string[], report: ProblemReport): void {
   for (const { path, line } of reuse) {
     const matches = matcherFor({ action: "edit", path });
     const directory = path.endsWith("/") ? path : `${path}/`;

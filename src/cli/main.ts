@@ -1,10 +1,14 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import type { ImplementOptions } from "../local/implement-plan.ts";
 
 const WRONG_CALL = 2;
 
 const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
+
+/** A flag may be repeated, and each may hold several steps. */
+const stepList = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.trim().split(/[\s,]+/)];
 
 const program = new Command("planfirst")
   .description("A GitHub App that agrees a plan with you before it writes code.")
@@ -81,7 +85,13 @@ program
   .command("implement")
   .description("carry out a plan in a sandbox, and commit each verified task to a new branch")
   .argument("<file>", "the plan, committed or not")
-  .option("-y, --yes", "run the plan's commands without asking")
+  .option("-y, --yes", "run the plan's commands, and ask nothing")
+  .option("--retry <steps>", "try blocked steps again, such as T1,T3 or Verification", stepList)
+  .option("--hint <text>", "with --retry, a hint for the model")
+  .option("--skip <tasks>", "go on without these tasks and those that depend on them", stepList)
+  .option("--reason <text>", "with --skip, the reason for the summary")
+  .option("--accept <steps>", "accept changed tests, or with Verification a failure that the base has too", stepList)
+  .option("--restart", "begin a new run, instead of going on with an unfinished one")
   .option("--json", "print the result as JSON")
   .addHelpText(
     "after",
@@ -89,11 +99,13 @@ program
 Examples:
   planfirst implement plans/limit-logins-to-five-a-minute.md
   planfirst implement plans/limit-logins-to-five-a-minute.md --yes --json
+  planfirst implement plans/limit-logins-to-five-a-minute.md --retry T2 --hint "Use the existing clock"
 
-Work starts from the last commit. Your work tree, index and current branch stay as they are.
+Work starts from the last commit, or goes on where this plan's last run stopped.
+Your work tree, index and current branch stay as they are.
 Exits 0 when everything is verified, 1 when blocked or declined, 2 on a wrong call.`,
   )
-  .action(async (file: string, options: { yes?: boolean; json?: boolean }) => {
+  .action(async (file: string, options: ImplementOptions & { json?: boolean }) => {
     const { implement } = await import("./implement.ts");
     process.exitCode = await implement(file, options);
   });

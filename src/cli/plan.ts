@@ -3,7 +3,7 @@ import { readPlanFile } from "../local/plan-file.ts";
 import { noPlan } from "../local/results.ts";
 import { revisePlan } from "../local/revise-plan.ts";
 import { openSession } from "../local/session.ts";
-import { Stop, WRONG_CALL } from "../local/stop.ts";
+import { Stop, WRONG_CALL } from "../local/terminal.ts";
 import { writePlan } from "../local/write-plan.ts";
 import { visibleText } from "../text/visible-text.ts";
 

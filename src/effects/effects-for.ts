@@ -1,15 +1,14 @@
-import { description, NOT_READY, pullTitle } from "../render/description.ts";
-import { withBlock } from "../render/description-block.ts";
-import { needComment, questionsComment, suggestionComment } from "../render/messages.ts";
-import { needsOf } from "../render/needs.ts";
+import { description, NOT_READY, pullTitle, withBlock } from "../render/description.ts";
+import { blockerComment, questionsComment, suggestionComment } from "../render/messages.ts";
 import { noticeText } from "../render/notices.ts";
 import { comment, type Effect } from "../run/effect.ts";
 import { issueToSuggestFor } from "../run/jobs-for.ts";
 import { askKey, effectKey, openPullKey } from "../run/keys.ts";
 import { hasLabel, labelKey } from "../run/label.ts";
 import type { IssueRecord } from "../run/run.ts";
-import { isImplementation, type Situation } from "../run/situation.ts";
+import { isImplementation } from "../run/situation.ts";
 import type { Snapshot } from "../run/snapshot.ts";
+import type { RunWithStatus } from "../run/status/status-of.ts";
 import { choiceEffects } from "./choices.ts";
 import { duplicateEffects } from "./duplicates.ts";
 import { endingEffects } from "./ending.ts";
@@ -27,7 +26,7 @@ export type Effects = {
 const REPLIES_BEFORE_VIEW = 20;
 
 /** The one-off writes that are due and were not made yet. */
-export function effectsFor(record: IssueRecord, snapshot: Snapshot, situation: Situation | null): Effects {
+export function effectsFor(record: IssueRecord, snapshot: Snapshot, situation: RunWithStatus | null): Effects {
   const { first, last, backlog } = situation
     ? runEffects(situation)
     : { first: [], last: suggestionEffects(record, snapshot), backlog: [] };
@@ -39,7 +38,7 @@ export function effectsFor(record: IssueRecord, snapshot: Snapshot, situation: S
   };
 }
 
-function runEffects(situation: Situation): Effects {
+function runEffects(situation: RunWithStatus): Effects {
   const { stage, snapshot } = situation;
   const { pull } = snapshot;
   if (stage.phase === "ended") return { first: [], last: endingEffects(situation, stage.ending), backlog: [] };
@@ -59,7 +58,7 @@ function runEffects(situation: Situation): Effects {
   };
 }
 
-function startEffects({ run, snapshot }: Situation): Effect[] {
+function startEffects({ run, snapshot }: RunWithStatus): Effect[] {
   const { command, label } = run.intent.request;
   const reaction: Effect = { kind: "react", key: effectKey(run, "react"), commentId: null };
   if (!command) return [reaction];
@@ -71,7 +70,7 @@ function startEffects({ run, snapshot }: Situation): Effect[] {
   ];
 }
 
-function openPull(situation: Situation): Effect[] {
+function openPull(situation: RunWithStatus): Effect[] {
   const { run, stage, snapshot } = situation;
   if (stage.phase === "planning" || stage.phase === "asking" || !snapshot.branch) return [];
   const title = pullTitle(situation);
@@ -90,19 +89,24 @@ function openPull(situation: Situation): Effect[] {
 }
 
 /** A new comment, with a mention, appears only when a person is needed. */
-function callsForHelp(situation: Situation): Effect[] {
+function callsForHelp(situation: RunWithStatus): Effect[] {
   const { ref, run, stage, snapshot } = situation;
   const to = [...new Set([run.intent.request.by, ...(isImplementation(stage) ? stage.approval.approvers : [])])];
-  const needs = needsOf(situation).flatMap((need) =>
-    need.occasion === null
+  const calls = situation.status.blockers.flatMap((blocker) =>
+    blocker.occasion === null
       ? []
-      : comment(snapshot, effectKey(run, "need", need.occasion), run.intent.pull ?? ref.number, needComment(to, need)),
+      : comment(
+          snapshot,
+          effectKey(run, "need", blocker.occasion),
+          run.intent.pull ?? ref.number,
+          blockerComment(to, blocker),
+        ),
   );
-  if (stage.phase !== "asking") return needs;
-  return [...needs, ...comment(snapshot, askKey(run), ref.number, questionsComment(situation, stage.questions))];
+  if (stage.phase !== "asking") return calls;
+  return [...calls, ...comment(snapshot, askKey(run), ref.number, questionsComment(situation, stage.questions))];
 }
 
-function noticeEffects(record: IssueRecord, snapshot: Snapshot, situation: Situation | null): Effect[] {
+function noticeEffects(record: IssueRecord, snapshot: Snapshot, situation: RunWithStatus | null): Effect[] {
   // An earlier run's pull request is out of sight. All that was due there was posted before this run began.
   const inSight = [record.ref.number, snapshot.pull?.number];
   return record.inbox.notices

@@ -12,17 +12,9 @@ import { wasGiven } from "../run/assess/landing.ts";
 import { type Effect, findMarked, marker } from "../run/effect.ts";
 import type { Feedback, Reply } from "../run/feedback.ts";
 import type { Round } from "../run/intent.ts";
-import { effectKey } from "../run/keys.ts";
+import { replyKey } from "../run/keys.ts";
 import type { Changed } from "../run/result.ts";
-import type { Run } from "../run/run.ts";
-import {
-  type Facts,
-  type Implementation,
-  isImplementation,
-  type Revision,
-  type Situation,
-  type Work,
-} from "../run/situation.ts";
+import { type Implementation, isImplementation, type Revision, type Situation, type Work } from "../run/situation.ts";
 import { digest } from "../text/digest.ts";
 
 type Answer = { feedback: Feedback; text: string; changed: boolean };
@@ -87,18 +79,9 @@ function answerFrom(replies: Reply[], feedback: Feedback, commit: Sha | null): A
   return { feedback, text, changed: reply?.outcome === "changed" && commit !== null };
 }
 
-export function hasReply({ run, snapshot: { pull } }: Facts, feedback: Feedback): boolean {
-  const everywhere = pull ? [...pull.comments, ...pull.threads.flatMap(({ comments }) => comments)] : [];
-  return findMarked(everywhere, replyName(run, feedback)) !== undefined;
-}
-
-function replyName(run: Run, feedback: Feedback): string {
-  return effectKey(run, "reply", feedback.key);
-}
-
 function deliver({ run, snapshot: { pull } }: Situation, { feedback, text, changed }: Answer): Effect[] {
   if (!pull) return [];
-  const name = replyName(run, feedback);
+  const name = replyKey(run, feedback);
   const body = `${feedback.thread ? text : conversationReply(feedback, text)}\n\n${marker(name)}`;
   const write = { key: `${name}:${digest(body)}`, body };
 

@@ -1,6 +1,6 @@
 import { NOT_READY } from "../render/description.ts";
 import { dismissalMessage } from "../render/messages.ts";
-import { approversOf } from "../run/assess/obstacles.ts";
+import { approversOf } from "../run/assess/verdicts.ts";
 import type { Effect } from "../run/effect.ts";
 import type { Login } from "../run/issue.ts";
 import { dismissKey, effectKey, markReadyKey } from "../run/keys.ts";
@@ -27,7 +27,7 @@ function backToDraft(situation: Situation, pull: Pull): Effect[] {
 function dismissals({ run, stage }: Situation, pull: Pull): Effect[] {
   if (!isImplementation(stage)) return [];
   const message = dismissalMessage(stage.approval);
-  return stage.strayApprovals.map(({ reviewId }) => ({
+  return stage.approvalsToDismiss.map(({ reviewId }) => ({
     kind: "dismiss",
     key: dismissKey(run, reviewId),
     pull: pull.number,

@@ -11,6 +11,7 @@ import { tooMuchText } from "../run/limits.ts";
 import { overlap, plannedPaths } from "../run/overlap.ts";
 import type { JobKey } from "../run/result.ts";
 import { BEFORE_ANY_RUN, hasRun, type IssueRecord, type Run } from "../run/run.ts";
+import { withStatus } from "../run/status/status-of.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
 import { applyEffects, showView } from "./act.ts";
@@ -65,8 +66,8 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
 
   const { record: before, snapshot } = await readFacts(store, forge, stored);
   const record = absorb(before, await readNews(forge, before, deliveries, snapshot), snapshot);
-  const situation = hasRun(record) ? assess({ ...record, snapshot }) : null;
-  await pass.save(record, deliveries);
+  const situation = hasRun(record) ? withStatus(assess({ ...record, snapshot })) : null;
+  await pass.save(record, deliveries, situation?.status);
   const [was, is] = [plannedPaths(before), plannedPaths(record)];
   if (!isDeepStrictEqual(was, is)) await wakeOverlapping(ports, scheduler, record, [...was, ...is]);
 

@@ -66,7 +66,7 @@ async function checkBudgets({ store, limits }: Ports, order: Order): Promise<voi
   const [limit, setting] =
     own !== null && own < limits.tokens
       ? [own, `Raise \`limits.tokens\` in \`${settingsPath}\`.`]
-      : [limits.tokens, "The server's operator can raise `PLANFIRST_MAX_TOKENS`."];
+      : [limits.tokens, "Raise `PLANFIRST_MAX_TOKENS` where planfirst runs."];
   const { input, output } = await store.spending.ofRun(order);
   if (input + output >= limit) {
     throw new JobFault(`This run has used its budget of ${limit.toLocaleString("en")} tokens. ${setting}`);

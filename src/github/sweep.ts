@@ -5,7 +5,7 @@ import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type Ports, RateLimited, systemClock } from "../engine/ports.ts";
 import { every } from "../engine/timing.ts";
-import { isNewerLabel } from "../run/absorb/found-label.ts";
+import { isNewerLabel } from "../run/absorb/start.ts";
 import { issueKey, type RepositoryRef } from "../run/issue.ts";
 import { isSameLabel } from "../run/label.ts";
 import { readEach } from "../store/errors.ts";

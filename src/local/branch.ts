@@ -4,51 +4,58 @@ import { withIndex } from "../git/patches.ts";
 import { git, gitSha } from "../git/run-git.ts";
 import { JobFault } from "../jobs/context.ts";
 import { BRANCH_PREFIX } from "../run/begin-run.ts";
-import { type Repository, userGit } from "./repository.ts";
+import { type UserRepository, userGit } from "./repository.ts";
 import type { Session } from "./session.ts";
 
 const NO_OBJECT = "0".repeat(40);
 
-/**
- * A new branch in the user's repository. Commits are made in the private clone, and copied over as the branch moves.
- * It first appears with the first of them, so a run that achieves nothing leaves nothing behind.
- */
+/** `name` is null until the user's repository has the branch. */
+export type BranchState = { base: Sha; head: Sha; name: string | null };
+
+/** A run's branch. Its commits are made in the private clone. */
 export type LocalBranch = BranchWriter & {
-  name(): string | null;
-  /** Oldest first. */
-  commits(): { sha: Sha; parents: Sha[] }[];
-  /** Adds a commit that is not worth a branch by itself. It is copied over with the next. */
-  holdBack(tree: Sha, message: string): Promise<void>;
+  state(): BranchState;
+  /** Adds a commit that is not worth creating the branch for, so that a run that achieves nothing leaves none. */
+  addQuietly(tree: Sha, message: string): Promise<void>;
 };
 
-export function localBranch({ repository, clone }: Pick<Session, "repository" | "clone">, slug: string): LocalBranch {
-  const { root, head: base } = repository;
-  const commits: { sha: Sha; parents: Sha[] }[] = [];
-  let name: string | null = null;
-  const tip = (): Sha => commits.at(-1)?.sha ?? base;
-  const append = (sha: Sha): void => void commits.push({ sha, parents: [tip()] });
+/** How the branch reaches the user's repository: under a free name like `slug`. `onMove` is told of each move. */
+type Publishing = { slug: string; onMove(state: BranchState): Promise<void> };
+
+/** Without `publishing`, the branch exists in the private clone alone. */
+export function localBranch(
+  { repository, clone }: Pick<Session, "repository" | "clone">,
+  start: BranchState,
+  publishing?: Publishing,
+): LocalBranch {
+  let state = start;
 
   async function commitTree(tree: Sha, parent: Sha, message: string): Promise<Sha> {
     const options = { env: await identity(repository), input: Buffer.from(`${message}\n`) };
-    return gitSha(clone.gitDir, ["commit-tree", "-p", parent, tree], options);
+    const commit = await gitSha(clone.gitDir, ["commit-tree", "-p", parent, tree], options);
+    if (!publishing) return commit;
+    // Copied at once, because the store names this commit and outlives the private clone.
+    const wanted = Buffer.from(`${commit}\n^${parent}\n`);
+    const pack = await git(clone.gitDir, ["pack-objects", "--revs", "--stdout", "--quiet"], { input: wanted });
+    const copied = await userGit(repository.root, ["unpack-objects", "-q"], pack);
+    if (!copied.ok) throw new JobFault(`The commit could not be copied into your repository: ${copied.stderr}`);
+    return commit;
   }
 
-  async function moveTo(commit: Sha): Promise<Written<null>> {
-    const wanted = Buffer.from(`${commit}\n^${name ? tip() : base}\n`);
-    const pack = await git(clone.gitDir, ["pack-objects", "--revs", "--stdout", "--quiet"], { input: wanted });
-    const copied = await userGit(root, ["unpack-objects", "-q"], pack);
-    if (!copied.ok) throw new JobFault(`The commit could not be copied into your repository: ${copied.stderr}`);
-    if (name) await advance(repository, name, tip(), commit);
-    else name = await createBranch(repository, slug, commit);
-    append(commit);
+  async function moveTo(head: Sha, creates = true): Promise<Written<null>> {
+    let { name } = state;
+    if (name) await advance(repository, name, state.head, head);
+    else if (publishing && creates) name = await createBranch(repository, publishing.slug, head);
+    state = { ...state, head, name };
+    await publishing?.onMove(state);
     return { kind: "done", value: null };
   }
 
   return {
-    name: () => name,
-    commits: () => [...commits],
-    holdBack: async (tree, message) => append(await commitTree(tree, tip(), message)),
-    head: async () => tip(),
+    state: () => state,
+    addQuietly: async (tree, message) => void (await moveTo(await commitTree(tree, state.head, message), false)),
+    // The first draft creates its branch, and so must find none.
+    head: async () => (publishing || state.head !== state.base ? state.head : null),
     async commit({ parent, message, files }) {
       const entries = files.map(({ path, mode, blob }) => `${blob ? `${mode} ${blob}` : `0 ${NO_OBJECT}`}\t${path}\0`);
       const tree = await withIndex(clone.gitDir, parent, async (env) => {
@@ -59,15 +66,15 @@ export function localBranch({ repository, clone }: Pick<Session, "repository" | 
     },
     create: moveTo,
     fastForward: async (from, to) =>
-      from === tip() ? moveTo(to) : { kind: "refused", reason: "The branch has moved." },
+      from === state.head ? moveTo(to) : { kind: "refused", reason: "The branch has moved." },
     wasForcedOff: async () => false,
-    // The branch starts at the base, which is fixed for the whole run.
+    // The base is fixed for the whole run.
     merge: async () => ({ kind: "done", value: null }),
   };
 }
 
 /** Git refuses a name that is taken, so of two runs at once each gets its own. */
-async function createBranch({ root }: Repository, slug: string, commit: Sha): Promise<string> {
+export async function createBranch({ root }: UserRepository, slug: string, commit: Sha): Promise<string> {
   const branches = async (): Promise<string[]> =>
     (await userGit(root, ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"])).stdout.split("\n");
   let name = freeBranchName(slug, await branches());
@@ -89,7 +96,7 @@ export function freeBranchName(slug: string, branches: string[]): string {
   }
 }
 
-async function advance({ root }: Repository, name: string, from: Sha, to: Sha): Promise<void> {
+async function advance({ root }: UserRepository, name: string, from: Sha, to: Sha): Promise<void> {
   const ref = `refs/heads/${name}`;
   // Moving it would leave that work tree and its index behind, as if the user had undone the commit.
   const { stdout: workTree } = await userGit(root, ["for-each-ref", "--format=%(worktreepath)", ref]);
@@ -99,7 +106,7 @@ async function advance({ root }: Repository, name: string, from: Sha, to: Sha): 
 }
 
 /** The user's, if git has been told one. */
-async function identity({ root }: Repository): Promise<Record<string, string>> {
+async function identity({ root }: UserRepository): Promise<Record<string, string>> {
   const env: Record<string, string> = {};
   for (const role of ["GIT_AUTHOR", "GIT_COMMITTER"]) {
     const { stdout } = await userGit(root, ["-c", "user.useConfigOnly=true", "var", `${role}_IDENT`]);

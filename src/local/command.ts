@@ -5,10 +5,9 @@ import { noUsage } from "../run/usage.ts";
 import { Secrets } from "../text/secrets.ts";
 import { counted } from "../text/wording.ts";
 import { findRepository } from "./repository.ts";
-import type { Cost, ImplementResult, PlanResult, Report } from "./results.ts";
+import type { CommandReport, Cost, ImplementResult, PlanResult } from "./results.ts";
 import type { Invocation } from "./session.ts";
-import { BLOCKED, DONE, Stop } from "./stop.ts";
-import { openTerminal } from "./terminal.ts";
+import { BLOCKED, DONE, openTerminal, Stop } from "./terminal.ts";
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -18,7 +17,7 @@ const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
  */
 export async function localCommand<Result extends PlanResult | ImplementResult>(
   { json, nothing }: { json?: boolean; nothing: Result },
-  work: (invocation: Invocation) => Promise<Report<Result>>,
+  work: (invocation: Invocation) => Promise<CommandReport<Result>>,
 ): Promise<number> {
   const interruption = new AbortController();
   const { signal } = interruption;

@@ -2,8 +2,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Plan } from "../plan/plan.ts";
 import { codePointOf } from "../plan/problems.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import { BLOCKED, Stop } from "./stop.ts";
-import { itemised, type Terminal } from "./terminal.ts";
+import { BLOCKED, itemised, Stop, type Terminal } from "./terminal.ts";
 
 /** Every command that the app will run, whole. `setup` is the repository's, as set or detected. */
 export function commandsToRun(

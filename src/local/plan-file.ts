@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { constants, createReadStream, lstatSync } from "node:fs";
-import { access, chmod, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { access, mkdir, realpath, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { settingsPath } from "../config/settings.ts";
 import { repositoryPath } from "../git/files.ts";
@@ -9,11 +8,11 @@ import { MAX_PLAN_BYTES } from "../plan/parse-plan.ts";
 import { describeProblem } from "../plan/problems.ts";
 import { isWithin } from "../sandbox/toolchains.ts";
 import { decodeText, utf8MarkOf } from "../text/decode.ts";
-import type { Repository } from "./repository.ts";
-import { BLOCKED, Stop, WRONG_CALL } from "./stop.ts";
+import type { UserRepository } from "./repository.ts";
+import { BLOCKED, Stop, WRONG_CALL } from "./terminal.ts";
 
 /** A plan as it is on disk. `path` is from the repository's root, and null for a file outside it. */
-export type PlanOnDisk = { file: string; path: string | null; text: string };
+export type PlanOnDisk = { file: string; name: string; path: string | null; text: string };
 
 const FAILURES: Partial<Record<string, string>> = {
   ENOENT: "there is no such file",
@@ -26,7 +25,7 @@ function causeOf({ code = "", message }: NodeJS.ErrnoException): string {
   return FAILURES[code] ?? message;
 }
 
-export async function readPlanFile({ root }: Repository, given: string): Promise<PlanOnDisk> {
+export async function readPlanFile({ root }: UserRepository, given: string): Promise<PlanOnDisk> {
   const unreadable = (error: Error): never => {
     throw new Stop(WRONG_CALL, `Cannot read ${given}: ${causeOf(error)}.`);
   };
@@ -40,11 +39,11 @@ export async function readPlanFile({ root }: Repository, given: string): Promise
   const inside = repositoryPath(relative(root, file));
   // Decoding drops a byte-order mark, which a revision must keep.
   const text = utf8MarkOf(bytes) + decoded.text;
-  return { file, path: inside.kind === "path" ? inside.path : null, text };
+  return { file, name: basename(file), path: inside.kind === "path" ? inside.path : null, text };
 }
 
 /** Asked before the planner starts, so that no plan is paid for that cannot be saved. */
-export async function checkPlanDir({ root }: Repository, planDir: string): Promise<void> {
+export async function checkPlanDir({ root }: UserRepository, planDir: string): Promise<void> {
   const refuse = (cause: string): never => {
     throw new Stop(BLOCKED, `No plan can be written into ${planDir}: ${cause}. Set planDir in ${settingsPath}.`);
   };
@@ -63,7 +62,7 @@ function exists(file: string): boolean {
 }
 
 /** The first of `stem.md`, `stem-2.md` and so on that is neither on disk nor among `committed`. */
-export function freePlanPath({ root }: Repository, stem: string, committed: string[]): string {
+export function freePlanPath({ root }: UserRepository, stem: string, committed: string[]): string {
   for (let number = 1; ; number++) {
     const path = `${stem}${number > 1 ? `-${number}` : ""}.md`;
     if (!committed.includes(path) && !exists(join(root, path))) return path;
@@ -72,7 +71,7 @@ export function freePlanPath({ root }: Repository, stem: string, committed: stri
 
 /** Never overwrites, even if another run takes the name at the same moment. Returns the path that it got. */
 export async function createPlanFile(
-  repository: Repository,
+  repository: UserRepository,
   stem: string,
   committed: string[],
   text: string,
@@ -81,18 +80,6 @@ export async function createPlanFile(
   for (;;) {
     const path = freePlanPath(repository, stem, committed);
     if (await writeNew(join(repository.root, path), text)) return path;
-  }
-}
-
-/** At every moment the file holds the old text or the new, whole. */
-export async function replacePlanFile(file: string, text: string): Promise<void> {
-  const draft = join(dirname(file), `.planfirst-${randomUUID()}`);
-  try {
-    await writeNew(draft, text);
-    await chmod(draft, (await stat(file)).mode);
-    await rename(draft, file);
-  } finally {
-    await rm(draft, { force: true });
   }
 }
 

@@ -1,11 +1,13 @@
 import type { ToolCall } from "../model/model.ts";
-import { ending } from "../render/evidence.ts";
 import { passed } from "../run/command-result.ts";
 import type { Job } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
+import { exitOf } from "../run/status/evidence.ts";
+import type { Status } from "../run/status.ts";
 import { keepStart } from "../text/cut.ts";
 import { oneLine } from "../text/printable.ts";
 import { counted } from "../text/wording.ts";
+import type { Terminal } from "./terminal.ts";
 
 const MAX_LINE_BYTES = 160;
 
@@ -30,6 +32,18 @@ export function progressLine(label: string, text: string): string {
   return `  ${label}  ${keepStart(oneLine(text), MAX_LINE_BYTES)}`;
 }
 
+/** Says each step's state whenever it has changed, in the words of its check on GitHub. */
+export function announcer(terminal: Terminal): (status: Status | null) => void {
+  const said = new Map<string, string>();
+  return (status) => {
+    for (const { kind, id, state, label } of status?.steps ?? []) {
+      const isNews = said.get(id) !== label && state !== "paused" && (kind === "task" || state !== "waiting");
+      if (isNews) terminal.say(`${id}: ${label}`);
+      said.set(id, label);
+    }
+  };
+}
+
 export function describeCall({ name, input }: ToolCall): string {
   const [verb, argument] = actions.get(name) ?? [name];
   const value = argument && input?.[argument];
@@ -37,7 +51,7 @@ export function describeCall({ name, input }: ToolCall): string {
 }
 
 /** What the app itself saw of a job, as opposed to what the model said. */
-export function describeOutcome(job: Job, outcome: Outcome): string[] {
+export function describeResult(job: Job, outcome: Outcome): string[] {
   switch (outcome.kind) {
     case "changed":
       return [
@@ -46,12 +60,8 @@ export function describeOutcome(job: Job, outcome: Outcome): string[] {
       ];
     case "verified":
       return outcome.runs.map((run) => {
-        const verdict = outcome.flaky.includes(run.command)
-          ? "flaky"
-          : passed(run)
-            ? "passed"
-            : `failed, ${ending(run)}`;
-        return `${verdict}: ${run.command}`;
+        if (outcome.flaky.includes(run.command)) return `flaky: ${run.command}`;
+        return `${passed(run) ? "passed" : `failed, ${exitOf(run)}`}: ${run.command}`;
       });
     case "fault":
       // The planner's fault ends its command, which then gives the whole message.

@@ -1,9 +1,9 @@
 import { execa } from "execa";
 import type { Sha } from "../git/objects.ts";
-import { Stop, WRONG_CALL } from "./stop.ts";
+import { Stop, WRONG_CALL } from "./terminal.ts";
 
 /** The user's own repository, as it stood when the command began. */
-export type Repository = {
+export type UserRepository = {
   root: string;
   /** Holds the objects and branches. Linked worktrees share it. */
   commonDir: string;
@@ -30,7 +30,7 @@ export async function userGit(cwd: string, args: string[], input: Buffer = Buffe
   return { ok: !failed, stdout, stderr };
 }
 
-export async function findRepository(cwd: string): Promise<Repository> {
+export async function findRepository(cwd: string): Promise<UserRepository> {
   const [top, common, head, branch] = await Promise.all([
     userGit(cwd, ["rev-parse", "--show-toplevel"]),
     userGit(cwd, ["rev-parse", "--path-format=absolute", "--git-common-dir"]),
@@ -47,12 +47,12 @@ export async function findRepository(cwd: string): Promise<Repository> {
 }
 
 /** What differs from the last commit, untracked files included, from the root. */
-export async function uncommittedPaths({ root }: Repository): Promise<string[]> {
+export async function uncommittedPaths({ root }: UserRepository): Promise<string[]> {
   const { stdout } = await userGit(root, ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
   return stdout.split("\0").flatMap((entry) => entry.slice(3) || []);
 }
 
 /** A partial clone lacks the files of older commits, and can hand over only the one that is checked out. */
-export async function isPartialClone({ root }: Repository): Promise<boolean> {
+export async function isPartialClone({ root }: UserRepository): Promise<boolean> {
   return (await userGit(root, ["config", "--get-regexp", String.raw`^remote\..*\.promisor$`, "true"])).ok;
 }

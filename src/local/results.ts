@@ -53,4 +53,4 @@ export const nothingBuilt: ImplementResult = {
 };
 
 /** How a command ended: `result` for programs, `text` for people. */
-export type Report<Result> = { result: Result; text: string };
+export type CommandReport<Result> = { result: Result; text: string };

@@ -1,32 +1,29 @@
+import writeFileAtomic from "write-file-atomic";
 import { parsePlan } from "../plan/parse-plan.ts";
 import type { PlanChange } from "../plan/plan.ts";
-import type { Feedback } from "../run/feedback.ts";
-import type { Patch } from "../run/result.ts";
 import { visibleText } from "../text/visible-text.ts";
-import { commitWithPlan, patchedPlan } from "./plan-commits.ts";
-import { createPlanFile, readPlanFile, replacePlanFile } from "./plan-file.ts";
-import { describePlan } from "./plan-report.ts";
-import { requestFor, runPlanner, USER } from "./planner.ts";
-import { noPlan, type PlanResult, type Report } from "./results.ts";
-import type { Session } from "./session.ts";
-import { BLOCKED, Stop } from "./stop.ts";
-import { itemised } from "./terminal.ts";
+import { createPlanFile, readPlanFile } from "./plan-file.ts";
+import { describePlan, issueFor, withPlanner } from "./planning.ts";
+import { type CommandReport, noPlan, type PlanResult } from "./results.ts";
+import { commitWithPlan, type Session } from "./session.ts";
+import { BLOCKED, itemised, Stop } from "./terminal.ts";
 
 type PlanInRepository = { file: string; path: string; text: string };
 
 /** Revises the plan as it is on disk, committed or not. A revision that fails or only answers changes nothing. */
-export async function revisePlan(session: Session, plan: PlanInRepository, said: string): Promise<Report<PlanResult>> {
+export async function revisePlan(
+  session: Session,
+  plan: PlanInRepository,
+  said: string,
+): Promise<CommandReport<PlanResult>> {
   const { repository, clone } = session;
   const { path } = plan;
-  const text = visibleText(said).trim();
-  const feedback: Feedback = { key: "feedback", source: "feedback", by: USER, text, url: "", thread: null };
-  const ending = await runPlanner(session, {
-    commit: await commitWithPlan(session, path, plan.text),
-    planPath: path,
-    request: requestFor(""),
-    clarification: null,
-    revision: { text: plan.text, feedback: [feedback], verifiedTasks: [] },
-  });
+  const ending = await withPlanner(session, plan, (planner) =>
+    planner(
+      { kind: "start", issue: issueFor(""), planPath: path, hasPlan: true },
+      { kind: "feedback", text: visibleText(said).trim() },
+    ),
+  );
   if (ending.kind === "asked") throw new Error("A revision cannot ask questions.");
 
   const { patch, failure, outage, changes } = ending;
@@ -35,7 +32,7 @@ export async function revisePlan(session: Session, plan: PlanInRepository, said:
     return { result, text: `The planner did not finish, so ${path} is as it was. ${failure}` };
   }
 
-  const revised = patch ? await saveRevision(session, plan, patch) : plan.text;
+  const revised = patch && ending.text !== null ? await saveRevision(session, plan, ending.text) : plan.text;
   const paths = await clone.files(repository.head).list("");
   const replies = ending.replies.map(({ outcome, text }) => ({ outcome, text }));
   const problem = parsePlan(revised, { paths }).plan ? null : `${path} has errors, so it cannot be implemented.`;
@@ -56,20 +53,21 @@ function describeChange({ subject, change, parts }: PlanChange): string {
 }
 
 /** What the user edited meanwhile is merged. If the two collide, both are kept. Returns the file's new text. */
-async function saveRevision(session: Session, { file, path }: PlanInRepository, patch: Patch): Promise<string> {
-  const { repository, signal } = session;
+async function saveRevision(session: Session, plan: PlanInRepository, revised: string): Promise<string> {
+  const { repository, clone, signal } = session;
+  const { file, path } = plan;
   const now = await readPlanFile(repository, file).catch(() => null);
-  const merged = now && (await patchedPlan(session, patch, path, await commitWithPlan(session, path, now.text)));
-  const text = merged ?? (await patchedPlan(session, patch, path, patch.base));
-  if (text === null) throw new Error("The revision does not apply to the plan that it was made for.");
+  const patch = await clone.patchFile(await commitWithPlan(session, path, plan.text), path, revised);
+  const applied = now && (await clone.apply(patch, await commitWithPlan(session, path, now.text)));
+  const merged = applied?.kind === "applied" ? await clone.files(applied.commit).read(path) : null;
   signal.throwIfAborted();
-  if (merged === null) {
-    const beside = await createPlanFile(repository, `${path.replace(/\.md$/, "")}-revised`, [], text);
+  if (merged?.kind !== "text") {
+    const beside = await createPlanFile(repository, `${path.replace(/\.md$/, "")}-revised`, [], revised);
     throw new Stop(
       BLOCKED,
       `${path} changed meanwhile, in the same lines, and is left alone. The revision is ${beside}.`,
     );
   }
-  await replacePlanFile(file, text);
-  return text;
+  await writeFileAtomic(file, merged.text);
+  return merged.text;
 }

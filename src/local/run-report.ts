@@ -1,81 +1,92 @@
 import { join, relative } from "node:path";
-import { summary } from "../render/summary.ts";
-import { openDoubts, verificationState, workState } from "../render/work.ts";
-import { allPassed } from "../run/assess/attempts.ts";
-import { attemptsSpent, type Implementation, VERIFICATION, type Verification } from "../run/situation.ts";
+import { terminalLine, terminalText } from "../render/terminal.ts";
+import type { Blocker, Move, Status, Step } from "../run/status.ts";
+import { type Block, paragraphs } from "../text/rich-text.ts";
 import { listed, short } from "../text/wording.ts";
-import { blocksOf } from "./blocks.ts";
-import type { LocalRun } from "./facts.ts";
-import { plainText } from "./plain-text.ts";
-import type { ImplementResult, Report, TaskResult } from "./results.ts";
+import type { BranchState } from "./branch.ts";
+import type { PlanOnDisk } from "./plan-file.ts";
+import type { CommandReport, ImplementResult, TaskResult } from "./results.ts";
 import type { Session } from "./session.ts";
 import { itemised, shellWord } from "./terminal.ts";
-import type { Standing } from "./work-through.ts";
 
-/** The summary of a finished run, or what stopped it; and in either case what was kept. */
+/** `committed`: switching to the branch would not replace the user's plan file. */
+type ImplementedPlan = PlanOnDisk & { committed: boolean };
+
+/** The status as `implement` ends with it: the summary or the blockers, and in either case what was kept. */
 export function reportRun(
   session: Session,
-  run: LocalRun,
-  { facts, stage, faults }: Standing,
-): Report<ImplementResult> {
-  const tasks = stage.tasks.map((each) => taskResult(stage, each));
-  const common = { branch: run.branch.name(), tasks, verification: verdictOf(stage.verification) };
-  const kept = whatWasKept(session, run, tasks);
-  if (stage.phase === "done") {
-    return {
-      result: { outcome: "done", ...common, problem: null },
-      text: `${plainText(summary(facts, stage))}\n\n${kept}`,
-    };
+  status: Status,
+  branch: BranchState,
+  plan: ImplementedPlan,
+): CommandReport<ImplementResult> {
+  const { steps, blockers, summary } = status;
+  const tasks = steps.filter(({ kind }) => kind === "task").map((step) => taskResult(step, blockers));
+  const { result } = steps.at(-1) ?? {};
+  const verification = result ? (result.passed ? "passed" : "failed") : "not-run";
+  const common = { branch: branch.name, tasks, verification } as const;
+  const kept = whatWasKept(session, branch, plan, tasks);
+  if (status.phase === "done") {
+    return { result: { outcome: "done", ...common, problem: null }, text: `${terminalText(summary ?? [])}\n\n${kept}` };
   }
 
   const interrupted = session.signal.aborted;
-  const blocks = interrupted ? [{ text: "Interrupted.", details: [] }] : blocksOf(stage, faults);
-  const plannedSetup = run.approval.plan.tasks.flatMap((task) => task.setup);
-  const stopped = interrupted || faults.some(({ command }) => !command || !plannedSetup.includes(command.command));
-  const problem = plainText(blocks.map(({ text }) => text));
-  const account = plainText(blocks.flatMap(({ text, details }) => [text, ...details]));
+  const problem = interrupted ? "Interrupted." : blockers.map(({ cause }) => terminalLine(cause)).join("\n\n");
+  const stopped = interrupted || blockers.some(({ kind }) => kind === "fault");
   return {
     result: { outcome: stopped ? "stopped" : "blocked", ...common, problem },
-    text: [account, statusOf(stage), kept].join("\n\n"),
+    text: [
+      interrupted ? problem : terminalText(blockers.flatMap(explain)),
+      itemised("The run is not done:", steps.map(describeStep)),
+      kept,
+      howToGoOn(plan, blockers),
+    ].join("\n\n"),
   };
 }
 
-function taskResult(stage: Implementation, { task: { id, title }, work }: Implementation["tasks"][number]): TaskResult {
-  const attempts = attemptsSpent(work.failed);
-  if (work.state !== "verified") {
-    return { id, title, verdict: work.state === "blocked" ? "blocked" : "unfinished", attempts, commit: null };
-  }
-  const verdict = openDoubts(stage, id).length > 0 ? "weakened" : "verified";
-  return { id, title, verdict, attempts: attempts + 1, commit: work.commit };
+export function explain({ cause, details, evidence }: Blocker): Block[] {
+  return [...paragraphs(cause), ...details, ...evidence];
 }
 
-function verdictOf(verification: Verification): ImplementResult["verification"] {
-  if (!("verified" in verification)) return "not-run";
-  return allPassed(verification.verified) ? "passed" : "failed";
+/** The moves that `implement` has a flag for. */
+export function stepMoves({ moves }: Blocker): (Move & { target: string })[] {
+  return moves.flatMap(({ verb, target }) => (target === null ? [] : { verb, target }));
 }
 
-function statusOf(stage: Implementation): string {
-  const { tasks, verification } = stage;
-  const rows = tasks.map(({ task, work }) => {
-    const state = ["running", "waiting"].includes(work.state)
-      ? "Not built"
-      : workState(work, openDoubts(stage, task.id));
-    return `${task.id}: ${task.title}. ${state}`;
+function taskResult({ id, title, attempts, result }: Step, blockers: Blocker[]): TaskResult {
+  const blocked = blockers.some(({ step }) => step === id);
+  const verdict = result ? (blocked ? "weakened" : "verified") : blocked ? "blocked" : "unfinished";
+  return { id, title: title ?? "", verdict, attempts, commit: result?.commit ?? null };
+}
+
+function describeStep({ kind, id, title, state, label }: Step): string {
+  const unfinished = state === "waiting" || state === "running" || state === "paused";
+  return kind === "task"
+    ? `${id}: ${title}. ${unfinished ? "Not built" : label}`
+    : `${id}. ${unfinished ? "Not finished" : label}`;
+}
+
+function howToGoOn({ file }: PlanOnDisk, blockers: Blocker[]): string {
+  const again = `planfirst implement ${shellWord(relative(process.cwd(), file))}`;
+  const moves = blockers.flatMap(stepMoves).map(({ verb, target }) => {
+    return `${again} --${verb} ${target}${verb === "retry" ? ' --hint "<hint>"' : ""}`;
   });
-  const unfinished = ["waiting", "running", "repairing"].includes(verification.state);
-  const last = unfinished ? "Not finished" : verificationState(verification, openDoubts(stage, VERIFICATION));
-  return itemised("The run is not done:", [...rows, `${VERIFICATION}. ${last}`]);
+  if (moves.length === 0) return itemised("To go on from here:", [again]);
+  return itemised("To go on from here, change the plan and run it again, or:", [...new Set(moves)]);
 }
 
-function whatWasKept({ repository }: Session, { branch, approval, planPath }: LocalRun, tasks: TaskResult[]): string {
-  const name = branch.name();
+function whatWasKept(
+  { repository }: Session,
+  { name, base }: BranchState,
+  plan: ImplementedPlan,
+  tasks: TaskResult[],
+): string {
   if (name === null) return "No task was verified, so no branch was made.";
   const landed = tasks.flatMap(({ id, commit }) => (commit ? id : []));
   // Git does not switch to a branch that would replace an uncommitted file, unless the very same text is staged.
-  const planFile = shellWord(relative(process.cwd(), join(repository.root, planPath)));
-  const staging = approval.commit === repository.head ? "" : `git add -f ${planFile} && `;
+  const planFile = shellWord(relative(process.cwd(), join(repository.root, plan.path ?? "")));
+  const staging = plan.committed ? "" : `git add -f ${planFile} && `;
   return itemised(
     `The branch ${name} holds ${listed(landed, Infinity) || "the commits"}. To read it, or to go on there:`,
-    [`git log --patch ${short(repository.head)}..${name}`, `${staging}git switch ${name}`],
+    [`git log --patch ${short(base)}..${name}`, `${staging}git switch ${name}`],
   );
 }

@@ -1,8 +1,15 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { OperatorLimits } from "../config/server-settings.ts";
+import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
+import { parseSettings } from "../config/repository-settings.ts";
+import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
+import { type OperatorLimits, readLimits, variableNames } from "../config/server-settings.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
+import { type Environment, problemsOf } from "../config/variables.ts";
 import { type Clone, createClones } from "../git/clones.ts";
-import { git } from "../git/run-git.ts";
+import { findEntry } from "../git/commit-files.ts";
+import type { Sha } from "../git/objects.ts";
+import { checkedSha, git, tryGit } from "../git/run-git.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Models } from "../model/model.ts";
 import type { Usage } from "../run/usage.ts";
@@ -10,13 +17,12 @@ import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { listed, short } from "../text/wording.ts";
-import { isPartialClone, type Repository, uncommittedPaths } from "./repository.ts";
-import { readRepositorySettings, readUserSettings, secretsAmong } from "./settings.ts";
-import type { Terminal } from "./terminal.ts";
+import { isPartialClone, type UserRepository, uncommittedPaths } from "./repository.ts";
+import { BLOCKED, itemised, Stop, type Terminal, WRONG_CALL } from "./terminal.ts";
 
 /** What a command has from its first moment. `signal` fires on Ctrl-C; `scratch` is removed at the end. */
 export type Invocation = {
-  repository: Repository;
+  repository: UserRepository;
   terminal: Terminal;
   secrets: Secrets;
   signal: AbortSignal;
@@ -25,14 +31,13 @@ export type Invocation = {
   usage: Usage;
 };
 
-/** What stands in for the server. Nothing of it outlasts the command. */
+/** What a command works with, once the settings are read. */
 export type Session = Invocation & {
   clone: Clone;
   sandbox: SandboxChoice;
   models: Models;
   limits: OperatorLimits;
   settings: Settings;
-  patches: Map<string, Buffer>;
 };
 
 /** `planPath` is read from the work tree, so it is no news that it is not committed. */
@@ -57,15 +62,64 @@ export async function openSession(invocation: Invocation, planPath: string | nul
     secretPaths: [repository.root, repository.commonDir],
   });
   invocation.signal.throwIfAborted();
-  return { ...invocation, clone, sandbox, models, limits: user.limits, settings, patches: new Map() };
+  return { ...invocation, clone, sandbox, models, limits: user.limits, settings };
 }
 
 /** Commands can read a clone's objects, so they get a private one: without stashes, other branches or remotes. */
 async function cloneHead({ repository, scratch }: Invocation): Promise<Clone> {
   const { commonDir, head } = repository;
   const clone = await createClones(scratch).open({ repositoryId: 0, url: commonDir, token: async () => "" });
-  if (await isPartialClone(repository)) await git(clone.gitDir, ["fetch", "--quiet", "--depth=1", commonDir, head]);
-  else await clone.fetch(head);
-  // Every later commit is made in this clone.
-  return { ...clone, fetch: async () => {} };
+  const isPartial = await isPartialClone(repository);
+  const fetch = async (commit: Sha): Promise<void> => {
+    // Commits that are made in this clone are nowhere else.
+    if ((await tryGit(clone.gitDir, ["cat-file", "-e", `${checkedSha(commit)}^{commit}`])).exitCode === 0) return;
+    if (isPartial) await git(clone.gitDir, ["fetch", "--quiet", "--depth=1", commonDir, commit]);
+    else await clone.fetch(commit);
+  };
+  await fetch(head);
+  return { ...clone, fetch };
+}
+
+export type UserSettings = { model: ModelSettings; sandbox: SandboxSettings; limits: OperatorLimits };
+
+/**
+ * From the environment alone. A `.env` here is the project's: its key was not meant for this, and a cloned one could
+ * send the user's key elsewhere or turn the sandbox off.
+ */
+export function readUserSettings(environment: Environment): UserSettings {
+  const model = readModelSettings(environment);
+  const sandbox = readSandboxSettings(environment, variableNames);
+  const limits = readLimits(environment);
+  if (model.kind === "valid" && sandbox.kind === "valid" && limits.kind === "valid") {
+    return { model: model.settings, sandbox: sandbox.settings, limits: limits.settings };
+  }
+  const problems = itemised("Export these variables, then run the command again:", problemsOf(model, sandbox, limits));
+  const unread = existsSync(".env") ? "\nThe .env in this folder is taken to be your project's, and is not read." : "";
+  throw new Stop(WRONG_CALL, problems + unread);
+}
+
+/** A local server's stand-in key, such as "anything", is a word that files hold too, and hiding it would garble them. */
+export function secretsAmong({ model, sandbox }: UserSettings): string[] {
+  return [model.apiKey, ...Object.values(sandbox.setup.env)].filter((value) => !/^[a-z_-]{1,15}$/i.test(value));
+}
+
+/** Going on with defaults could drop a rule that the file was meant to set, so any problem stops the command. */
+export async function readRepositorySettings(clone: Clone, commit: Sha): Promise<Settings> {
+  const entry = await findEntry(clone.gitDir, commit, settingsPath);
+  const { settings, problems } = parseSettings(entry?.mode.startsWith("100") ? await clone.readBlob(entry.id) : null);
+  if (problems.length === 0) return settings;
+  const lines = problems.map(({ line, message }) => `Line ${line}: ${message}`);
+  throw new Stop(BLOCKED, itemised(`${settingsPath} has problems. Mend them, and commit it:`, lines));
+}
+
+/** A commit in the private clone alone, with this text as the plan file. */
+export async function commitWithPlan(
+  { clone, repository }: Session,
+  path: string,
+  text: string,
+  onto: Sha = repository.head,
+): Promise<Sha> {
+  const applied = await clone.apply(await clone.patchFile(onto, path, text), onto);
+  if (applied.kind === "applied") return applied.commit;
+  throw new Stop(BLOCKED, `The plan cannot be kept as ${path}. Move it to another folder.`);
 }

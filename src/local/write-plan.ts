@@ -1,41 +1,34 @@
 import { planSkeleton } from "../plan/skeleton.ts";
 import { slugOf } from "../run/begin-run.ts";
-import type { Remark } from "../run/issue.ts";
 import type { PlannerQuestion } from "../run/result.ts";
 import { visibleText } from "../text/visible-text.ts";
-import { patchedPlan } from "./plan-commits.ts";
 import { checkPlanDir, createPlanFile, freePlanPath } from "./plan-file.ts";
-import { describePlan, describeQuestion } from "./plan-report.ts";
-import { type Planning, requestFor, runPlanner, USER } from "./planner.ts";
-import { noPlan, type PlanResult, type Report } from "./results.ts";
+import { describePlan, describeQuestion, issueFor, withPlanner } from "./planning.ts";
+import { type CommandReport, noPlan, type PlanResult } from "./results.ts";
 import type { Session } from "./session.ts";
-import { BLOCKED, Stop } from "./stop.ts";
-import type { Terminal } from "./terminal.ts";
+import { BLOCKED, Stop, type Terminal } from "./terminal.ts";
 
 /** Writes a first draft as a new file. If the planner fails, that is its best try, if it made one. */
-export async function writePlan(session: Session, text: string): Promise<Report<PlanResult>> {
+export async function writePlan(session: Session, text: string): Promise<CommandReport<PlanResult>> {
   const { repository, clone, settings, terminal } = session;
   await checkPlanDir(repository, settings.planDir);
-  const request = requestFor(text);
-  const stem = `${settings.planDir}/${slugOf(visibleText(request.issue.title)) || "plan"}`;
+  const issue = issueFor(text);
+  const stem = `${settings.planDir}/${slugOf(visibleText(issue.title)) || "plan"}`;
   const paths = await clone.files(repository.head).list("");
   const planPath = freePlanPath(repository, stem, paths);
 
-  const planning: Planning = { commit: repository.head, planPath, request, clarification: null, revision: null };
-  let ending = await runPlanner(session, planning);
-  if (ending.kind === "asked" && terminal.interactive) {
-    const { questions } = ending;
-    const clarification = { questions, answer: await answersTo(questions, terminal) };
-    ending = await runPlanner(session, { ...planning, clarification });
-  }
+  const ending = await withPlanner(session, { path: planPath, text: null }, async (planner) => {
+    const first = await planner({ kind: "start", issue, planPath, hasPlan: false });
+    if (first.kind !== "asked" || !terminal.interactive) return first;
+    return planner({ kind: "answer", text: await answersTo(first.questions, terminal) });
+  });
   if (ending.kind === "asked") return unanswered(ending.questions);
 
-  const { patch, failure, outage, validAtOnce = false } = ending;
-  const draft = patch && (await patchedPlan(session, patch, planPath, repository.head));
+  const { text: draft, failure, outage, validAtOnce = false } = ending;
   if (draft === null) throw new Stop(BLOCKED, `The plan cannot be saved as ${planPath}.`);
   const outcome = failure === null ? "planned" : outage ? "stopped" : "failed";
   // A skeleton does not hold the request, so a revision of it would have only the title to go by.
-  if (draft === planSkeleton(request.issue.title)) {
+  if (draft === planSkeleton(issue.title)) {
     const problem = `The planner did not finish. ${failure} Nothing was written. Run \`planfirst plan\` again.`;
     return { result: { ...noPlan, outcome, problem }, text: problem };
   }
@@ -49,7 +42,7 @@ export async function writePlan(session: Session, text: string): Promise<Report<
   };
 }
 
-async function answersTo(questions: PlannerQuestion[], terminal: Terminal): Promise<Remark[]> {
+async function answersTo(questions: PlannerQuestion[], terminal: Terminal): Promise<string> {
   terminal.say(
     "\nThe planner needs to know more. Give a choice's letter, your own words, or nothing to let it decide.",
   );
@@ -59,10 +52,10 @@ async function answersTo(questions: PlannerQuestion[], terminal: Terminal): Prom
     const chosen = /^[a-d]$/i.test(typed) ? question.choices["abcd".indexOf(typed.toLowerCase())] : undefined;
     if (typed !== "") answers.push(`${index + 1}. ${chosen ?? typed}`);
   }
-  return answers.length > 0 ? [{ by: USER, text: answers.join("\n") }] : [];
+  return answers.join("\n");
 }
 
-function unanswered(questions: PlannerQuestion[]): Report<PlanResult> {
+function unanswered(questions: PlannerQuestion[]): CommandReport<PlanResult> {
   const problem = "The planner needs answers first. Add them to the request, or run this in a terminal to be asked.";
   return {
     result: { ...noPlan, outcome: "asked", questions, problem },

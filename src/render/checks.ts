@@ -1,60 +1,72 @@
-import type { Annotation, Check } from "../run/check.ts";
-import { isImplementation, type Situation } from "../run/situation.ts";
-import { CHECK_NAME, retry } from "./check-parts.ts";
-import { headline, isIdle } from "./headline.ts";
-import { blocks, line, section } from "./markdown.ts";
-import { statusDetails } from "./status.ts";
-import { taskCheck } from "./task-check.ts";
-import { verificationCheck } from "./verification-check.ts";
+import type { Check } from "../run/check.ts";
+import { commands } from "../run/commands.ts";
+import type { Status, Step } from "../run/status.ts";
+import { keepStart } from "../text/cut.ts";
+import { section, strong, t } from "../text/rich-text.ts";
+import { markdown } from "./markdown.ts";
+import { statusParts } from "./status-comment.ts";
+
+const CHECK_NAME = "planfirst";
+
+type Head = NonNullable<Status["head"]>;
+
+/** `neutral` and `skipped` satisfy a required check, so only a maintainer's own command leads to them. */
+const states: Record<Head["state"], Check["state"]> = {
+  waiting: "queued",
+  running: "in_progress",
+  paused: "cancelled",
+  verified: "success",
+  blocked: "action_required",
+  failed: "failure",
+  skipped: "skipped",
+  "handed-over": "neutral",
+  abandoned: "cancelled",
+};
 
 /** The checks that the head should carry. The whole comes last, so that it never runs ahead of its parts. */
-export function checks(situation: Situation): Check[] {
-  const { stage, snapshot } = situation;
-  if (!snapshot.branch || stage.phase === "planning" || stage.phase === "asking") return [];
-  // What was verified stays so.
-  if (stage.phase === "ended" && (!snapshot.pull || stage.ending.verifiedHead === snapshot.branch.head)) return [];
-  if (!isImplementation(stage)) return [overallCheck(situation)];
-
-  const idle = isIdle(situation);
-  const tasks = stage.tasks.map(({ task, work }) => taskCheck(stage, task, work, idle));
-  return [...tasks, verificationCheck(stage, idle), overallCheck(situation)];
+export function checks(status: Status): Check[] {
+  if (!status.head) return [];
+  const steps = status.steps.filter(({ kind }) => kind !== "follow-up");
+  return [...steps.map((step) => stepCheck(status, step)), overallCheck(status, status.head)];
 }
 
-function overallCheck(situation: Situation): Check {
-  const { stage, snapshot, run } = situation;
-  const problems = stage.phase === "in_review" ? (snapshot.branch?.plan?.problems ?? []) : [];
-  const listed = problems.map((problem) => `Line ${problem.line}: ${line(problem.message)}`);
+function stepCheck({ idle, blockers }: Status, { id, title, state, label, details, annotations }: Step): Check {
+  const needsPerson = state === "blocked" || state === "failed";
+  const moves = blockers.flatMap(({ step, moves }) => (needsPerson && step === id ? moves : []));
   return {
-    name: CHECK_NAME,
-    target: null,
-    state: overallState(situation),
-    title: headline(situation).title,
-    summary: blocks([...statusDetails(situation), section("**Problems in the plan**", listed, 100)]),
-    annotations: problems.map(
-      ({ line, severity, message }): Annotation => ({
-        path: run.intent.planPath,
-        line,
-        level: severity === "error" ? "failure" : "warning",
-        message,
-      }),
-    ),
-    buttons: hasNoOtherButton(situation) ? [retry] : [],
+    name: `${CHECK_NAME} / ${id}${title === null ? "" : `: ${keepStart(title, 200)}`}`,
+    target: id,
+    // While nothing runs, no check stays open: GitHub would turn it stale.
+    state: states[idle && state === "waiting" ? "paused" : state],
+    title: label,
+    summary: markdown(details),
+    annotations,
+    buttons: buttonsFor(moves.map(({ verb }) => verb)),
   };
 }
 
-/** A fault and a blocked follow-up have no check of their own to be retried from. */
-function hasNoOtherButton({ halt, stage }: Situation): boolean {
-  if (!isImplementation(stage)) return false;
-  return halt?.kind === "fault" || stage.followUps.some(({ work }) => work.state === "blocked");
+function overallCheck(status: Status, { state, problems }: Head): Check {
+  const listed = problems.map(({ line, message }) => t`Line ${line}: ${message}`);
+  // A fault and a blocked follow-up have no check of their own to be retried from.
+  const followUp = status.steps.find(({ kind }) => kind === "follow-up")?.id;
+  const hasRetry =
+    status.steps.length > 0 &&
+    status.blockers.some(({ kind, step }) => kind === "fault" || kind === "task-setup" || step === followUp);
+  return {
+    name: CHECK_NAME,
+    target: null,
+    state: states[state],
+    title: status.title,
+    summary: markdown([...statusParts(status), ...section(strong("Problems in the plan"), listed, 100)]),
+    annotations: problems,
+    buttons: buttonsFor(hasRetry ? ["retry"] : []),
+  };
 }
 
-function overallState(situation: Situation): Check["state"] {
-  const { stage, snapshot } = situation;
-  if (stage.phase === "done") return "success";
-  // `neutral` satisfies a required check, so only a maintainer's own command hands the code over with it.
-  if (stage.phase === "ended") return stage.ending.by && snapshot.pull?.state === "open" ? "neutral" : "cancelled";
-  if (stage.phase === "in_review") return snapshot.branch?.plan?.plan ? "action_required" : "failure";
-  return isIdle(situation) ? "action_required" : "in_progress";
+function buttonsFor(verbs: string[]): Check["buttons"] {
+  return Object.entries(commands).flatMap(([identifier, { button }]) =>
+    button && verbs.includes(identifier) ? { identifier, ...button } : [],
+  );
 }
 
 /** Lets a repository require the `planfirst` check without blocking everything that has no plan. */

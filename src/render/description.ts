@@ -1,12 +1,11 @@
 import { isImplementation, type Situation } from "../run/situation.ts";
+import { describeEnding, planUrl, type RunWithStatus } from "../run/status/status-of.ts";
 import { keepStart } from "../text/cut.ts";
 import { code } from "../text/escape.ts";
+import { heading, quote, section, series, t } from "../text/rich-text.ts";
 import { commitText } from "../text/triggers.ts";
-import { describeEnding } from "./headline.ts";
-import { planUrl } from "./links.ts";
-import { blocks, bullets, folded, line, named, type Part, section } from "./markdown.ts";
-import { summary } from "./summary.ts";
-import { tokensUsed } from "./tokens.ts";
+import { folded, line, markdown, markdownText, type Part } from "./markdown.ts";
+import { tokensUsed } from "./status-comment.ts";
 
 const APPROACH_LINES = 5;
 
@@ -22,40 +21,38 @@ export function pullTitle({ run, snapshot }: Situation): string {
 }
 
 /** The app's block of the pull request's description. Null when it is to be left as it is. */
-export function description(situation: Situation): string | null {
-  const { stage, ref, snapshot, run } = situation;
+export function description(situation: RunWithStatus): string | null {
+  const { stage, ref, snapshot, run, status } = situation;
   if (stage.phase === "ended" && stage.ending.verifiedHead !== null) return null;
 
   const plan = run.intent.approval?.plan ?? snapshot.branch?.plan?.plan;
-  const approach = section(
-    "## Approach",
-    (plan?.approachPoints ?? []).slice(0, APPROACH_LINES).map((point) => line(point)),
-  );
+  const points = (plan?.approachPoints ?? []).slice(0, APPROACH_LINES).map((point) => quote(point));
+  const approach = markdown(section(heading(2, "Approach"), points));
   const outcome = plan && line(plan.outcome);
   if (stage.phase === "ended") {
-    return blocks([
-      `Planned for #${ref.number}. ${describeEnding(stage.ending, run.intent.request.label)}`,
+    return markdown([
+      `Planned for #${ref.number}. ${markdownText(describeEnding(situation, stage.ending))}`,
       outcome,
       approach,
     ]);
   }
   if (!isImplementation(stage)) {
     const intro = `The plan for #${ref.number}, in ${code(run.intent.planPath)}. No code is written for it until it is approved.`;
-    return blocks(
-      [notReadyNote(situation), intro, outcome, plannerNote(situation), approach, ...yourMove, tokensUsed(situation)],
+    return markdown(
+      [notReadyNote(situation), intro, outcome, plannerNote(situation), approach, ...yourMove, tokensUsed(status)],
       MAX_BYTES,
     );
   }
 
   const { approval } = stage;
-  const approved = `[The plan](${planUrl(situation, approval.commit)}) was approved by ${named(...approval.approvers)}.`;
-  if (!stage.summary) {
+  const approved = `[The plan](${planUrl(situation, approval.commit)}) was approved by ${markdownText(series(approval.approvers))}.`;
+  if (!status.summary) {
     const intro = `Implementing #${ref.number}. ${approved} Each task reports in its own check.`;
-    return blocks([notReadyNote(situation), intro, outcome, approach], MAX_BYTES);
+    return markdown([notReadyNote(situation), intro, outcome, approach], MAX_BYTES);
   }
-  const partial = stage.tasks.some(({ work }) => work.state === "skipped");
+  const partial = status.steps.some(({ kind, state }) => kind === "task" && state === "skipped");
   const intro = `${partial ? "Part of" : "Closes"} #${ref.number}. ${approved}`;
-  return blocks([intro, outcome, approach, ...summary(situation, stage), tokensUsed(situation)], MAX_BYTES);
+  return markdown([intro, outcome, approach, ...status.summary, tokensUsed(status)], MAX_BYTES);
 }
 
 function notReadyNote({ snapshot }: Situation): Part {
@@ -71,20 +68,41 @@ function plannerNote({ stage, snapshot }: Situation): Part {
 }
 
 const yourMove = [
-  section("## Your move", [
-    "**Comment** on the plan's lines, under Files changed. One review gives one revision, and every comment gets a reply.",
-    "**Approve** to start the work. That approves this plan, not the code to come.",
-    "**Close** this pull request if the work is not worth doing. That is a fine outcome.",
-  ]),
+  `## Your move
+
+- **Comment** on the plan's lines, under Files changed. One review gives one revision, and every comment gets a reply.
+- **Approve** to start the work. That approves this plan, not the code to come.
+- **Close** this pull request if the work is not worth doing. That is a fine outcome.`,
   folded(
-    "What to check",
-    bullets([
-      "**Scope:** it covers the issue, and nothing else.",
-      "**Approach:** you would build it this way.",
-      "**Reuse:** it builds on what the repository has.",
-      "**Risks:** migrations, breaking changes and rollout are dealt with.",
-      "**Verification:** the commands would fail if the work were wrong.",
-      "**Size:** you could review each task in one sitting.",
-    ]),
+    t`What to check`,
+    `- **Scope:** it covers the issue, and nothing else.
+- **Approach:** you would build it this way.
+- **Reuse:** it builds on what the repository has.
+- **Risks:** migrations, breaking changes and rollout are dealt with.
+- **Verification:** the commands would fail if the work were wrong.
+- **Size:** you could review each task in one sitting.`,
   ),
 ];
+
+const START = "<!-- planfirst:begin -->";
+const END = "<!-- planfirst:end -->";
+
+/** Puts the app's block into a description. All that people wrote around it stays, and so do the boxes that they ticked. */
+export function withBlock(description: string, block: string): string {
+  const start = description.indexOf(START);
+  const end = description.indexOf(END, start);
+  if (start === -1 || end === -1) {
+    // With one marker gone, there is no telling the old block from what people wrote, so all of it stays.
+    const theirs = description.replaceAll(START, "").replaceAll(END, "").trimEnd();
+    return [theirs, wrapped(block)].filter(Boolean).join("\n\n");
+  }
+
+  const old = description.slice(start, end + END.length).replaceAll("\r\n", "\n");
+  const ticked = new Set([...old.matchAll(/^- \[[xX]\] (.*)$/gm)].map(([, item]) => item));
+  const fresh = wrapped(block.replace(/^- \[ \] (.*)$/gm, (line, item) => (ticked.has(item) ? `- [x] ${item}` : line)));
+  return fresh === old ? description : description.slice(0, start) + fresh + description.slice(end + END.length);
+}
+
+function wrapped(block: string): string {
+  return `${START}\n\n${block}\n\n${END}`;
+}

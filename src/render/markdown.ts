@@ -1,62 +1,69 @@
 import type { Login } from "../run/issue.ts";
 import { keepStart } from "../text/cut.ts";
-import { inline } from "../text/escape.ts";
+import { code, fenced, htmlText, inline } from "../text/escape.ts";
 import { prose } from "../text/prose.ts";
-import { listed } from "../text/wording.ts";
+import type { Block, Optional, Text } from "../text/rich-text.ts";
 
 /** Below GitHub's limits for comments, descriptions and check summaries, with room for a marker. */
 const MAX_BYTES = 64_000;
-
 const CUT = "_The rest does not fit within GitHub's size limit._";
 
-/** Anything falsy is left out, so that a part can be conditional. */
-export type Part = string | false | null | undefined;
+/** A block, or one that is Markdown already. */
+export type Part = Optional<Block | string>;
 
-/** Joins blocks. If they are too long, whole blocks go from the end, so that no fence is left open. */
-export function blocks(parts: Part[], maxBytes = MAX_BYTES): string {
+/** If the parts are too long, whole ones go from the end, so that no fence is left open. */
+export function markdown(parts: Part[], maxBytes = MAX_BYTES): string {
   const kept: string[] = [];
   let room = maxBytes - CUT.length;
   for (const part of parts) {
-    if (!part) continue;
-    room -= Buffer.byteLength(part) + 2;
+    const text = part && (typeof part === "string" ? part : markdownBlock(part));
+    if (!text) continue;
+    room -= Buffer.byteLength(text) + 2;
     if (room < 0) return [...kept, CUT].join("\n\n");
-    kept.push(part);
+    kept.push(text);
   }
   return kept.join("\n\n");
 }
 
-export function sentences(...parts: Part[]): string {
-  return parts.filter(Boolean).join(" ");
+function markdownBlock(block: Block): string {
+  switch (block.kind) {
+    case "paragraph":
+      return markdownText(block.text);
+    case "heading":
+      return `${"#".repeat(block.level)} ${block.text}`;
+    case "list":
+      return block.items.map((item) => `- ${markdownText(item)}`).join("\n");
+    case "code":
+      return fenced(block.text, block.language);
+    case "account":
+      return `> The model: ${prose(block.text).replaceAll("\n", "\n> ")}`;
+    case "folded":
+      return folded(block.title, block.blocks.map(markdownBlock).join("\n\n"));
+  }
 }
 
-export function bullets(items: Part[], most = 30): string {
-  const all = items.filter(Boolean);
-  const rest = all.length > most ? [`and ${all.length - most} more`] : [];
-  return [...all.slice(0, most), ...rest].map((item) => `- ${item}`).join("\n");
+export function markdownText(spans: Text): string {
+  const printed = spans.map((span) => {
+    if (span.kind === "link") return `[${span.text}](${span.url})`;
+    if (span.kind === "strong") return `**${span.text}**`;
+    return span.kind === "words" ? span.text : span.kind === "code" ? code(span.text) : inline(span.text);
+  });
+  return printed.join("");
 }
 
-/** A heading with its list, or nothing if the list is empty. */
-export function section(heading: string, items: Part[], most?: number): string {
-  return items.some(Boolean) ? `${heading}\n\n${bullets(items, most)}` : "";
+/** GitHub reads the title as HTML, and the body as Markdown. */
+export function folded(title: Text, body: string): string {
+  const html = title.map(({ kind, text }) => (kind === "code" ? `<code>${htmlText(text)}</code>` : htmlText(text)));
+  return `<details><summary>${html.join("")}</summary>\n\n${body}\n\n</details>`;
 }
 
-/** `label` is HTML, so it must be the app's own words. */
-export function folded(label: string, body: string): string {
-  return `<details><summary>${label}</summary>\n\n${body}\n\n</details>`;
+export function table(rows: string[][]): string {
+  return rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
 /** Someone else's words, on one line. */
 export function line(text: string, maxBytes = 600): string {
   return inline(keepStart(text, maxBytes));
-}
-
-export function paragraphs(text: string, maxBytes = 4_000): string {
-  return prose(keepStart(text, maxBytes));
-}
-
-/** Names people without notifying them. */
-export function named(...logins: Login[]): string {
-  return listed(logins.map((login) => inline(login)));
 }
 
 export function mentioned(...logins: Login[]): string {

@@ -5,39 +5,43 @@ import type { Approval, Ending } from "../run/intent.ts";
 import type { Login } from "../run/issue.ts";
 import type { PlannerQuestion } from "../run/result.ts";
 import type { Facts } from "../run/situation.ts";
+import { causeAndAdvice } from "../run/status/blockers.ts";
+import { describeEnding, type RunWithStatus } from "../run/status/status-of.ts";
+import type { Blocker } from "../run/status.ts";
+import { keepStart } from "../text/cut.ts";
 import { code, fenced } from "../text/escape.ts";
+import { prose } from "../text/prose.ts";
+import { paragraphs, quote, section, series, strong } from "../text/rich-text.ts";
 import { short } from "../text/wording.ts";
-import { describeEnding } from "./headline.ts";
-import { blocks, line, mentioned, named, paragraphs, section, sentences } from "./markdown.ts";
-import type { Need } from "./needs.ts";
-import { unreadParts } from "./warnings.ts";
+import { line, markdown, markdownText, mentioned } from "./markdown.ts";
 
-export function questionsComment(facts: Facts, questions: PlannerQuestion[]): string {
+export function questionsComment(facts: RunWithStatus, questions: PlannerQuestion[]): string {
   const items = questions.map(({ text, choices }, index) =>
     [`${index + 1}. ${line(text, 1_500)}`, ...choices.map((choice) => `   - ${line(choice)}`)].join("\n"),
   );
-  return blocks([
+  return markdown([
     `${mentioned(facts.run.intent.request.by)} The planner needs an answer before it can write a sensible plan.`,
     items.join("\n"),
-    ...unreadParts(facts),
+    ...paragraphs(...facts.status.unread),
     "Reply here, in one comment. `/plan resume` leaves it to the planner's judgement.",
   ]);
 }
 
-export function needComment(to: Login[], { text, details }: Need): string {
-  return blocks([`${mentioned(...to)} ${text}`, ...details]);
+export function blockerComment(to: Login[], blocker: Blocker): string {
+  const { details, evidence } = blocker;
+  return markdown([`${mentioned(...to)} ${markdownText(causeAndAdvice(blocker))}`, ...details, ...evidence]);
 }
 
 export function replyText({ outcome, text }: Reply, commit: Sha | null): string {
   if (outcome === "changed" && commit === null) {
     return "**Not changed.** The implementer reported a change for this but made none. Ask again with `/plan <text>`.";
   }
-  const verdicts = {
+  const outcomes = {
     changed: `**Changed** in ${short(commit ?? "")}.`,
     answered: "**Answered.**",
     declined: "**Declined.**",
   };
-  return blocks([verdicts[outcome], paragraphs(text)]);
+  return markdown([outcomes[outcome], prose(keepStart(text, 4_000))]);
 }
 
 export function failedRevisionReply(reason: string): string {
@@ -45,7 +49,7 @@ export function failedRevisionReply(reason: string): string {
 }
 
 export function skippedFollowUpReply(by: Login): string {
-  return `**Declined.** ${named(by)} skipped this follow-up, so nothing was changed.`;
+  return `**Declined.** ${line(by)} skipped this follow-up, so nothing was changed.`;
 }
 
 export function unreportedReply(commit: Sha | null): string {
@@ -59,7 +63,7 @@ export const unseenNoteReply =
 
 /** Feedback that has no thread is answered in the conversation, with a quotation to say what is meant. */
 export function conversationReply({ by, url, text }: Feedback, reply: string): string {
-  return blocks([`> [${named(by)} wrote](${url}): ${line(text, 200)}`, reply]);
+  return markdown([`> [${line(by)} wrote](${url}): ${line(text, 200)}`, reply]);
 }
 
 export const choicesIntro =
@@ -68,29 +72,24 @@ export const choicesIntro =
 /** `before` is what precedes the field's name on the line, so that the list keeps its shape. */
 export function choiceComment(question: Question, option: string, before: string): string {
   const suggestion = fenced(`${before}Answer: ${option}`).replace(/^`+/, "$&suggestion");
-  return blocks([`${question.id}: ${line(option)}`, suggestion]);
+  return markdown([`${question.id}: ${line(option)}`, suggestion]);
 }
 
 export function dismissalMessage({ commit, approvers }: Approval): string {
-  return `The plan at ${short(commit)} is approved by ${named(...approvers)}, and that is recorded. Approvals are dismissed until the code is ready, so that none counts as approval of code that nobody has seen.`;
+  return `The plan at ${short(commit)} is approved by ${markdownText(series(approvers))}, and that is recorded. Approvals are dismissed until the code is ready, so that none counts as approval of code that nobody has seen.`;
 }
 
-export function closingComment({ run }: Facts, ending: Ending): string {
-  return `${describeEnding(ending, run.intent.request.label)} This pull request held only the plan, so it is closed; its branch is kept.`;
+export function closingComment(facts: Facts, ending: Ending): string {
+  return `${markdownText(describeEnding(facts, ending))} This pull request held only the plan, so it is closed; its branch is kept.`;
 }
 
-export function handoverComment({ run }: Facts, ending: Ending): string {
-  const { by, label } = run.intent.request;
+export function handoverComment(facts: Facts, ending: Ending): string {
   const unfinished = ending.unfinished ?? ["No approved plan was in force, so the code here may not match the plan."];
-  return blocks([
-    sentences(
-      mentioned(by),
-      describeEnding(ending, label),
-      "This pull request holds code, so it stays open and is yours now.",
-    ),
-    section(
-      "**Not finished**",
-      unfinished.map((item) => line(item)),
+  return markdown([
+    `${mentioned(facts.run.intent.request.by)} ${markdownText(describeEnding(facts, ending))} This pull request holds code, so it stays open and is yours now.`,
+    ...section(
+      strong("Not finished"),
+      unfinished.map((item) => quote(item)),
     ),
   ]);
 }

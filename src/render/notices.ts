@@ -1,17 +1,19 @@
+import { commands } from "../run/commands.ts";
 import type { Login } from "../run/issue.ts";
 import type { CommandRefusal, NoticeContent } from "../run/notice.ts";
-import type { Situation } from "../run/situation.ts";
+import { approvalBlockers, causeAndAdvice } from "../run/status/blockers.ts";
+import type { RunWithStatus } from "../run/status/status-of.ts";
+import { list } from "../text/rich-text.ts";
 import { counted, listed, short } from "../text/wording.ts";
-import { blocks, bullets, mentioned } from "./markdown.ts";
-import { describeObstacle } from "./obstacles.ts";
-import { status } from "./status.ts";
+import { markdown, mentioned, table } from "./markdown.ts";
+import { statusComment } from "./status-comment.ts";
 
 const NO_RUN = "No run is under way. To start one, comment `/plan` on the issue.";
 
 export function noticeText(
   to: Login[],
   says: Exclude<NoticeContent, { kind: "received" }>,
-  situation: Situation | null,
+  situation: RunWithStatus | null,
 ): string {
   const you = mentioned(...to);
   switch (says.kind) {
@@ -32,39 +34,26 @@ export function noticeText(
     case "stale-approval":
       return `${you} Your approval is of an older plan, so it started nothing: the plan changed${says.changedIn ? ` in ${short(says.changedIn)}` : ""}. Read the current plan and approve again to start.`;
     case "approval-waits":
-      return blocks([
+      return markdown([
         `${you} Your approval has not started the work yet.`,
-        bullets(says.obstacles.map(describeObstacle)),
+        ...list(situation ? approvalBlockers(situation).map(causeAndAdvice) : []),
       ]);
     case "approval-lapsed":
       return `${you} ${says.because === "edited" ? "The plan changed" : "There is new feedback"} since you approved, so the work is paused and the plan is back in review. Approve again to go on; verified tasks that the change does not affect are kept.`;
     case "pointer":
       return `${you} Plain comments start nothing. To ask for a change, comment on the plan's lines, request changes in a review, or write \`/plan <text>\`.`;
     case "help":
-      return help;
+      return help();
     case "status":
-      return situation ? status(situation) : NO_RUN;
+      return situation ? statusComment(situation.status) : NO_RUN;
+    case "step-in-remark":
+      return `${you} This was applied to ${listed(says.targets)} alone, and ${says.step} was read as the start of your remark. If you meant it too, comment \`/plan ${says.verb} ${says.step}\`.`;
     case "cannot":
       return `${you} ${refusalText(says.refusal)}`;
   }
 }
 
-const nothingTo = {
-  retry: "There is nothing to retry",
-  skip: "There is nothing left to skip",
-  accept: "There is nothing to accept",
-  resume: "There is nothing to resume",
-};
-
-const because = {
-  retry:
-    "only work that has failed, or the last verification once it has run, can be tried again. To ask for a change, write `/plan <text>`",
-  skip: "it is already settled",
-  accept: "no finding waits for a maintainer's word",
-  resume: "the run is not stopped",
-};
-
-function refusalText(refusal: CommandRefusal): string {
+export function refusalText(refusal: CommandRefusal): string {
   switch (refusal.kind) {
     case "no-run":
       return NO_RUN;
@@ -78,19 +67,21 @@ function refusalText(refusal: CommandRefusal): string {
         : "No task is left to skip, and the last verification cannot be skipped. `/plan quit` hands the pull request over as it is.";
     case "nothing-to": {
       const where = refusal.target ? ` in ${refusal.target}` : "";
-      return `${nothingTo[refusal.verb]}${where}: ${because[refusal.verb]}. \`/plan status\` shows where the run stands.`;
+      const { what, because } = commands[refusal.verb]?.nothingTo ?? {};
+      return `There is nothing ${what}${where}: ${because}. \`/plan status\` shows where the run stands.`;
     }
   }
 }
 
-const help = `| Command | Effect |
-| --- | --- |
-| \`/plan [constraints]\` | On an issue with no run: start one |
-| \`/plan <text>\` | Feedback: revises the plan, or changes the finished code |
-| \`/plan status\` | Say where the run stands |
-| \`/plan retry [T3] [hint]\` | Try failed work again; a fix that you pushed is verified first |
-| \`/plan skip T3 [reason]\` | Go on without a task and those that depend on it |
-| \`/plan accept [T3]\` | Accept changed tests, or a failure that the base has too |
-| \`/plan stop\`, \`/plan resume\` | Pause the run, and go on |
-| \`/plan quit\` | End the run for good |
-| \`/plan help\` | Show this table |`;
+/** Commands with the same help share a row. */
+export function help(): string {
+  const rows = new Map([
+    ["On an issue with no run: start one", ["[constraints]"]],
+    ["Feedback: revises the plan, or changes the finished code", ["<text>"]],
+  ]);
+  for (const [verb, command] of Object.entries(commands)) {
+    rows.set(command.help, [...(rows.get(command.help) ?? []), `${verb} ${command.arguments ?? ""}`.trim()]);
+  }
+  const cells = [...rows].map(([effect, uses]) => [uses.map((use) => `\`/plan ${use}\``).join(", "), effect]);
+  return table([["Command", "Effect"], ["---", "---"], ...cells]);
+}

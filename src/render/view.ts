@@ -1,33 +1,33 @@
 import type { Sha } from "../git/objects.ts";
 import { type Check, externalId, type ShownCheck } from "../run/check.ts";
 import { findMarked, marker, type View, type ViewUpdate } from "../run/effect.ts";
-import type { Facts, Situation } from "../run/situation.ts";
+import type { Facts } from "../run/situation.ts";
 import type { Comment } from "../run/snapshot.ts";
+import type { RunWithStatus } from "../run/status/status-of.ts";
 import { checks, supersededCheck } from "./checks.ts";
-import { description } from "./description.ts";
-import { withBlock } from "./description-block.ts";
-import { status, statusOnIssue } from "./status.ts";
+import { description, withBlock } from "./description.ts";
+import { statusComment, statusOnIssue } from "./status-comment.ts";
 
 /** What GitHub should show of a run. Comments and a description that are already right are left out. */
-export function view(situation: Situation): View {
-  const { ref, run, snapshot } = situation;
+export function view(situation: RunWithStatus): View {
+  const { ref, run, snapshot, status } = situation;
   const { issue, pull } = snapshot;
   const key = `${run.number}:status`;
 
-  const statusComment = (on: number, comments: Comment[], text: string): View["texts"] => {
+  const updateOf = (on: number, comments: Comment[], text: string): View["texts"] => {
     const existing = findMarked(comments, key);
     const body = `${text}\n\n${marker(key)}`;
     return existing?.body === body ? [] : [{ kind: "comment", on, commentId: existing?.id ?? null, body }];
   };
   const block = pull && description(situation);
   const texts = [
-    ...(pull ? statusComment(pull.number, pull.comments, status(situation)) : []),
-    ...(issue.gone ? [] : statusComment(ref.number, issue.comments, statusOnIssue(situation))),
+    ...(pull ? updateOf(pull.number, pull.comments, statusComment(status)) : []),
+    ...(issue.gone ? [] : updateOf(ref.number, issue.comments, statusOnIssue(status))),
   ];
   if (pull && block && withBlock(pull.body, block) !== pull.body) {
     texts.push({ kind: "description", pull: pull.number, rewrite: (current) => withBlock(current, block) });
   }
-  return { texts, checks: checks(situation) };
+  return { texts, checks: checks(status) };
 }
 
 /** The writes that turn a commit's check runs, `shown` newest first, into `checks`. */

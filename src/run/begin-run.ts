@@ -1,8 +1,8 @@
 import slugify from "@sindresorhus/slugify";
 import { visibleText } from "../text/visible-text.ts";
+import { parseCommand } from "./commands.ts";
 import type { Intent, Request } from "./intent.ts";
 import { compareTimes, type Login } from "./issue.ts";
-import { parseCommand } from "./parse-command.ts";
 import type { IssueRecord, Run } from "./run.ts";
 import type { Comment, Snapshot } from "./snapshot.ts";
 import { noUsage } from "./usage.ts";
@@ -42,7 +42,7 @@ export function beginRun(record: IssueRecord, request: Request, snapshot: Snapsh
     faultsCleared: 0,
     reached: { unfinished: null, verifiedHead: null },
     ending: null,
-    observed: { label: request.command === null, planBlob: null, plannedPaths: [], commits: [] },
+    observed: { label: request.command === null && !request.terminal, planBlob: null, plannedPaths: [], commits: [] },
   };
   return { number, intent, results: [], usage: noUsage };
 }

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { Sha } from "../git/objects.ts";
 import { digest } from "../text/digest.ts";
+import type { Annotation } from "./status.ts";
 
 export type Conclusion = "success" | "failure" | "action_required" | "cancelled" | "skipped" | "neutral";
-
-export type Annotation = { path: string; line: number; level: "notice" | "warning" | "failure"; message: string };
 
 export type Check = {
   name: string;
@@ -14,7 +13,7 @@ export type Check = {
   title: string;
   summary: string;
   annotations: Annotation[];
-  buttons: { identifier: Button; label: string; description: string }[];
+  buttons: { identifier: string; label: string; description: string }[];
 };
 
 /** Whose check a check run is. */

@@ -4,6 +4,15 @@ import { issueTextSchema } from "./issue.ts";
 
 const byPerson = z.object({ by: z.string(), at: z.string() });
 
+/** What the user of a local command can do. */
+export type TerminalAction = z.infer<typeof terminalActionSchema>;
+const terminalActionSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("start"), issue: issueTextSchema, planPath: z.string(), hasPlan: z.boolean() }),
+  z.object({ kind: z.enum(["answer", "feedback"]), text: z.string() }),
+  z.object({ kind: z.literal("approve") }),
+  z.object({ kind: z.literal("command"), verb: z.string(), targets: z.string().array(), remark: z.string() }),
+]);
+
 /**
  * What is kept of a webhook: only what could have changed by the time the app looks. Everything else is read from
  * GitHub afresh, so late, repeated and shuffled deliveries do no harm.
@@ -30,6 +39,7 @@ export const eventSchema = z.discriminatedUnion("kind", [
   // `pull` is null when the issue itself was closed.
   z.object({ kind: z.literal("closed"), at: z.string(), pull: z.number().nullable() }),
   byPerson.extend({ kind: z.literal("clicked"), button: buttonSchema, check: checkRefSchema }),
+  byPerson.extend({ kind: z.literal("terminal"), action: terminalActionSchema }),
   z.object({ kind: z.literal("installed") }),
   // The head of a merge group, or of a pull request that is not a run's. `branch` is null outside this repository.
   z.object({ kind: z.literal("other-head"), commit: z.string(), branch: z.string().nullable() }),

@@ -2,6 +2,7 @@ import type { Intent } from "./intent.ts";
 import type { IssueRef } from "./issue.ts";
 import type { Job } from "./job.ts";
 import type { JobKey, Result } from "./result.ts";
+import type { Status } from "./status.ts";
 import type { Usage } from "./usage.ts";
 
 export type RunName = { issue: IssueRef; number: number; pull: number | null };
@@ -10,8 +11,8 @@ export type RunName = { issue: IssueRef; number: number; pull: number | null };
 export type RunHistory = RunName & {
   /** Null for the jobs that came before any run. */
   intent: Intent | null;
-  /** False while there is news that `decide` has not acted on. */
-  settled: boolean;
+  /** Null until a pass has stored one. */
+  status: Status | null;
   /** The jobs that are running or waiting. */
   wanted: Job[];
   results: Result[];

@@ -1,7 +1,7 @@
 import type { Sha } from "../git/objects.ts";
 import { feedbackFrom, threadBefore } from "./absorb/read-feedback.ts";
 import type { Button, CheckRef } from "./check.ts";
-import type { Delivery } from "./event.ts";
+import type { Delivery, TerminalAction } from "./event.ts";
 import type { Feedback } from "./feedback.ts";
 import { compareTimes, type IssueText, type Login, type Timestamp } from "./issue.ts";
 import { isSameLabel } from "./label.ts";
@@ -9,9 +9,9 @@ import { hasLiveRun, type IssueRecord } from "./run.ts";
 import type { Comment, Pull, Review, Snapshot, Thread } from "./snapshot.ts";
 
 /** One thing that a person did. `key` names it, so that it is absorbed once however it is learnt of. */
-export type Input = { key: string; by: Login; at: Timestamp } & Deed;
+export type Input = { key: string; by: Login; at: Timestamp } & Action;
 
-type Deed =
+type Action =
   /** `found`: by a sweep, which has no `issue` if the text was edited since. */
   | { kind: "labelled"; label: string; issue: IssueText | null; commentCount?: number; found: boolean }
   | { kind: "comment"; on: number; commentId: number; body: string; feedback: Feedback; issue: IssueText }
@@ -20,6 +20,7 @@ type Deed =
   /** `delivered`: the commit is the webhook's word, which GitHub cannot have changed since. */
   | { kind: "approval"; reviewId: number; commit: Sha | null; delivered: boolean }
   | { kind: "change-request"; reviewId: number }
+  | { kind: "terminal"; action: TerminalAction }
   | { kind: "click"; button: Button; check: CheckRef };
 
 export type InputOf<Kind extends Input["kind"]> = Extract<Input, { kind: Kind }>;
@@ -70,6 +71,8 @@ function inputsFromDelivery({ id, event }: Delivery, record: IssueRecord, snapsh
       if (event.pull !== snapshot.pull?.number) return [];
       return [{ kind: "approval", key: `approval:${reviewId}:delivered`, by, at, reviewId, commit, delivered: true }];
     }
+    case "terminal":
+      return [{ ...event, key }];
     case "clicked":
       return event.check.run === record.run?.number ? [{ ...event, kind: "click", key }] : [];
     default:

@@ -14,6 +14,8 @@ export const requestSchema = z.object({
   commentCount: z.number().optional(),
   /** Null if the label started the run. */
   command: z.object({ commentId: z.number(), constraints: z.string() }).nullable(),
+  /** Set if a local command started the run. `hasPlan`: the user gave the plan, so there is no first draft to write. */
+  terminal: z.object({ hasPlan: z.boolean() }).optional(),
 });
 
 /** Feedback that is handled together: as one revision of the plan, or as one follow-up to the finished code. */

@@ -1,10 +1,84 @@
+import type { SettingsProblem } from "../config/settings.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Plan, PlannedFile, Task, TaskId } from "../plan/plan.ts";
+import { keepStart } from "../text/cut.ts";
 import { digest } from "../text/digest.ts";
+import { inline } from "../text/escape.ts";
+import type { Feedback } from "./feedback.ts";
 import { issueKey } from "./issue.ts";
-import type { JobKey } from "./result.ts";
+import type { LandJob } from "./job.ts";
+import type { JobKey, Verified } from "./result.ts";
 import { type Run, type RunRecord, readyKey } from "./run.ts";
+import type { Facts } from "./situation.ts";
 
-export function jobKey({ ref, run }: RunRecord, ...inputs: unknown[]): JobKey {
+// Stored results and posted comments are found by these keys, so their values must never change. That is why each
+// names the fields that it depends on: a whole object would give another key as soon as its type gained a field.
+
+type KeyPart = string | number | null | undefined | string[];
+
+export function jobKey(facts: RunRecord, ...inputs: KeyPart[]): JobKey {
+  return keyOfFields(facts, ...inputs);
+}
+
+function keyOfFields({ ref, run }: RunRecord, ...inputs: unknown[]): JobKey {
   return digest(issueKey(ref), run.number, ...inputs);
+}
+
+export function firstDraftKey(facts: RunRecord): JobKey {
+  return keyOfFields(facts, "plan", facts.run.intent.answer?.map(({ by, text }) => ({ by, text })) ?? null);
+}
+
+export function landKey(facts: RunRecord, change: LandJob["change"], onto: Sha): JobKey {
+  const fields =
+    change.kind === "patch"
+      ? { kind: change.kind, patch: { id: change.patch.id, base: change.patch.base } }
+      : { kind: change.kind, id: change.id, path: change.path };
+  return keyOfFields(facts, "land", fields, onto);
+}
+
+/** With the settings that decide whether commands pass, so that changing one runs the preflight again. */
+export function preflightKey(facts: Facts, base: Sha, commands: string[]): JobKey {
+  const { setup, services, env, image } = facts.snapshot.settingsFile.settings;
+  // A field that is undefined leaves the key as it was before that field counted.
+  return keyOfFields(facts, "preflight", base, commands, { setup, services, env, image: image ?? undefined });
+}
+
+export function surveyKey(facts: Facts, base: Sha, files: PlannedFile[]): JobKey {
+  const { image } = facts.snapshot.settingsFile.settings;
+  const fields = files.map(({ action, path }) => ({ action, path }));
+  return keyOfFields(facts, "survey", base, fields, ...(image === null ? [] : [image]));
+}
+
+/** Verified work outlives a new approval only if nothing that it was built on has changed. */
+export function taskIdentity(plan: Plan, task: Task, earlier: ReadonlyMap<TaskId, string>): string {
+  const { id, title, description, estimatedLines, setup, commands, expectations } = task;
+  return digest(
+    { id, title, description, estimatedLines, setup, commands, expectations },
+    task.files.map(({ action, path }) => `${action} ${path}`).sort(),
+    task.dependsOn.map((dependency) => earlier.get(dependency)).sort(),
+    plan.questions.map((question) => [question.id, question.text, question.answer]),
+    plan.approach,
+  );
+}
+
+export function settingsOccasion(problems: SettingsProblem[]): string {
+  return digest(problems.map(({ line, message }) => `Line ${line}: ${inline(keepStart(message, 600))}`));
+}
+
+export function verificationOccasion(
+  approval: number,
+  state: string,
+  { key, kind, commit, change, subject, tree, flaky, withoutChange, ...verified }: Verified & { key?: JobKey },
+  retries: number | null,
+): string {
+  const runs = verified.runs.map(({ command, exitCode, timedOut, durationMs, output }) => ({
+    command,
+    exitCode,
+    timedOut,
+    durationMs,
+    output,
+  }));
+  return digest(approval, state, { key, kind, commit, change, subject, tree, runs, flaky, withoutChange }, retries);
 }
 
 export function effectKey(run: Run, ...parts: (string | number)[]): string {
@@ -15,6 +89,10 @@ export function effectKey(run: Run, ...parts: (string | number)[]): string {
 
 export function askKey(run: Run): string {
   return effectKey(run, "ask");
+}
+
+export function replyKey(run: Run, feedback: Feedback): string {
+  return effectKey(run, "reply", feedback.key);
 }
 
 export function openPullKey(run: Run): string {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Sha } from "../git/objects.ts";
 import { type Intent, requestSchema } from "./intent.ts";
 import { type IssueRef, issueTextSchema } from "./issue.ts";
-import type { Notice } from "./notice.ts";
+import { noticeSchema } from "./notice.ts";
 import type { Fault, JobKey, Result, ResultOf } from "./result.ts";
 import type { RunUsage } from "./usage.ts";
 
@@ -17,7 +17,7 @@ export type Inbox = z.infer<typeof inboxSchema>;
 export const inboxSchema = z.object({
   /** Keys of the inputs that were absorbed. */
   seen: z.string().array(),
-  notices: z.custom<Notice>().array(),
+  notices: noticeSchema.array(),
   /** The latest labelling that was dealt with. `awaitsWebhook`: a sweep found it, and its webhook may still come. */
   label: z.object({ by: z.string(), at: z.string(), awaitsWebhook: z.boolean() }).nullable(),
   /** Becomes a run once the run before it has ended and been cleaned up. */

@@ -5,7 +5,6 @@ import type { Reply } from "./feedback.ts";
 import type { Approval, Ending, Round } from "./intent.ts";
 import type { Login } from "./issue.ts";
 import type { Job } from "./job.ts";
-import type { Obstacle } from "./notice.ts";
 import type {
   Changed,
   FailedAttempt,
@@ -18,18 +17,20 @@ import type {
 } from "./result.ts";
 import type { RunRecord } from "./run.ts";
 import type { Snapshot } from "./snapshot.ts";
+import type { Blocker } from "./status.ts";
 
 /** All that is known of a run. Everything else is derived from it. */
 export type Facts = RunRecord & { snapshot: Snapshot };
 
-/** Where a run stands. Jobs, effects and the view are all read off this. */
+/** What follows from the facts. The jobs, the effects and the status are all read off this. */
 export type Situation = Facts & {
   stage: Stage;
   /** The finished revisions. */
   revisions: Revision[];
   /** The jobs that may run now. */
   jobs: Job[];
-  halt: Halt | null;
+  /** Why work that is due is not being done. */
+  pausedBy: Blocker | null;
 };
 
 export type Stage =
@@ -42,7 +43,6 @@ export type Stage =
 
 export type InReview = {
   phase: "in_review";
-  obstacles: Obstacle[];
   /** Why the planner's latest job failed, unless the plan was mended since. */
   plannerFailure: string | null;
   preflight: Verified | Fault | null;
@@ -58,21 +58,23 @@ export type Implementation = {
   catchUpRefusal: string | null;
   tasks: { task: Task; work: Work }[];
   followUps: { round: Round; work: Work }[];
-  verification: Verification;
+  verification: LastVerification;
   /** Repairs that were committed. */
   repairs: Changed[];
   /** Tasks that were dropped from the plan or skipped, and whose code from an earlier approval is still on the branch. */
   leftovers: TaskId[];
-  doubts: Doubt[];
+  weakened: WeakenedTests[];
   /** Commands that fail on the base too, and that a maintainer excused. */
   excused: string[];
+  /** Those that a maintainer has not excused yet. */
+  excusable: string[];
   summary: Summarised | null;
   /** Approving reviews that must go before the pull request is ready, or they would count for the code. */
-  strayApprovals: { reviewId: number; by: Login; refusal: string | null }[];
+  approvalsToDismiss: { reviewId: number; by: Login; refusal: string | null }[];
 };
 
-/** A commit of the app that may have weakened the tests. `target` is the check that shows it. */
-export type Doubt = { target: string; change: Changed; acceptedBy: Login | null };
+/** A commit of the app that may have weakened the tests. `step` is the one that shows it. */
+export type WeakenedTests = { step: string; change: Changed; acceptedBy: Login | null };
 
 /** How far one assignment has come. `subject` is what a maintainer's choice about it refers to. */
 export type Work = Progress & {
@@ -106,7 +108,7 @@ export type Progress =
 
 export type WorkIn<State extends Work["state"]> = Extract<Work, { state: State }>;
 
-export type Verification =
+export type LastVerification =
   | { state: "waiting" }
   | { state: "running"; job: Job }
   | { state: "passed"; verified: Verified }
@@ -115,13 +117,6 @@ export type Verification =
   | { state: "fails-on-base"; verified: Verified; failures: CommandResult[] }
   /** A person's push to the finished work failed. The app does not rewrite their work unasked. */
   | { state: "failed"; verified: Verified };
-
-/** Why work that is due is not being done. */
-export type Halt =
-  | { kind: "stopped"; by: Login }
-  | { kind: "settings" }
-  | { kind: "fault"; fault: Fault }
-  | { kind: "pull-refused" | "ready-refused"; reason: string };
 
 export function isImplementation(stage: Stage): stage is Implementation {
   return "tasks" in stage;
@@ -135,6 +130,10 @@ export const MAX_ATTEMPTS = 3;
 
 export function attemptsSpent(failed: readonly FailedAttempt[]): number {
   return failed.filter((attempt) => !attempt.overtaken).length;
+}
+
+export function isSettled(work: Work): boolean {
+  return work.state === "verified" || work.state === "answered" || work.state === "skipped";
 }
 
 export type NamedWork = { name: string; work: Work };

@@ -6,6 +6,7 @@ import { issueRefSchema } from "../run/issue.ts";
 import { orderSchema } from "../run/job.ts";
 import { resultSchema } from "../run/result.ts";
 import { inboxSchema } from "../run/run.ts";
+import { statusSchema } from "../run/status.ts";
 import { UnreadableRow } from "./errors.ts";
 
 /**
@@ -18,6 +19,7 @@ export const formats = {
   openHeads: jsonFormat("issues.open_heads", z.string().array()),
   event: jsonFormat("deliveries.event", eventSchema),
   intent: jsonFormat("runs.intent", intentSchema),
+  status: jsonFormat("runs.status", statusSchema),
   refusal: jsonFormat("effects.refusal", z.string().nullable()),
   order: jsonFormat("jobs.job_order", orderSchema),
   result: jsonFormat("results.result", resultSchema),

@@ -3,6 +3,7 @@ import type { Kysely } from "kysely";
 import type { Intent } from "../run/intent.ts";
 import type { IssueKey, IssueRef } from "../run/issue.ts";
 import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../run/run.ts";
+import type { Status } from "../run/status.ts";
 import { type BeginResult, markDue, notYet, OVERDUE_BATCH } from "./due.ts";
 import { type OnUnreadable, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
@@ -67,6 +68,13 @@ export class IssueStore extends StorePart {
           ),
         };
       });
+  }
+
+  /** Of the issue's latest run, as its latest pass left it. */
+  async status(key: IssueKey): Promise<Status | null> {
+    const runs = this.db.selectFrom("runs").select(["number", "status"]).where("issue_key", "=", key);
+    const row = await runs.orderBy("number", "desc").limit(1).executeTakeFirst();
+    return row?.status ? formats.status.read(row.status, `${key}/${row.number}`) : null;
   }
 
   /** The issue whose latest run opened this pull request; an earlier run's is an ordinary one by now. */

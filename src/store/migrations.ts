@@ -147,6 +147,9 @@ export const migrations: Record<string, Migration> = {
       await schema.createIndex("transcripts_by_age").on("transcripts").column("at").execute();
     },
   },
+  "003-status": {
+    up: (db: Kysely<unknown>) => db.schema.alterTable("runs").addColumn("status", "text").execute(),
+  },
 };
 
 export type MigrationState = { kind: "empty" | "newer" } | { kind: "ready"; pending: number };

@@ -5,6 +5,7 @@ import type { IssueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { JobKey } from "../run/result.ts";
 import type { IssueRecord } from "../run/run.ts";
+import type { Status } from "../run/status.ts";
 import { type IssueState, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { formats } from "./formats.ts";
@@ -44,8 +45,8 @@ export class Pass extends StorePart {
   }
 
   /** In one transaction, so that a delivery is absorbed exactly once. */
-  save(record: IssueRecord, absorbed: Delivery[] = []): Promise<void> {
-    return this.#fenced((tx) => this.#write(tx, record, absorbed));
+  save(record: IssueRecord, absorbed: Delivery[] = [], status?: Status): Promise<void> {
+    return this.#fenced((tx) => this.#write(tx, record, absorbed, status));
   }
 
   /** Saves a record with a new run, unless its repository has `limit` live runs already. Returns whether it did. */
@@ -139,7 +140,12 @@ export class Pass extends StorePart {
     );
   }
 
-  async #write(tx: Kysely<Tables>, { ref, inbox, run }: IssueRecord, absorbed: Delivery[]): Promise<void> {
+  async #write(
+    tx: Kysely<Tables>,
+    { ref, inbox, run }: IssueRecord,
+    absorbed: Delivery[],
+    status?: Status,
+  ): Promise<void> {
     await this.#set(tx, { inbox: formats.inbox.write(inbox) });
     for (let from = 0; from < absorbed.length; from += IDS_AT_ONCE) {
       const ids = absorbed.slice(from, from + IDS_AT_ONCE).map(({ id }) => id);
@@ -151,7 +157,12 @@ export class Pass extends StorePart {
         .execute();
     }
     if (!run) return;
-    const state = { pull: run.intent.pull, live: Number(!run.intent.ending), intent: formats.intent.write(run.intent) };
+    const state = {
+      pull: run.intent.pull,
+      live: Number(!run.intent.ending),
+      intent: formats.intent.write(run.intent),
+      ...(status && { status: formats.status.write(status) }),
+    };
     await tx
       .insertInto("runs")
       .values({ issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state })

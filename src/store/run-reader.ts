@@ -52,16 +52,15 @@ export class RunReader {
       .transaction()
       .setIsolationLevel("repeatable read")
       .execute(async (tx) => {
-        const runs = tx.selectFrom("runs").select("intent").where("issue_key", "=", key);
+        const runs = tx.selectFrom("runs").select(["intent", "status"]).where("issue_key", "=", key);
         const run = await runs.where("number", "=", name.number).executeTakeFirst();
-        const issue = await tx.selectFrom("issues").select("settled").where("key", "=", key).executeTakeFirstOrThrow();
         const jobs = await tx.selectFrom("jobs").select(["key", "job_order"]).where("issue_key", "=", key).execute();
         const orders = jobs.map((job) => formats.order.read(job.job_order, job.key));
         const starts = tx.selectFrom("starts").selectAll().where("issue_key", "=", key).where("run", "=", name.number);
         return {
           ...name,
           intent: run ? formats.intent.read(run.intent, `${key}/${name.number}`) : null,
-          settled: issue.settled === 1,
+          status: run?.status ? formats.status.read(run.status, `${key}/${name.number}`) : null,
           wanted: orders.filter((order) => order.run === name.number).map(({ job }) => job),
           results: await readResults(tx, key, name.number),
           starts: (await starts.orderBy("position").execute()).map(toPastStart),

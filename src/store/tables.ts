@@ -35,7 +35,15 @@ export type Tables = {
     handled: number;
     received_at: Instant;
   };
-  runs: { issue_key: string; number: number; repository_id: number; pull: number | null; live: number; intent: Json };
+  runs: {
+    issue_key: string;
+    number: number;
+    repository_id: number;
+    pull: number | null;
+    live: number;
+    intent: Json;
+    status: Json | null;
+  };
   effects: { issue_key: string; key: string; refusal: Json };
   /** Holds a job only while it is wanted and has no result. */
   jobs: { key: string; issue_key: string; starts: number; due_at: Instant; holder: Holder; job_order: Json };

@@ -95,3 +95,11 @@ function escapeText(text: string): string {
 function escapeWords(text: string): string {
   return breakMentions(text).replace(special, (found, index?: string) => index ?? entities[found] ?? `\\${found}`);
 }
+
+/** Any text on one line, for a line of raw HTML such as `<summary>`, where Markdown's escapes do not work. */
+export function htmlText(text: string): string {
+  const escaped = printable(text)
+    .replace(/\s+/g, " ")
+    .replace(/[&<]/g, (found) => entities[found] ?? found);
+  return breakClosingKeywords(breakMentions(escaped));
+}

@@ -1,8 +1,8 @@
 import type { Sha } from "../git/objects.ts";
 import { parseExternalId } from "../run/check.ts";
+import { parseCommand } from "../run/commands.ts";
 import type { Event } from "../run/event.ts";
 import { type Login, type RepositoryRef, type Timestamp, WHOLE_REPOSITORY } from "../run/issue.ts";
-import { parseCommand } from "../run/parse-command.ts";
 import * as payloads from "./payloads.ts";
 
 /** Whom a webhook concerns. All but the first are looked up among the app's own runs. */

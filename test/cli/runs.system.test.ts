@@ -108,7 +108,7 @@ describe("on a store", () => {
   test("a run that cannot be read is named, and the others are listed", async () => {
     await aRun();
     const database = openSqlite(file);
-    database.exec("INSERT INTO runs SELECT issue_key, 2, repository_id, NULL, 0, '{}' FROM runs");
+    database.exec("INSERT INTO runs SELECT issue_key, 2, repository_id, NULL, 0, '{}', NULL FROM runs");
     database.close();
     const problem = "Cannot read runs.intent in row 1#1/2: the field request is missing or invalid.";
     const { status, out, error } = await ask(undefined, { json: true });

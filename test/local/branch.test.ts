@@ -9,7 +9,11 @@ const { newRepository, cloneOf } = useScratch();
 async function aRepository() {
   const sample = await newRepository({ "a.txt": "a", "b.txt": "b" });
   const session = { repository: await findRepository(sample.directory), clone: await cloneOf(sample) };
-  return { ...sample, newBranch: () => localBranch(session, "work") };
+  return {
+    ...sample,
+    newBranch: () =>
+      localBranch(session, { base: sample.head, head: sample.head, name: null }, { slug: "work", onMove() {} }),
+  };
 }
 
 async function deleteOn(branch, path: string) {
@@ -35,7 +39,7 @@ test("two runs at once get a branch each", async () => {
   const { directory, newBranch } = await aRepository();
   const [first, second] = [newBranch(), newBranch()];
   await Promise.all([deleteOn(first, "a.txt"), deleteOn(second, "b.txt")]);
-  const filesOn = (branch) => git(directory, "ls-tree", "--name-only", branch.name());
+  const filesOn = (branch) => git(directory, "ls-tree", "--name-only", branch.state().name);
   expect([await filesOn(first), await filesOn(second)]).toEqual(["b.txt", "a.txt"]);
 });
 

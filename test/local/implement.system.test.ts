@@ -1,4 +1,4 @@
-import { chmod, readFile, writeFile } from "node:fs/promises";
+import { chmod, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { commitFiles, git } from "../git/sample-repository.ts";
@@ -146,7 +146,7 @@ describe("a run that is not done", () => {
     const user = await aUser({ files: { [FILE]: oneTaskPlan, "test/greet.test.js": "process.exit(3);\n" } });
     const { status, json } = await user.run(IMPLEMENT);
     expect([status, json()]).toMatchObject([1, { outcome: "blocked", branch: BRANCH, verification: "failed" }]);
-    expect(json().problem).toContain("(exit code 3) failed, and fails without this work too");
+    expect(json().problem).toContain("(exit code 3) failed, and fails on the base too");
     expect(user.model.requests.map(taskOf)).toEqual(["T1"]);
   });
 
@@ -230,4 +230,104 @@ esac`;
 
   const { stderr } = await user.run(["implement", FILE], { env, input: "n\n" });
   expect(stderr).toMatch(/Everything runs in podman.*Go ahead\?/s);
+});
+
+describe("a second run", () => {
+  /** T1 fails unless the hint says how to mend it. */
+  const needsHint = (conversation) => {
+    const fails = taskOf(conversation) === "T1" && !conversation.assignment.includes("Use toUpperCase");
+    return writesFiles(fails ? brokenShout : solutions[taskOf(conversation)]);
+  };
+  const tasksAsked = (user) => user.model.requests.flatMap((request) => taskOf(request) ?? []).sort();
+
+  async function blockedAtT1() {
+    const user = await aUser({ roles: { implementer: needsHint } });
+    await user.write(FILE, plan);
+    const first = await user.run(IMPLEMENT);
+    expect(verdicts(first.json())).toEqual(["T1 blocked 3", "T2 verified 1", "T3 unfinished 0"]);
+    user.model.requests.length = 0;
+    return { ...user, first };
+  }
+
+  test("calls no model for a blocked task until it is retried, and builds no verified task again", async () => {
+    const user = await blockedAtT1();
+    expect(user.first.stderr).toContain(`planfirst implement ${FILE} --retry T1 --hint "<hint>"`);
+    expect([(await user.run(IMPLEMENT)).status, user.model.requests]).toEqual([1, []]);
+
+    const { status, json } = await user.run([...IMPLEMENT, "--retry", "t1", "--hint", "Use toUpperCase"]);
+    expect([status, json().branch, tasksAsked(user)]).toEqual([0, BRANCH, ["T1", "T3"]]);
+    expect(await subjectsOn(user)).toEqual(["Add the plan", "T2: Add frame", "T1: Add shout", "T3: Add banner"]);
+    expect((await readdir(join(user.directory, ".git/planfirst"))).filter((name) => !name.endsWith(".lock"))).toEqual(
+      [],
+    );
+  });
+
+  test("skips a task and those that depend on it", async () => {
+    const user = await blockedAtT1();
+    const { status, stdout } = await user.run(["implement", FILE, "--yes", "--skip", "T1", "--reason", "Not now."]);
+    expect([status, tasksAsked(user)]).toEqual([0, []]);
+    expect(stdout).toMatch(/T1: Add shout: not done; skipped by the maintainer\. Not now\..*T3: .*it needs T1/s);
+  });
+
+  test("builds only what a change of the plan affects", async () => {
+    const user = await blockedAtT1();
+    await user.write(FILE, plan.replace("Turn text into capitals.", "Use toUpperCase."));
+    expect([(await user.run(IMPLEMENT)).status, tasksAsked(user)]).toEqual([0, ["T1", "T3"]]);
+    expect(await user.git("show", `${BRANCH}:${FILE}`)).toContain("Use toUpperCase.");
+  });
+
+  test("verifies a fix made by hand on the branch, and leaves that checked-out branch alone", async () => {
+    const user = await blockedAtT1();
+    await user.git("add", "-f", FILE);
+    await user.git("switch", BRANCH);
+    await commitFiles(user.directory, solutions.T1);
+    const fix = await user.git("rev-parse", "HEAD");
+
+    const { status, json } = await user.run([...IMPLEMENT, "--retry", "T1"]);
+    expect([status, json().branch, json().tasks[0].commit, tasksAsked(user)]).toEqual([0, `${BRANCH}-2`, fix, ["T3"]]);
+    expect(await user.git("rev-parse", BRANCH)).toBe(fix);
+  });
+
+  test("accepts weaker tests, and with --restart begins again", async () => {
+    const weakened = { ...solutions.T1, "test/greet.test.js": "// Nothing to see.\n" };
+    const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: () => writesFiles(weakened) } });
+    await user.run(IMPLEMENT);
+    expect((await user.run([...IMPLEMENT, "--restart"])).json()).toMatchObject({ branch: `${BRANCH}-2` });
+
+    const { status, json } = await user.run([...IMPLEMENT, "--accept", "T1"]);
+    expect([status, verdicts(json()), tasksAsked(user)]).toEqual([0, ["T1 verified 1"], ["T1", "T1"]]);
+  });
+
+  test("goes on after a fault, with a plan that no branch holds yet", async () => {
+    const user = await aUser();
+    await user.write(FILE, oneTaskPlan);
+    expect((await user.run(IMPLEMENT, { env: { OPENAI_API_KEY: "sk-not-the-right-one" } })).status).toBe(1);
+    const { status, stderr } = await user.run(IMPLEMENT);
+    expect([status, stderr]).toEqual([0, expect.stringContaining("Going on with the run")]);
+    expect(await subjectsOn(user)).toEqual(["Add the plan", "T1: Add shout"]);
+  });
+
+  test.each(["SIGINT", "SIGKILL"])("goes on after %s", async (signal) => {
+    const held = gate();
+    const implementer = async (conversation) => {
+      if (taskOf(conversation) === "T3") await held.pass();
+      return honestModel.implementer(conversation);
+    };
+    const user = await aUser({ files: { [FILE]: plan }, roles: { implementer } });
+    const child = user.start(IMPLEMENT, { env: { TMPDIR: user.elsewhere } });
+    await held.reached;
+    process.kill(-child.pid, signal);
+    await child;
+    held.open();
+    expect([(await user.run(IMPLEMENT)).status, tasksAsked(user)]).toEqual([0, ["T1", "T2", "T3", "T3"]]);
+  });
+
+  test.each([
+    [["--skip", "T1,T9"], '--skip names "T9", but the plan has T1 and Verification.'],
+    [["--hint", "Try harder"], "--hint needs --retry"],
+  ])("with %j is a wrong call, and runs nothing", async (flags, words) => {
+    const user = await aUser({ files: { [FILE]: oneTaskPlan } });
+    const { status, stderr } = await user.run([...IMPLEMENT, ...flags]);
+    expect([status, stderr, user.model.requests]).toEqual([2, expect.stringContaining(words), []]);
+  });
 });

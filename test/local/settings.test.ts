@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readUserSettings, secretsAmong } from "../../src/local/settings.ts";
+import { readUserSettings, secretsAmong } from "../../src/local/session.ts";
 
 test.each([
   ["sk-4f9a1c77e2", true],

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { effectsFor } from "../../src/effects/effects-for.ts";
-import { withBlock } from "../../src/render/description-block.ts";
+import { withBlock } from "../../src/render/description.ts";
 import { view } from "../../src/render/view.ts";
-import { assess } from "../../src/run/assess/assess.ts";
+import { assessed } from "../run/facts.ts";
 import { scenes } from "./scenes.ts";
 
 /** Everything that the app would post in a scene, as one Markdown page. */
 function posts(facts) {
   const { snapshot } = facts;
-  const situation = facts.run ? assess(facts) : null;
+  const situation = facts.run ? assessed(facts) : null;
   const { first, last } = effectsFor(facts, snapshot, situation);
   const shown = situation && view(situation);
   const place = (on) => (on === facts.ref.number ? "issue" : "pull request");

@@ -1,11 +1,11 @@
 import { parseSettings } from "../../src/config/repository-settings.ts";
 import { effectsFor } from "../../src/effects/effects-for.ts";
 import { planSkeleton } from "../../src/plan/skeleton.ts";
-import { assess } from "../../src/run/assess/assess.ts";
 import { oneTaskPlan, plan } from "../journeys/sample.ts";
 import {
   anIssue,
   approved,
+  assessed,
   changed,
   commentOnLine,
   dismissAll,
@@ -29,7 +29,7 @@ import {
 
 /** As if the app had made every write that is due. `refusal` is GitHub's answer to those of one kind. */
 function posted(facts, refusal = {}) {
-  const { first, last } = effectsFor(facts, facts.snapshot, assess(facts));
+  const { first, last } = effectsFor(facts, facts.snapshot, assessed(facts));
   const done = [...first, ...last].map(({ key, kind }) => [key, refusal[kind] ?? null]);
   return { ...facts, effectsDone: new Map([...facts.effectsDone, ...done]) };
 }

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { description } from "../../src/render/description.ts";
-import { status } from "../../src/render/status.ts";
-import { tokensUsed } from "../../src/render/tokens.ts";
+import { statusComment, tokensUsed } from "../../src/render/status-comment.ts";
 import { assess } from "../../src/run/assess/assess.ts";
+import { withStatus } from "../../src/run/status/status-of.ts";
+import { assessed } from "../run/facts.ts";
 import { scenes } from "./scenes.ts";
 
 const job = (title: string) => ({ key: title, title, input: 1_000, cached: 800, output: 50 });
@@ -12,7 +13,12 @@ const usageOf = (byJob) => ({
   output: 50 * byJob.length,
   byJob,
 });
-const shown = (byJob, jobs = []) => tokensUsed({ run: { usage: usageOf(byJob) }, jobs });
+const status = (run) => statusComment(run.status);
+
+function shown(byJob, jobs = []) {
+  const situation = assess(scenes.planning());
+  return tokensUsed(withStatus({ ...situation, run: { ...situation.run, usage: usageOf(byJob) }, jobs }).status);
+}
 
 test.each([
   ["in-review", description, status],
@@ -23,7 +29,7 @@ test.each([
   ["quit-in-review", status, description],
 ])("the pull request shows its tokens in one place: %s", (scene, shows, omits) => {
   const facts = scenes[scene]();
-  const situation = assess({ ...facts, run: { ...facts.run, usage: usageOf([job("Plan")]) } });
+  const situation = assessed({ ...facts, run: { ...facts.run, usage: usageOf([job("Plan")]) } });
   expect(shows(situation)).toContain("<sub>1,050 tokens: 1,000 in (800 cached), 50 out.</sub>");
   expect(omits(situation)).not.toContain("cached");
 });

@@ -11,6 +11,7 @@ import type { Outcome } from "../../src/run/result.ts";
 import { emptyInbox } from "../../src/run/run.ts";
 import type { Facts } from "../../src/run/situation.ts";
 import type { Comment, Review, Snapshot } from "../../src/run/snapshot.ts";
+import { withStatus } from "../../src/run/status/status-of.ts";
 import { digest } from "../../src/text/digest.ts";
 import { issue, plan } from "../journeys/sample.ts";
 
@@ -66,6 +67,9 @@ export function inReview({ text = plan, settings }: { text?: string; settings?: 
 export function approved(options?: Parameters<typeof inReview>[0]): Facts {
   return dismissAll(look(review(inReview(options), "approved")));
 }
+
+/** The run as a pass would see it, with its status. */
+export const assessed = (facts: Facts) => withStatus(assess(facts));
 
 export function withSnapshot<F extends { snapshot: Snapshot }>(facts: F, change: Partial<Snapshot>): F {
   return { ...facts, snapshot: { ...facts.snapshot, ...change } };

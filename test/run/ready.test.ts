@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { effectsFor } from "../../src/effects/effects-for.ts";
-import { assess } from "../../src/run/assess/assess.ts";
 import { wasMarkedReady } from "../../src/run/run.ts";
-import { approved, look, say, withPull, workThrough } from "./facts.ts";
+import { approved, assessed, look, say, withPull, workThrough } from "./facts.ts";
 
-const due = (facts) => effectsFor(facts, facts.snapshot, assess(facts)).last;
+const due = (facts) => effectsFor(facts, facts.snapshot, assessed(facts)).last;
 const markReady = (facts) => due(facts).find(({ kind }) => kind === "mark-ready");
 
 const done = workThrough(approved());
@@ -19,5 +18,5 @@ test.each([
   ["a resume", look(say(refused, "/plan resume")), true],
   ["a person's marking it ready", withPull(refused, { draft: false }), false],
 ])("%s gets it going again", (_, facts, draft) => {
-  expect([assess(facts).halt, markReady(facts).draft]).toEqual([null, draft]);
+  expect([assessed(facts).pausedBy, markReady(facts).draft]).toEqual([null, draft]);
 });

@@ -2,7 +2,7 @@ import { effectsFor } from "../../src/effects/effects-for.ts";
 import { land } from "../../src/jobs/land.ts";
 import { view } from "../../src/render/view.ts";
 import { absorb } from "../../src/run/absorb/absorb.ts";
-import { isNewerLabel } from "../../src/run/absorb/found-label.ts";
+import { isNewerLabel } from "../../src/run/absorb/start.ts";
 import { assess } from "../../src/run/assess/assess.ts";
 import { beginRun } from "../../src/run/begin-run.ts";
 import type { Effect } from "../../src/run/effect.ts";
@@ -121,7 +121,7 @@ export class App {
 
   note(situation: Situation | null) {
     if (!situation) return;
-    const { stage, halt } = situation;
+    const { stage, pausedBy: halt } = situation;
     this.reached.add(stage.phase);
     if (halt) this.reached.add(`halt: ${halt.kind}`);
     if (stage.phase === "ended") this.reached.add(`ending: ${stage.ending.cause}`);

@@ -2,6 +2,7 @@ import type { Effect } from "../../src/run/effect.ts";
 import { isShortLived } from "../../src/run/jobs-for.ts";
 import { hasRun, type IssueRecord } from "../../src/run/run.ts";
 import type { Situation } from "../../src/run/situation.ts";
+import { withStatus } from "../../src/run/status/status-of.ts";
 import type { App } from "./app.ts";
 import { lookAt, readPlanHistory, readSnapshot } from "./reads.ts";
 import type { Pause } from "./routine.ts";
@@ -32,7 +33,7 @@ export async function pass(app: App, pause: Pause) {
   world.looks.push(known);
   await pause();
 
-  const situation = hasRun(record) ? core.assess({ ...record, snapshot }) : null;
+  const situation = hasRun(record) ? withStatus(core.assess({ ...record, snapshot })) : null;
   const jobs = core.jobsFor(record, snapshot, situation);
   store.want(jobs, stored.run?.results.length ?? 0);
   known.storedAt = world.step;

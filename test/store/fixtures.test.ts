@@ -6,10 +6,9 @@ import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { parsePlan } from "../../src/plan/parse-plan.ts";
 import { view } from "../../src/render/view.ts";
-import { assess } from "../../src/run/assess/assess.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
-import { inReview } from "../run/facts.ts";
+import { assessed, inReview } from "../run/facts.ts";
 
 // A failure here means that an upgrade would misread a user's runs, or do their work again. Add a migration.
 
@@ -52,7 +51,7 @@ test.each(versions)(
       const record = await store.issues.load(shown.key);
       await pass.save(record);
 
-      const situation = assess({ ...record, snapshot: snapshotOf(shown) });
+      const situation = assessed({ ...record, snapshot: snapshotOf(shown) });
       const whole = view(situation).checks.find(({ name }) => name === "planfirst");
       expect([situation.stage.phase, situation.jobs, whole.state]).toEqual([shown.phase, [], conclusions[shown.phase]]);
     }

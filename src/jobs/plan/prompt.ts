@@ -126,7 +126,7 @@ export function plannerAssignment(job: PlanJob, current: string | null): string 
 
 /** Without GitHub there is no issue, and a request is kept only in the plan that it led to. */
 function whatWasAsked({ issueNumber, request, revision }: PlanJob): string | false {
-  if (issueNumber > 0) return `# Issue #${issueNumber}\n\n${issueText(request.issue)}`;
+  if (!request.terminal) return `# Issue #${issueNumber}\n\n${issueText(request.issue)}`;
   return !revision && `# The request\n\n${quoted(visibleText(request.issue.body))}`;
 }
 

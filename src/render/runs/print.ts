@@ -1,7 +1,8 @@
 import type { TranscriptEntry } from "../../agent/transcript.ts";
 import type { Usage } from "../../run/usage.ts";
 import { figure } from "../../text/wording.ts";
-import { describeUsage } from "../tokens.ts";
+import { describeUsage } from "../status-comment.ts";
+import { indented } from "../terminal.ts";
 import type { JobReport, JobTranscript, RunReport, RunSummary } from "./report.ts";
 
 const MAX_LINE_CHARS = 200;
@@ -56,19 +57,14 @@ export function printTranscripts(jobs: JobTranscript[]): string {
   const parts = jobs.flatMap(({ number, title, tokens, transcript, outcome }) => [
     `=== Job ${number}: ${title}. ${describeUsage(tokens)}`,
     ...transcript.map(printEntry),
-    `--- outcome\n${indented(outcome)}`,
+    `--- outcome\n${indented(outcome, "    ")}`,
   ]);
   return parts.join("\n\n");
 }
 
 function printEntry({ kind, tool, helper, text }: TranscriptEntry): string {
   const heading = ["---", helper && `helper ${helper}:`, kind, tool && oneLine(tool)].filter(Boolean).join(" ");
-  return text === "" ? heading : `${heading}\n${indented(text)}`;
-}
-
-/** So that no stored line can pass for a heading. */
-function indented(text: string): string {
-  return text.replace(/^(?=.)/gm, "    ");
+  return text === "" ? heading : `${heading}\n${indented(text, "    ")}`;
 }
 
 function table(rows: string[][]): string {

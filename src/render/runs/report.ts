@@ -1,11 +1,14 @@
 import type { TranscriptEntry } from "../../agent/transcript.ts";
 import type { PastStart, RunHistory } from "../../run/history.ts";
+import type { Intent } from "../../run/intent.ts";
+import type { Status } from "../../run/status.ts";
 import type { Usage } from "../../run/usage.ts";
 import { runId } from "./find-run.ts";
-import { type Deed, whatPeopleDid } from "./people.ts";
-import { type State, stateOf } from "./state.ts";
+import { type PersonsAction, whatPeopleDid } from "./people.ts";
 
 // These types are what `--json` prints. Times are ISO 8601.
+
+export type RunState = Exclude<Status["phase"], "revising"> | "suggestion" | "stopped";
 
 export type RunSummary = {
   id: string;
@@ -13,13 +16,13 @@ export type RunSummary = {
   issue: number;
   run: number;
   title: string | null;
-  state: State;
+  state: RunState;
   pull: number | null;
   tokens: Usage;
   startedAt: string;
 };
 
-export type RunReport = RunSummary & { branch: string | null; people: Deed[]; jobs: JobReport[] };
+export type RunReport = RunSummary & { branch: string | null; people: PersonsAction[]; jobs: JobReport[] };
 
 /** One start of a job. `key` is the job's name in the server's log. */
 export type JobReport = {
@@ -34,6 +37,20 @@ export type JobReport = {
 };
 
 export type JobTranscript = JobReport & { transcript: TranscriptEntry[] };
+
+export function stateOf({ intent, status, wanted }: RunHistory): RunState {
+  if (!intent) return "suggestion";
+  if (!status) return stateBeforeFirstPass(intent, wanted.length > 0);
+  if (status.idle) return status.blockers[0]?.kind === "stopped" ? "stopped" : "blocked";
+  return status.phase === "revising" ? "planning" : status.phase;
+}
+
+/** For a run that has just begun, and for one that a version without a stored status left. */
+function stateBeforeFirstPass({ ending, stoppedBy, approval, reached, pull }: Intent, hasJobs: boolean): RunState {
+  if (ending || stoppedBy) return ending ? "ended" : "stopped";
+  if (approval) return hasJobs ? "implementing" : reached.verifiedHead ? "done" : "blocked";
+  return pull === null ? "planning" : "in_review";
+}
 
 export function summariseRun(history: RunHistory): RunSummary {
   const { issue, number, pull, intent, starts } = history;

@@ -1,3 +1,4 @@
+import { obey } from "../commands.ts";
 import type { Delivery } from "../event.ts";
 import type { Input } from "../inputs.ts";
 import type { Login } from "../issue.ts";
@@ -10,8 +11,8 @@ import { absorbComment, absorbReviewComment } from "./comment.ts";
 import { causeToEnd, end, noteReached } from "./ending.ts";
 import { followUpMissedNotes, openRoundIfDue } from "./feedback.ts";
 import { absorbLabel, followMendedSettings } from "./start.ts";
-import { choose, isRefusal } from "./steer.ts";
-import { type IssueFacts, refuseOutsider, tell, withInbox, withIntent } from "./update.ts";
+import { absorbTerminalAction } from "./terminal.ts";
+import { type IssueFacts, refuseOutsider, withInbox, withIntent } from "./update.ts";
 import { absorbApproval, absorbChangeRequest, explainWait, type PlanHistory } from "./verdict.ts";
 
 /** What is new since the last look, with all that had to be asked of GitHub to judge it. */
@@ -48,6 +49,7 @@ function noteNewIssue(facts: IssueFacts, deliveries: Delivery[]): IssueFacts {
 
 function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
   const byMaintainer = news.maintainers.has(input.by);
+  if (input.kind === "terminal") return absorbTerminalAction(facts, input);
   if (input.kind === "labelled") return absorbLabel(facts, input, byMaintainer);
   if (input.kind === "comment") return absorbComment(facts, input, byMaintainer);
   if (!hasLiveRun(facts)) return facts;
@@ -62,9 +64,9 @@ function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
     case "change-request":
       return absorbChangeRequest(facts, input);
     case "click": {
-      const steered = choose(facts, { verb: input.button, target: input.check.target, remark: "", by: input.by });
-      if (!isRefusal(steered)) return steered;
-      return tell(facts, { topic: input.key, to: [input.by] }, { kind: "cannot", refusal: steered });
+      const { button: verb, check } = input;
+      const targets = check.target === null ? [] : [check.target];
+      return obey(facts, { verb, targets, remark: "", text: verb }, input) ?? facts;
     }
   }
 }

@@ -1,12 +1,14 @@
-import { hasReply } from "../../effects/replies.ts";
 import type { Sha } from "../../git/objects.ts";
 import { assess } from "../assess/assess.ts";
-import { approversOf, obstaclesToApproval } from "../assess/obstacles.ts";
 import { unansweredFeedback } from "../assess/planning.ts";
+import { approversOf } from "../assess/verdicts.ts";
+import { findMarked } from "../effect.ts";
+import type { Feedback } from "../feedback.ts";
 import type { Verdict } from "../intent.ts";
-import { planRemovalId } from "../keys.ts";
+import { planRemovalId, replyKey } from "../keys.ts";
 import { resultsOf, wasMarkedReady } from "../run.ts";
 import type { Facts } from "../situation.ts";
+import { approvalBlockers } from "../status/blockers.ts";
 import { latestVersions } from "./read-feedback.ts";
 import { tell, withInbox, withIntent } from "./update.ts";
 
@@ -16,7 +18,7 @@ export function grantIfDue(facts: Facts): Facts {
   const { branch } = facts.snapshot;
   const file = branch?.plan;
   if (intent.approval || !branch || !file?.plan || file.text === null) return facts;
-  if (obstaclesToApproval(facts).length > 0) return facts;
+  if (approvalBlockers(facts).length > 0) return facts;
 
   const { stage, revisions } = assess(facts);
   const dropped = stage.phase === "revising" ? stage.round : null;
@@ -40,7 +42,7 @@ export function grantIfDue(facts: Facts): Facts {
   });
 }
 
-/** Those that were not posted yet are no longer true. */
+/** Requests to approve that were not posted yet are outdated now. */
 function withoutCallsToApprove(facts: Facts): Facts {
   const calls = ["approval-waits", "approval-lapsed"];
   const { inbox, effectsDone } = facts;
@@ -82,6 +84,11 @@ export function returnToReview(facts: Facts, because: "edited" | "feedback"): Fa
   });
   const address = { topic: `lapsed:${approval.number}`, to: approval.approvers };
   return tell(next, address, { kind: "approval-lapsed", because });
+}
+
+function hasReply({ run, snapshot: { pull } }: Facts, feedback: Feedback): boolean {
+  const everywhere = pull ? [...pull.comments, ...pull.threads.flatMap(({ comments }) => comments)] : [];
+  return findMarked(everywhere, replyKey(run, feedback)) !== undefined;
 }
 
 function voidApprovals(verdicts: Verdict[], exceptOf: Sha | null): Verdict[] {

@@ -1,13 +1,12 @@
 import { visibleText } from "../../text/visible-text.ts";
 import { firstDraft } from "../assess/planning.ts";
+import { acknowledge, answer, mayBeText, obey, parseCommand } from "../commands.ts";
 import { findMarked } from "../effect.ts";
 import type { InputOf } from "../inputs.ts";
 import type { Remark } from "../issue.ts";
 import { askKey } from "../keys.ts";
-import { mayBeText, parseCommand } from "../parse-command.ts";
 import { hasLiveRun, hasRun, wasMarkedReady } from "../run.ts";
 import type { Facts } from "../situation.ts";
-import { acknowledge, answer, obey } from "./command.ts";
 import { quitEndedRun } from "./ending.ts";
 import { absorbFeedback, pointToCommand } from "./feedback.ts";
 import { requestRun } from "./start.ts";
@@ -27,7 +26,7 @@ export function absorbComment(facts: IssueFacts, input: CommentInput, byMaintain
   const quit = command.verb === "quit" && hasRun(facts) && quitEndedRun(facts, input.by);
   if (quit) return acknowledge(quit, input);
 
-  const starts = input.on === facts.ref.number && (command.verb === "bare" || mayBeText(command));
+  const starts = input.on === facts.ref.number && mayBeText(command);
   if (!starts) return answer(facts, input, { kind: "cannot", refusal: { kind: "no-run" } });
   const { by, at, issue, commentId } = input;
   const { label } = facts.snapshot.settingsFile.settings;

@@ -1,4 +1,3 @@
-import { unfinishedWork } from "../../render/work.ts";
 import { assess } from "../assess/assess.ts";
 import type { Delivery } from "../event.ts";
 import type { Ending, Reached } from "../intent.ts";
@@ -6,6 +5,7 @@ import { compareTimes, type Login } from "../issue.ts";
 import { hasLabel, labelKey } from "../label.ts";
 import { resultsOf } from "../run.ts";
 import { type Facts, isImplementation } from "../situation.ts";
+import { unfinishedWork } from "../status/steps.ts";
 import { withIntent } from "./update.ts";
 
 /** Ends the run for good, and notes how far it had come. */

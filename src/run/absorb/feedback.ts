@@ -1,11 +1,10 @@
 import { assess } from "../assess/assess.ts";
-import { isSettled } from "../assess/follow-ups.ts";
 import { wasGiven } from "../assess/landing.ts";
 import type { Feedback } from "../feedback.ts";
 import type { Round } from "../intent.ts";
 import { roundSize } from "../limits.ts";
 import { wasMarkedReady } from "../run.ts";
-import { type Facts, isImplementation } from "../situation.ts";
+import { type Facts, isImplementation, isSettled } from "../situation.ts";
 import type { Review } from "../snapshot.ts";
 import { appRemovedPlan, returnToReview, reviewsAreOfCode } from "./approval.ts";
 import { isReviewBody, latestVersions } from "./read-feedback.ts";

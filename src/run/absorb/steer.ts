@@ -1,14 +1,32 @@
+import type { Sha } from "../../git/objects.ts";
+import { commandSubject, verificationSubject } from "../assess/approved.ts";
 import { assess } from "../assess/assess.ts";
 import { unansweredFeedback } from "../assess/planning.ts";
+import type { Choice } from "../intent.ts";
+import type { Login } from "../issue.ts";
 import type { CommandRefusal } from "../notice.ts";
 import { resultsOf } from "../run.ts";
-import { type Facts, isImplementation, type Situation } from "../situation.ts";
-import { choicesFor, type Wish } from "./choices.ts";
+import {
+  type Facts,
+  type Implementation,
+  isImplementation,
+  isSettled,
+  type NamedWork,
+  namedWork,
+  type Situation,
+  VERIFICATION,
+} from "../situation.ts";
 import { openRound } from "./feedback.ts";
 import { withIntent } from "./update.ts";
 
 /** A command either takes effect or is refused with a reason. */
 export type Steered = Facts | CommandRefusal;
+
+/** A retry, skip or accept of one step, or with no target of whatever it applies to. */
+type ChoiceRequest = { verb: Choice["kind"]; target: string | null; remark: string; by: Login };
+
+/** `paused`: a stop or a fault holds up the work that is under way. */
+type ChoiceOnHead = ChoiceRequest & { head: Sha; paused?: boolean };
 
 export function isRefusal(steered: Steered): steered is CommandRefusal {
   return "kind" in steered;
@@ -16,29 +34,49 @@ export function isRefusal(steered: Steered): steered is CommandRefusal {
 
 export function resume(facts: Facts): Steered {
   const situation = assess(facts);
-  if (isHeldUp(situation)) return cleared(facts);
+  if (canResume(situation)) return resumed(facts);
   // Resuming past the planner's questions leaves them to its judgement.
   if (situation.stage.phase === "asking") return withIntent(facts, { answer: [] });
   return { kind: "nothing-to", verb: "resume", target: null };
 }
 
-/** Retry, skip or accept. A retry also gets a run going that a fault or a stop holds up, as a person would expect. */
-export function choose(facts: Facts, wish: Omit<Wish, "head">): Steered {
-  const situation = assess(facts);
-  const chosen = chooseIn(facts, situation, wish);
-  if (wish.verb !== "retry" || !isHeldUp(situation)) return chosen;
-  if (!isRefusal(chosen)) return cleared(chosen);
-  // Words that nothing took are refused or become feedback, and are never dropped on the way to a resume.
-  return chosen.kind === "unknown-task" || wish.remark !== "" ? chosen : cleared(facts);
+function canResume({ pausedBy, stage }: Situation): boolean {
+  if (pausedBy) return pausedBy.moves.some(({ verb }) => verb === "resume");
+  if (stage.phase === "in_review") return stage.preflight?.kind === "fault";
+  return isImplementation(stage) && stage.approvalsToDismiss.some(({ refusal }) => refusal !== null);
 }
 
-function chooseIn(facts: Facts, { stage, revisions, halt }: Situation, wish: Omit<Wish, "head">): Steered {
+function resumed(facts: Facts): Facts {
+  const faultsCleared = resultsOf(facts.run, "fault").length;
+  return withIntent(facts, { stoppedBy: null, faultsCleared, resumes: facts.run.intent.resumes + 1 });
+}
+
+/** Retries, skips or accepts all of the targets or, if one is refused, none. */
+export function choose(facts: Facts, request: Omit<ChoiceRequest, "target"> & { targets: string[] }): Steered {
+  let steered: Steered = facts;
+  for (const target of request.targets.length > 0 ? request.targets : [null]) {
+    if (!isRefusal(steered)) steered = chooseAndResume(steered, { ...request, target });
+  }
+  return steered;
+}
+
+/** A retry also gets a run going that a fault or a stop holds up, as a person would expect. */
+function chooseAndResume(facts: Facts, request: ChoiceRequest): Steered {
+  const situation = assess(facts);
+  const chosen = chooseOne(facts, situation, request);
+  if (request.verb !== "retry" || !canResume(situation)) return chosen;
+  if (!isRefusal(chosen)) return resumed(chosen);
+  // Resuming would drop a hint that nothing took. Refused, it is answered or becomes feedback.
+  return chosen.kind === "unknown-task" || request.remark !== "" ? chosen : resumed(facts);
+}
+
+function chooseOne(facts: Facts, { stage, revisions, pausedBy }: Situation, request: ChoiceRequest): Steered {
   const head = facts.snapshot.branch?.head;
   if (isImplementation(stage) && head) {
-    const choices = choicesFor(stage, { ...wish, head, paused: halt !== null });
+    const choices = choicesFor(stage, { ...request, head, paused: pausedBy !== null });
     return Array.isArray(choices) ? withIntent(facts, { choices: [...facts.run.intent.choices, ...choices] }) : choices;
   }
-  const retriesPlanner = wish.verb === "retry" && wish.target === null && wish.remark === "";
+  const retriesPlanner = request.verb === "retry" && request.target === null && request.remark === "";
   if (retriesPlanner && stage.phase === "in_review") {
     const unanswered = unansweredFeedback(facts, revisions);
     if (unanswered.length > 0 || stage.plannerFailure !== null) return openRound(facts, "revision", unanswered);
@@ -46,13 +84,53 @@ function chooseIn(facts: Facts, { stage, revisions, halt }: Situation, wish: Omi
   return { kind: "not-approved" };
 }
 
-function isHeldUp({ halt, stage }: Situation): boolean {
-  if (halt) return halt.kind !== "settings";
-  if (stage.phase === "in_review") return stage.preflight?.kind === "fault";
-  return isImplementation(stage) && stage.strayApprovals.some(({ refusal }) => refusal !== null);
+export function choicesFor(stage: Implementation, request: ChoiceOnHead): Choice[] | CommandRefusal {
+  const { verb, target } = request;
+  const all = namedWork(stage);
+  if (target !== null && target !== VERIFICATION && !all.some(({ name }) => name === target)) {
+    return { kind: "unknown-task", target, known: all.map(({ name }) => name) };
+  }
+  if (verb === "skip") return skips(all, request);
+  const meant = all.filter(({ name }) => target === null || name === target);
+  const choices = verb === "retry" ? retries(stage, meant, request) : acceptances(stage, meant, request);
+  return choices.length > 0 ? choices : { kind: "nothing-to", verb, target };
 }
 
-function cleared(facts: Facts): Facts {
-  const faultsCleared = resultsOf(facts.run, "fault").length;
-  return withIntent(facts, { stoppedBy: null, faultsCleared, resumes: facts.run.intent.resumes + 1 });
+function skips(all: NamedWork[], { target, remark, by }: ChoiceRequest): Choice[] | CommandRefusal {
+  const named = all.find(({ name }) => name === target);
+  if (!named) return { kind: "skip-what", open: all.filter(({ work }) => !isSettled(work)).map(({ name }) => name) };
+  // A task that is skipped only with another may be named too, as in `/plan skip T1, T3`.
+  const skippedWithAnother = named.work.state === "skipped" && named.work.through !== null;
+  if (isSettled(named.work) && !skippedWithAnother) return { kind: "nothing-to", verb: "skip", target };
+  return [{ kind: "skip", subject: named.work.subject, reason: remark, by }];
+}
+
+function retries(stage: Implementation, meant: NamedWork[], request: ChoiceOnHead): Choice[] {
+  const { target, remark: hint, by, head, paused } = request;
+  const retry = (subject: string): Choice => ({ kind: "retry", subject, hint, head, by, countEarlierWork: false });
+  // Paused work just goes on, unless there is a hint for it, which only new attempts can take.
+  const takesHint = paused && target !== null && hint !== "";
+  const again = meant.filter(({ work }) => work.state === "blocked" || (takesHint && !isSettled(work)));
+  if (again.length > 0) return again.map(({ work }) => retry(work.subject));
+  // Running a verified task again means running its commands again, and the last verification holds them all.
+  const ran = ["passed", "failed", "fails-on-base", "unrepaired"].includes(stage.verification.state);
+  const isHintForNothing = hint !== "" && stage.verification.state === "passed";
+  const skipped = target !== null && meant.some(({ work }) => work.state === "skipped");
+  return ran && !isHintForNothing && !skipped ? [retry(verificationSubject(stage.approval, head))] : [];
+}
+
+function acceptances(stage: Implementation, meant: NamedWork[], { target, by, head }: ChoiceOnHead): Choice[] {
+  const isMeant = (step: string): boolean => target === null || target === step;
+  const subjects = [
+    ...stage.weakened.flatMap(({ step, acceptedBy, change }) => (!acceptedBy && isMeant(step) ? change.patch.id : [])),
+    ...(isMeant(VERIFICATION) ? stage.excusable.map((command) => commandSubject(stage.approval, command)) : []),
+  ];
+  // The plan changed, and the code from before may already meet it. Its commands are still run.
+  const doneBefore = meant.filter(({ work }) => work.state === "blocked" && work.earlierWork);
+  return [
+    ...subjects.map((subject): Choice => ({ kind: "accept", subject, by })),
+    ...doneBefore.map(
+      ({ work }): Choice => ({ kind: "retry", subject: work.subject, hint: "", head, by, countEarlierWork: true }),
+    ),
+  ];
 }

@@ -1,5 +1,5 @@
 import type { Sha } from "../../git/objects.ts";
-import { approversOf, obstaclesToApproval } from "../assess/obstacles.ts";
+import { approversOf } from "../assess/verdicts.ts";
 import type { InputOf } from "../inputs.ts";
 import type { Verdict } from "../intent.ts";
 import { compareTimes, type Timestamp } from "../issue.ts";
@@ -62,6 +62,5 @@ export function explainWait(facts: Facts, input: InputOf<"approval">): Facts {
   const verdict = facts.run.intent.verdicts.find(({ reviewId }) => reviewId === input.reviewId);
   const waits = verdict?.kind === "approved" && (approversOf(facts).includes(input.by) || !facts.snapshot.branch?.plan);
   if (!waits || facts.run.intent.approval) return facts;
-  const obstacles = obstaclesToApproval(facts);
-  return tell(facts, { topic: `approval:${input.reviewId}`, to: [input.by] }, { kind: "approval-waits", obstacles });
+  return tell(facts, { topic: `approval:${input.reviewId}`, to: [input.by] }, { kind: "approval-waits" });
 }

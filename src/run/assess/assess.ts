@@ -1,7 +1,6 @@
-import type { Job } from "../job.ts";
-import { markReadyKey, openPullKey } from "../keys.ts";
 import { faultOf } from "../run.ts";
-import type { Facts, Halt, Revision, Situation } from "../situation.ts";
+import type { Facts, Revision, Situation } from "../situation.ts";
+import { faultAmong, pauseOf } from "../status/blockers.ts";
 import { assessImplementation } from "./implementation.ts";
 import { type Assessed, assessFirstDraft, assessRevision } from "./planning.ts";
 import { assessReview } from "./review.ts";
@@ -9,10 +8,9 @@ import { assessReview } from "./review.ts";
 /** Where a run stands, from what people asked for, what its jobs produced, and what GitHub shows now. */
 export function assess(facts: Facts): Situation {
   const { stage, due, revisions } = assessStage(facts);
-  const halt = stage.phase === "ended" ? null : haltOf(facts, due);
-  // A fault holds up only its own job.
-  const jobs = halt && halt.kind !== "fault" ? [] : due.filter(({ key }) => !faultOf(facts.run, key));
-  return { ...facts, stage, revisions, jobs, halt };
+  const pause = stage.phase === "ended" ? null : pauseOf(facts);
+  const jobs = pause ? [] : due.filter(({ key }) => !faultOf(facts.run, key));
+  return { ...facts, stage, revisions, jobs, pausedBy: pause ?? faultAmong(facts, due) };
 }
 
 function assessStage(facts: Facts): Assessed & { revisions: Revision[] } {
@@ -30,19 +28,4 @@ function assessStage(facts: Facts): Assessed & { revisions: Revision[] } {
   }
   if (!approval) return { ...assessReview(facts, branch, revisions), revisions };
   return { ...assessImplementation({ ...facts, approval, branch }), revisions };
-}
-
-function haltOf({ run, snapshot, effectsDone }: Facts, due: Job[]): Halt | null {
-  const { stoppedBy, pull, approval } = run.intent;
-  if (stoppedBy) return { kind: "stopped", by: stoppedBy };
-  // Going on with defaults could drop a rule that the file was meant to set, such as a second approval.
-  if (snapshot.settingsFile.problems.length > 0) return { kind: "settings" };
-
-  const refusal = effectsDone.get(openPullKey(run));
-  if (refusal && pull === null) return { kind: "pull-refused", reason: refusal };
-  const staysDraft = approval && snapshot.pull?.draft && effectsDone.get(markReadyKey(run, approval.number, true));
-  if (staysDraft) return { kind: "ready-refused", reason: staysDraft };
-
-  const [fault] = due.flatMap(({ key }) => faultOf(run, key) ?? []);
-  return fault ? { kind: "fault", fault } : null;
 }

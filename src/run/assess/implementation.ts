@@ -1,21 +1,31 @@
-import type { TaskId } from "../../plan/plan.ts";
+import type { PlannedFile, TaskId } from "../../plan/plan.ts";
 import { weakenings } from "../../proof/finding.ts";
+import { digest } from "../../text/digest.ts";
+import { followUpCommitMessage } from "../commit-messages.ts";
+import type { Round } from "../intent.ts";
 import type { CatchUpJob, Job } from "../job.ts";
 import { dismissKey, jobKey } from "../keys.ts";
 import type { Changed } from "../result.ts";
 import { resultOf, resultsOf, wasMarkedReady } from "../run.ts";
-import { type Doubt, type Implementation, VERIFICATION, type Verification } from "../situation.ts";
-import { type Approved, choicesAbout, commandSubject } from "./approved.ts";
-import { assessFollowUp, isSettled } from "./follow-ups.ts";
+import {
+  type Implementation,
+  isSettled,
+  type LastVerification,
+  VERIFICATION,
+  type WeakenedTests,
+  type Work,
+} from "../situation.ts";
+import { type Approved, choiceSubject, choicesAbout, commandSubject } from "./approved.ts";
+import { assessAttempts } from "./attempts.ts";
 import { landingOf } from "./landing.ts";
 import type { Assessed } from "./planning.ts";
 import { overallCommands } from "./review.ts";
 import { schedule } from "./schedule.ts";
 import { summariseJob, summaryOf } from "./summary.ts";
 import { assessTasks } from "./tasks.ts";
-import { assessVerification, type Scope } from "./verification.ts";
+import { assessVerification, baseFailures, type Scope } from "./verification.ts";
 
-/** From approval to done. Each step starts when the one before it is settled: base, tasks, follow-ups, the whole. */
+/** From approval to done. Each of these starts when the one before is settled: merging the base, the tasks, follow-ups, and the last verification. */
 export function assessImplementation(facts: Approved): Assessed {
   const { run, approval } = facts;
   const catchUp: CatchUpJob = {
@@ -31,27 +41,33 @@ export function assessImplementation(facts: Approved): Assessed {
   const tasksSettled = upToDate && tasks.every(({ work }) => isSettled(work));
 
   const { scope, excused } = scopeOf(facts, tasks);
+  const base = baseFailures(facts, scope);
   const followUps = run.intent.rounds
     .filter(({ kind }) => kind === "follow-up")
-    .map((round) => ({ round, work: assessFollowUp(facts, round, scope, tasksSettled) }));
+    .map((round) => {
+      const commands = scope.commands.filter((command) => !base.commands.includes(command));
+      return { round, work: assessFollowUp(facts, round, { ...scope, commands }, tasksSettled && !base.due) };
+    });
+  const followUpIsOpen = tasksSettled && !followUps.every(({ work }) => isSettled(work));
+  if (followUpIsOpen && base.due) due.push(base.due);
   due.push(...followUps.flatMap(({ work }) => (work.state === "running" ? [work.job] : [])));
 
-  const built = tasksSettled && followUps.every(({ work }) => isSettled(work));
-  const verification: Verification = built ? assessVerification(facts, scope) : { state: "waiting" };
+  const built = tasksSettled && !followUpIsOpen;
+  const verification: LastVerification = built ? assessVerification(facts, scope) : { state: "waiting" };
   due.push(...jobsOf(verification));
 
   const landed = resultsOf(run, "changed").filter(({ patch }) => landingOf(facts, patch.id));
   const onBranch = landed.filter(({ patch }) => landingOf(facts, patch.id)?.state === "on-branch");
   const repairs = onBranch.filter(({ assignment }) => assignment === "repair");
-  const doubts = doubtsAbout(facts, landed, tasks);
-  const proven = verification.state === "passed" && doubts.every(({ acceptedBy }) => acceptedBy !== null);
+  const weakened = weakenedAmong(facts, landed, tasks);
+  const proven = verification.state === "passed" && weakened.every(({ acceptedBy }) => acceptedBy !== null);
 
   const summary = summaryOf(facts);
   if (proven && !summary) due.push(summariseJob(facts, tasks, repairs));
 
-  const strayApprovals = strayApprovalsOf(facts);
-  const working = due.length > 0 || strayApprovals.some(({ refusal }) => refusal === null);
-  const finished = proven && strayApprovals.length === 0;
+  const approvalsToDismiss = approvalsToDismissOf(facts);
+  const working = due.length > 0 || approvalsToDismiss.some(({ refusal }) => refusal === null);
+  const finished = proven && approvalsToDismiss.length === 0;
   const phase = working ? "implementing" : finished ? "done" : "blocked";
   const catchUpRefusal = caughtUp?.refusal ?? null;
   return {
@@ -64,10 +80,16 @@ export function assessImplementation(facts: Approved): Assessed {
       verification,
       repairs,
       leftovers: leftoversAmong(onBranch, tasks),
-      doubts,
+      weakened,
       excused,
+      excusable:
+        verification.state === "fails-on-base"
+          ? verification.failures.map(({ command }) => command)
+          : followUpIsOpen
+            ? base.seenOnBranch
+            : [],
       summary,
-      strayApprovals,
+      approvalsToDismiss,
     },
     due,
   };
@@ -83,7 +105,7 @@ function scopeOf(facts: Approved, all: Implementation["tasks"]): { scope: Scope;
   return { scope: { tasks, files: tasks.flatMap((task) => task.files), commands }, excused };
 }
 
-function jobsOf(verification: Verification): Job[] {
+function jobsOf(verification: LastVerification): Job[] {
   if (verification.state === "running") return [verification.job];
   return verification.state === "repairing" ? [verification.work.job] : [];
 }
@@ -93,21 +115,44 @@ function leftoversAmong(onBranch: Changed[], tasks: Implementation["tasks"]): Ta
   return [...new Set(onBranch.flatMap(({ taskId }) => (taskId && !inForce.includes(taskId) ? taskId : [])))];
 }
 
-/** Over all that ever landed, so that neither a rebase nor a new approval makes a doubt go away unseen. */
-function doubtsAbout(facts: Approved, landed: Changed[], tasks: Implementation["tasks"]): Doubt[] {
+/** Over all that ever landed, so that neither a rebase nor a new approval makes a finding go away unseen. */
+function weakenedAmong(facts: Approved, landed: Changed[], tasks: Implementation["tasks"]): WeakenedTests[] {
   return landed
     .filter((change) => weakenings(change).length > 0)
     .map((change) => ({
-      target:
+      step:
         tasks.find(({ task, work }) => task.id === change.taskId && work.state === "verified")?.task.id ?? VERIFICATION,
       change,
       acceptedBy: choicesAbout(facts, change.patch.id, "accept")[0]?.by ?? null,
     }));
 }
 
-function strayApprovalsOf(facts: Approved): Implementation["strayApprovals"] {
+function approvalsToDismissOf(facts: Approved): Implementation["approvalsToDismiss"] {
   if (wasMarkedReady(facts)) return [];
   return (facts.snapshot.pull?.reviews ?? [])
     .filter(({ state }) => state === "approved")
     .map(({ id, by }) => ({ reviewId: id, by, refusal: facts.effectsDone.get(dismissKey(facts.run, id)) ?? null }));
+}
+
+/** A change that people asked of the finished code. It may also touch the files that they commented on. */
+function assessFollowUp(facts: Approved, round: Round, scope: Scope, mayStart: boolean): Work {
+  const { feedback } = round;
+  const subject = digest("follow-up", round.number, ...feedback.map(({ key }) => key));
+  const commented = feedback.flatMap(({ thread }): PlannedFile[] =>
+    thread ? [{ action: "edit", path: thread.path }] : [],
+  );
+  const work = assessAttempts(facts, {
+    subject,
+    choices: choiceSubject(facts.approval, subject),
+    assignment: { kind: "follow-up", feedback },
+    files: [...scope.files, ...commented],
+    commands: scope.commands,
+    commitMessage: followUpCommitMessage,
+  });
+  if (isSettled(work)) return work;
+
+  const common = { subject: work.subject, retries: work.retries, failed: work.failed };
+  const [skip] = choicesAbout(facts, work.subject, "skip");
+  if (skip) return { ...common, state: "skipped", by: skip.by, reason: skip.reason, through: null };
+  return mayStart ? work : { ...common, state: "waiting", on: [] };
 }

@@ -2,7 +2,7 @@ import type { Sha } from "../../git/objects.ts";
 import type { TaskId } from "../../plan/plan.ts";
 import type { Feedback } from "../feedback.ts";
 import type { LandJob } from "../job.ts";
-import { jobKey } from "../keys.ts";
+import { landKey } from "../keys.ts";
 import type { Changed, Committed } from "../result.ts";
 import { resultsOf } from "../run.ts";
 import type { Facts } from "../situation.ts";
@@ -32,7 +32,7 @@ export function isOnBranch({ snapshot }: Facts, commit: Sha): boolean {
 }
 
 export function landJob(facts: Facts, job: Pick<LandJob, "change" | "onto" | "message"> & Partial<LandJob>): LandJob {
-  const key = jobKey(facts, "land", job.change, job.onto);
+  const key = landKey(facts, job.change, job.onto);
   return { kind: "land", key, createsBranch: false, verifiedTree: null, ...job };
 }
 

@@ -4,7 +4,7 @@ import { planCommitMessage, revisionCommitMessage } from "../commit-messages.ts"
 import type { Feedback } from "../feedback.ts";
 import type { Round } from "../intent.ts";
 import type { Job, PlanJob } from "../job.ts";
-import { jobKey } from "../keys.ts";
+import { firstDraftKey, jobKey } from "../keys.ts";
 import type { JobKey, Planned } from "../result.ts";
 import { resultOf, resultsOf } from "../run.ts";
 import type { Facts, Revision, Stage } from "../situation.ts";
@@ -16,6 +16,7 @@ export type Assessed = { stage: Stage; due: Job[] };
 /** The way from the request to a draft on its branch. Null once it is there. */
 export function assessFirstDraft(facts: Facts): Assessed | null {
   const { run, snapshot } = facts;
+  if (run.intent.request.terminal?.hasPlan) return null;
   const [asked] = resultsOf(run, "asked");
   if (asked && run.intent.answer === null) return { stage: { phase: "asking", questions: asked.questions }, due: [] };
 
@@ -33,10 +34,6 @@ export function assessFirstDraft(facts: Facts): Assessed | null {
 
 export function firstDraft(facts: Facts): Planned | undefined {
   return resultOf(facts.run, firstDraftKey(facts), "planned");
-}
-
-function firstDraftKey(facts: Facts): JobKey {
-  return jobKey(facts, "plan", facts.run.intent.answer);
 }
 
 /** A round's finished revision, or the job that it needs next. */

@@ -1,11 +1,10 @@
 import type { Plan } from "../../plan/plan.ts";
 import type { Job, SurveyJob, VerifyJob } from "../job.ts";
-import { jobKey } from "../keys.ts";
+import { preflightKey, surveyKey } from "../keys.ts";
 import type { Fault, Verified } from "../result.ts";
 import { faultOf, resultOf } from "../run.ts";
 import type { Facts, Revision } from "../situation.ts";
 import type { Branch } from "../snapshot.ts";
-import { obstaclesToApproval } from "./obstacles.ts";
 import { type Assessed, firstDraft } from "./planning.ts";
 
 /** The plan waits for people. Meanwhile the app looks for what they should know before they approve. */
@@ -24,7 +23,6 @@ export function assessReview(facts: Facts, branch: Branch, revisions: Revision[]
   return {
     stage: {
       phase: "in_review",
-      obstacles: obstaclesToApproval(facts),
       plannerFailure: plannerFailure(facts, branch, revisions),
       preflight: preflight?.result ?? null,
       survey: survey ?? null,
@@ -44,22 +42,16 @@ export function preflightOf(
   plan: Plan,
 ): { job: VerifyJob; result: Verified | Fault | null } {
   const commands = overallCommands(facts, plan);
-  const key = jobKey(facts, "preflight", branch.mergeBase, commands, environmentOf(facts));
+  const key = preflightKey(facts, branch.mergeBase, commands);
   return {
     job: { kind: "verify", key, commit: branch.mergeBase, patch: null, commands, testTheTests: false, byHand: null },
     result: resultOf(facts.run, key, "verified") ?? faultOf(facts.run, key) ?? null,
   };
 }
 
-/** The settings that decide whether commands pass. Mending them runs the preflight again. */
-function environmentOf({ snapshot }: Facts): unknown {
-  const { setup, services, env } = snapshot.settingsFile.settings;
-  return { setup, services, env };
-}
-
 function surveyJobFor(facts: Facts, branch: Branch, plan: Plan): SurveyJob {
   const files = plan.tasks.flatMap((task) => task.files);
-  return { kind: "survey", key: jobKey(facts, "survey", branch.mergeBase, files), commit: branch.mergeBase, files };
+  return { kind: "survey", key: surveyKey(facts, branch.mergeBase, files), commit: branch.mergeBase, files };
 }
 
 function plannerFailure(facts: Facts, branch: Branch, revisions: Revision[]): string | null {

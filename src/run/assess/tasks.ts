@@ -1,13 +1,15 @@
-import type { Plan, Task, TaskId } from "../../plan/plan.ts";
+import type { Task, TaskId } from "../../plan/plan.ts";
 import { inDependencyOrder } from "../../plan/task-order.ts";
 import { isWorkflow } from "../../proof/file-kinds.ts";
-import { digest } from "../../text/digest.ts";
 import { taskCommitMessage } from "../commit-messages.ts";
+import type { VerifyJob } from "../job.ts";
+import { jobKey, taskIdentity } from "../keys.ts";
+import type { Verified } from "../result.ts";
+import { isAppsCommit, resultOf, resultsOf } from "../run.ts";
 import type { Implementation, Progress, Work } from "../situation.ts";
 import { type Approved, choiceSubject, choicesAbout } from "./approved.ts";
-import { assessAttempts, deliveredBy, type Unit } from "./attempts.ts";
-import { assessByHand } from "./by-hand.ts";
-import { type Built, builtVersions } from "./landing.ts";
+import { allPassed, assessAttempts, deliveredBy, type Unit } from "./attempts.ts";
+import { type Built, builtVersions, isOnBranch } from "./landing.ts";
 
 /** Every task's state, in dependency order. `mayStart` is false while the branch is being brought up to date. */
 export function assessTasks(facts: Approved, mayStart: boolean): Implementation["tasks"] {
@@ -16,7 +18,7 @@ export function assessTasks(facts: Approved, mayStart: boolean): Implementation[
   const works = new Map<TaskId, Work>();
 
   return inDependencyOrder(plan.tasks).map((task) => {
-    const subject = subjectOf(plan, task, subjects);
+    const subject = taskIdentity(plan, task, subjects);
     const unit: Unit = {
       subject,
       choices: choiceSubject(facts.approval, subject),
@@ -30,15 +32,6 @@ export function assessTasks(facts: Approved, mayStart: boolean): Implementation[
     works.set(task.id, work);
     return { task, work };
   });
-}
-
-/** Verified work outlives a new approval only if nothing that it was built on has changed. */
-function subjectOf(plan: Plan, task: Task, subjects: Map<TaskId, string>): string {
-  const { line: _, files, dependsOn, ...text } = task;
-  const paths = files.map(({ action, path }) => `${action} ${path}`).sort();
-  const dependencies = dependsOn.map((id) => subjects.get(id)).sort();
-  const questions = plan.questions.map(({ id, text, answer }) => [id, text, answer]);
-  return digest(text, paths, dependencies, questions, plan.approach);
 }
 
 /** In order: what is already there counts, then a skip, then the wait for dependencies, and only then new work. */
@@ -88,4 +81,46 @@ function skipOf(facts: Approved, task: Task, subject: string, works: Map<TaskId,
 function waitOf(task: Task, works: Map<TaskId, Work>, mayStart: boolean): Progress | null {
   const on = task.dependsOn.filter((id) => works.get(id)?.state !== "verified");
   return on.length > 0 || !mayStart ? { state: "waiting", on } : null;
+}
+
+type ByHand = Extract<Progress, { state: "verified" | "running" }> | { state: "failed"; verified: Verified };
+
+/**
+ * Whether what people pushed does the task. Looked into on a retry, before any model is called, and when a force-push
+ * has replaced the app's commit, as a rebase does. Null if they did not work on it, or there is no cause to look.
+ */
+export function assessByHand(facts: Approved, task: Task, unit: Unit, removed: boolean): ByHand | null {
+  const { run, branch } = facts;
+  const passes = resultsOf(run, "verified").filter((result) => result.subject === unit.subject && allPassed(result));
+  const standing = passes.findLast(({ commit }) => isOnBranch(facts, commit));
+  if (standing) return { state: "verified", commit: standing.commit, change: null, verified: standing };
+
+  const retries = choicesAbout(facts, unit.choices, "retry");
+  if (!removed && retries.length === 0 && passes.length === 0) return null;
+
+  const earlierWork = retries.some(({ countEarlierWork }) => countEarlierWork)
+    ? builtVersions(facts, task.id).map(({ landing }) => landing.made.commit)
+    : [];
+  const pushes = branch.commits.flatMap(({ sha, parents: [parent, merged] }) =>
+    parent && !merged && (!isAppsCommit(run, sha) || earlierWork.includes(sha)) ? [{ commit: sha, parent }] : [],
+  );
+  if (pushes.length === 0) return null;
+
+  // Fixed when the retry was chosen, so that a later push does not interrupt the model's attempts.
+  const looksAt = removed ? branch.head : retries.at(-1)?.head;
+  const key = jobKey(facts, "by-hand", unit.choices, retries.length, passes.length, looksAt);
+  const verified = resultOf(run, key, "verified");
+  if (verified) return { state: "failed", verified };
+  if (resultOf(run, key, "untouched")) return null;
+
+  const job: VerifyJob = {
+    kind: "verify",
+    key,
+    commit: branch.head,
+    patch: null,
+    commands: task.commands,
+    testTheTests: false,
+    byHand: { subject: unit.subject, taskId: task.id, files: task.files, pushes, base: branch.mergeBase },
+  };
+  return { state: "running", step: "verifying-push", job, passedAt: null };
 }

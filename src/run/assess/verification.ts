@@ -1,15 +1,15 @@
 import type { PlannedFile, Task } from "../../plan/plan.ts";
 import { digest } from "../../text/digest.ts";
-import { passed } from "../command-result.ts";
+import { type CommandResult, passed } from "../command-result.ts";
 import { planRemovalMessage, repairCommitMessage } from "../commit-messages.ts";
-import type { VerifyJob } from "../job.ts";
+import type { Job, VerifyJob } from "../job.ts";
 import { jobKey, planRemovalId } from "../keys.ts";
 import type { JobKey, Verified } from "../result.ts";
 import { isAppsCommit, resultOf, resultsOf } from "../run.ts";
-import type { Verification } from "../situation.ts";
+import type { LastVerification } from "../situation.ts";
 import { type Approved, choicesAbout, verificationSubject } from "./approved.ts";
 import { allPassed, assessAttempts, deliveredBy } from "./attempts.ts";
-import { landingOf, landJob } from "./landing.ts";
+import { isOnBranch, landingOf, landJob } from "./landing.ts";
 import { preflightOf } from "./review.ts";
 import { summaryOf } from "./summary.ts";
 
@@ -17,7 +17,7 @@ import { summaryOf } from "./summary.ts";
 export type Scope = { tasks: Task[]; files: PlannedFile[]; commands: string[] };
 
 /** The last verification: every command, on a clean checkout of the head. */
-export function assessVerification(facts: Approved, scope: Scope): Verification {
+export function assessVerification(facts: Approved, scope: Scope): LastVerification {
   const { run, branch, approval } = facts;
   const removal = { kind: "removal", id: planRemovalId(approval.number), path: run.intent.planPath } as const;
   if (!facts.snapshot.settingsFile.settings.keepPlan && branch.plan && !landingOf(facts, removal.id)) {
@@ -63,15 +63,36 @@ export function assessVerification(facts: Approved, scope: Scope): Verification 
   return work.state === "running" ? { state: "repairing", verified, work } : { state: "unrepaired", verified, work };
 }
 
-function failureFromElsewhere(facts: Approved, scope: Scope, verified: Verified): Verification | null {
+/**
+ * The commands that fail on the base and have never passed on this branch, so that no follow-up can be held to them.
+ * `seenOnBranch` are those that have failed here too, and `due` is the job that must tell first.
+ */
+export function baseFailures(
+  facts: Approved,
+  scope: Scope,
+): { commands: string[]; seenOnBranch: string[]; due: Job | null } {
+  const runs = resultsOf(facts.run, "verified").flatMap(({ commit, runs }) => (isOnBranch(facts, commit) ? runs : []));
+  const known = [...scope.tasks.flatMap((task) => task.commands), ...runs.filter(passed).map((run) => run.command)];
+  const neverPassed = scope.commands.filter((command) => !known.includes(command));
+  const { job, result } = preflightOf(facts, facts.branch, facts.approval.plan);
+  const commands = neverPassed.filter((command) => failsIn(result?.kind === "verified" ? result.runs : [], command));
+  const seenOnBranch = commands.filter((command) => failsIn(runs, command));
+  return { commands, seenOnBranch, due: neverPassed.length > 0 && !result ? job : null };
+}
+
+function failsIn(runs: CommandResult[], command: string): boolean {
+  return runs.some((run) => run.command === command && !passed(run));
+}
+
+function failureFromElsewhere(facts: Approved, scope: Scope, verified: Verified): LastVerification | null {
   const preflight = preflightOf(facts, facts.branch, facts.approval.plan);
   if (!preflight.result) return { state: "running", job: preflight.job };
 
-  const onBase = preflight.result.kind === "verified" ? preflight.result.runs.filter((run) => !passed(run)) : [];
+  const onBase = preflight.result.kind === "verified" ? preflight.result.runs : [];
   // A task's own command has passed on this branch, so the base does not explain why it fails now.
   const passedOnce = scope.tasks.flatMap((task) => task.commands);
   const failures = verified.runs.filter(
-    (run) => !passed(run) && !passedOnce.includes(run.command) && onBase.some(({ command }) => command === run.command),
+    (run) => !passed(run) && !passedOnce.includes(run.command) && failsIn(onBase, run.command),
   );
   if (failures.length > 0) return { state: "fails-on-base", verified, failures };
   const pushedAfterwards = summaryOf(facts) !== null && !isAppsCommit(facts.run, facts.branch.head);

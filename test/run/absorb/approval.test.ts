@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { obstaclesToApproval } from "../../../src/run/assess/obstacles.ts";
+import { terminalLine } from "../../../src/render/terminal.ts";
+import { approvalBlockers } from "../../../src/run/status/blockers.ts";
 import { plan } from "../../journeys/sample.ts";
 import { approved, dismissAll, inReview, look, push, review, sha, time } from "../facts.ts";
 
 const second = plan.replace("Colours.", "Fonts.");
-const obstacles = (facts) => obstaclesToApproval(facts).map(({ kind }) => kind);
+const blockers = (facts) => approvalBlockers(facts).map(({ kind }) => kind);
 const told = (facts) => facts.inbox.notices.map(({ says }) => says.kind);
 const lastChange = (facts, at: number) => ({ commit: facts.snapshot.branch.head, at: time(at) });
 
@@ -53,7 +54,9 @@ test("a late webhook that names an older plan takes back an approval that GitHub
 test("a voided approval stays void when the plan changes back", () => {
   const half = approve(inReview({ settings: { approvals: 2 } }));
   const facts = approve(look(push(look(push(half, second)), plan)), "reviewer");
-  expect(obstaclesToApproval(facts)).toMatchObject([{ kind: "quorum", approvers: ["reviewer"] }]);
+  expect(approvalBlockers(facts).map(({ kind, cause }) => [kind, terminalLine(cause)])).toEqual([
+    ["quorum", expect.stringContaining("1 of 2 approvals (reviewer)")],
+  ]);
 });
 
 test("an approval outlives a commit that leaves the plan alone", () => {
@@ -63,14 +66,14 @@ test("an approval outlives a commit that leaves the plan alone", () => {
 
 test("an approval that is dismissed before the quorum does not count", () => {
   const half = dismissAll(approve(inReview({ settings: { approvals: 2 } })));
-  expect(obstacles(approve(half, "reviewer"))).toEqual(["quorum"]);
+  expect(blockers(approve(half, "reviewer"))).toEqual(["quorum"]);
 });
 
 test("a request for changes stands through its author's comments, until they approve", () => {
   const objected = look(
     review(review(inReview(), "changes_requested", { by: "reviewer" }), "commented", { by: "reviewer" }),
   );
-  expect(obstacles(approve(objected))).toEqual(["changes-requested"]);
+  expect(blockers(approve(objected))).toEqual(["changes-requested"]);
   expect(approve(objected, "reviewer").run.intent.approval).not.toBeNull();
 });
 
@@ -81,7 +84,7 @@ test("an outsider's request for changes holds nothing up", () => {
 
 test("a plan without verification cannot be approved", () => {
   const facts = approve(inReview({ text: plan.replace(/- Verify: .*\n/g, "") }));
-  expect([obstacles(facts), told(facts)]).toEqual([["lint"], ["approval-waits"]]);
+  expect([blockers(facts), told(facts)]).toEqual([["lint"], ["approval-waits"]]);
 });
 
 test("nobody is asked to approve again who already has", () => {

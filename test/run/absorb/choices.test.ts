@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { choicesFor } from "../../../src/run/absorb/choices.ts";
+import { choicesFor } from "../../../src/run/absorb/steer.ts";
 import { assess } from "../../../src/run/assess/assess.ts";
 import { plan } from "../../journeys/sample.ts";
 import { approved, BASE, changed, workThrough } from "../facts.ts";
@@ -13,7 +13,7 @@ const runs = {
   "under way": approved(),
   done,
   blocked: workThrough(approved(), { verify: failing((command) => command.includes("shout")) }),
-  "in doubt": workThrough(approved(), { change: found("weakened") }),
+  "with weaker tests": workThrough(approved(), { change: found("weakened") }),
   "failing on the base": workThrough(approved(), { verify: failing(overall) }),
   unrepaired: workThrough(approved(), { verify: failing((command, job) => overall(command) && job.commit !== BASE) }),
   "short of a commit": workThrough(withoutLastCommit(done), { verify: failing(() => false) }),
@@ -37,14 +37,14 @@ test.each([
   ["failing on the base", "accept", "T1", "nothing-to"],
   ["done", "accept", null, "nothing-to"],
 ])("a run that is %s refuses %s %s", (name, verb, target, kind) => {
-  const wish = { verb, target, remark: "", by: "maintainer", head: runs[name].snapshot.branch.head };
-  expect(choicesFor(assess(runs[name]).stage, wish)).toMatchObject({ kind });
+  const request = { verb, target, remark: "", by: "maintainer", head: runs[name].snapshot.branch.head };
+  expect(choicesFor(assess(runs[name]).stage, request)).toMatchObject({ kind });
 });
 
 test.each([
   ["blocked", "/plan retry"],
   ["blocked", "/plan skip T1"],
-  ["in doubt", "/plan accept"],
+  ["with weaker tests", "/plan accept"],
   ["failing on the base", "/plan accept"],
   ["failing on the base", "/plan retry"],
   ["unrepaired", "/plan retry Verification"],
@@ -58,9 +58,9 @@ test.each([
   expect(assess(workThrough(commanded(runs[name], text))).stage.phase).toBe("done");
 });
 
-test("accepting one task's doubt accepts no other's", () => {
-  const { doubts, phase } = assess(commanded(runs["in doubt"], "/plan accept T2")).stage;
-  expect([phase, doubts.map(({ acceptedBy }) => acceptedBy)]).toEqual(["blocked", [null, "maintainer", null]]);
+test("accepting one task's weaker tests accepts no other's", () => {
+  const { weakened, phase } = assess(commanded(runs["with weaker tests"], "/plan accept T2")).stage;
+  expect([phase, weakened.map(({ acceptedBy }) => acceptedBy)]).toEqual(["blocked", [null, "maintainer", null]]);
 });
 
 test("a skip lasts only as long as the approval under which it was chosen", () => {

@@ -1,14 +1,24 @@
 import { expect, test } from "vitest";
 import { effectsFor } from "../../../src/effects/effects-for.ts";
 import { view } from "../../../src/render/view.ts";
-import { assess } from "../../../src/run/assess/assess.ts";
 import { labelKey } from "../../../src/run/label.ts";
-import { approved, inReview, look, planning, say, time, withPull, withSnapshot, workThrough } from "../facts.ts";
+import {
+  approved,
+  assessed,
+  inReview,
+  look,
+  planning,
+  say,
+  time,
+  withPull,
+  withSnapshot,
+  workThrough,
+} from "../facts.ts";
 
 const withIssue = (facts, change) => withSnapshot(facts, { issue: { ...facts.snapshot.issue, ...change } });
 const withCode = (facts) => withSnapshot(facts, { branch: { ...facts.snapshot.branch, changedPaths: ["src/a.js"] } });
 const closed = (pull: number | null, at: number) => [{ id: "1", event: { kind: "closed", at: time(at), pull } }];
-const lastEffects = (facts) => effectsFor(facts, facts.snapshot, assess(facts)).last.map(({ kind }) => kind);
+const lastEffects = (facts) => effectsFor(facts, facts.snapshot, assessed(facts)).last.map(({ kind }) => kind);
 
 test.each([
   ["the issue was closed and reopened", closed(null, 5), "issue-closed"],
@@ -34,7 +44,7 @@ test("the label that /plan put on ends the run, even if it comes off before a sn
 
 test("an ending is for good, whatever is undone afterwards", () => {
   const ended = look(withIssue(approved(), { open: false }));
-  expect(assess(look(withIssue(ended, { open: true })))).toMatchObject({ stage: { phase: "ended" }, jobs: [] });
+  expect(assessed(look(withIssue(ended, { open: true })))).toMatchObject({ stage: { phase: "ended" }, jobs: [] });
 });
 
 test("the label comes off before the pull request closes, so that it can be put on again at once", () => {
@@ -60,7 +70,7 @@ test.each([
 
 test("where the check is required, handed-over code can be merged only after a maintainer quits", () => {
   const ended = look(withCode(withIssue(approved({ settings: { requiredCheck: true } }), { labels: [] })));
-  const checkAfter = (facts) => view(assess(look(facts))).checks.at(-1);
+  const checkAfter = (facts) => view(assessed(look(facts))).checks.at(-1);
 
   expect(checkAfter(ended)).toMatchObject({ state: "cancelled", summary: expect.stringContaining("`/plan quit`") });
   expect(checkAfter(say(ended, "/plan quit", "outsider")).state).toBe("cancelled");

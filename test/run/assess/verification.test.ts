@@ -1,7 +1,21 @@
 import { expect, test } from "vitest";
 import { assess } from "../../../src/run/assess/assess.ts";
 import { oneTaskPlan } from "../../journeys/sample.ts";
-import { approved, BASE, changed, finish, land, look, push, verified, workThrough } from "../facts.ts";
+import {
+  approved,
+  BASE,
+  changed,
+  commentOnLine,
+  dismissAll,
+  finish,
+  inReview,
+  land,
+  look,
+  push,
+  review,
+  verified,
+  workThrough,
+} from "../facts.ts";
 import { beingWritten, commanded, failing, states, withoutLastCommit } from "../implementing.ts";
 
 const OVERALL = "node test/greet.test.js";
@@ -61,4 +75,30 @@ test("a repair that a person removed is not made again unasked", () => {
     jobs: [],
     stage: { phase: "blocked", verification: { state: "unrepaired" }, repairs: [] },
   });
+});
+
+const failsEverywhere = { verify: failing((command) => command === OVERALL) };
+
+/** A comment on the code, too late for any task, becomes a follow-up. */
+const withFollowUp = (facts) => look(commentOnLine(facts, "Add a comment.", { path: "src/shout.js" }));
+
+test("a follow-up need not pass a command that fails on the base, which can then be accepted", () => {
+  const facts = workThrough(withFollowUp(built), failsEverywhere);
+  expect(assess(facts).stage).toMatchObject({
+    followUps: [{ work: { state: "verified", failed: [] } }],
+    verification: { state: "fails-on-base" },
+  });
+  expect(assess(workThrough(commanded(facts, "/plan accept"), failsEverywhere)).stage.phase).toBe("done");
+});
+
+test("a failure that the base has can be accepted while a follow-up is under way", () => {
+  const accepted = commanded(withFollowUp(workThrough(built, failsEverywhere)), "/plan accept");
+  expect(assess(accepted).stage).toMatchObject({ excused: [OVERALL], followUps: [{ work: { state: "running" } }] });
+});
+
+test("a follow-up must pass a command that fails on the base, once the plan has mended it", () => {
+  const verify = failing((command, job) => command === OVERALL && job.commit === BASE);
+  const preflighted = workThrough(inReview({ text: oneTaskPlan }), { verify });
+  const mended = workThrough(dismissAll(look(review(preflighted, "approved"))), { verify });
+  expect(assess(withFollowUp(mended)).jobs).toMatchObject([{ kind: "change", commands: [OWN, OVERALL] }]);
 });

@@ -1,0 +1,225 @@
+import {
+  type Block,
+  code,
+  link,
+  type Optional,
+  paragraphs,
+  quote,
+  section,
+  sentences,
+  series,
+  strong,
+  type Text,
+  t,
+} from "../../text/rich-text.ts";
+import { counted, short } from "../../text/wording.ts";
+import type { Ending } from "../intent.ts";
+import { type Facts, isImplementation, type Revision, type Situation } from "../situation.ts";
+import type { Annotation, Blocker, Status, Step } from "../status.ts";
+import { addUsage, type JobUsage, noUsage } from "../usage.ts";
+import { questionsBlocker, reviewBlockers, reviewTitle } from "./blockers.ts";
+import { stepBlockers } from "./step-blockers.ts";
+import { stepsOf } from "./steps.ts";
+import { summaryOfWork } from "./summary.ts";
+import { reviewWarnings, unreadParts } from "./warnings.ts";
+
+const MANY_ROUNDS = 4;
+
+export type RunWithStatus = Situation & { status: Status };
+
+/** Says where a run stands, once, for every surface. */
+export function withStatus(situation: Situation): RunWithStatus {
+  return { ...situation, status: statusOf(situation) };
+}
+
+function statusOf(situation: Situation): Status {
+  const { stage, pausedBy, jobs, run, snapshot } = situation;
+  const idle = stage.phase === "blocked" || (pausedBy !== null && jobs.length === 0);
+  const blockers = blockersOf(situation);
+  const steps = isImplementation(stage) ? stepsOf(stage, blockers) : [];
+  const unread = unreadParts(situation);
+  const { title, intro } = idle ? { title: blockers[0]?.title ?? "Blocked", intro: [] } : headline(situation);
+  const doneOn = stage.phase === "done" ? (snapshot.branch?.head ?? null) : null;
+  return {
+    phase: stage.phase,
+    idle,
+    title,
+    intro: paragraphs(...intro),
+    blockers,
+    steps: idle ? steps.map(paused) : steps,
+    notes: notesOf(situation, unread),
+    unread,
+    head: headOf(situation, idle),
+    verifiedHead: stage.phase === "ended" ? stage.ending.verifiedHead : doneOn,
+    summary: isImplementation(stage) && stage.summary ? summaryOfWork(situation, stage, steps) : null,
+    pull: run.intent.pull,
+    links: linksOf(situation),
+    usage: usageOf(situation),
+  };
+}
+
+function blockersOf(situation: Situation): Blocker[] {
+  const { stage, pausedBy } = situation;
+  if (isImplementation(stage)) return [...(pausedBy ? [pausedBy] : []), ...stepBlockers(stage)];
+  if (pausedBy) return [pausedBy];
+  if (stage.phase === "asking") return [questionsBlocker];
+  return stage.phase === "in_review" ? reviewBlockers(situation, stage) : [];
+}
+
+function paused(step: Step): Step {
+  if (step.state !== "running") return step;
+  return { ...step, state: "paused", label: step.kind === "follow-up" ? "Paused" : "Paused until a person acts" };
+}
+
+function headline(situation: Situation): { title: string; intro: Optional<Text>[] } {
+  const { stage, run, snapshot } = situation;
+  switch (stage.phase) {
+    case "planning": {
+      const text = t`The planner is reading the repository. A draft pull request with the plan follows; no code is written until you approve it.`;
+      return { title: "Planning", intro: [text] };
+    }
+    case "asking":
+      return { title: questionsBlocker.title, intro: [] };
+    case "revising": {
+      const [now, later] = [stage.round.feedback.length, run.intent.waiting.length];
+      const text = sentences(
+        now > 0 ? t`The planner is working through ${counted(now, "comment")}.` : t`The planner is trying again.`,
+        later > 0 && t`The next revision will cover ${counted(later, "later comment")}.`,
+      );
+      return { title: "Revising the plan", intro: [text] };
+    }
+    case "in_review":
+      return { title: reviewTitle(situation), intro: [] };
+    case "implementing":
+    case "blocked": {
+      const verified = stage.tasks.filter(({ work }) => work.state === "verified").length;
+      return { title: `Implementing: ${verified} of ${counted(stage.tasks.length, "task")} verified`, intro: [] };
+    }
+    case "done": {
+      const skipped = stage.tasks.filter(({ work }) => work.state === "skipped").length;
+      const what = skipped > 0 ? `Apart from ${counted(skipped, "skipped task")}, everything` : "Everything";
+      const text = t`${what} passed on a clean checkout of ${short(snapshot.branch?.head ?? "")}. Review the code; a review that requests changes, or \`/plan <text>\`, gets a verified follow-up commit.`;
+      return { title: skipped > 0 ? `Verified, with ${counted(skipped, "task")} skipped` : "Verified", intro: [text] };
+    }
+    case "ended": {
+      const { settingsFile, pull, branch } = snapshot;
+      const { by, verifiedHead } = stage.ending;
+      const blocksMerge =
+        settingsFile.settings.requiredCheck && pull?.state === "open" && verifiedHead !== branch?.head;
+      const text = t`The \`planfirst\` check does not pass for unverified work. To merge it anyway, comment \`/plan quit\` before the next run starts.`;
+      return { title: "Ended", intro: [describeEnding(situation, stage.ending), blocksMerge && by === null && text] };
+    }
+  }
+}
+
+const endings: Record<Ending["cause"], string> = {
+  quit: "a maintainer quit it",
+  merged: "its pull request was merged",
+  "pull-closed": "its pull request was closed",
+  "branch-deleted": "its branch was deleted",
+  "issue-closed": "the issue was closed",
+  "issue-gone": "the issue was transferred or deleted",
+  "label-removed": "the label was removed",
+};
+
+export function describeEnding({ run }: Facts, ending: Ending): Text {
+  const why = ending.by ? t`${ending.by} quit it` : endings[ending.cause];
+  return sentences(t`This run ended because ${why}.`, howToStartAgain(ending, run.intent.request.label));
+}
+
+/** A merge, and closing the issue, leave the label on, so it cannot be put on again. */
+function howToStartAgain({ cause, verifiedHead }: Ending, label: string): Optional<Text> {
+  if (cause === "merged") return verifiedHead === null && t`To plan what is left, comment \`/plan\` on the issue.`;
+  if (cause === "issue-closed") return t`To start afresh, reopen the issue and comment \`/plan\`.`;
+  if (cause === "issue-gone") return t`If it was transferred, comment \`/plan\` on it in its new repository.`;
+  return t`To start afresh, label the issue ${code(label)} again.`;
+}
+
+function notesOf(situation: Situation, unread: Text[]): Block[] {
+  const { stage, revisions } = situation;
+  switch (stage.phase) {
+    case "ended":
+      return section(
+        strong("Not finished"),
+        (stage.ending.unfinished ?? []).map((item) => quote(item)),
+      );
+    case "planning":
+    case "asking":
+      return paragraphs(...unread);
+    case "in_review":
+      return [...reviewWarnings(situation, stage, unread), ...revisionNotes(revisions)];
+    case "revising":
+      return revisionNotes(revisions);
+    default:
+      return paragraphs(
+        stage.catchUpRefusal !== null &&
+          t`GitHub could not bring this branch up to date with its base, so the work is built on the older base: ${stage.catchUpRefusal}`,
+      );
+  }
+}
+
+function revisionNotes(revisions: Revision[]): Block[] {
+  const latest = revisions.findLast(({ commit }) => commit !== null);
+  const changes = (latest?.result.changes ?? []).map(({ subject, change, parts }) =>
+    quote(`${subject}: ${parts.length > 0 && change === "changed" ? parts.join(", ") : change}`),
+  );
+  return [
+    ...section(t`${strong("Changed by the latest revision")} (${short(latest?.commit ?? "")})`, changes),
+    ...paragraphs(
+      revisions.length >= MANY_ROUNDS &&
+        t`This is round ${revisions.length} of feedback. It may be quicker to name the three changes that matter most, or to cut the scope.`,
+    ),
+  ];
+}
+
+function headOf({ stage, run, snapshot: { branch, pull } }: Situation, idle: boolean): Status["head"] {
+  if (!branch || stage.phase === "planning" || stage.phase === "asking") return null;
+  if (stage.phase === "ended") {
+    // What was verified stays so.
+    if (!pull || stage.ending.verifiedHead === branch.head) return null;
+    return { state: stage.ending.by && pull.state === "open" ? "handed-over" : "abandoned", problems: [] };
+  }
+  if (stage.phase !== "in_review") {
+    return { state: stage.phase === "done" ? "verified" : idle ? "blocked" : "running", problems: [] };
+  }
+  const problems = (branch.plan?.problems ?? []).map(
+    ({ line, severity, message }): Annotation => ({
+      path: run.intent.planPath,
+      line,
+      level: severity === "error" ? "failure" : "warning",
+      message,
+    }),
+  );
+  return { state: branch.plan?.plan ? "blocked" : "failed", problems };
+}
+
+function linksOf(situation: Situation): Text[] {
+  const { branch, approval } = situation.run.intent;
+  if (["planning", "asking", "ended"].includes(situation.stage.phase)) return [];
+  return [
+    ...(situation.snapshot.branch?.plan ? [link("Current plan", planUrl(situation, branch))] : []),
+    ...(approval
+      ? [t`${link("Plan as approved", planUrl(situation, approval.commit))} by ${series(approval.approvers)}`]
+      : []),
+    t`\`/plan help\` lists the commands`,
+  ];
+}
+
+/** The plan file at a commit or on a branch. */
+export function planUrl({ run, snapshot }: Facts, ref: string): string {
+  const path = `${ref}/${run.intent.planPath}`.split("/").map(encodeURIComponent).join("/");
+  // Parentheses would end a Markdown link.
+  return `${snapshot.repositoryUrl}/blob/${path.replaceAll("(", "%28").replaceAll(")", "%29")}`;
+}
+
+function usageOf({ run, jobs }: Situation): Status["usage"] {
+  const { byJob = [], input, cached, output } = run.usage;
+  const isRunning = ({ key }: JobUsage): boolean => jobs.some((job) => job.key === key);
+  const running = byJob.filter(isRunning).reduce(addUsage, noUsage);
+  return {
+    input: input - running.input,
+    cached: cached - running.cached,
+    output: output - running.output,
+    byJob: byJob.filter((job) => !isRunning(job)),
+  };
+}

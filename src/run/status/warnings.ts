@@ -1,0 +1,140 @@
+import { settingsPath } from "../../config/settings.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { covers } from "../../plan/planned-files.ts";
+import { isWorkflow } from "../../proof/file-kinds.ts";
+import {
+  type Block,
+  code,
+  type Optional,
+  paragraphs,
+  quote,
+  section,
+  series,
+  strong,
+  type Text,
+  t,
+} from "../../text/rich-text.ts";
+import { imagesIn } from "../../text/visible-text.ts";
+import { counted, short } from "../../text/wording.ts";
+import { type CommandResult, passed } from "../command-result.ts";
+import type { Surveyed, Verified } from "../result.ts";
+import type { Facts, InReview, Situation } from "../situation.ts";
+import { command, exitOf, failingOutput } from "./evidence.ts";
+
+const COMMAND_NOT_FOUND = 127;
+
+/** What the planner was not given. */
+export function unreadParts({ run, snapshot }: Facts): Text[] {
+  const { request, comments, answer } = run.intent;
+  const remarks = [...comments, ...(answer ?? [])].map(({ text }) => text);
+  const images = [request.issue.body, request.command?.constraints ?? "", ...remarks].flatMap(imagesIn);
+  const edited = snapshot.issue.body !== request.issue.body || snapshot.issue.title !== request.issue.title;
+  return [
+    images.length > 0 &&
+      t`The issue has ${counted(images.length, "image")} that the planner cannot read. Say in words whatever matters there.`,
+    edited &&
+      t`The issue was edited after this run began, and the plan follows the text from before. Comment \`/plan <text>\` to bring in the change.`,
+  ].filter((part) => part !== false);
+}
+
+/** What a reviewer should know before approving. */
+export function reviewWarnings(situation: Situation, stage: InReview, unread: Text[]): Block[] {
+  const plan = situation.snapshot.branch?.plan?.plan;
+  const warnings = [
+    ...preflightWarnings(situation, stage),
+    ...(plan ? [...workflowWarnings(plan), ...overlapWarnings(situation, plan), openQuestions(plan)] : []),
+    ...(stage.survey ? surveyWarnings(stage.survey) : []),
+    ...unread,
+  ];
+  return [...section(strong("Before you approve"), warnings), ...preflightReport(situation, stage)];
+}
+
+/** What is wrong with the plan's overall commands before any of its work is done. */
+function preflightWarnings(facts: Facts, { preflight }: InReview): Optional<Text>[] {
+  if (preflight === null) return [];
+  if (preflight.kind === "fault") {
+    return [
+      t`The plan's commands could not be tried. ${quote(preflight.message, 1_500)} Once that is mended, comment \`/plan resume\`.`,
+    ];
+  }
+  const base = baseOf(facts, preflight);
+  return preflight.runs.map((run) =>
+    passed(run)
+      ? preflight.flaky.includes(run.command) && t`${command(run.command)} is flaky on ${base}.`
+      : t`${command(run.command)} already fails on ${base}: ${causeOf(run)}. Unless the plan mends that, the last verification will wait for \`/plan accept\`.`,
+  );
+}
+
+/** That the preflight is running, that it passed, or the output of what failed. */
+function preflightReport(situation: Situation, { preflight }: InReview): Block[] {
+  if (preflight === null) {
+    const running = situation.jobs.some(({ kind }) => kind === "verify");
+    return paragraphs(running && t`Preflight is trying the plan's commands on the base. You need not wait for it.`);
+  }
+  if (preflight.kind === "verified" && preflight.runs.every(passed)) {
+    const commands = preflight.runs.map((run) => command(run.command));
+    return paragraphs(
+      commands.length > 0 && t`Preflight passed on ${baseOf(situation, preflight)}: ${series(commands)}.`,
+    );
+  }
+  const runs = preflight.kind === "verified" ? preflight.runs : preflight.command ? [preflight.command] : [];
+  const blocks = failingOutput(runs).slice(0, 3);
+  return blocks.length > 0 ? [{ kind: "folded", title: t`Output on the base`, blocks }] : [];
+}
+
+/** With the commit, because the base may have moved on since. */
+function baseOf({ snapshot }: Facts, { commit }: Verified): Text {
+  return t`${code(snapshot.branch?.baseBranch ?? "")} at ${short(commit)}`;
+}
+
+function causeOf(run: CommandResult): Text {
+  // Bash and dash word it differently. A missing script has the same exit code, but installing would not help there.
+  const program = /: ([\w.+-]{1,80}): (?:command )?not found$/m.exec(run.output)?.[1];
+  return run.exitCode === COMMAND_NOT_FOUND && program ? t`${code(program)} is not installed` : quote(exitOf(run));
+}
+
+function workflowWarnings({ tasks }: Plan): Optional<Text>[] {
+  return tasks.map(({ id, files }) => {
+    const workflows = files.filter(({ path }) => isWorkflow(path)).map(({ path }) => code(path));
+    return (
+      workflows.length > 0 &&
+      t`${id} changes ${series(workflows)}, and the app may not push workflows. A person must do ${id}; tasks that do not depend on it go ahead.`
+    );
+  });
+}
+
+function overlapWarnings({ snapshot: { branch, otherPlans } }: Facts, { tasks }: Plan): Optional<Text>[] {
+  const planned = tasks.flatMap(({ files }) => files);
+  const among = (paths: string[]): Text[] =>
+    paths
+      .filter((path) => planned.some((file) => covers(file, path) || covers({ action: "edit", path }, file.path)))
+      .map(code);
+  const moved = among(branch?.changedOnBase ?? []);
+  return [
+    moved.length > 0 &&
+      t`${series(moved)} changed on ${code(branch?.baseBranch ?? "")} after this plan was written. Check that the plan still fits.`,
+    ...otherPlans.map(({ pull, paths }) => {
+      const shared = among(paths);
+      return shared.length > 0 && t`The open plan in #${pull} also touches ${series(shared)}.`;
+    }),
+  ];
+}
+
+function openQuestions({ questions }: Plan): Optional<Text> {
+  const open = questions.filter(({ answered }) => !answered).map(({ id }) => id);
+  return (
+    open.length > 0 && t`Approving accepts the default of ${counted(open.length, "open question")}: ${series(open)}.`
+  );
+}
+
+function surveyWarnings({ unsupported, lacks, ignoresImage = false }: Surveyed): Optional<Text>[] {
+  const where = { submodule: "lies in a submodule", lfs: "is stored with Git LFS" };
+  const missing = { submodule: "Submodules are left empty", lfs: "Git LFS files are left as pointers" };
+  return [
+    ...unsupported.map(
+      ({ path, reason }) => t`${code(path)} ${where[reason]}, so the app cannot change it. A person must.`,
+    ),
+    ...lacks.map((kind) => t`${missing[kind]} in the app's checkouts, so a command that needs them will fail.`),
+    ignoresImage && t`\`image\` in ${code(settingsPath)} is not used: this server has no container sandbox.`,
+  ];
+}

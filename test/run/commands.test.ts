@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import { help } from "../../src/render/notices.ts";
+import { commands, parseCommand } from "../../src/run/commands.ts";
+import { approved } from "./facts.ts";
+import { commanded, states } from "./implementing.ts";
+
+test.each([
+  ["/plan", { verb: null, text: "" }],
+  ["  /PLAN Status\r\n", { verb: "status" }],
+  ["/plan stop.", { verb: "stop" }],
+  ["<!-- a template -->\n/plan help", { verb: "help" }],
+  ["/plan retry", { verb: "retry", targets: [], remark: "" }],
+  ["/plan retry t03: use a map\nand sort", { verb: "retry", targets: ["T3"], remark: "use a map\nand sort" }],
+  ["/plan skip T2 not needed", { verb: "skip", targets: ["T2"], remark: "not needed" }],
+  ["/plan skip T1, t2 and T4: too slow", { verb: "skip", targets: ["T1", "T2", "T4"], remark: "too slow" }],
+  ["/plan skip T1 T2 covers it", { verb: "skip", targets: ["T1"], remark: "T2 covers it" }],
+  ["/plan skip T1 T3", { verb: "skip", targets: ["T1", "T3"], remark: "" }],
+  ["/plan retry T1 T2", { verb: "retry", targets: ["T1", "T2"], remark: "" }],
+  ["/plan retry T1 T2: use a map", { verb: "retry", targets: ["T1", "T2"], remark: "use a map" }],
+  ["/plan retry T1 T2\r\nUse a map.", { verb: "retry", targets: ["T1", "T2"], remark: "Use a map." }],
+  ["/plan skip T1 T3, not needed", { verb: "skip", targets: ["T1", "T3"], remark: "not needed" }],
+  ["/plan skip T1, T2, and T3 not needed", { verb: "skip", targets: ["T1", "T2", "T3"], remark: "not needed" }],
+  ["/plan accept T1 Verification.", { verb: "accept", targets: ["T1", "Verification"], remark: "" }],
+  ["/plan retry T1 t2.js has the helper", { verb: "retry", targets: ["T1"], remark: "t2.js has the helper" }],
+  ["/plan accept verification", { verb: "accept", targets: ["Verification"] }],
+])("%j is a command", (body, command) => {
+  expect(parseCommand(body)).toMatchObject(command);
+});
+
+test.each([
+  "stop using Redis",
+  "skip the cache",
+  "accept nulls too",
+  "status codes matter",
+  "retrying is wrong",
+  "stop T1",
+  "constructor",
+])("/plan %s is feedback", (text) => {
+  expect(parseCommand(`/plan ${text}`)).toMatchObject({ verb: null, text });
+});
+
+test.each(["/planet", "Try /plan stop", "> /plan quit", "`/plan quit`", "<!-- /plan quit -->"])(
+  "%j is talk",
+  (body) => {
+    expect(parseCommand(body)).toBeNull();
+  },
+);
+
+const answersTo = (facts) => facts.inbox.notices.map(({ says }) => says).filter(({ kind }) => kind !== "received");
+
+test("tasks that only spaces separate are all skipped, with no reason", () => {
+  const facts = commanded(approved(), "/plan skip T1 T2");
+  expect(states(facts)).toMatchObject({ T1: "skipped", T2: "skipped" });
+  expect([facts.run.intent.choices.map(({ reason }) => reason), answersTo(facts)]).toEqual([["", ""], []]);
+});
+
+test("a task that may have been meant, but begins the remark, is left alone and the person is told", () => {
+  const facts = commanded(approved(), "/plan skip T1 T2 covers it");
+  expect(states(facts)).toMatchObject({ T1: "skipped", T2: "running" });
+  expect(answersTo(facts)).toEqual([{ kind: "step-in-remark", verb: "skip", targets: ["T1"], step: "T2" }]);
+});
+
+test.each(Object.keys(commands))("/plan %s is understood, and in the help", (verb) => {
+  expect([parseCommand(`/plan ${verb}`).verb, help()]).toEqual([verb, expect.stringContaining(`\`/plan ${verb}`)]);
+});

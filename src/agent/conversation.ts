@@ -1,9 +1,36 @@
 import { type Message, type Model, ModelError, type ModelReply, type ToolCall } from "../model/model.ts";
 import type { Usage } from "../run/usage.ts";
 import { clipLine } from "./clip.ts";
-import { Repeats } from "./repeats.ts";
 import type { Tool } from "./tool.ts";
 import type { TranscriptEntry } from "./transcript.ts";
+
+/** What all the conversations of one job share. */
+export type AgentSession = {
+  model: Model;
+  signal: AbortSignal;
+  /** Awaited after every reply, before it takes effect. It may throw to stop everything. */
+  spend(usage: Usage): Promise<void>;
+  /** Awaited as the conversation goes on. The entries are not redacted. */
+  transcribe(entries: TranscriptEntry[]): Promise<void>;
+};
+
+export type AgentWork<Outcome> = {
+  system: string;
+  /** The first user message. */
+  assignment: string;
+  tools: Tool<Outcome>[];
+  /** The most replies that the model may give. */
+  maxSteps: number;
+  /** Said again after each compaction. */
+  reminder?: string;
+  /** What to tell the model after the results of these calls, unless it is empty. Compaction keeps it. */
+  afterCalls?(calls: ToolCall[]): Promise<string>;
+  /** When given, a reply in plain text ends the work, with this outcome. */
+  fromText?(text: string): Outcome;
+};
+
+const compactionNote =
+  "The conversation grew too long, so older parts of it were cleared. Everything that you did still stands. Carry on with the assignment, and read again only what you need, in smaller parts.";
 
 const charsPerToken = 4;
 
@@ -16,7 +43,7 @@ export class Conversation {
   readonly #session: AgentSession;
   readonly #work: AgentWork<unknown>;
   #messages: Message[] = [];
-  /** The model's own count of the leading `messages`, which beats an estimate for dense text. */
+  /** The model's own token count for the first `messages`. An estimate from characters is too low for dense text. */
   #counted = { messages: 0, tokens: 0 };
 
   constructor(session: AgentSession, work: AgentWork<unknown>) {
@@ -24,13 +51,9 @@ export class Conversation {
     this.#work = work;
   }
 
-  begin(): Promise<void> {
-    const { system, assignment } = this.#work;
-    this.#messages.push({ role: "user", text: assignment });
-    return this.#session.transcribe([
-      { kind: "system", text: system },
-      { kind: "user", text: assignment },
-    ]);
+  async begin(): Promise<void> {
+    await this.#session.transcribe([{ kind: "system", text: this.#work.system }]);
+    await this.tell(this.#work.assignment);
   }
 
   tell(text: string): Promise<void> {
@@ -55,12 +78,12 @@ export class Conversation {
         this.#messages.push(reply);
         this.#counted = { messages: this.#messages.length, tokens: usage.input + usage.output };
         await this.#session.spend(usage);
-        await this.#session.transcribe(entriesOf(reply));
+        await this.#session.transcribe([{ kind: "reply", text: reply.text }, ...reply.calls.map(callEntry)]);
         return reply;
       } catch (error) {
         const compacted = error instanceof ModelError && error.kind === "overflow" && compact(this.#messages, 1 / 2);
         if (!compacted) throw error;
-        await this.#goOnWith(compacted);
+        await this.#replaceMessages(compacted);
       }
     }
   }
@@ -74,17 +97,17 @@ export class Conversation {
     return this.#work.system.length + charsOf(this.#messages);
   }
 
-  /** Each compaction spoils the cache, so this frees much or nothing. It spares the results that are still unread. */
+  /** Compacting voids the provider's cache, so a small gain is skipped. Results that the model has not seen yet stay. */
   async #makeRoom(): Promise<void> {
     const latest = this.#messages.findLastIndex(({ role }) => role === "assistant");
     const older = this.#messages.slice(0, Math.max(0, latest));
     const compacted = compact(older, 3 / 4);
     if (!compacted || charsOf(older) - charsOf(compacted) < this.#chars() / 10) return;
-    await this.#goOnWith([...compacted, ...this.#messages.slice(latest)]);
+    await this.#replaceMessages([...compacted, ...this.#messages.slice(latest)]);
   }
 
-  async #goOnWith(compacted: Message[]): Promise<void> {
-    const note = compactionNote(this.#work.reminder);
+  async #replaceMessages(compacted: Message[]): Promise<void> {
+    const note = [compactionNote, this.#work.reminder].filter(Boolean).join("\n\n");
     const [before, after] = [this.#messages, compacted].map(charsOf);
     this.#messages = compacted.filter(({ role, text }) => role !== "user" || text !== note);
     this.#counted = { messages: 0, tokens: 0 };
@@ -94,19 +117,11 @@ export class Conversation {
   }
 }
 
-function entriesOf({ text, calls }: ModelReply): TranscriptEntry[] {
-  return [
-    { kind: "reply", text },
-    ...calls.map(({ name, input }) => ({ kind: "call" as const, tool: name, text: describeArguments(input) })),
-  ];
-}
-
 /** Strings stay as they are, so that a file or a command reads as it was written. */
-function describeArguments(input: ToolCall["input"]): string {
-  if (!input) return "(not a JSON object)";
-  return Object.entries(input)
-    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-    .join("\n");
+function callEntry({ name: tool, input }: ToolCall): TranscriptEntry {
+  const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+  const lines = input && Object.entries(input).map(([name, value]) => `${name}: ${show(value)}`);
+  return { kind: "call", tool, text: lines?.join("\n") ?? "(not a JSON object)" };
 }
 
 const cleared = "[Cleared to save room.]";
@@ -115,7 +130,7 @@ const cleared = "[Cleared to save room.]";
 const minReplyChars = 4_000;
 const maxDigestLines = 40;
 
-/** As they are sent, more or less. A reply's echo holds its calls and its reasoning. */
+/** Roughly their size in a request. A reply's `echo` holds its calls and its reasoning. */
 export function charsOf(messages: readonly Message[]): number {
   return messages.reduce(
     (sum, message) => sum + (message.role === "assistant" ? JSON.stringify(message.echo) : message.text).length,
@@ -177,33 +192,44 @@ function digestLine({ name, input }: ToolCall, result: string): string {
   return `- ${name} ${clipLine(brief, 200)} gave ${JSON.stringify(result.split("\n", 1).join("").slice(0, 80))}`;
 }
 
-/** What all the conversations of one job share. */
-export type AgentSession = {
-  model: Model;
-  signal: AbortSignal;
-  /** Awaited after every reply, before it takes effect. It may throw to stop everything. */
-  spend(usage: Usage): Promise<void>;
-  /** Awaited as the conversation goes on. The entries are not redacted. */
-  transcribe(entries: TranscriptEntry[]): Promise<void>;
-};
+const refusedAt = 3;
+const giveUpAt = 5;
 
-export type AgentWork<Outcome> = {
-  system: string;
-  /** The first user message. */
-  assignment: string;
-  tools: Tool<Outcome>[];
-  /** The most replies that the model may give. */
-  maxSteps: number;
-  /** Said again after each compaction. */
-  reminder?: string;
-  /** What to tell the model after the results of these calls, unless it is empty. Compaction keeps it. */
-  afterCalls?(calls: ToolCall[]): Promise<string>;
-  /** When given, a reply in plain text ends the work, with this outcome. */
-  fromText?(text: string): Outcome;
-};
+/**
+ * Notices a model that goes in circles. A call counts as repeated only while no call at all brings anything new,
+ * so running the same failing test after each of several edits is not a circle, and alternating two reads is.
+ */
+export class Repeats {
+  readonly #seen = new Map<string, { result: string; times: number }>();
 
-export function compactionNote(reminder: string | undefined): string {
-  const note =
-    "The conversation grew too long, so older parts of it were cleared. Everything that you did still stands. Carry on with the assignment, and read again only what you need, in smaller parts.";
-  return reminder ? `${note}\n\n${reminder}` : note;
+  allows(call: ToolCall): boolean {
+    return (this.#seen.get(keyOf(call))?.times ?? 0) + 1 < refusedAt;
+  }
+
+  /** Call this once before each tool call. A call that is refused still counts. */
+  admit(call: ToolCall): "run" | "refuse" | "give-up" {
+    const earlier = this.#seen.get(keyOf(call));
+    if (!earlier || this.allows(call)) return "run";
+    earlier.times++;
+    return earlier.times < giveUpAt ? "refuse" : "give-up";
+  }
+
+  record(call: ToolCall, result: string): void {
+    const earlier = this.#seen.get(keyOf(call));
+    if (earlier?.result === result) {
+      earlier.times++;
+      return;
+    }
+    for (const other of this.#seen.values()) other.times = 0;
+    this.#seen.set(keyOf(call), { result, times: 1 });
+  }
+
+  /** For when the model no longer has the results, and may fairly ask again. */
+  forget(): void {
+    this.#seen.clear();
+  }
+}
+
+function keyOf({ name, input }: ToolCall): string {
+  return JSON.stringify([name, input && Object.entries(input).sort(([a], [b]) => a.localeCompare(b))]);
 }

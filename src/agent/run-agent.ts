@@ -5,6 +5,7 @@ import type { Tool, ToolResult } from "./tool.ts";
 export type AgentResult<Outcome> = { kind: "finished"; outcome: Outcome } | { kind: "gave-up"; reason: string };
 
 const maxIdleReplies = 3;
+const maxParallelCalls = 8;
 
 /** Lets the model work until a tool finishes. Rejects with a `ModelError`, an abort, or what `session` or a tool throws. */
 export async function runAgent<Outcome>(
@@ -24,8 +25,8 @@ export async function runAgent<Outcome>(
       idleReplies = 0;
       const result = await runCalls(reply.calls, work.tools, conversation, session.signal);
       if (result) return result;
-      const news = await work.afterCalls?.(reply.calls);
-      if (news) await conversation.tell(news);
+      const note = await work.afterCalls?.(reply.calls);
+      if (note) await conversation.tell(note);
     } else if (work.fromText && reply.text && !reply.cutOff) {
       return { kind: "finished", outcome: work.fromText(reply.text) };
     } else if (++idleReplies < maxIdleReplies) {
@@ -38,10 +39,8 @@ export async function runAgent<Outcome>(
   return { kind: "gave-up", reason: `The model did not finish within ${work.maxSteps} steps.` };
 }
 
-const maxParallelCalls = 8;
-
 /** Answers the calls of one reply, as if they ran one after the other. Null when the work goes on. */
-export async function runCalls<Outcome>(
+async function runCalls<Outcome>(
   calls: ToolCall[],
   tools: Tool<Outcome>[],
   conversation: Conversation,
@@ -82,36 +81,27 @@ function inBatches(calls: ToolCall[], tools: Tool<unknown>[]): ToolCall[][] {
 
 async function runCall<Outcome>({ name, input }: ToolCall, tools: Tool<Outcome>[]): Promise<ToolResult<Outcome>> {
   const tool = tools.find((each) => each.name === name);
-  if (!tool) return unknownTool(name, tools);
-  return input ? tool.call(input) : brokenArguments(name);
+  if (!tool) return `There is no tool named ${name}. The tools are: ${tools.map((each) => each.name).join(", ")}.`;
+  if (input) return tool.call(input);
+  return `${name} did not run, because its arguments were not a valid JSON object. Call it again, with quotes, backslashes and line breaks in strings escaped.`;
 }
 
-type Tools = readonly Tool<unknown>[];
-
-export function nudge(reply: ModelReply, tools: Tools): string {
+function nudge(reply: ModelReply, tools: Tool<unknown>[]): string {
   return reply.cutOff
     ? "Your reply reached the output limit, so none of its tool calls ran. Take a smaller step: for a long file, write the first part and add the rest with edits."
     : `Your reply called no tool, and nobody is here to answer it. Continue with the tools, or end the work: ${howToEnd(tools)}.`;
 }
 
-export function lastStepsWarning(stepsLeft: number, tools: Tools): string {
+function lastStepsWarning(stepsLeft: number, tools: Tool<unknown>[]): string {
   const left = stepsLeft === 1 ? "1 reply" : `${stepsLeft} replies`;
   return `You have ${left} left, and unfinished work is lost. Do only what is essential, then ${howToEnd(tools)}.`;
 }
 
-export function unknownTool(name: string, tools: Tools): string {
-  return `There is no tool named ${name}. The tools are: ${tools.map((tool) => tool.name).join(", ")}.`;
-}
-
-export function brokenArguments(name: string): string {
-  return `${name} did not run, because its arguments were not a valid JSON object. Call it again, with quotes, backslashes and line breaks in strings escaped.`;
-}
-
-export function repeatedCall(name: string): string {
+function repeatedCall(name: string): string {
   return `${name} did not run: this exact call gave the same result twice, and nothing has changed since. Use that result, or try something different. Repeating it will end the work unfinished.`;
 }
 
-function howToEnd(tools: Tools): string {
+function howToEnd(tools: Tool<unknown>[]): string {
   const names = tools.filter((tool) => tool.finishes).map((tool) => tool.name);
   return names.length > 0 ? `call ${names.join(" or ")}` : "give your answer as plain text";
 }

@@ -6,41 +6,32 @@ export type ToolResult<Outcome> = string | { finish: Outcome };
 
 export type Tool<Outcome = never> = ToolSpec & {
   /** Marks a way to end the work, so that the loop can point a model to it. */
-  finishes: boolean;
+  finishes?: true;
   /** It changes nothing, so its calls may overlap. */
-  onlyReads: boolean;
+  onlyReads?: true;
   /** Takes the arguments as the model sent them. What it throws ends the conversation. */
   call(input: Record<string, unknown>): Promise<ToolResult<Outcome>>;
 };
 
-export type ToolDefinition<Schema extends z.ZodObject, Outcome> = {
-  name: string;
-  description: string;
+type ToolDefinition<Schema extends z.ZodObject, Outcome> = Omit<Tool, "parameters" | "call"> & {
   input: Schema;
-  finishes?: true;
-  onlyReads?: true;
   run(input: z.output<Schema>): Promise<ToolResult<Outcome>>;
 };
 
 export function defineTool<Schema extends z.ZodObject, Outcome = never>(
   definition: ToolDefinition<Schema, Outcome>,
 ): Tool<Outcome> {
-  const { name, description, input: schema } = definition;
+  const { input: schema, run, ...tool } = definition;
   return {
-    name,
-    description,
+    ...tool,
     parameters: toParameters(schema),
-    finishes: definition.finishes ?? false,
-    onlyReads: definition.onlyReads ?? false,
     async call(input) {
       const asSent = schema.safeParse(input);
       // Many models send null for an argument that they mean to leave out.
       const parsed = asSent.success ? asSent : schema.safeParse(withoutNulls(input));
-      if (parsed.success) return definition.run(parsed.data);
+      if (parsed.success) return run(parsed.data);
       const problems = parsed.error.issues.map(({ path, message }) => `- ${path.join(".") || "arguments"}: ${message}`);
-      return [`${name} did not run, because of its arguments:`, ...problems, "Correct them and call it again."].join(
-        "\n",
-      );
+      return `${tool.name} did not run, because of its arguments:\n${problems.join("\n")}\nCorrect them and call it again.`;
     },
   };
 }
@@ -63,6 +54,8 @@ function withoutNulls(input: Record<string, unknown>): unknown {
 
 /** Text that may become a program's argument, which cannot hold a NUL. */
 export const programText = z.string().refine((text) => !text.includes("\0"), "must not contain a NUL character");
+
+export const nonBlankText = z.string().regex(/\S/, "must not be empty");
 
 export const pathArgument = programText.max(4096);
 

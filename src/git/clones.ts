@@ -1,86 +1,20 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import PQueue from "p-queue";
-import { commitFiles } from "./commit-files.ts";
-import { Commits } from "./commits.ts";
-import type { Files } from "./files.ts";
+import { Secrets } from "../text/secrets.ts";
+import { commitFiles, type Files } from "./files.ts";
 import type { FileChange, Sha, UnsupportedPath } from "./objects.ts";
-import { applyPatch, commitChanges, patchFile, unsupportedPaths } from "./patches.ts";
-import { checkedSha, git, gitFailure, gitSha, records, tryGit } from "./run-git.ts";
-
-export type Clones = { open(remote: Remote): Promise<Clone> };
-
-/** One bare clone per repository, kept in `directory` across restarts. One process uses a directory at a time. */
-export function createClones(directory: string): Clones {
-  const opened = new Map<string, Commits>();
-  const opening = new PQueue({ concurrency: 1 });
-
-  /** An operator may delete a clone to free space, and what was known of it is then no longer true. */
-  async function commitsAt(gitDir: string): Promise<Commits> {
-    const isThere = existsSync(gitDir);
-    if (!isThere) await initialise(gitDir);
-    const commits = (isThere && opened.get(gitDir)) || new Commits(gitDir);
-    opened.set(gitDir, commits);
-    return commits;
-  }
-
-  return {
-    async open(remote) {
-      const gitDir = resolve(directory, `${remote.repositoryId}.git`);
-      return cloneAt(gitDir, await opening.add(() => commitsAt(gitDir)), remote);
-    },
-  };
-}
-
-/** The clone gets its name last, so that a crash never leaves half of one. */
-async function initialise(gitDir: string): Promise<void> {
-  const draft = `${gitDir}.new`;
-  await rm(draft, { recursive: true, force: true });
-  await mkdir(draft, { recursive: true, mode: 0o700 });
-  await git(draft, ["init", "--quiet", "--bare", "--template="]);
-  await rename(draft, gitDir);
-}
-
-function cloneAt(gitDir: string, commits: Commits, remote: Remote): Clone {
-  return {
-    gitDir,
-    fetch: async (commit) => commits.fetch(checkedSha(commit), remote),
-    files: (commit) => commitFiles(gitDir, checkedSha(commit)),
-    treeOf: async (commit) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
-    messageOf: async (commit) => String(await git(gitDir, ["log", "-1", "--format=%B", checkedSha(commit)])),
-    readBlob: async (blob) => git(gitDir, ["cat-file", "blob", checkedSha(blob)]),
-    patchFile: async (commit, path, text) => patchFile(gitDir, checkedSha(commit), path, text),
-    async apply(patch, onto) {
-      const applied = await applyPatch(gitDir, patch, checkedSha(onto));
-      if (applied.kind === "applied") await commits.markComplete(applied.commit);
-      return applied;
-    },
-    async withChanges(onto, changes) {
-      const commit = await commitChanges(gitDir, checkedSha(onto), changes);
-      await commits.markComplete(commit);
-      return commit;
-    },
-    changes: async (from, to) => listChanges(gitDir, checkedSha(from), checkedSha(to)),
-    unsupported: async (commit, paths) => unsupportedPaths(gitDir, checkedSha(commit), paths),
-    diff: async (from, to, maxBytes) => readableDiff(gitDir, checkedSha(from), checkedSha(to), maxBytes),
-  };
-}
+import { type Applied, applyPatch, commitChanges, patchFile, unsupportedPaths } from "./patches.ts";
+import { causeOf, checkedSha, git, gitSha, gitUpTo, records, tryGit } from "./run-git.ts";
 
 /** Where a repository is fetched from. `token` is called for each fetch, so that it is never stale. */
 export type Remote = { repositoryId: number; url: string; token(): Promise<string> };
 
-export type Applied =
-  /** `commit` exists in this clone only: `tree` on top of the commit that the patch was applied to. */
-  | { kind: "applied"; tree: Sha; commit: Sha }
-  | { kind: "conflict"; paths: string[] }
-  /** Too large, malformed, or aimed at `.git` or outside the repository. */
-  | { kind: "refused"; reason: string };
-
 /** The server's own bare clone. It has no work tree, and nothing untrusted ever writes to it. */
 export interface Clone {
   readonly gitDir: string;
-  /** Makes a commit available to the other methods. Free if it already is; safe to call concurrently. */
+  /** Makes a commit available to the other methods. Downloads nothing if it already is; safe to call concurrently. */
   fetch(commit: Sha): Promise<void>;
   files(commit: Sha): Files;
   treeOf(commit: Sha): Promise<Sha>;
@@ -98,6 +32,82 @@ export interface Clone {
   unsupported(commit: Sha, paths: string[]): Promise<UnsupportedPath[]>;
   /** A unified diff to read, cut at a line's end after `maxBytes`, with the cut marked. */
   diff(from: Sha, to: Sha, maxBytes: number): Promise<string>;
+}
+
+export type Clones = { open(remote: Remote): Promise<Clone> };
+
+/** A clone has a queue for each kind of write, so a lock file that such a write meets was left by a killed process. */
+type WriteQueues = { downloads: PQueue; refUpdates: PQueue };
+
+const historyDepth = 50;
+
+/** One bare clone per repository, kept in `directory` across restarts. One process uses a directory at a time. */
+export function createClones(directory: string): Clones {
+  const opened = new Map<string, WriteQueues>();
+  const newQueue = (): PQueue => new PQueue({ concurrency: 1 });
+  const opening = newQueue();
+  return {
+    async open(remote) {
+      const gitDir = resolve(directory, `${remote.repositoryId}.git`);
+      // Checked every time, since an operator may delete a clone to free space.
+      await opening.add(async () => existsSync(gitDir) || initialise(gitDir));
+      const queues = opened.get(gitDir) ?? { downloads: newQueue(), refUpdates: newQueue() };
+      opened.set(gitDir, queues);
+      return cloneAt(gitDir, queues, remote);
+    },
+  };
+}
+
+/** The clone gets its name last, so that a crash never leaves half of one. */
+async function initialise(gitDir: string): Promise<void> {
+  const draft = `${gitDir}.new`;
+  await rm(draft, { recursive: true, force: true });
+  await mkdir(draft, { recursive: true, mode: 0o700 });
+  await git(draft, ["init", "--quiet", "--bare", "--template="]);
+  await rename(draft, gitDir);
+}
+
+function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote: Remote): Clone {
+  // An interrupted fetch can leave a commit without its files, so a ref written afterwards marks it as complete.
+  const refOf = (commit: Sha): string => `refs/complete/${checkedSha(commit)}`;
+  const isComplete = async (commit: Sha): Promise<boolean> =>
+    (await tryGit(gitDir, ["show-ref", "--verify", "--quiet", refOf(commit)])).exitCode === 0;
+  const markComplete = (commit: Sha): Promise<void> =>
+    refUpdates.add(async () => {
+      await rm(join(gitDir, `${refOf(commit)}.lock`), { force: true });
+      await git(gitDir, ["update-ref", refOf(commit), commit]);
+    });
+
+  return {
+    gitDir,
+    async fetch(commit) {
+      if (await isComplete(commit)) return;
+      await downloads.add(async () => {
+        if (await isComplete(commit)) return;
+        await rm(join(gitDir, "shallow.lock"), { force: true });
+        await download(gitDir, commit, remote);
+        await markComplete(commit);
+      });
+    },
+    files: (commit) => commitFiles(gitDir, checkedSha(commit)),
+    treeOf: async (commit) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
+    messageOf: async (commit) => String(await git(gitDir, ["log", "-1", "--format=%B", checkedSha(commit)])),
+    readBlob: async (blob) => git(gitDir, ["cat-file", "blob", checkedSha(blob)]),
+    patchFile: async (commit, path, text) => patchFile(gitDir, checkedSha(commit), path, text),
+    async apply(patch, onto) {
+      const applied = await applyPatch(gitDir, patch, checkedSha(onto));
+      if (applied.kind === "applied") await markComplete(applied.commit);
+      return applied;
+    },
+    async withChanges(onto, changes) {
+      const commit = await commitChanges(gitDir, checkedSha(onto), changes);
+      await markComplete(commit);
+      return commit;
+    },
+    changes: async (from, to) => listChanges(gitDir, checkedSha(from), checkedSha(to)),
+    unsupported: async (commit, paths) => unsupportedPaths(gitDir, checkedSha(commit), paths),
+    diff: async (from, to, maxBytes) => readableDiff(gitDir, checkedSha(from), checkedSha(to), maxBytes),
+  };
 }
 
 export async function listChanges(gitDir: string, from: Sha, to: Sha): Promise<FileChange[]> {
@@ -126,9 +136,35 @@ function parseChange(summary: string, path: string, lineCounts: string): FileCha
 
 export async function readableDiff(gitDir: string, from: Sha, to: Sha, maxBytes: number): Promise<string> {
   const args = ["-c", "core.quotePath=false", "diff-tree", "--patch", "--abbrev", "--no-renames", from, to];
-  const output = await tryGit(gitDir, args, { maxBytes: maxBytes + 1 });
-  if (output.exitCode !== 0 && !output.cut) throw gitFailure(args, output);
-  if (output.stdout.length <= maxBytes) return output.stdout.toString();
-  const wholeLines = output.stdout.subarray(0, maxBytes).lastIndexOf("\n") + 1;
-  return `${output.stdout.toString("utf8", 0, wholeLines)}[the rest of the diff is cut]\n`;
+  const diff = await gitUpTo(gitDir, args, maxBytes + 1);
+  if (diff.length <= maxBytes) return diff.toString();
+  const wholeLines = diff.subarray(0, maxBytes).lastIndexOf("\n") + 1;
+  return `${diff.toString("utf8", 0, wholeLines)}[the rest of the diff is cut]\n`;
+}
+
+async function download(gitDir: string, commit: Sha, remote: Remote): Promise<void> {
+  const overHttp = /^https?:\/\//i.test(remote.url);
+  const source = remote.url.includes("://") ? remote.url : resolve(remote.url);
+  const token = overHttp ? await remote.token() : "";
+  const options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
+  const output = await tryGit(gitDir, ["fetch", ...options, `--depth=${historyDepth}`, "--", source, commit], {
+    env: {
+      GIT_HTTP_LOW_SPEED_LIMIT: "1",
+      GIT_HTTP_LOW_SPEED_TIME: "120",
+      ...(token === "" ? {} : authorization(source, token)),
+    },
+  });
+  if (output.exitCode === 0) return;
+  // Git prints a server's error page, which may quote the request.
+  const message = `Commit ${commit} could not be fetched from ${source}: ${causeOf(output)}`;
+  throw new Error(new Secrets([token]).redact(message));
+}
+
+/** In the environment, the token stays out of the process list, the clone's configuration and git's traces. */
+function authorization(url: string, token: string): Record<string, string> {
+  return {
+    GIT_CONFIG_COUNT: "1",
+    GIT_CONFIG_KEY_0: `http.${new URL(url).origin}/.extraHeader`,
+    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
+  };
 }

@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
+import { type Sha, SUBMODULE_MODE } from "./objects.ts";
+import { causeOf, type GitOutput, git, gitUpTo, type OutputLimits, records, tryGit } from "./run-git.ts";
 
 /** A refusal that whoever asked can act on, such as "src/a.ts is a directory". */
 export type FileRefusal = { kind: "refused"; reason: string };
@@ -8,18 +10,17 @@ export type FileContent = { kind: "text"; text: string } | { kind: "missing" } |
 
 export type SearchHit = { path: string; line: number; text: string };
 
+/** `more` says that the list was cut. */
+export type SearchResult = { kind: "hits"; hits: SearchHit[]; more: boolean } | FileRefusal;
+
 /** A repository's files. Paths are relative to its root and use `/`. */
 export interface Files {
   /** Every file at or below `directory` ("" is the root) that git does not ignore, sorted. */
   list(directory: string): Promise<string[]>;
   /** Refuses directories, files that are not UTF-8 text, and files over the size limit. Keeps a byte-order mark. */
   read(path: string): Promise<FileContent>;
-  /** Lines that match a regular expression, in text files at or below `directory`. `more` says that `limit` cut the list. */
-  search(
-    pattern: string,
-    directory: string,
-    limit: number,
-  ): Promise<{ kind: "hits"; hits: SearchHit[]; more: boolean } | FileRefusal>;
+  /** Lines that match a regular expression, in text files at or below `directory`. */
+  search(pattern: string, directory: string, limit: number): Promise<SearchResult>;
 }
 
 export interface WritableFiles extends Files {
@@ -29,6 +30,8 @@ export interface WritableFiles extends Files {
 
 export const maxFileBytes = 2 * 2 ** 20;
 export const maxPatchBytes = 20 * 2 ** 20;
+const maxHitLength = 500;
+const searchLimits: OutputLimits = { maxBytes: 8 * 2 ** 20, timeoutMs: 30_000 };
 
 export function refusal(reason: string): FileRefusal {
   return { kind: "refused", reason };
@@ -49,7 +52,7 @@ export function repositoryPath(given: string): { kind: "path"; path: string } | 
 
 /** `bytes` is the whole file, or more than `maxFileBytes` of it. */
 export function fileContent(path: string, bytes: Buffer): FileContent {
-  if (bytes.length > maxFileBytes) return refusal(`${path} is larger than ${megabytes(maxFileBytes)}. Search it.`);
+  if (bytes.length > maxFileBytes) return refusal(`${path} is larger than ${maxFileBytes / 2 ** 20} MB. Search it.`);
   if (bytes.includes(0) || !isUtf8(bytes)) return refusal(`${path} is not UTF-8 text.`);
   return { kind: "text", text: bytes.toString() };
 }
@@ -64,10 +67,101 @@ export function isSymbolicLink(path: string, target: string): FileRefusal {
 
 export function patchTooLarge(): FileRefusal {
   return refusal(
-    `The change is larger than ${megabytes(maxPatchBytes)}. Delete generated files, or list them in .gitignore.`,
+    `The change is larger than ${maxPatchBytes / 2 ** 20} MB. Delete generated files, or list them in .gitignore.`,
   );
 }
 
-function megabytes(bytes: number): string {
-  return `${bytes / 2 ** 20} MB`;
+/** The text of each of `paths`, in their order, without those that are missing or refused. */
+export async function readTextFiles(files: Files, paths: readonly string[]): Promise<Record<string, string>> {
+  const texts: Record<string, string> = {};
+  for (const path of paths) {
+    const content = await files.read(path);
+    if (content.kind === "text") texts[path] = content.text;
+  }
+  return texts;
+}
+
+/** Where `gitFiles` gets its files: from a commit, or with null from a work tree. */
+type FileSource = {
+  commit: Sha | null;
+  git(args: string[], limits?: OutputLimits): Promise<GitOutput>;
+  /** Gets only paths that `toPath` has accepted. */
+  read(path: string): Promise<FileContent>;
+};
+
+export function gitFiles({ commit, git, read }: FileSource, toPath = repositoryPath): Files {
+  const gitIn = (path: string, args: string[], limits?: OutputLimits): Promise<GitOutput> =>
+    git(["--literal-pathspecs", ...args, ...(commit ? [commit] : []), ...(path ? ["--", path] : [])], limits);
+  return {
+    async list(given) {
+      const directory = toPath(given);
+      if (directory.kind === "refused") return [];
+      const output = await gitIn(directory.path, commit ? ["ls-tree", "-r", "-z"] : ["ls-files", "--stage", "-z"]);
+      if (output.exitCode !== 0 || output.cut) throw new Error(`Could not list the files: ${causeOf(output)}`);
+      const entries = records(output.stdout).filter((entry) => !entry.startsWith(SUBMODULE_MODE));
+      return entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)).sort();
+    },
+
+    async read(given) {
+      const file = toPath(given);
+      return file.kind === "refused" ? file : read(file.path);
+    },
+
+    async search(pattern, given, limit) {
+      const directory = toPath(given);
+      if (directory.kind === "refused") return directory;
+      if (pattern.length > 4096) return refusal("The pattern is longer than 4096 characters.");
+      if (/[\0\n]/.test(pattern))
+        return refusal("The pattern holds a line break or a NUL. It can match one line only.");
+
+      const grep = ["grep", "--perl-regexp", "-I", "--line-number", "--null", "-e", pattern];
+      const output = await gitIn(directory.path, grep, searchLimits);
+      if (output.timedOut) return refusal("The search took too long. Simplify the pattern, or name a directory.");
+      if (!output.cut && output.exitCode !== 0 && output.exitCode !== 1) return searchFailure(output.stderr);
+      const hits = parseHits(output.stdout, commit ? `${commit}:` : "", limit + 1);
+      return { kind: "hits", hits: hits.slice(0, limit), more: output.cut || hits.length > limit };
+    },
+  };
+}
+
+function searchFailure(stderr: string): FileRefusal {
+  const cause = /^fatal: (?:-e option, |command line, |(?=pcre2_))(.*)/m.exec(stderr)?.[1];
+  if (cause === undefined) return refusal(`The search failed: ${stderr.trim()}`);
+  return refusal(`The pattern is not a usable Perl-style regular expression: ${cause}`);
+}
+
+function parseHits(output: Buffer, pathPrefix: string, limit: number): SearchHit[] {
+  const hits: SearchHit[] = [];
+  for (const [, name = "", line, text = ""] of output.toString().matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n?/gy)) {
+    if (hits.length === limit) break;
+    hits.push({ path: name.slice(pathPrefix.length), line: Number(line), text: shorten(text.replace(/\r$/, "")) });
+  }
+  return hits;
+}
+
+function shorten(line: string): string {
+  return line.length <= maxHitLength ? line : `${line.slice(0, maxHitLength).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** A commit's files, read from git's objects: there is no link to follow and nothing to run. */
+export function commitFiles(gitDir: string, commit: Sha): Files {
+  const read = (path: string): Promise<FileContent> => readFile(gitDir, commit, path);
+  return gitFiles({ commit, git: (args, limits) => tryGit(gitDir, args, limits), read });
+}
+
+export async function findEntry(gitDir: string, commit: Sha, path: string): Promise<{ mode: string; id: Sha } | null> {
+  const entry = await git(gitDir, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path]);
+  const [mode, , id] = entry.toString().split(/[ \t]/);
+  return mode && id ? { mode, id } : null;
+}
+
+async function readFile(gitDir: string, commit: Sha, path: string): Promise<FileContent> {
+  if (path === "") return isDirectory(path);
+  const entry = await findEntry(gitDir, commit, path);
+  if (entry === null) return { kind: "missing" };
+  if (entry.mode === "040000") return isDirectory(path);
+  if (entry.mode === SUBMODULE_MODE) return refusal(`${path} is a submodule, whose files are not fetched.`);
+
+  const blob = await gitUpTo(gitDir, ["cat-file", "blob", entry.id], maxFileBytes + 1);
+  return entry.mode === "120000" ? isSymbolicLink(path, blob.toString()) : fileContent(path, blob);
 }

@@ -1,11 +1,16 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Applied } from "./clones.ts";
-import { findEntry } from "./commit-files.ts";
-import { maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "./files.ts";
+import { findEntry, maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "./files.ts";
 import type { FileChange, Sha, UnsupportedPath } from "./objects.ts";
 import { git, gitSha, patchOptions, records, tryGit } from "./run-git.ts";
+
+export type Applied =
+  /** `commit` exists in this clone only: `tree` on top of the commit that the patch was applied to. */
+  | { kind: "applied"; tree: Sha; commit: Sha }
+  | { kind: "conflict"; paths: string[] }
+  /** Too large, malformed, or aimed at `.git` or outside the repository. */
+  | { kind: "refused"; reason: string };
 
 type IndexEnvironment = { GIT_INDEX_FILE: string };
 
@@ -44,7 +49,9 @@ export async function patchFile(gitDir: string, commit: Sha, given: string, text
 /** The patch is untrusted. It reaches a private index and never a file system. */
 export async function applyPatch(gitDir: string, patch: Buffer, onto: Sha): Promise<Applied> {
   if (patch.length > maxPatchBytes) return patchTooLarge();
-  if (holdsOversizedBlob(patch)) return refusal("The change holds a file larger than GitHub's limit of 100 MB.");
+  for (const [, size] of patch.toString("latin1").matchAll(/\nliteral (\d+)\n/g)) {
+    if (Number(size) > maxBlobBytes) return refusal("The change holds a file larger than GitHub's limit of 100 MB.");
+  }
   return withIndex(gitDir, onto, async (env) => {
     if (patch.length > 0) {
       const args = ["-c", "core.protectHFS=true", "apply", "--cached", "--3way", "--whitespace=nowarn"];
@@ -68,10 +75,6 @@ async function commitIndex(gitDir: string, env: IndexEnvironment, parent: Sha): 
   const tree = await gitSha(gitDir, ["write-tree"], { env });
   const commitTree = ["commit-tree", "-p", parent, "-m", "Work in progress", tree];
   return { tree, commit: await gitSha(gitDir, commitTree, { env: fixedIdentity }) };
-}
-
-function holdsOversizedBlob(patch: Buffer): boolean {
-  return [...patch.toString("latin1").matchAll(/\nliteral (\d+)\n/g)].some(([, size]) => Number(size) > maxBlobBytes);
 }
 
 async function explainFailure(gitDir: string, patch: Buffer, stderr: string): Promise<Applied> {

@@ -1,7 +1,25 @@
 import { execa } from "execa";
 import type { Sha } from "./objects.ts";
 
+/** How one of the app's own git commands ended. `cut` says that it was stopped for printing too much. */
+export type GitOutput = { exitCode: number | null; stdout: Buffer; stderr: string; timedOut: boolean; cut: boolean };
+
+export type OutputLimits = { maxBytes: number; timeoutMs: number };
+
 type GitOptions = Partial<OutputLimits> & { input?: Buffer; env?: Record<string, string> };
+
+/** Keeps the machine's and the user's settings away from a git process. */
+export const isolatedGitEnvironment = {
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_ATTR_NOSYSTEM: "1",
+  GIT_TERMINAL_PROMPT: "0",
+};
+
+export const utf8Locale = process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8";
+
+/** Makes `git diff-index` print a patch that loses nothing, and names the blobs that a three-way merge needs. */
+export const patchOptions = ["--patch", "--binary", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv"];
 
 /** What git needs from the server's environment: its own helpers, and the operator's proxy and certificates. */
 const inherited = /^(PATH|TMPDIR|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
@@ -47,7 +65,14 @@ export async function gitSha(gitDir: string, args: string[], options: GitOptions
   return (await git(gitDir, args, options)).toString().trim();
 }
 
-export function gitFailure(args: string[], output: GitOutput): Error {
+/** Runs a git command that is expected to succeed, and stops it once it has printed `maxBytes`. */
+export async function gitUpTo(gitDir: string, args: string[], maxBytes: number): Promise<Buffer> {
+  const output = await tryGit(gitDir, args, { maxBytes });
+  if (output.exitCode !== 0 && !output.cut) throw gitFailure(args, output);
+  return output.stdout;
+}
+
+function gitFailure(args: string[], output: GitOutput): Error {
   return new Error(`git ${args.join(" ")} failed: ${causeOf(output)}`);
 }
 
@@ -55,24 +80,6 @@ export function causeOf(output: GitOutput): string {
   if (output.timedOut) return "it took too long";
   return output.cut ? "it printed too much" : output.stderr.trim() || "it was killed";
 }
-
-/** How one of the app's own git commands ended. `cut` says that it was stopped for printing too much. */
-export type GitOutput = { exitCode: number | null; stdout: Buffer; stderr: string; timedOut: boolean; cut: boolean };
-
-export type OutputLimits = { maxBytes: number; timeoutMs: number };
-
-/** Keeps the machine's and the user's settings away from a git process. */
-export const isolatedGitEnvironment = {
-  GIT_CONFIG_GLOBAL: "/dev/null",
-  GIT_CONFIG_NOSYSTEM: "1",
-  GIT_ATTR_NOSYSTEM: "1",
-  GIT_TERMINAL_PROMPT: "0",
-};
-
-export const utf8Locale = process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8";
-
-/** Makes `git diff-index` print a patch that loses nothing, and names the blobs that a three-way merge needs. */
-export const patchOptions = ["--patch", "--binary", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv"];
 
 /** Ids go into git's arguments, where anything else could be read as an option or a ref. */
 export function checkedSha(id: string): Sha {

@@ -1,7 +1,7 @@
 import { linesThatFit, outline, showPath } from "../agent/clip.ts";
 import { normalisePath } from "../agent/tool.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Files } from "../git/files.ts";
+import { type Files, readTextFiles } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
 import type { ToolCall } from "../model/model.ts";
 import type { JobContext } from "./context.ts";
@@ -15,6 +15,15 @@ export type Briefing = {
   rulesFor(paths: string[]): Promise<string>;
   afterCalls(calls: ToolCall[]): Promise<string>;
 };
+
+type Rules = { path: string; text: string };
+
+/** In each folder, the first that has any text counts. */
+const rulesFiles = ["AGENTS.md", "CLAUDE.md"];
+const maxRootRulesChars = 24_000;
+const maxFolderRulesChars = 8_000;
+const maxAllFolderRulesChars = 32_000;
+const maxMapChars = 8_000;
 
 const moreRules =
   "# Rules of folders\n\nSome folders have rules of their own. The app sends them when you first read or work there, so look into a folder before you change it.";
@@ -58,25 +67,15 @@ function describeSettings({ protectedPaths, services, verify }: Settings): strin
   return lists && `# The repository's settings\n\n${lists}`;
 }
 
-// What a model is told about a repository before it looks for itself.
-
-export type Rules = { path: string; text: string };
-
-/** In each folder, the first that has any text counts. */
-export const rulesFiles = ["AGENTS.md", "CLAUDE.md"];
-
-const maxRootRulesChars = 24_000;
-const maxMapChars = 8_000;
-
 export function readRootRules(files: Files): Promise<Rules | null> {
   return readRules(files, "", maxRootRulesChars);
 }
 
 /** `folder` is empty or ends in `/`. */
-export async function readRules(files: Files, folder: string, maxChars: number): Promise<Rules | null> {
-  for (const path of rulesFiles.map((name) => folder + name)) {
-    const content = await files.read(path);
-    const text = content.kind === "text" ? content.text.replace(/^\uFEFF/, "") : "";
+async function readRules(files: Files, folder: string, maxChars: number): Promise<Rules | null> {
+  const paths = rulesFiles.map((name) => folder + name);
+  for (const [path, content] of Object.entries(await readTextFiles(files, paths))) {
+    const text = content.replace(/^\uFEFF/, "");
     if (!text.trim()) continue;
     if (text.length <= maxChars) return { path, text };
     const kept = text.slice(0, maxChars);
@@ -93,14 +92,11 @@ export function drawMap(paths: string[]): string {
   return [...shown, ...(rest > 0 ? [`[${rest} more entries at the root. list_files shows them.]`] : [])].join("\n");
 }
 
-const maxCharsEach = 8_000;
-const maxCharsInAll = 32_000;
-
-/** The rules of folders below the root. One conversation gets each once, when it first comes near that folder. */
+/** The rules of folders below the root. One conversation gets each once, when it first touches a path there. */
 export class FolderRules {
   readonly #files: Files;
   readonly #waiting: Set<string>;
-  #room = maxCharsInAll;
+  #room = maxAllFolderRulesChars;
 
   /** `paths` are all those of `files`. */
   constructor(files: Files, paths: readonly string[]) {
@@ -120,7 +116,7 @@ export class FolderRules {
     for (const folder of this.#waiting) {
       if (!places.some((place) => place.startsWith(folder))) continue;
       this.#waiting.delete(folder);
-      const rules = await readRules(this.#files, folder, Math.min(maxCharsEach, this.#room));
+      const rules = await readRules(this.#files, folder, Math.min(maxFolderRulesChars, this.#room));
       if (!rules) continue;
       this.#room = Math.max(0, this.#room - rules.text.length);
       taken.push(rules);

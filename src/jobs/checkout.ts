@@ -1,10 +1,10 @@
 import { settingsPath } from "../config/settings.ts";
-import type { Applied } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
-import { type CommandResult, passed } from "../run/command-result.ts";
+import type { Applied } from "../git/patches.ts";
+import type { CommandResult } from "../run/command-result.ts";
 import type { Patch } from "../run/result.ts";
 import { detectSetup } from "../sandbox/detect-setup.ts";
-import { type Sandbox, SandboxError, type Workspace } from "../sandbox/sandbox.ts";
+import type { Sandbox, Workspace } from "../sandbox/sandbox.ts";
 import { type JobContext, JobFault } from "./context.ts";
 import { sameInputsIn } from "./setup-inputs.ts";
 
@@ -28,13 +28,10 @@ export function sandboxFor({ sandbox, settings }: Pick<JobContext, "sandbox" | "
 export async function openWorkspace(context: CheckoutContext, commit: Sha): Promise<Workspace> {
   const { sandbox: choice, clone, settings, signal } = context;
   const sandbox = sandboxFor(context);
-  if (!sandbox) {
-    throw new JobFault(
-      `The server has no sandbox, so it runs no code. ${choice.kind === "missing" ? choice.reason : ""}`,
-    );
-  }
-  const { env, image } = settings;
-  return sandbox.open({ gitDir: clone.gitDir, commit, env, image, signal }).catch(asFault);
+  if (sandbox) return sandbox.open({ gitDir: clone.gitDir, commit, env: settings.env, image: settings.image, signal });
+  throw new JobFault(
+    `The server has no sandbox, so it runs no code. ${choice.kind === "missing" ? choice.reason : ""}`,
+  );
 }
 
 /** Gives `use` a clean checkout on which the repository's setup has run, and removes it afterwards. */
@@ -43,43 +40,25 @@ export async function onCleanCheckout<T>(
   commit: Sha,
   use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
+  const { clone, settings, timeLimitMs: timeoutMs } = context;
+  const commands = settings.setup ?? detectSetup(await clone.files(commit).list(""));
   const workspace = await openWorkspace(context, commit);
   try {
-    await setUp(context, workspace, commit);
+    if (commands.length > 0) {
+      const failure = await workspace.setUp({ commands, timeoutMs, sameInputs: sameInputsIn(clone, settings.planDir) });
+      if (failure) throw new SetupFault(failure);
+      await workspace.forgetChanges();
+    }
     return await use(workspace);
   } finally {
     await workspace.close();
   }
 }
 
-async function setUp(
-  { clone, settings, timeLimitMs }: CheckoutContext,
-  workspace: Workspace,
-  commit: Sha,
-): Promise<void> {
-  const commands = settings.setup ?? detectSetup(await clone.files(commit).list(""));
-  if (commands.length === 0) return;
-  const sameInputs = sameInputsIn(clone, settings.planDir);
-  const failure = await workspace.setUp({ commands, timeoutMs: timeLimitMs, sameInputs }).catch(asFault);
-  if (failure) throw new SetupFault(failure);
-  await workspace.forgetChanges();
-}
-
-/** Returns the first command that fails. */
-export async function runWithNetwork(
-  context: CheckoutContext,
-  workspace: Workspace,
-  commands: string[],
-): Promise<CommandResult | null> {
-  for (const command of commands) {
-    const result = await workspace.run(command, { timeoutMs: context.timeLimitMs, network: true }).catch(asFault);
-    if (!passed(result)) return result;
-  }
-  return null;
-}
-
-function asFault(error: unknown): never {
-  throw error instanceof SandboxError ? new JobFault(error.message) : error;
+/** For `catch`: a failed setup gives null, and any other error is thrown again. */
+export function nullIfSetupFailed(error: unknown): null {
+  if (error instanceof SetupFault) return null;
+  throw error;
 }
 
 export async function applyStored({ clone, patches }: JobContext, patch: Patch, onto: Sha): Promise<Applied> {

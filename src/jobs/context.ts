@@ -10,7 +10,7 @@ import { type Model, ModelError, type ModelErrorKind, type Models } from "../mod
 import type { CommandResult } from "../run/command-result.ts";
 import type { Job } from "../run/job.ts";
 import type { Committed, Fault } from "../run/result.ts";
-import type { SandboxChoice } from "../sandbox/sandbox.ts";
+import { type SandboxChoice, SandboxError } from "../sandbox/sandbox.ts";
 
 /** All that a job may use. `signal` fires when the job is no longer wanted. */
 export type JobContext = AgentSession & {
@@ -21,10 +21,10 @@ export type JobContext = AgentSession & {
   timeLimitMs: number;
   patches: { save(id: string, patch: Buffer): Promise<void>; load(id: string): Promise<Buffer> };
   branch: BranchWriter;
-  /** Asks the store, which knows before `signal` does. */
+  /** Reads the store, which can show a cancellation before `signal` fires. */
   isWanted(): Promise<boolean>;
   noteCommit(committed: Committed): Promise<void>;
-  /** The commit that an earlier start of this job made. */
+  /** The commit that this job made before it was interrupted and started again. */
   notedCommit(): Promise<Sha | null>;
 };
 
@@ -47,17 +47,18 @@ export class JobFault extends Error {
 /** Null for an error that nobody foresaw. */
 export function faultFrom(error: unknown): Fault | null {
   if (error instanceof JobFault) return { kind: "fault", message: error.message, command: error.command };
-  return error instanceof ModelError ? { kind: "fault", message: error.message, command: null } : null;
+  const isForeseen = error instanceof ModelError || error instanceof SandboxError;
+  return isForeseen ? { kind: "fault", message: error.message, command: null } : null;
 }
 
 /**
  * One conversation, within the time limit. Running out of time, or a model error of a kind in `givesUpOn`, ends it as
- * if the model had given up. Any other error is the job's fault.
+ * if the model had given up. Any other error is thrown.
  */
 export async function converse<Outcome>(
   context: JobContext,
   work: (session: AgentSession) => AgentWork<Outcome>,
-  givesUpOn: ModelErrorKind[],
+  givesUpOn: ModelErrorKind[] = [],
 ): Promise<AgentResult<Outcome>> {
   const deadline = AbortSignal.timeout(context.timeLimitMs);
   const { model, spend, transcribe } = context;

@@ -1,6 +1,6 @@
 import type { Written } from "../git/branch-writer.ts";
-import type { Applied } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
+import type { Applied } from "../git/patches.ts";
 import type { CatchUpJob, LandJob } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { applyStored } from "./checkout.ts";
@@ -24,7 +24,7 @@ export async function land(job: LandJob, context: JobContext): Promise<Outcome |
   }
 
   const head = await branch.head();
-  // An earlier start may have moved the branch, and a person may have taken the commit off again since.
+  // Before an interruption this job may have moved the branch, and a person may have force-pushed the commit away since.
   if (head === commit || (noted && (await branch.wasForcedOff(noted, job.onto)))) return { kind: "landed", commit };
   if (job.createsBranch && head !== null) {
     throw new JobFault("Someone else has created this run's branch. Delete that branch, or quit and start again.");
@@ -44,11 +44,8 @@ async function apply({ change, onto }: LandJob, context: JobContext): Promise<Ap
   return clone.apply(await clone.patchFile(onto, change.path, null), onto);
 }
 
-async function makeCommit(
-  { onto, message, verifiedTree }: LandJob,
-  { clone, branch }: JobContext,
-  tree: Sha,
-): Promise<Sha> {
+async function makeCommit(job: LandJob, { clone, branch }: JobContext, tree: Sha): Promise<Sha> {
+  const { onto, message, verifiedTree } = job;
   if (verifiedTree !== null && tree !== verifiedTree) {
     throw new Error(`Tree ${tree} is not the verified ${verifiedTree}.`);
   }

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { describeCommand } from "../agent/tools/run.ts";
+import { describeCommand } from "../agent/tools/common.ts";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import { type Feedback, type Reply, replyOutcomes } from "../run/feedback.ts";
 import type { IssueText, Remark } from "../run/issue.ts";
 import type { Failure } from "../run/result.ts";
-import { imagesIn, visibleText } from "../text/visible-text.ts";
+import { visibleText } from "../text/visible-text.ts";
 
 // How the prompts present text that the app did not write.
 
@@ -27,10 +27,8 @@ export function quoted(text: string): string {
 export function verbatim(text: string): string {
   const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 3);
   const fence = "`".repeat(longestRun + 1);
-  return `${fence}\n${text
-    .replace(/^\uFEFF/, "")
-    .replaceAll("\r\n", "\n")
-    .trimEnd()}\n${fence}`;
+  const plain = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+  return `${fence}\n${plain.trimEnd()}\n${fence}`;
 }
 
 export function remark({ by, text }: Remark): string {
@@ -42,14 +40,8 @@ export function issueText({ title, body, author }: IssueText): string {
   return `Title, then text, by ${author}:\n${quoted(visibleText(title))}\n>\n${quoted(text || "(no text)")}`;
 }
 
-export function imageWarning(texts: string[]): string | null {
-  const count = texts.flatMap(imagesIn).length;
-  if (count === 0) return null;
-  return `The text above holds ${count === 1 ? "an image" : `${count} images`} that you cannot see. Never guess at what an image shows. Say that it was not read, and ask if the work depends on it.`;
-}
-
 /** The id by which the model replies. */
-export function feedbackId(index: number): string {
+function feedbackId(index: number): string {
   return `F${index + 1}`;
 }
 
@@ -112,14 +104,12 @@ export function matchReplies(
   feedback: Feedback[],
   given: z.output<typeof repliesArgument>,
 ): { replies: Reply[]; missing: string[] } {
-  const matches = feedback.map(({ key }, index) => {
-    const id = feedbackId(index);
-    return { key, id, reply: given.findLast((reply) => reply.id.trim().toUpperCase() === id) };
-  });
-  return {
-    replies: matches.flatMap(({ key, reply }) =>
-      reply ? { feedback: key, outcome: reply.outcome, text: reply.text } : [],
-    ),
-    missing: matches.flatMap(({ id, reply }) => (reply ? [] : id)),
-  };
+  const replies: Reply[] = [];
+  const missing: string[] = [];
+  for (const [index, { key }] of feedback.entries()) {
+    const reply = given.findLast(({ id }) => id.trim().toUpperCase() === feedbackId(index));
+    if (reply) replies.push({ feedback: key, outcome: reply.outcome, text: reply.text });
+    else missing.push(feedbackId(index));
+  }
+  return { replies, missing };
 }

@@ -1,6 +1,5 @@
-// When may what setup left on one commit stand in for running it on another? When nothing that differs could have
-// reached it. Reads and listings are observed. A test of a file's existence or size leaves no trace, so every file that
-// setup could have known the name of counts too. docs/verification.md gives the rule in full.
+// A cached setup serves another commit only if no file that differs could have affected it. Reads and listings are
+// observed. A test of a file's existence or size leaves no trace, so a file whose name setup could know counts too.
 
 import { posix } from "node:path";
 import type { Clone } from "../git/clones.ts";
@@ -51,16 +50,13 @@ function touches({ read, written, executable }: Footprint, { path, status, mode 
   // Attributes decide what the checkout of other files holds.
   if (posix.basename(path) === ".gitattributes") return true;
   if (status === "modified") return mode !== (executable.has(path) ? "100755" : "100644");
-  return !mode.startsWith("100") || (status === "deleted" && written.some((output) => isBeside(output, path)));
+  // Deleting a file can remove the folder that holds an output.
+  const isBeside = (output: string): boolean => foldersOf(path).includes(posix.dirname(output));
+  return !mode.startsWith("100") || (status === "deleted" && written.some(isBeside));
 }
 
 function overlaps(a: string, b: string): boolean {
   return `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
-}
-
-/** Whether the folder that holds `output` could go when `path` does. */
-function isBeside(output: string, path: string): boolean {
-  return foldersOf(path).includes(posix.dirname(output));
 }
 
 /** The folders above a path, without the root. */

@@ -35,15 +35,11 @@ export async function suggest({ commit, issue }: SuggestJob, context: JobContext
   await context.clone.fetch(commit);
   const files = context.clone.files(commit);
   const map = drawMap(await files.list(""));
-  const result = await converse<string | null>(
-    context,
-    () => ({
-      system: sections(prompt, `# The repository's files\n\n${map}`),
-      assignment: `# New issue\n\n${issueText(issue)}`,
-      tools: [...readingTools(files), submitSuggestion],
-      maxSteps: MAX_STEPS,
-    }),
-    [],
-  );
+  const result = await converse<string | null>(context, () => ({
+    system: sections(prompt, `# The repository's files\n\n${map}`),
+    assignment: `# New issue\n\n${issueText(issue)}`,
+    tools: [...readingTools(files), submitSuggestion],
+    maxSteps: MAX_STEPS,
+  }));
   return { kind: "suggested", reason: result.kind === "finished" ? result.outcome : null };
 }

@@ -35,11 +35,8 @@ const submitSummary = defineTool({
 export async function summarise({ planText, record }: SummariseJob, context: JobContext): Promise<Summarised> {
   const works = record.map((work) => describeWork(work, DIFF_CHARS / record.length));
   const assignment = sections("# The plan", verbatim(planText), "# The record", ...works);
-  const result = await converse(
-    context,
-    () => ({ system: prompt, assignment, tools: [submitSummary], maxSteps: MAX_STEPS }),
-    [],
-  ).catch((error: unknown) => {
+  const work = { system: prompt, assignment, tools: [submitSummary], maxSteps: MAX_STEPS };
+  const result = await converse(context, () => work).catch((error: unknown) => {
     const fault = faultFrom(error);
     if (!fault) throw error;
     return { kind: "gave-up", reason: fault.message } as const;

@@ -1,10 +1,13 @@
 import ignore from "ignore";
-import type { Files } from "../git/files.ts";
+import { readTextFiles } from "../git/files.ts";
 import { isGlob, matcherFor } from "../plan/planned-files.ts";
 import type { SurveyJob } from "../run/job.ts";
 import type { Surveyed } from "../run/result.ts";
 import { sandboxFor } from "./checkout.ts";
 import type { JobContext } from "./context.ts";
+
+/** GitHub uses the first of these that exists. */
+const codeOwnersPaths = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 
 /** Who owns the planned files, and which of them the app cannot change. It reads git objects, and needs no sandbox. */
 export async function survey(job: SurveyJob, context: JobContext): Promise<Surveyed> {
@@ -16,10 +19,11 @@ export async function survey(job: SurveyJob, context: JobContext): Promise<Surve
     ...new Set(job.files.flatMap((file) => (isGlob(file.path) ? existing.filter(matcherFor(file)) : file.path))),
   ];
 
+  const [codeowners = ""] = Object.values(await readTextFiles(files, codeOwnersPaths));
   const usesLfs = (await clone.unsupported(job.commit, existing)).length > 0;
   return {
     kind: "surveyed",
-    owners: ownersOf(await firstOf(files, codeOwnersPaths), paths),
+    owners: ownersOf(codeowners, paths),
     unsupported: await clone.unsupported(job.commit, paths),
     lacks: [
       ...(existing.includes(".gitmodules") ? (["submodule"] as const) : []),
@@ -28,17 +32,6 @@ export async function survey(job: SurveyJob, context: JobContext): Promise<Surve
     ignoresImage: settings.image !== null && !sandboxFor(context)?.usesImage,
   };
 }
-
-async function firstOf(files: Files, paths: readonly string[]): Promise<string> {
-  for (const path of paths) {
-    const content = await files.read(path);
-    if (content.kind === "text") return content.text;
-  }
-  return "";
-}
-
-/** GitHub uses the first of these that exists. */
-export const codeOwnersPaths = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 
 type OwnersRule = { matches: (path: string) => boolean; owners: string[] };
 

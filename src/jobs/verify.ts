@@ -6,10 +6,10 @@ import { type CommandResult, passed } from "../run/command-result.ts";
 import type { VerifyJob } from "../run/job.ts";
 import type { Outcome, Verified } from "../run/result.ts";
 import type { Workspace } from "../sandbox/sandbox.ts";
-import { applyStored, onCleanCheckout, SetupFault } from "./checkout.ts";
+import { applyStored, nullIfSetupFailed, onCleanCheckout, SetupFault } from "./checkout.ts";
 import { type JobContext, JobFault } from "./context.ts";
 
-type Runs = Pick<Verified, "runs" | "flaky">;
+type CommandRuns = Pick<Verified, "runs" | "flaky">;
 
 /**
  * Runs the approved commands on a checkout that holds what would be committed and nothing else. So nothing that the
@@ -36,12 +36,12 @@ export async function verify(job: VerifyJob, context: JobContext): Promise<Outco
     tree: await clone.treeOf(target),
     runs,
     flaky,
-    withoutChange: asked ? await testsWithoutChange(context, commit, target, job.commands) : null,
+    withoutChange: asked ? await testsWithoutChange(job, context, target) : null,
   };
 }
 
-async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<Runs> {
-  const run = (): Promise<Runs | SetupFault> =>
+async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<CommandRuns> {
+  const run = (): Promise<CommandRuns | SetupFault> =>
     onCleanCheckout(context, target, (workspace) => runCommands(context, workspace, job.commands)).catch(
       (error: unknown) => (error instanceof SetupFault && target !== job.commit ? error : Promise.reject(error)),
     );
@@ -54,15 +54,13 @@ async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise
   return second instanceof SetupFault ? { runs: [second.command], flaky: [] } : second;
 }
 
-async function runCommands(context: JobContext, workspace: Workspace, commands: string[]): Promise<Runs> {
-  const run = (command: string): Promise<CommandResult> =>
-    workspace.run(command, { timeoutMs: context.timeLimitMs, services: context.settings.services });
-  const result: Runs = { runs: [], flaky: [] };
+async function runCommands(context: JobContext, workspace: Workspace, commands: string[]): Promise<CommandRuns> {
+  const result: CommandRuns = { runs: [], flaky: [] };
   for (const command of commands) {
-    const first = await run(command);
-    const second = passed(first) || first.timedOut ? null : await run(command);
-    if (second && passed(second)) result.flaky.push(command);
+    const first = await runApproved(context, workspace, command);
+    const second = passed(first) || first.timedOut ? null : await runApproved(context, workspace, command);
     const counted = second && passed(second) ? second : first;
+    if (counted === second) result.flaky.push(command);
     if (await ranOutOfDisk(workspace, counted)) {
       throw new JobFault("A command ran out of disk space. The server's operator must free some.", counted);
     }
@@ -71,7 +69,7 @@ async function runCommands(context: JobContext, workspace: Workspace, commands: 
   return result;
 }
 
-/** The words alone could come from a test of that very error, so the disk must also have less than a gibibyte left. */
+/** The message alone could come from a test of that very error, so the disk must also have less than a gibibyte left. */
 async function ranOutOfDisk(workspace: Workspace, run: CommandResult): Promise<boolean> {
   if (passed(run) || !/no space left on device/i.test(run.output)) return false;
   const { output } = await workspace.run("df -Pk .", { timeoutMs: 60_000 });
@@ -103,30 +101,21 @@ function isForOtherTasks(message: string, taskId: TaskId): boolean {
 }
 
 /** Whether a change's tests, applied without the rest of it, fail. Null if the change cannot be split that way. */
-export async function testsWithoutChange(
+async function testsWithoutChange(
+  job: VerifyJob,
   context: JobContext,
-  base: Sha,
-  changed: Sha,
-  commands: string[],
+  target: Sha,
 ): Promise<Verified["withoutChange"]> {
-  const changes = await context.clone.changes(base, changed);
+  const changes = await context.clone.changes(job.commit, target);
   const tests = changes.filter(({ path }) => isTestFile(path));
   if (tests.length === changes.length || tests.every(({ status }) => status === "deleted")) return null;
 
-  const testsOnly = await context.clone.withChanges(base, tests);
-  try {
-    return await onCleanCheckout(context, testsOnly, async (workspace) => {
-      for (const command of commands) {
-        const result = await workspace.run(command, {
-          timeoutMs: context.timeLimitMs,
-          services: context.settings.services,
-        });
-        if (!passed(result)) return "fails";
-      }
-      return "passes";
-    });
-  } catch (error) {
-    if (error instanceof SetupFault) return null;
-    throw error;
-  }
+  return onCleanCheckout(context, await context.clone.withChanges(job.commit, tests), async (workspace) => {
+    for (const command of job.commands) if (!passed(await runApproved(context, workspace, command))) return "fails";
+    return "passes";
+  }).catch(nullIfSetupFailed);
+}
+
+function runApproved(context: JobContext, workspace: Workspace, command: string): Promise<CommandResult> {
+  return workspace.run(command, { timeoutMs: context.timeLimitMs, services: context.settings.services });
 }

@@ -7,7 +7,7 @@ import { type OperatorLimits, readLimits, variableNames } from "../config/server
 import { type Settings, settingsPath } from "../config/settings.ts";
 import { type Environment, problemsOf } from "../config/variables.ts";
 import { type Clone, createClones } from "../git/clones.ts";
-import { findEntry } from "../git/commit-files.ts";
+import { findEntry } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
 import { checkedSha, git, tryGit } from "../git/run-git.ts";
 import { createModels } from "../model/create-models.ts";

@@ -1,22 +1,23 @@
-import type OpenAI from "openai";
 import { z } from "zod";
 import type { Usage } from "../run/usage.ts";
-import { parseJson } from "./failure.ts";
+import { parseJsonAs } from "../text/json.ts";
+import type { RequestResult } from "./failure.ts";
 import type { Message, ModelReply, ModelRequest, ToolCall } from "./model.ts";
-import type { RequestResult } from "./retry.ts";
 
 /** What differs between Chat Completions and Responses. */
 export type ModelApi = {
   name: "Chat Completions" | "Responses";
-  /** The optional parts that a first request has. */
+  path: string;
+  /** Those that a first request has. */
   optional: OptionalParameters;
-  /** The conversation comes last in the body, so that each body begins with the one before it. */
-  post(client: OpenAI, apiRequest: ApiRequest, signal: AbortSignal): { asResponse(): Promise<Response> };
+  /**
+   * The conversation comes last, so that each body begins with the one before it. Text is made well-formed: a cut can
+   * split an emoji, and strict JSON parsers refuse the half that is left.
+   */
+  toBody(model: string, request: ModelRequest, optional: OptionalParameters): object;
   /** Reads the body of a 200, which may still hold an error, and repairs what would break later requests. */
   read(body: string, request: ModelRequest): RequestResult<ParsedReply>;
 };
-
-export type ApiRequest = { model: string; request: ModelRequest; optional: OptionalParameters };
 
 /** The parts of a request that some server refuses, and that the work can do without. */
 export type OptionalParameters = {
@@ -29,15 +30,18 @@ export type OptionalParameters = {
 /** `fingerprint` is how the server describes itself. */
 export type ParsedReply = { reply: ModelReply; usage: Usage; fingerprint?: unknown };
 
+/** A tool call as the server sent it. */
 type SentCall = { id: string; name: string; args: unknown };
 
-/** `json` is the arguments as the history keeps them. */
-type RepairedCall = { call: ToolCall; json: string };
+/** Servers leave out counts, or all of them, and a reply is usable without. */
+export const tokenCount = z.number().nonnegative().catch(0);
+export const cachedTokens = z.object({ cached_tokens: tokenCount }).nullish();
 
-const jsonObject = z.record(z.string(), z.unknown());
-
-/** For the calls of one reply. A repeated id, an invalid name or broken JSON in the history fails every later request. */
-export function callRepairer(earlier: readonly Message[]): (sent: SentCall) => RepairedCall {
+/**
+ * For the calls of one reply. A repeated id, an invalid name or broken JSON in the history fails every later request.
+ * `json` is the arguments as the history keeps them.
+ */
+export function callRepairer(earlier: readonly Message[]): (sent: SentCall) => { call: ToolCall; json: string } {
   const usedIds = new Set(earlier.flatMap((each) => (each.role === "tool" ? [each.callId] : [])));
   return (sent) => {
     let id = sent.id;
@@ -47,7 +51,7 @@ export function callRepairer(earlier: readonly Message[]): (sent: SentCall) => R
 
     const given = sent.args ?? "";
     const json = typeof given === "string" ? given.trim() || "{}" : JSON.stringify(given);
-    const input = jsonObject.safeParse(parseJson(json)).data ?? null;
+    const input = parseJsonAs(z.record(z.string(), z.unknown()), json);
     const name = sent.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
     return { call: { id, name, input }, json: input ? json : "{}" };
   };
@@ -56,9 +60,4 @@ export function callRepairer(earlier: readonly Message[]): (sent: SentCall) => R
 /** A server without a reasoning parser leaves the model's thinking at the start of its text. */
 export function withoutThinking(text: string): string {
   return text.replace(/^\s*<think>.*?(<\/think>|$)/s, "").trim();
-}
-
-/** Cutting text can split an emoji, and strict JSON parsers refuse the half that is left. */
-export function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "\uFFFD");
 }

@@ -1,24 +1,23 @@
-import type {
-  ChatCompletionAssistantMessageParam,
-  ChatCompletionCreateParamsNonStreaming,
-  ChatCompletionMessageParam,
-} from "openai/resources/chat/completions";
+import type { ChatCompletionCreateParams, ChatCompletionMessageParam } from "openai/resources/chat/completions";
 import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
-import { type ApiRequest, callRepairer, type ModelApi, type ParsedReply, wellFormed, withoutThinking } from "./api.ts";
-import { filtered, parseJson, readFailure } from "./failure.ts";
+import { parseJsonAs } from "../text/json.ts";
+import {
+  cachedTokens,
+  callRepairer,
+  type ModelApi,
+  type OptionalParameters,
+  type ParsedReply,
+  tokenCount,
+  withoutThinking,
+} from "./api.ts";
+import { filtered, type RequestResult, readFailure } from "./failure.ts";
 import type { Message, ModelReply, ModelRequest } from "./model.ts";
-import type { RequestResult } from "./retry.ts";
 
-export const chatApi: ModelApi = {
-  name: "Chat Completions",
-  optional: {},
-  post: (client, apiRequest, signal) => client.chat.completions.create(toBody(apiRequest), { signal }),
-  read: readChatReply,
-};
+export const chatApi: ModelApi = { name: "Chat Completions", path: "/chat/completions", optional: {}, toBody, read };
 
 /** Sends no temperature, output cap, `strict` or `tool_choice`: each is refused by some server or model. */
-function toBody({ model, request, optional }: ApiRequest): ChatCompletionCreateParamsNonStreaming {
+function toBody(model: string, request: ModelRequest, optional: OptionalParameters): ChatCompletionCreateParams {
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: "function" as const,
     function: { name, description, parameters },
@@ -27,18 +26,18 @@ function toBody({ model, request, optional }: ApiRequest): ChatCompletionCreateP
     model,
     ...(optional.effort && { reasoning_effort: optional.effort as ReasoningEffort }),
     ...(tools.length > 0 && { tools }),
-    messages: [{ role: "system", content: wellFormed(request.system) }, ...request.messages.map(toChatMessage)],
+    messages: [{ role: "system", content: request.system.toWellFormed() }, ...request.messages.map(toChatMessage)],
   };
 }
 
 function toChatMessage(message: Message): ChatCompletionMessageParam {
   switch (message.role) {
     case "user":
-      return { role: "user", content: wellFormed(message.text) };
+      return { role: "user", content: message.text.toWellFormed() };
     case "tool":
-      return { role: "tool", tool_call_id: message.callId, content: wellFormed(message.text) };
+      return { role: "tool", tool_call_id: message.callId, content: message.text.toWellFormed() };
     case "assistant":
-      return message.echo as ChatCompletionAssistantMessageParam;
+      return message.echo as ChatCompletionMessageParam;
   }
 }
 
@@ -53,23 +52,19 @@ const chatMessage = z.looseObject({
   tool_calls: z.array(chatCall).nullish(),
 });
 const choice = z.object({ message: chatMessage, finish_reason: z.string().nullish(), error: z.unknown().optional() });
-const count = z.number().nonnegative().catch(0);
+
+const tokenCounts = z
+  .object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, prompt_tokens_details: cachedTokens })
+  .catch({ prompt_tokens: 0, completion_tokens: 0 });
 const completion = z.object({
   choices: z.tuple([choice], z.unknown()),
   error: z.null().optional(),
   system_fingerprint: z.unknown().optional(),
-  usage: z
-    .object({
-      prompt_tokens: count,
-      completion_tokens: count,
-      prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
-    })
-    .nullish()
-    .catch(null),
+  usage: tokenCounts,
 });
 
-export function readChatReply(body: string, request: ModelRequest): RequestResult<ParsedReply> {
-  const { data } = completion.safeParse(parseJson(body));
+function read(body: string, request: ModelRequest): RequestResult<ParsedReply> {
+  const data = parseJsonAs(completion, body);
   if (!data) return { ok: false, failure: readFailure(200, body) };
 
   const [{ message, finish_reason: ending, error }] = data.choices;
@@ -79,11 +74,8 @@ export function readChatReply(body: string, request: ModelRequest): RequestResul
   if (message.refusal) return { ok: false, failure: { kind: "refused", words: message.refusal } };
   if (ending === "content_filter") return { ok: false, failure: filtered };
 
-  const usage = {
-    input: data.usage?.prompt_tokens ?? 0,
-    cached: data.usage?.prompt_tokens_details?.cached_tokens ?? 0,
-    output: data.usage?.completion_tokens ?? 0,
-  };
+  const { prompt_tokens: input, completion_tokens: output, prompt_tokens_details: details } = data.usage;
+  const usage = { input, cached: details?.cached_tokens ?? 0, output };
   const reply = toReply(message, ending === "length", request.messages);
   return { ok: true, value: { reply, usage, fingerprint: data.system_fingerprint } };
 }

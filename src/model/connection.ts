@@ -1,27 +1,26 @@
-import type { ClientOptions, OpenAI } from "openai";
-import { type RequestFailure, readFailure } from "./failure.ts";
+import { APIConnectionTimeoutError, APIError, OpenAI } from "openai";
+import { type RequestFailure, type RequestResult, readFailure } from "./failure.ts";
 import { ModelError } from "./model.ts";
-import type { RequestResult } from "./retry.ts";
 
 /** One server, and the part of talking to it that is the same for every API. */
 export type ModelConnection = {
+  provider: Provider;
   host: string;
   secrets: string[];
   /** Makes one request and gives the body of its successful reply. Rejects only with the signal's reason. */
-  send(
-    request: (client: OpenAI, signal: AbortSignal) => { asResponse(): Promise<Response> },
-    signal: AbortSignal,
-  ): Promise<RequestResult<string>>;
+  post(path: string, body: object, signal: AbortSignal): Promise<RequestResult<string>>;
 };
 
-export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeoutMs: number): ModelConnection {
+/** Throws a `ModelError` if the key or the URL is malformed. */
+export function connect(baseUrl: string | undefined, apiKey: string, replyTimeoutMs: number): ModelConnection {
+  const { provider, url } = toEndpoint(baseUrl);
   if (!/^[ -~]+$/.test(apiKey)) {
     throw new ModelError(
       "wrong-key",
       "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.",
     );
   }
-  const options: ClientOptions = {
+  const client = new OpenAI({
     apiKey,
     baseURL: url.origin + url.pathname,
     defaultQuery: Object.fromEntries(url.searchParams),
@@ -30,38 +29,35 @@ export function connect({ provider, url }: Endpoint, apiKey: string, replyTimeou
     timeout: replyTimeoutMs,
     logLevel: "off",
     fetch: fetchWhole,
-  };
-  let client: OpenAI | undefined;
+  });
   return {
+    provider,
     host: url.host,
     secrets: [apiKey, ...url.searchParams.values()],
-    async send(request, signal) {
-      // Loaded on first use, because it is large and an idle server has no need of it.
-      const sdk = (await import("openai")).OpenAI;
-      client ??= new sdk(options);
+    async post(path, body, signal) {
       try {
         // The SDK never removes its listener, so each request gets a signal of its own.
-        const response = await request(client, AbortSignal.any([signal])).asResponse();
+        const response = await client.post(path, { body, signal: AbortSignal.any([signal]) }).asResponse();
         return { ok: true, value: await response.text() };
       } catch (error) {
         signal.throwIfAborted();
-        return { ok: false, failure: toFailure(error, sdk) };
+        return { ok: false, failure: toFailure(error) };
       }
     },
   };
 }
 
 /**
- * Reads the body before the SDK sees the reply, because its timeout ends with the headers.
+ * Reads the body before the SDK sees the reply, because the SDK's timeout ends with the headers.
  * An error's body travels as text under `error`, the only part of it that the SDK keeps.
  */
 async function fetchWhole(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const response = await fetchWithoutTimeouts(input, init);
+  const response = await fetch(input, { ...init, dispatcher: withoutTimeouts as RequestInit["dispatcher"] });
   const text = await response.text();
   return new Response(response.ok ? text || null : JSON.stringify({ error: text }), response);
 }
 
-function toFailure(error: unknown, { APIConnectionTimeoutError, APIError }: typeof OpenAI): RequestFailure {
+function toFailure(error: unknown): RequestFailure {
   if (error instanceof APIConnectionTimeoutError) return { kind: "unreachable", words: "timed out" };
   if (!(error instanceof APIError)) return { kind: "refused", words: `it could not be sent: ${rootCause(error)}` };
   if (error.status === undefined) return { kind: "unreachable", words: rootCause(error) };
@@ -85,7 +81,10 @@ type Dispatcher = { dispatch(options: object, handler: unknown): boolean };
 // Where every copy of undici, Node's own included, keeps the default dispatcher. The newest interface comes first.
 const defaultDispatcherKeys = [Symbol.for("undici.globalDispatcher.2"), Symbol.for("undici.globalDispatcher.1")];
 
-/** Borrows Node's dispatcher, because no version of undici's `Agent` fits the fetch of both Node 20 and Node 26. */
+/**
+ * Plain fetch gives up after five silent minutes, and a model can think for longer. This wraps Node's own dispatcher,
+ * because no version of undici's `Agent` fits the fetch of both Node 20 and Node 26.
+ */
 const withoutTimeouts: Dispatcher = {
   dispatch(options, handler) {
     const dispatcher: Dispatcher = defaultDispatcherKeys.map((key) => Reflect.get(globalThis, key)).find(Boolean);
@@ -93,15 +92,8 @@ const withoutTimeouts: Dispatcher = {
   },
 };
 
-/** Waits until `init.signal` aborts. Plain fetch gives up after five silent minutes, and a model can think for longer. */
-export function fetchWithoutTimeouts(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  return fetch(input, { ...init, dispatcher: withoutTimeouts as RequestInit["dispatcher"] });
-}
-
 /** The servers that need more than the common protocol. */
 export type Provider = "openai" | "azure" | "anthropic" | "ollama" | "other";
-
-export type Endpoint = { provider: Provider; url: URL };
 
 const hosts: [RegExp, Provider][] = [
   [/(^|\.)api\.openai\.com$/, "openai"],
@@ -110,8 +102,7 @@ const hosts: [RegExp, Provider][] = [
   [/:11434$/, "ollama"],
 ];
 
-/** Throws a `ModelError` that does not quote the URL, since it may hold a secret. */
-export function toEndpoint(baseUrl = "https://api.openai.com/v1"): Endpoint {
+function toEndpoint(baseUrl = "https://api.openai.com/v1"): { provider: Provider; url: URL } {
   const url = parse(baseUrl);
   const provider = hosts.find(([host]) => host.test(url.host))?.[1] ?? "other";
   // Providers' consoles show the address of an operation, and people paste all of it.
@@ -126,6 +117,7 @@ export function toEndpoint(baseUrl = "https://api.openai.com/v1"): Endpoint {
   return { provider, url };
 }
 
+/** Its errors do not quote the URL, which may hold a secret. */
 function parse(baseUrl: string): URL {
   const url = URL.canParse(baseUrl) ? new URL(baseUrl) : null;
   if (!url || !["http:", "https:"].includes(url.protocol)) {

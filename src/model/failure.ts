@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { ModelApi } from "./api.ts";
+import { keepStart } from "../text/cut.ts";
+import { parseJsonAs } from "../text/json.ts";
 import { ModelError, type ModelErrorKind } from "./model.ts";
 
 /** A request that gave no reply. `words` come from outside, and may hold secrets. */
@@ -10,6 +11,8 @@ export type RequestFailure = {
   /** Of an overflow: it is the account's limit for a minute that is too small, and not the model's window. */
   aboveRateLimit?: boolean;
 };
+
+export type RequestResult<Value> = { ok: true; value: Value } | { ok: false; failure: RequestFailure };
 
 export const filtered: RequestFailure = { kind: "refused", words: "a content filter stopped the reply" };
 
@@ -32,18 +35,15 @@ const refused = /invalid_prompt|_policy|content_filter|moderation|items are not 
 
 /** Reads an error reply. Servers agree on neither status nor code, so their words count too. */
 export function readFailure(status: number, body: string): RequestFailure {
-  const { message, code, type, param } = errorBody.safeParse(parseJson(body)).data ?? { message: body };
-  const realStatus = status < 300 ? statusWithin(code) : status;
+  const { message, code, type, param } = parseJsonAs(errorBody, body) ?? { message: body };
+  // For a failure inside a 200, OpenRouter gives the real status as its code, and the Responses API a name.
+  const statusInBody = code === "rate_limit_exceeded" ? 429 : Number(code) || 502;
+  const realStatus = status < 300 ? statusInBody : status;
   const kind = classify(realStatus, [code, type, param, message].join(" "));
   const aboveRateLimit = kind === "overflow" && (realStatus === 429 || /tokens per min/i.test(message));
   const isWebPage = /^\s*</.test(message);
   const said = isWebPage ? "a web page" : message.trim() || "an empty reply";
   return { kind, words: `HTTP ${status}${param ? ` for ${param}` : ""}: ${said}`, aboveRateLimit };
-}
-
-/** A failure inside a 200. OpenRouter gives the real status as its code, and the Responses API a name. */
-function statusWithin(code: string | null | undefined): number {
-  return code === "rate_limit_exceeded" ? 429 : Number(code) || 502;
 }
 
 function classify(status: number, text: string): ModelErrorKind {
@@ -61,22 +61,16 @@ function classify(status: number, text: string): ModelErrorKind {
 }
 
 /** `variable` is the one that named the model. */
-export type Target = {
-  host: string;
-  model: string;
-  variable: string;
-  api: ModelApi["name"];
-  secrets: readonly string[];
-};
+type RequestTarget = { host: string; model: string; variable: string; api: string; secrets: string[] };
 
-const longestQuote = 400;
+const maxQuoteBytes = 400;
 
 const restart = "A running planfirst server takes a changed variable only after a restart.";
 
-export function toModelError(failure: RequestFailure, { host, model, variable, api, secrets }: Target): ModelError {
+export function toModelError(failure: RequestFailure, target: RequestTarget): ModelError {
+  const { host, model, variable, api, secrets } = target;
   const { kind, words } = failure;
-  const safe = redact(words, secrets).replace(/\s+/g, " ");
-  const quote = safe.length > longestQuote ? `${safe.slice(0, longestQuote)}…` : safe;
+  const quote = keepStart(redact(words, secrets).replace(/\s+/g, " "), maxQuoteBytes);
   const orChat = api === "Responses" ? " For a server without the Responses API, set PLANFIRST_MODEL_API=chat." : "";
   const enableTools = /v1\/responses/.test(words)
     ? "Set PLANFIRST_MODEL_API=responses"
@@ -146,13 +140,4 @@ function reveals(found: string, secret: string): boolean {
     if (found.includes(secret.slice(at, at + shortestMiddle))) return true;
   }
   return false;
-}
-
-/** Undefined when the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -4,9 +4,9 @@ import type { Usage } from "../run/usage.ts";
 export interface Model {
   /** As its provider spells it. */
   readonly name: string;
-  /** How long a conversation may grow, by the operator's word. The server may still report an overflow before that. */
+  /** How long a conversation may grow, as the operator set it. The server may still report an overflow before that. */
   readonly contextTokens: number;
-  /** Retries what may pass. Rejects with a `ModelError`, or with the signal's reason. */
+  /** Retries temporary failures. Rejects with a `ModelError`, or with the signal's reason. */
   reply(request: ModelRequest, signal: AbortSignal): Promise<{ reply: ModelReply; usage: Usage }>;
 }
 

@@ -1,28 +1,29 @@
-import { createHash } from "node:crypto";
 import type { ResponseCreateParamsNonStreaming, ResponseInputItem } from "openai/resources/responses/responses";
 import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
+import { digest } from "../text/digest.ts";
+import { parseJsonAs } from "../text/json.ts";
 import {
-  type ApiRequest,
+  cachedTokens,
   callRepairer,
   type ModelApi,
   type OptionalParameters,
   type ParsedReply,
-  wellFormed,
+  tokenCount,
   withoutThinking,
 } from "./api.ts";
-import { filtered, parseJson, readFailure } from "./failure.ts";
+import { filtered, type RequestResult, readFailure } from "./failure.ts";
 import type { Message, ModelReply, ModelRequest, ToolCall } from "./model.ts";
-import type { RequestResult } from "./retry.ts";
 
 export const responsesApi: ModelApi = {
   name: "Responses",
   optional: { cacheKey: true, askForReasoning: true, replayReasoning: true },
-  post: (client, apiRequest, signal) => client.responses.create(toBody(apiRequest), { signal }),
-  read: readResponsesReply,
+  path: "/responses",
+  toBody,
+  read,
 };
 
-function toBody({ model, request, optional }: ApiRequest): ResponseCreateParamsNonStreaming {
+function toBody(model: string, request: ModelRequest, optional: OptionalParameters): ResponseCreateParamsNonStreaming {
   // Strict mode is this API's default, and it would make every optional argument required.
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: "function" as const,
@@ -36,28 +37,21 @@ function toBody({ model, request, optional }: ApiRequest): ResponseCreateParamsN
     // The provider would otherwise keep the repository's code for a month or more.
     store: false,
     ...(optional.askForReasoning && { include: ["reasoning.encrypted_content"] }),
-    ...(optional.cacheKey && { prompt_cache_key: cacheKey(request) }),
+    // Steers the requests of one conversation to the machine that has cached its beginning.
+    ...(optional.cacheKey && { prompt_cache_key: digest(request.system, request.messages[0]?.text) }),
     ...(optional.effort && { reasoning: { effort: optional.effort as ReasoningEffort } }),
     ...(tools.length > 0 && { tools }),
-    instructions: wellFormed(request.system),
+    instructions: request.system.toWellFormed(),
     input: request.messages.flatMap((message) => toItems(message, optional)),
   };
-}
-
-/** Steers the requests of one conversation to the machine that has cached its beginning. */
-function cacheKey({ system, messages }: ModelRequest): string {
-  return createHash("sha256")
-    .update(system)
-    .update(messages[0]?.text ?? "")
-    .digest("base64url");
 }
 
 function toItems(message: Message, { replayReasoning }: OptionalParameters): ResponseInputItem[] {
   switch (message.role) {
     case "user":
-      return [{ type: "message", role: "user", content: wellFormed(message.text) }];
+      return [{ type: "message", role: "user", content: message.text.toWellFormed() }];
     case "tool":
-      return [{ type: "function_call_output", call_id: message.callId, output: wellFormed(message.text) }];
+      return [{ type: "function_call_output", call_id: message.callId, output: message.text.toWellFormed() }];
     case "assistant": {
       const items = message.echo as ResponseInputItem[];
       return replayReasoning ? items : withoutReasoning(items);
@@ -76,37 +70,28 @@ function withoutReasoning(items: ResponseInputItem[]): ResponseInputItem[] {
 const part = z.looseObject({ type: z.string(), text: z.string().nullish(), refusal: z.string().nullish() });
 const item = z.looseObject({ type: z.string(), content: z.array(part).nullish() });
 const callFields = z.object({ call_id: z.string().catch(""), name: z.string().catch("") });
-const count = z.number().nonnegative().catch(0);
 const response = z.object({
   status: z.enum(["completed", "incomplete"]).nullish(),
   error: z.null().optional(),
   incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
   output: z.array(item),
   usage: z
-    .object({
-      input_tokens: count,
-      output_tokens: count,
-      input_tokens_details: z.object({ cached_tokens: count }).nullish(),
-    })
-    .nullish()
-    .catch(null),
+    .object({ input_tokens: tokenCount, output_tokens: tokenCount, input_tokens_details: cachedTokens })
+    .catch({ input_tokens: 0, output_tokens: 0 }),
 });
 
 type Item = z.infer<typeof item>;
 
-export function readResponsesReply(body: string, request: ModelRequest): RequestResult<ParsedReply> {
-  const { data } = response.safeParse(parseJson(body));
+function read(body: string, request: ModelRequest): RequestResult<ParsedReply> {
+  const data = parseJsonAs(response, body);
   if (!data) return { ok: false, failure: readFailure(200, body) };
 
   const refusal = data.output.flatMap(partsOf).find(({ type }) => type === "refusal");
   if (refusal) return { ok: false, failure: { kind: "refused", words: refusal.refusal || "it gave no reason" } };
   if (data.incomplete_details?.reason === "content_filter") return { ok: false, failure: filtered };
 
-  const usage = {
-    input: data.usage?.input_tokens ?? 0,
-    cached: data.usage?.input_tokens_details?.cached_tokens ?? 0,
-    output: data.usage?.output_tokens ?? 0,
-  };
+  const { input_tokens: input, output_tokens: output, input_tokens_details: details } = data.usage;
+  const usage = { input, cached: details?.cached_tokens ?? 0, output };
   const cutOff = [data, ...data.output].some(({ status }) => status === "incomplete");
   return { ok: true, value: { reply: toReply(data.output, cutOff, request.messages), usage } };
 }

@@ -1,35 +1,29 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { OptionalParameters } from "./api.ts";
-import type { RequestFailure } from "./failure.ts";
+import type { RequestFailure, RequestResult } from "./failure.ts";
 import type { ModelErrorKind } from "./model.ts";
 
-export type RequestResult<Value> = { ok: true; value: Value } | { ok: false; failure: RequestFailure };
-
-/** A pause after the failed try with the number `tries`, out of `most`. */
-export type Wait = { failure: RequestFailure; tries: number; limit: number; ms: number };
+/** A pause after the failed try with the number `tries`, out of `limit`. */
+export type RetryWait = { failure: RequestFailure; tries: number; limit: number; ms: number };
 
 // Doubling from one second, seven tries outlast a limit that is counted by the minute.
 const maxTries: Partial<Record<ModelErrorKind, number>> = { "rate-limited": 7, unreachable: 5 };
 const longestWaitMs = 5 * 60_000;
 
-function maxTriesFor({ kind }: RequestFailure): number {
-  return maxTries[kind] ?? 1;
-}
-
 /** How long to wait after `tries` failed tries, or null when another is pointless. */
 export function retryDelay(failure: RequestFailure, tries: number, firstDelayMs: number): number | null {
-  if (tries >= maxTriesFor(failure)) return null;
+  if (tries >= (maxTries[failure.kind] ?? 1)) return null;
   const asked = failure.retryAfterMs ?? 0;
   return asked > longestWaitMs ? null : Math.max(asked, firstDelayMs * 2 ** (tries - 1));
 }
 
-/** The SDK's own retries sleep through an abort, and repeat requests that failed for lack of money. */
+/** The SDK's retries sleep through an abort and repeat requests that failed for lack of money. */
 export async function withRetries<Value>(
   send: () => Promise<RequestResult<Value>>,
   firstDelayMs: number,
   signal: AbortSignal,
-  onWait: (wait: Wait) => void,
+  onWait: (wait: RetryWait) => void,
 ): Promise<RequestResult<Value>> {
   for (let tries = 1; ; tries++) {
     const result = await send();
@@ -39,12 +33,12 @@ export async function withRetries<Value>(
     if (delay === null) return result;
     // Tasks that run side by side meet a limit together, and should not return together.
     const ms = delay * (1 + Math.random() / 4);
-    onWait({ failure, tries, limit: maxTriesFor(failure), ms });
+    onWait({ failure, tries, limit: maxTries[failure.kind] ?? 1, ms });
     await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
 }
 
-/** What to change when a refusal has this sign, and how to say that afterwards. */
+/** What to change when a refusal matches `pattern`, and what to tell the operator if that helps. */
 type ParameterFallback = { pattern: RegExp; change: OptionalParameters; warning?: string };
 
 const fallbacks: ParameterFallback[] = [
@@ -67,13 +61,11 @@ const fallbacks: ParameterFallback[] = [
   },
 ];
 
-type Conceded<Value> = { result: RequestResult<Value>; optional: OptionalParameters; warnings: string[] };
-
 /** Tries again without each optional part that the server's refusal names. No request is made twice. */
 export async function withFallbacks<Value>(
   wanted: OptionalParameters,
   send: (optional: OptionalParameters) => Promise<RequestResult<Value>>,
-): Promise<Conceded<Value>> {
+): Promise<{ result: RequestResult<Value>; optional: OptionalParameters; warnings: string[] }> {
   const tried: OptionalParameters[] = [];
   const warnings: string[] = [];
   let firstRefusal: RequestResult<Value> | undefined;
@@ -97,8 +89,11 @@ function namedIn({ kind, words }: RequestFailure): ParameterFallback[] {
   return kind === "refused" || kind === "no-tools" ? fallbacks.filter(({ pattern }) => pattern.test(words)) : [];
 }
 
+/** A parameter that is false or undefined is not sent, just like one that is absent. */
 function isSame(one: OptionalParameters, other: OptionalParameters): boolean {
-  const sent = (optional: OptionalParameters): object =>
-    Object.fromEntries(Object.entries(optional).filter(([, value]) => value));
+  const sent = (optional: OptionalParameters): unknown =>
+    Object.entries(optional)
+      .filter(([, value]) => value)
+      .sort();
   return isDeepStrictEqual(sent(one), sent(other));
 }

@@ -12,12 +12,9 @@ import {
   type Launch,
   type Launcher,
   type Mount,
-  processLimit,
-  type ResourceLimits,
-  sizeLimits,
-  temporaryBytes,
   workspaceMounts,
 } from "./launcher.ts";
+import { type ResourceLimits, sizeLimits, temporaryBytes, withinOwn } from "./limits.ts";
 import { maxConnections, proxyAddress, proxyEnvironment } from "./proxy.ts";
 
 /** Not root, as which PostgreSQL refuses to run. */
@@ -35,7 +32,7 @@ const etcEntries = [
   ...["fonts", "mime.types", "php", "maven/m2.conf", "maven/logging"],
 ];
 
-/** A descriptor that the server was started with would reach a command through every wall. */
+/** A descriptor that the server was started with would be inherited by a command, whatever the namespaces. */
 const closeDescriptors = `for fd in /proc/self/fd/*; do fd=\${fd##*/}; ((fd < 3)) || exec {fd}>&-; done; exec "$@"`;
 
 /**
@@ -64,9 +61,13 @@ export async function createBubblewrap(
   limits: ResourceLimits,
 ): Promise<Launcher> {
   const accountFiles = await accountMounts(directory, account);
-  const mounts = [...temporaryMounts(limits), ...exposed.flatMap(expose), ...accountFiles.flatMap(bind)];
-  const outer = ["/bin/bash", "--norc", "-c", closeDescriptors, "bash", ...sizeLimits(limits)];
-  const inner = [newSession, ...processLimit(limits)];
+  const tmpfs = (path: string): string[] => ["--size", String(temporaryBytes(limits)), "--tmpfs", path];
+  // `/dev` is a tmpfs too, whose size cannot be limited, so it is read-only.
+  const temporary = [...tmpfs(inside.tmp), ...tmpfs("/dev/shm"), "--remount-ro", "/dev"];
+  const mounts = [...temporary, ...exposed.flatMap(expose), ...accountFiles.flatMap(bind)];
+  const outer = ["/bin/bash", "--norc", "-c", `${sizeLimits(limits)} || exit; ${closeDescriptors}`, "bash"];
+  // Set inside the user namespace, where only the command's own processes count. Linux exempts a server that is root.
+  const inner = [newSession, "/usr/bin/prlimit", `--nproc=${withinOwn("processes", limits.processes)}`, "--"];
   return {
     name: "bubblewrap",
     confines: true,
@@ -84,12 +85,6 @@ export async function createBubblewrap(
       cwd: "/",
     }),
   };
-}
-
-/** `/dev` is a tmpfs too, and takes no size. */
-function temporaryMounts(limits: ResourceLimits): string[] {
-  const size = String(temporaryBytes(limits));
-  return [...[inside.tmp, "/dev/shm"].flatMap((path) => ["--size", size, "--tmpfs", path]), "--remount-ro", "/dev"];
 }
 
 function expose(path: string): string[] {
@@ -120,7 +115,7 @@ net.createServer({ allowHalfOpen: true }, (client) => {
 const startScript = `read -r _ < <(/usr/bin/env -i "$1" -e "$2" "$3" &) || exit; shift 3; exec "$@"`;
 
 /** Starts `argv` once the port leads to `socket`, which is a path inside the sandbox. */
-export function behindBridge(socket: string, argv: string[]): string[] {
+function behindBridge(socket: string, argv: string[]): string[] {
   return ["/bin/bash", "--norc", "-c", startScript, "bash", process.execPath, forwarder, socket, ...argv];
 }
 
@@ -131,17 +126,15 @@ export async function openSocketBridge(directory: string, accept: (connection: D
   // A socket's path has at most 107 bytes. By way of a descriptor it is short, wherever the directory is.
   const handle = await open(directory, "r");
   const name = `${randomUUID()}.sock`;
+  const close = async (): Promise<void> => {
+    server.close();
+    await handle.close();
+  };
   try {
     await once(server.listen(`/proc/self/fd/${handle.fd}/${name}`), "listening");
+    return { address: join(directory, name), close };
   } catch (error) {
-    await handle.close();
+    await close();
     throw error;
   }
-  return {
-    address: join(directory, name),
-    async close() {
-      server.close();
-      await handle.close();
-    },
-  };
 }

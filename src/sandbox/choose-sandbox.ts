@@ -5,11 +5,12 @@ import { defaultImage } from "../config/sandbox-settings.ts";
 import { createBubblewrap, systemPaths } from "./bubblewrap.ts";
 import { SetupCache } from "./cache/setup-cache.ts";
 import { canaryProblem } from "./canary.ts";
-import type { ContainerSettings } from "./container/container-sandbox.ts";
+import { type ContainerSettings, chooseContainerSandbox } from "./container/container-sandbox.ts";
 import { removeAbandoned } from "./directories.ts";
-import { type BackEnd, defaultLimits, type Launcher, type ResourceLimits, type SetupAccess } from "./launcher.ts";
+import type { Launcher, SetupAccess } from "./launcher.ts";
+import { defaultLimits, type ResourceLimits } from "./limits.ts";
 import type { SandboxChoice } from "./sandbox.ts";
-import { findToolchains, isWithin, type Toolchains } from "./toolchains.ts";
+import { findToolchains, isWithin } from "./toolchains.ts";
 import { openWorkspace } from "./workspace.ts";
 
 export type SandboxOptions = {
@@ -25,7 +26,7 @@ export type SandboxOptions = {
   container?: ContainerSettings;
 };
 
-type Settled = Required<SandboxOptions> & { cache: SetupCache };
+type ResolvedOptions = Required<SandboxOptions> & { cache: SetupCache };
 
 const noneWarning = "PLANFIRST_SANDBOX=none runs commands with no protection, and suits trusted repositories only.";
 
@@ -38,66 +39,58 @@ const bubblewrapFix =
 export async function chooseSandbox(options: SandboxOptions): Promise<SandboxChoice> {
   const { wanted, limits = defaultLimits, setup = { hosts: [], env: {} } } = options;
   const { container = { image: defaultImage } } = options;
-  keepInspectorClosed();
+  // By default SIGUSR1 opens Node's inspector, which would hand the server's memory to whoever can connect.
+  if (process.listenerCount("SIGUSR1") === 0) process.on("SIGUSR1", () => {});
   await mkdir(options.directory, { recursive: true, mode: 0o700 });
   const directory = await realpath(options.directory);
   const cache = new SetupCache(directory);
   const choice = await firstThatWorks({ ...options, directory, limits, setup, container, cache });
   // Only now, when no container that a dead server left can still be writing there.
   await removeAbandoned(directory);
-  await cache.removeAbandoned();
+  await removeAbandoned(cache.directory);
   if (choice.kind === "ready" || wanted === "none") return choice;
   return { ...choice, reason: `${choice.reason} ${noneWarning}` };
 }
 
-async function firstThatWorks(options: Settled): Promise<SandboxChoice> {
-  const { wanted, directory, limits, setup, container, cache } = options;
-  const chooseContainer = async (): Promise<SandboxChoice> => {
-    const { chooseContainerSandbox } = await import("./container/container-sandbox.ts");
-    return chooseContainerSandbox({ ...container, directory, limits, setup, cache });
-  };
-  if (wanted === "none") return chooseNone(options);
+async function firstThatWorks(options: ResolvedOptions): Promise<SandboxChoice> {
+  const { wanted } = options;
+  const chooseContainer = (): Promise<SandboxChoice> => chooseContainerSandbox({ ...options, ...options.container });
   if (wanted === "container" || (wanted === "auto" && process.platform !== "linux")) return chooseContainer();
 
-  const first = await chooseBubblewrap(options);
-  if (first.kind === "ready" || wanted === "bubblewrap") return first;
+  const first = await chooseOnHost(options);
+  if (first.kind === "ready" || wanted !== "auto") return first;
   const second = await chooseContainer();
-  return second.kind === "ready"
-    ? second
-    : { ...second, reason: `${first.reason} Or use a container. ${second.reason}` };
+  if (second.kind === "ready") return second;
+  return { ...second, reason: `${first.reason} Or use a container. ${second.reason}` };
 }
 
-function chooseNone({ directory, setup, cache }: Settled): Promise<SandboxChoice> {
-  return tested(
-    { launcher: unconfined, toolchains: hostToolchains(), directory, setup },
-    cache,
-    (cause) => `Commands cannot run: ${cause}. Install bash and git.`,
-  );
-}
+/** Runs commands as the server's own user, with all of that user's access. */
+const unconfined: Launcher = {
+  name: "none",
+  confines: false,
+  inside: (host) => host,
+  hostProcess: (host, { argv, env, secretEnv }) => ({ argv, env: { ...env, ...secretEnv }, cwd: host.work }),
+};
 
-async function chooseBubblewrap({ directory, secretPaths, limits, setup, cache }: Settled): Promise<SandboxChoice> {
-  if (process.platform !== "linux") return missing("bubblewrap needs Linux. Set PLANFIRST_SANDBOX to container.");
-  const toolchains = hostToolchains();
-  const system = systemPaths();
-  const exposed = [...system, ...toolchains.paths.filter((path) => !system.some((root) => isWithin(root, path)))];
-  const leak = await findLeak([...secretPaths, directory], exposed);
-  if (leak !== null) return missing(leak);
-  const launcher = await createBubblewrap(exposed, directory, limits);
-  return tested(
-    { launcher, toolchains, directory, setup },
-    cache,
-    (cause) => `bubblewrap does not work here: ${cause}. ${bubblewrapFix}`,
-  );
-}
+/** Bubblewrap, or no confinement if that is wanted. Both use the host's own toolchains. */
+async function chooseOnHost(options: ResolvedOptions): Promise<SandboxChoice> {
+  const { wanted, directory, secretPaths, limits, setup, cache } = options;
+  const toolchains = findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
+  let launcher = unconfined;
+  if (wanted !== "none") {
+    if (process.platform !== "linux") return missing("bubblewrap needs Linux. Set PLANFIRST_SANDBOX to container.");
+    const system = systemPaths();
+    const exposed = [...system, ...toolchains.paths.filter((path) => !system.some((root) => isWithin(root, path)))];
+    const leak = await findLeak([...secretPaths, directory], exposed);
+    if (leak !== null) return missing(leak);
+    launcher = await createBubblewrap(exposed, directory, limits);
+  }
 
-function hostToolchains(): Toolchains {
-  return findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
-}
-
-async function tested(backEnd: BackEnd, cache: SetupCache, explain: (cause: string) => string): Promise<SandboxChoice> {
+  const backEnd = { launcher, toolchains, directory, setup };
+  const { name, confines } = launcher;
   const problem = await canaryProblem(backEnd);
-  if (problem !== null) return missing(explain(problem));
-  const { name, confines } = backEnd.launcher;
+  if (problem !== null && confines) return missing(`bubblewrap does not work here: ${problem}. ${bubblewrapFix}`);
+  if (problem !== null) return missing(`Commands cannot run: ${problem}. Install bash and git.`);
   return { kind: "ready", sandbox: { name, confines, open: (checkout) => openWorkspace(backEnd, checkout, cache) } };
 }
 
@@ -119,16 +112,3 @@ async function findLeak(secrets: string[], exposed: string[]): Promise<string | 
 function realLocation(path: string): Promise<string> {
   return realpath(path).catch(async () => join(await realLocation(dirname(path)), basename(path)));
 }
-
-/** By default SIGUSR1 opens Node's inspector, which would hand the server's memory to whoever can connect. */
-function keepInspectorClosed(): void {
-  if (process.listenerCount("SIGUSR1") === 0) process.on("SIGUSR1", () => {});
-}
-
-/** Runs commands as the server's own user, with all of that user's access. */
-export const unconfined: Launcher = {
-  name: "none",
-  confines: false,
-  inside: (host) => host,
-  hostProcess: (host, { argv, env, secretEnv }) => ({ argv, env: { ...env, ...secretEnv }, cwd: host.work }),
-};

@@ -1,4 +1,4 @@
-type Root = { has(name: string): boolean; names: readonly string[] };
+type RootFiles = { has(name: string): boolean; names: readonly string[] };
 
 /**
  * The commands that install a repository's dependencies, from the lock files among `paths`, which are relative to
@@ -7,11 +7,20 @@ type Root = { has(name: string): boolean; names: readonly string[] };
 export function detectSetup(paths: readonly string[]): string[] {
   const names = paths.filter((path) => !path.includes("/"));
   const root = { names, has: (name: string) => names.includes(name) };
-  return [javascript, python, go, rust, java, ruby, php].flatMap((ecosystem) => ecosystem(root));
+  const given = (lockFile: string, ...commands: string[]): string[] => (root.has(lockFile) ? commands : []);
+  return [
+    ...javascript(root),
+    ...python(root),
+    ...given("go.sum", "go mod download"),
+    ...given("Cargo.lock", "cargo fetch --locked"),
+    ...java(root),
+    ...given("Gemfile.lock", "bundle config set --global path ~/.gems", "BUNDLE_FROZEN=true bundle install"),
+    ...given("composer.lock", "composer install --no-interaction --no-progress"),
+  ];
 }
 
 /** Where there are several lock files, npm's is usually the stray one. */
-function javascript({ has }: Root): string[] {
+function javascript({ has }: RootFiles): string[] {
   if (has("pnpm-lock.yaml")) return [unlessInstalled("pnpm", corepack("pnpm")), "pnpm install --frozen-lockfile"];
   // An installed yarn is normally version 1, which refuses a project that asks for a later one.
   if (has("yarn.lock") && has(".yarnrc.yml")) return [corepack("yarn"), "yarn install --immutable"];
@@ -23,7 +32,7 @@ function javascript({ has }: Root): string[] {
 }
 
 /** Each of these fills `.venv`, whose `bin` is first on every command's PATH. */
-function python({ has, names }: Root): string[] {
+function python({ has, names }: RootFiles): string[] {
   if (has("uv.lock")) return [pythonTool("uv"), "uv sync --frozen"];
   if (has("poetry.lock")) {
     return [pythonTool("poetry"), "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"];
@@ -35,16 +44,8 @@ function python({ has, names }: Root): string[] {
   return ["python3 -m venv .venv", `.venv/bin/pip install ${requirements.map((name) => `-r ${name}`).join(" ")}`];
 }
 
-function go({ has }: Root): string[] {
-  return has("go.sum") ? ["go mod download"] : [];
-}
-
-function rust({ has }: Root): string[] {
-  return has("Cargo.lock") ? ["cargo fetch --locked"] : [];
-}
-
 /** Maven and Gradle pin versions in the build file, and fetch a test runner only when tests run. */
-function java({ has }: Root): string[] {
+function java({ has }: RootFiles): string[] {
   if (has("pom.xml")) {
     return [`${has("mvnw") ? "./mvnw" : "mvn"} --batch-mode -Dmaven.test.failure.ignore=true package`];
   }
@@ -53,14 +54,6 @@ function java({ has }: Root): string[] {
   const tolerateFailures = `echo 'allprojects { tasks.withType(Test).configureEach { ignoreFailures = true } }'`;
   const gradle = has("gradlew") ? "./gradlew" : "gradle";
   return [`${tolerateFailures} > ${script} && ${gradle} --no-daemon --init-script ${script} assemble test`];
-}
-
-function ruby({ has }: Root): string[] {
-  return has("Gemfile.lock") ? ["bundle config set --global path ~/.gems", "BUNDLE_FROZEN=true bundle install"] : [];
-}
-
-function php({ has }: Root): string[] {
-  return has("composer.lock") ? ["composer install --no-interaction --no-progress"] : [];
 }
 
 function unlessInstalled(program: string, install: string): string {

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -11,22 +12,18 @@ export type WorkspaceDirectories = { paths: Omit<WorkspacePaths, "objects">; rem
 
 export async function createDirectories(parent: string): Promise<WorkspaceDirectories> {
   const root = await mkdtemp(join(parent, ownPrefix));
-  const paths = {
-    work: join(root, "work"),
-    home: join(root, "home"),
-    tmp: join(root, "tmp"),
-    trustedGit: join(root, "ledger"),
-  };
+  const paths = { work: `${root}/work`, home: `${root}/home`, tmp: `${root}/tmp`, trustedGit: `${root}/git` };
   const directories = [...Object.values(paths), join(paths.home, ".local/bin")];
   await Promise.all(directories.map((directory) => mkdir(directory, { recursive: true })));
   return { paths, remove: () => removeTree(root) };
 }
 
 export async function removeAbandoned(parent: string): Promise<void> {
+  if (!existsSync(parent)) return;
   for (const name of await readdir(parent)) if (isAbandoned(name)) await removeTree(join(parent, name));
 }
 
-/** Whether a process that has ended gave this name. A running one, such as a server beside `doctor`, keeps its own. */
+/** Whether the process that made this name has ended. Another may be running, such as a server beside `doctor`. */
 export function isAbandoned(name: string): boolean {
   const owner = Number(/^workspace-(\d+)-/.exec(name)?.[1]);
   if (Number.isNaN(owner) || name.startsWith(ownPrefix)) return false;

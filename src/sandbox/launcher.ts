@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
@@ -10,7 +9,7 @@ export type WorkspacePaths = {
   home: string;
   /** Temporary files: the proxy's socket, or a command's own where the back end has no private `/tmp` to offer. */
   tmp: string;
-  /** The app's own git directory for the work tree. A command can do what it likes to `.git`, but not to this. */
+  /** The app's own git directory for the work tree. A command can change `.git`, but never this. */
   trustedGit: string;
   /** The objects of the server's clone. Never writable. */
   objects: string;
@@ -25,7 +24,7 @@ export type Launch = {
   readOnly: boolean;
   /** The address of a bridge. A confined process has no other network. */
   bridge?: string;
-  /** Only the app's own scripts see the ledger. */
+  /** Whether to mount the app's own git directory, which only its own scripts may see. */
   trustedGit: boolean;
 };
 
@@ -49,7 +48,7 @@ export interface Launcher {
   inside(host: WorkspacePaths): WorkspacePaths;
   /** Only where commands are confined. `accept` gets each connection that one makes to the proxy's port. */
   openBridge?(host: WorkspacePaths, accept: (connection: Duplex) => void, signal: AbortSignal): Promise<Bridge>;
-  /** The process starts in the work tree. Ending the invocation must end all that it started. */
+  /** The process starts in the work tree. Ending it must end all that it started. */
   hostProcess(host: WorkspacePaths, launch: Launch): HostProcess;
 }
 
@@ -66,8 +65,6 @@ export type BackEnd = {
   setup: SetupAccess;
 };
 
-// What a confined command finds where, whichever back end confines it.
-
 export type UnixAccount = { uid: number; gid: number };
 
 /** A directory or file of the host, and where a command finds it. */
@@ -77,69 +74,26 @@ export const confinedPaths: WorkspacePaths = {
   work: "/workspace",
   home: "/home/sandbox",
   tmp: "/tmp",
-  trustedGit: "/planfirst/ledger",
+  trustedGit: "/planfirst/git",
   objects: "/planfirst/objects",
 };
 
 export function workspaceMounts(host: WorkspacePaths, { trustedGit, readOnly }: Launch): Mount[] {
-  const mount = (place: keyof WorkspacePaths, writable: boolean): Mount => ({
-    from: host[place],
-    to: confinedPaths[place],
-    writable,
-  });
-  return [mount("objects", false), mount(trustedGit ? "trustedGit" : "home", true), mount("work", !readOnly)];
+  const own = trustedGit ? "trustedGit" : "home";
+  return [
+    { from: host.objects, to: confinedPaths.objects },
+    { from: host[own], to: confinedPaths[own], writable: true },
+    { from: host.work, to: confinedPaths.work, writable: !readOnly },
+  ];
 }
 
 /** An account of its own: Java takes the home directory from `passwd`, and PostgreSQL needs an entry there. */
 export async function accountMounts(directory: string, { uid, gid }: UnixAccount): Promise<Mount[]> {
-  const files = { passwd: `sandbox:x:${uid}:${gid}::${confinedPaths.home}:/bin/bash\n`, group: `sandbox:x:${gid}:\n` };
-  return Promise.all(
-    Object.entries(files).map(async ([name, text]) => {
-      const from = join(directory, `${name}-${uid}-${gid}`);
-      await writeFile(from, text);
-      return { from, to: `/etc/${name}` };
-    }),
-  );
-}
-
-export type ResourceLimits = { memoryMb: number; processes: number };
-
-export const defaultLimits: ResourceLimits = { memoryMb: 8192, processes: 2048 };
-
-const ownLimits = "/proc/self/limits";
-const mebibyte = 2 ** 20;
-const maxFileBytes = 4096 * mebibyte;
-const maxTemporaryMb = 2048;
-
-/** For each process. A limit on address space would break WebAssembly, Java and Go, which reserve more than they use. */
-export function sizeLimits({ memoryMb }: ResourceLimits): string[] {
-  const data = withinOwn("data size", memoryMb * mebibyte);
-  return ["prlimit", `--data=${data}`, `--fsize=${withinOwn("file size", maxFileBytes)}`, "--core=0", "--"];
-}
-
-/**
- * To be set inside the user namespace, where only the command's own processes and threads count. Outside, all of the
- * server's would. Linux exempts a server that runs as root.
- */
-export function processLimit({ processes }: ResourceLimits): string[] {
-  return ["/usr/bin/prlimit", `--nproc=${withinOwn("processes", processes)}`, "--"];
-}
-
-/** The same limits as a bash command, for a container: neither its image nor the host need have prlimit. */
-export function shellLimits(limits: ResourceLimits, also: { processes: boolean }): string {
-  const data = Math.floor(withinOwn("data size", limits.memoryMb * mebibyte) / 1024);
-  const fileSize = Math.floor(withinOwn("file size", maxFileBytes) / 1024);
-  return `ulimit -d ${data} -f ${fileSize} -c 0${also.processes ? ` -u ${withinOwn("processes", limits.processes)}` : ""}`;
-}
-
-/** Files in a tmpfs are memory that no process is charged for. */
-export function temporaryBytes({ memoryMb }: ResourceLimits): number {
-  return Math.min(memoryMb, maxTemporaryMb) * mebibyte;
-}
-
-/** Asking for more than the server's own hard limit fails. Where Linux is a virtual machine, that limit has no say. */
-export function withinOwn(resource: string, wanted: number): number {
-  if (!existsSync(ownLimits)) return wanted;
-  const hard = new RegExp(`^Max ${resource} +\\S+ +(\\d+)`, "m").exec(readFileSync(ownLimits, "utf8"))?.[1];
-  return Math.min(wanted, Number(hard ?? Number.MAX_SAFE_INTEGER));
+  const [passwd, group] = [join(directory, `passwd-${uid}-${gid}`), join(directory, `group-${uid}-${gid}`)];
+  await writeFile(passwd, `sandbox:x:${uid}:${gid}::${confinedPaths.home}:/bin/bash\n`);
+  await writeFile(group, `sandbox:x:${gid}:\n`);
+  return [
+    { from: passwd, to: "/etc/passwd" },
+    { from: group, to: "/etc/group" },
+  ];
 }

@@ -1,54 +1,57 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal codes are made of control characters
 
-import { StringDecoder } from "node:string_decoder";
 import { failurePassages, passageReachBytes } from "../text/failure-passages.ts";
 import type { Secrets } from "../text/secrets.ts";
 
 const terminalCode = /\x1b(?:\[[0-?]{0,64}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([0-B])?|\0/g;
-const unfinishedCode = /\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|\()?$/;
+/** The first part of a terminal code or of a surrogate pair, at the end of a text. */
+const unfinished = /(?:\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|\()?|[\ud800-\udbff])$/;
 
 const SIFT_AT_BYTES = 2 ** 20;
+const MAX_HELD_CHARS = 2 ** 16;
 
-/** Keeps the start and the end of a stream, and what tells of a failure in between, as plain text in constant memory. */
+/** Keeps the start and the end of a stream, and any failure messages in between, as plain text in constant memory. */
 export class BoundedOutput {
   readonly #headLimit: number;
   readonly #tailLimit: number;
-  readonly #middleLimit: number;
+  readonly #redact: (text: string) => string;
   readonly #decoder = new TextDecoder();
-  #undecided = "";
+  #held = "";
   #head = Buffer.alloc(0);
   #middle: Buffer[] = [];
   #unsifted = 0;
   #tail = Buffer.alloc(0);
   #total = 0;
 
-  constructor(headBytes: number, tailBytes: number) {
+  constructor(headBytes: number, tailBytes: number, secrets?: Secrets) {
     this.#headLimit = headBytes;
     this.#tailLimit = tailBytes;
-    this.#middleLimit = headBytes / 2;
+    this.#redact = (text) => secrets?.redact(text) ?? text;
   }
 
+  /** Holds the last line back, so that a secret is hidden before the cut: half of one would not be recognised. */
   add(chunk: Uint8Array): void {
-    const text = this.#undecided + this.#decoder.decode(chunk, { stream: true });
-    const decided = unfinishedCode.exec(text)?.index ?? text.length;
-    this.#undecided = text.slice(decided);
-    this.#keep(text.slice(0, decided));
+    const text = this.#redact(this.#held + this.#decoder.decode(chunk, { stream: true }));
+    const ready = text.slice(0, Math.max(text.lastIndexOf("\n") + 1, text.length - MAX_HELD_CHARS));
+    const end = unfinished.exec(ready)?.index ?? ready.length;
+    this.#held = text.slice(end);
+    this.#keep(text.slice(0, end));
   }
 
-  /** Ends the stream. */
+  /** Ends the stream. It redacts again, since a secret with colour codes in it is whole only once they are gone. */
   finish(): string {
-    this.#keep(this.#undecided + this.#decoder.decode());
+    this.#keep(this.#held + this.#decoder.decode());
     if (this.#total === this.#head.length + this.#tail.length) {
-      return Buffer.concat([this.#head, this.#tail]).toString();
+      return this.#redact(Buffer.concat([this.#head, this.#tail]).toString());
     }
     // Either side of the cut can fall inside a character. A streaming decoder holds such a piece back.
     const head = new TextDecoder().decode(this.#head, { stream: true });
     const firstCharacter = this.#tail.findIndex((byte) => (byte & 0xc0) !== 0x80);
     const tail = this.#tail.subarray(firstCharacter);
     const cut = `${this.#total - Buffer.byteLength(head) - tail.length} bytes cut`;
-    const passages = failurePassages(Buffer.concat(this.#middle).toString(), this.#middleLimit);
+    const passages = failurePassages(Buffer.concat(this.#middle).toString(), this.#headLimit / 2);
     const middle = passages === "" ? `[${cut}]` : `[${cut}, among them:]\n${passages}\n[end of the cut]`;
-    return `${head}\n${middle}\n${tail}`;
+    return this.#redact(`${head}\n${middle}\n${tail}`);
   }
 
   #keep(text: string): void {
@@ -68,42 +71,8 @@ export class BoundedOutput {
     if (this.#unsifted < SIFT_AT_BYTES) return;
     const middle = Buffer.concat(this.#middle);
     // The end is kept as it is, since a passage there may be unfinished.
-    const passages = Buffer.from(`${failurePassages(middle.toString(), this.#middleLimit)}\n…\n`);
+    const passages = Buffer.from(`${failurePassages(middle.toString(), this.#headLimit / 2)}\n…\n`);
     this.#middle = [passages, middle.subarray(-passageReachBytes)];
     this.#unsifted = 0;
   }
-}
-
-const longestHeldLine = 2 ** 16;
-
-/** Hides secrets a line at a time, before the output is cut: half a secret would no longer be recognised. */
-export class RedactedOutput {
-  readonly #output: BoundedOutput;
-  readonly #secrets: Secrets;
-  readonly #decoder = new StringDecoder();
-  #held = "";
-
-  constructor(output: BoundedOutput, secrets: Secrets) {
-    this.#output = output;
-    this.#secrets = secrets;
-  }
-
-  add(chunk: Buffer): void {
-    const text = this.#secrets.redact(this.#held + this.#decoder.write(chunk));
-    const bytes = Buffer.from(text);
-    let end = Math.max(bytes.lastIndexOf("\n") + 1, bytes.length - longestHeldLine);
-    while (isInsideCharacter(bytes[end])) end++;
-    this.#output.add(bytes.subarray(0, end));
-    this.#held = bytes.subarray(end).toString();
-  }
-
-  finish(): string {
-    this.#output.add(Buffer.from(this.#held + this.#decoder.end()));
-    // A secret with colour codes in it is whole only now that they are gone.
-    return this.#secrets.redact(this.#output.finish());
-  }
-}
-
-function isInsideCharacter(byte = 0): boolean {
-  return (byte & 0xc0) === 0x80;
 }

@@ -81,7 +81,7 @@ function ownAddresses(): string[] {
   return Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
 }
 
-/** The connection goes to the addresses that were judged. A second look-up could give others. */
+/** The connection goes to the addresses that were checked. A second look-up could give others. */
 function answerWith(first: LookupAddress, others: LookupAddress[]): typeof Lookup {
   const answer: LookupFunction = (_host, { all }, done) =>
     setImmediate(() => (all ? done(null, [first, ...others]) : done(null, first.address, first.family)));

@@ -12,7 +12,7 @@ export type WorkspaceScript = Partial<OutputLimits> & {
   writes?: boolean;
 };
 
-/** Runs a script in the workspace, where git uses the ledger. What it prints is as untrusted as the work tree. */
+/** Runs a script in the workspace, where git uses the app's own git directory. What it prints is as untrusted as the work tree. */
 export type RunScript = (script: WorkspaceScript) => Promise<GitOutput>;
 
 export async function runScript(

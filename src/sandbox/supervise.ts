@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import type { Readable, Writable } from "node:stream";
+import type { Readable } from "node:stream";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { HostProcess } from "./launcher.ts";
 
-export type Supervision = {
+export type SuperviseOptions = {
   timeoutMs?: number;
   signal: AbortSignal;
   input?: Buffer | Readable;
@@ -20,7 +20,7 @@ const graceMs = 1000;
 const removeWithinMs = 60_000;
 
 /** Runs a process in a group of its own, and ends that group before it returns. Rejects if `signal` aborts. */
-export async function supervise(hostProcess: HostProcess, supervision: Supervision): Promise<ProcessExit> {
+export async function supervise(hostProcess: HostProcess, supervision: SuperviseOptions): Promise<ProcessExit> {
   const { signal, input, timeoutMs } = supervision;
   signal.throwIfAborted();
   const { removeContainer } = hostProcess;
@@ -40,17 +40,17 @@ export async function supervise(hostProcess: HostProcess, supervision: Supervisi
 
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();
-  let timedOut = false;
-  const timeOut = (): void => {
-    timedOut = true;
-    stop();
-  };
-  const timer = timeoutMs === undefined ? undefined : setTimeout(timeOut, timeoutMs);
+  const timer = timeoutMs === undefined ? undefined : setTimeout(() => stopping.abort("timeout"), timeoutMs);
   signal.addEventListener("abort", stop);
   child.stdout.on("data", (chunk: Buffer) => supervision.onStdout(chunk, stop));
   child.stderr.on("data", supervision.onStderr);
 
-  if (child.stdin && input) feed(child.stdin, input);
+  if (child.stdin && input) {
+    // A process may end without reading its input.
+    child.stdin.on("error", () => {});
+    if (Buffer.isBuffer(input)) child.stdin.end(input);
+    else input.pipe(child.stdin);
+  }
 
   const exited = once(child, "exit");
   await Promise.race([exited, once(stopping.signal, "abort")]);
@@ -71,14 +71,7 @@ export async function supervise(hostProcess: HostProcess, supervision: Supervisi
   await child;
 
   signal.throwIfAborted();
-  return { exitCode, timedOut };
-}
-
-/** A process may end without reading its input. */
-function feed(stdin: Writable, input: Buffer | Readable): void {
-  stdin.on("error", () => {});
-  if (Buffer.isBuffer(input)) stdin.end(input);
-  else input.pipe(stdin);
+  return { exitCode, timedOut: stopping.signal.reason === "timeout" };
 }
 
 /** A client that is killed while it starts leaves a container behind, and a removal can come before there is one. */

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { existsSync } from "node:fs";
 import { appendFile, copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { maxPatchBytes, patchTooLarge, refusal } from "../git/files.ts";
@@ -9,7 +10,7 @@ import { expectSuccess, failureReason, type RunScript, succeeded } from "./run-s
 import type { Checkout, Workspace } from "./sandbox.ts";
 
 /** Never part of a change unless the repository tracks them, whatever its `.gitignore` says. */
-export const neverAdded = ["node_modules", "__pycache__", ".pytest_cache", ".venv"];
+const neverAdded = ["node_modules", "__pycache__", ".pytest_cache", ".venv"];
 
 const config = `[core]
 repositoryformatversion = 0
@@ -29,16 +30,14 @@ const checkOutScript = String.raw`
 git read-tree --reset -u HEAD
 git grep --cached -lz $'\r' -- ':(attr:text)' ':(attr:!text eol=lf)' ':(attr:!text eol=crlf)' || [ $? = 1 ]`;
 
-/**
- * Fills the work tree, its `.git` and the ledger. The host may write there only now, before any command has run.
- * Both git directories are a handful of small files, so writing them saves a process for each of git's own steps.
- */
+/** Fills the work tree and both git directories. The host may write there only now, before any command has run. */
 export async function checkOut(
   checkout: Checkout,
   host: WorkspacePaths,
   inside: WorkspacePaths,
   run: RunScript,
 ): Promise<void> {
+  const shallow = join(checkout.gitDir, "shallow");
   const skeleton = {
     HEAD: "ref: refs/heads/work\n",
     "refs/heads/work": `${checkedSha(checkout.commit)}\n`,
@@ -46,7 +45,8 @@ export async function checkOut(
     "objects/info/alternates": `${inside.objects}\n`,
     "info/exclude": `${neverAdded.join("\n")}\n`,
     "info/attributes": attributes,
-    ...(await shallowFile(checkout.gitDir)),
+    // Tells git where the clone's history ends. A clone that has all of it has no such file.
+    ...(existsSync(shallow) && { shallow: await readFile(shallow, "utf8") }),
   };
   const fill = async (): Promise<Buffer> =>
     expectSuccess(await run({ source: checkOutScript, writes: true }), `check out ${checkout.commit}`);
@@ -68,23 +68,11 @@ export async function checkOut(
   );
 }
 
-/** Tells git where the clone's history ends. A clone that has all of it has no such file. */
-async function shallowFile(gitDir: string): Promise<{ shallow?: string }> {
-  try {
-    return { shallow: await readFile(join(gitDir, "shallow"), "utf8") };
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return {};
-    throw error;
-  }
-}
-
 async function writeFiles(directory: string, files: Record<string, string>): Promise<void> {
-  await Promise.all(
-    Object.entries(files).map(async ([name, text]) => {
-      await mkdir(dirname(join(directory, name)), { recursive: true });
-      await writeFile(join(directory, name), text);
-    }),
-  );
+  for (const [name, text] of Object.entries(files)) {
+    await mkdir(dirname(join(directory, name)), { recursive: true });
+    await writeFile(join(directory, name), text);
+  }
 }
 
 /** A gitattributes pattern that matches one path, which has one character for each of its bytes. */
@@ -94,7 +82,7 @@ function exactPattern(path: string): string {
 }
 
 /**
- * Lets a script stage files while the ledger's index goes on describing the checkout.
+ * Lets a script stage files while the app's own index goes on describing the checkout.
  * `-p` keeps the index's time, from which git knows which files it has to read again.
  */
 export const useScratchIndex = `
@@ -116,48 +104,39 @@ git add --update
 git update-index --add --replace -z --stdin
 git diff-index --cached ${patchOptions.join(" ")} "$1" --`;
 
-/** Tells the work from what setup left behind. Paths are held as Latin-1, which carries any bytes unchanged. */
-export class Changes {
-  readonly #run: RunScript;
-  #leftovers = new Set<string>();
+/** Returns the untracked files that remain. Their paths are Latin-1, which carries any bytes unchanged. */
+export async function resetTrackedFiles(run: RunScript): Promise<Set<string>> {
+  const output = await run({ source: `git read-tree --reset -u HEAD; ${listUntracked}`, writes: true });
+  return new Set(records(expectSuccess(output, "restore the tracked files"), "latin1"));
+}
 
-  constructor(run: RunScript) {
-    this.#run = run;
+/** `Workspace.freeze`, without the `leftovers` that `resetTrackedFiles` found. */
+export async function freezeWorkTree(
+  run: RunScript,
+  base: Sha,
+  leftovers: Set<string>,
+): ReturnType<Workspace["freeze"]> {
+  const [untracked, filled] = await Promise.all([
+    run({ source: listUntracked }),
+    run({ source: listFilledSubmodules }),
+  ]);
+  const [submodule] = filled.stdout.toString().split("\n");
+  if (submodule) return refusal(`${submodule} is a submodule, so files in it cannot be committed. Delete them.`);
+  if (!succeeded(untracked)) return refusal(failureReason(untracked, "list the new files"));
+  const added = records(untracked.stdout, "latin1").filter((path) => !leftovers.has(path));
+
+  // Git lists a nested repository as a directory, and would record it as a submodule that nobody can fetch.
+  const nested = added.find((path) => path.endsWith("/"));
+  if (nested !== undefined) {
+    const directory = Buffer.from(nested, "latin1").toString();
+    return refusal(`${directory} is a git repository of its own. Delete ${directory}.git, or the whole directory.`);
   }
 
-  async forget(): Promise<void> {
-    const output = await this.#run({ source: `git read-tree --reset -u HEAD; ${listUntracked}`, writes: true });
-    this.#leftovers = new Set(records(expectSuccess(output, "restore the tracked files"), "latin1"));
-  }
+  const garbled = added.map((path) => Buffer.from(path, "latin1")).find((path) => !isUtf8(path));
+  if (garbled) return refusal(`The name of ${garbled} is not UTF-8, so GitHub cannot take it. Rename or delete it.`);
 
-  /** A file that is written on purpose is work, even if setup made it first. */
-  claim(path: string): void {
-    this.#leftovers.delete(Buffer.from(path).toString("latin1"));
-  }
-
-  async freeze(base: Sha): ReturnType<Workspace["freeze"]> {
-    const [untracked, filled] = await Promise.all([
-      this.#run({ source: listUntracked }),
-      this.#run({ source: listFilledSubmodules }),
-    ]);
-    const [submodule] = filled.stdout.toString().split("\n");
-    if (submodule) return refusal(`${submodule} is a submodule, so files in it cannot be committed. Delete them.`);
-    if (!succeeded(untracked)) return refusal(failureReason(untracked, "list the new files"));
-    const added = records(untracked.stdout, "latin1").filter((path) => !this.#leftovers.has(path));
-
-    // Git lists a nested repository as a directory, and would record it as a submodule that nobody can fetch.
-    const nested = added.find((path) => path.endsWith("/"));
-    if (nested !== undefined) {
-      const directory = Buffer.from(nested, "latin1").toString();
-      return refusal(`${directory} is a git repository of its own. Delete ${directory}.git, or the whole directory.`);
-    }
-
-    const garbled = added.map((path) => Buffer.from(path, "latin1")).find((path) => !isUtf8(path));
-    if (garbled) return refusal(`The name of ${garbled} is not UTF-8, so GitHub cannot take it. Rename or delete it.`);
-
-    const input = Buffer.from(added.map((path) => `${path}\0`).join(""), "latin1");
-    const diff = await this.#run({ source: freezeScript, args: [checkedSha(base)], input, maxBytes: maxPatchBytes });
-    if (diff.cut) return patchTooLarge();
-    return succeeded(diff) ? { kind: "patch", patch: diff.stdout } : refusal(failureReason(diff, "record the change"));
-  }
+  const input = Buffer.from(added.map((path) => `${path}\0`).join(""), "latin1");
+  const diff = await run({ source: freezeScript, args: [checkedSha(base)], input, maxBytes: maxPatchBytes });
+  if (diff.cut) return patchTooLarge();
+  return succeeded(diff) ? { kind: "patch", patch: diff.stdout } : refusal(failureReason(diff, "record the change"));
 }

@@ -1,35 +1,55 @@
 import { resolve } from "node:path";
+import {
+  type FileContent,
+  type FileRefusal,
+  fileContent,
+  gitFiles,
+  isDirectory,
+  isSymbolicLink,
+  maxFileBytes,
+  refusal,
+  repositoryPath,
+  type WritableFiles,
+} from "../git/files.ts";
+import type { GitOutput } from "../git/run-git.ts";
 import { type SetupCache, setUp } from "./cache/setup-cache.ts";
 import { createDirectories } from "./directories.ts";
 import type { BackEnd } from "./launcher.ts";
-import { runInWorkspace } from "./run-command.ts";
-import { type RunScript, runScript, scriptEnvironment } from "./run-script.ts";
+import { runCommand } from "./run-command.ts";
+import { failureReason, type RunScript, runScript, scriptEnvironment } from "./run-script.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
-import { Changes, checkOut } from "./work-tree.ts";
-import { workspaceFiles } from "./workspace-files.ts";
+import { checkOut, freezeWorkTree, resetTrackedFiles, useScratchIndex } from "./work-tree.ts";
 
 export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache: SetupCache): Promise<Workspace> {
   const { launcher, toolchains } = backEnd;
   const directories = await createDirectories(backEnd.directory);
   const host = { ...directories.paths, objects: resolve(checkout.gitDir, "objects") };
   const inside = launcher.inside(host);
-  const lifetime = createLifetime(checkout.signal);
+  const closing = new AbortController();
+  const running = new Set<Promise<unknown>>();
+  let isFresh = false;
+
+  /** Lets `close` abort the work and wait for it, so that nothing writes to a directory while it is removed. */
+  function track<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    isFresh = false;
+    const promise = work(AbortSignal.any([checkout.signal, closing.signal])).finally(() => running.delete(promise));
+    running.add(promise);
+    return promise;
+  }
+
+  async function close(): Promise<void> {
+    closing.abort(new Error("The workspace is closed."));
+    await Promise.allSettled(running);
+    await directories.remove();
+  }
 
   const script: RunScript = (script) => {
-    const env = scriptEnvironment(inside, toolchains);
-    const launch = { env, readOnly: !script.writes, trustedGit: true };
-    return lifetime.during((signal) =>
-      runScript(script, signal, (argv) => launcher.hostProcess(host, { ...launch, argv })),
-    );
+    const launch = { env: scriptEnvironment(inside, toolchains), readOnly: !script.writes, trustedGit: true };
+    return track((signal) => runScript(script, signal, (argv) => launcher.hostProcess(host, { ...launch, argv })));
   };
 
   const run: Workspace["run"] = (command, options) =>
-    lifetime.during((signal) => runInWorkspace(backEnd, host, command, { ...options, env: checkout.env, signal }));
-
-  const close = async (): Promise<void> => {
-    await lifetime.end();
-    await directories.remove();
-  };
+    track((signal) => runCommand(backEnd, host, command, { ...options, env: checkout.env, signal }));
 
   try {
     await checkOut(checkout, host, inside, script);
@@ -38,44 +58,77 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache:
     throw error;
   }
 
-  const usesWhenFresh = lifetime.uses;
-  const changes = new Changes(script);
+  isFresh = true;
+  let leftovers = new Set<string>();
   return {
-    files: workspaceFiles(script, inside.work, (path) => changes.claim(path)),
-    setUp: (setup) =>
-      lifetime.during(async (signal) => {
-        if (lifetime.uses > usesWhenFresh) throw new Error("Only a fresh workspace can be set up.");
-        return setUp(cache, { backEnd, checkout, host, script, run, signal }, setup);
-      }),
+    // A file that is written on purpose is part of the change, even if setup made it first.
+    files: workspaceFiles(script, inside.work, (path) => leftovers.delete(Buffer.from(path).toString("latin1"))),
+    async setUp(setup) {
+      if (!isFresh) throw new Error("Only a fresh workspace can be set up.");
+      return track((signal) => setUp({ cache, backEnd, checkout, host, script, run, signal }, setup));
+    },
     run,
-    forgetChanges: () => changes.forget(),
-    freeze: (base) => changes.freeze(base),
+    async forgetChanges() {
+      leftovers = await resetTrackedFiles(script);
+    },
+    freeze: (base) => freezeWorkTree(script, base, leftovers),
     close,
   };
 }
 
-type Lifetime = {
-  /** How much work has been started. */
-  uses: number;
-  during<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T>;
-  /** Aborts what is running and waits for it, so that nothing writes to a directory while it is removed. */
-  end(): Promise<void>;
-};
+const exitCodes = { missing: 70, link: 71, directory: 72, special: 73 };
 
-function createLifetime(outer: AbortSignal): Lifetime {
-  const closing = new AbortController();
-  const running = new Set<Promise<unknown>>();
+/** No part of the path may be a link: one could lead out of the work tree, or into `.git`. */
+const inspectPath = `
+rest=$1/ walked=.
+while [ -n "$rest" ]; do
+  walked=$walked/\${rest%%/*} rest=\${rest#*/}
+  if [ -L "$walked" ]; then printf '%s\\0' "$walked"; readlink -n "$walked"; exit ${exitCodes.link}; fi
+done
+if [ -d "./$1" ]; then exit ${exitCodes.directory}; fi
+if [ -e "./$1" ] && [ ! -f "./$1" ]; then exit ${exitCodes.special}; fi`;
+
+const readScript = `${inspectPath}
+[ -e "./$1" ] || exit ${exitCodes.missing}
+exec head -c ${maxFileBytes + 1} "./$1"`;
+
+const writeScript = `${inspectPath}
+mkdir -p "$(dirname "./$1")"
+cat > "./$1"`;
+
+/** Runs git on an index of the files that exist now. `grep --untracked` would miss tracked files that are ignored. */
+const gitScript = `${useScratchIndex}
+git add --all --intent-to-add --ignore-errors 2>/dev/null || true
+git "$@"`;
+
+/** Every access runs in the sandbox. `root` is the work tree as commands see it, and so as they print it. */
+function workspaceFiles(run: RunScript, root: string, onWrite: (path: string) => void): WritableFiles {
+  const toPath: typeof repositoryPath = (given) =>
+    repositoryPath(`${given}/`.startsWith(`${root}/`) ? given.replace(root, ".") : given);
+
+  async function read(path: string): Promise<FileContent> {
+    const output = await run({ source: readScript, args: [path] });
+    if (output.exitCode === exitCodes.missing) return { kind: "missing" };
+    return output.exitCode === 0 ? fileContent(path, output.stdout) : explain(output, "read", path);
+  }
+
   return {
-    uses: 0,
-    during(work) {
-      const promise = work(AbortSignal.any([outer, closing.signal])).finally(() => running.delete(promise));
-      running.add(promise);
-      this.uses++;
-      return promise;
-    },
-    async end() {
-      closing.abort(new Error("The workspace is closed."));
-      await Promise.allSettled(running);
+    ...gitFiles({ commit: null, git: (args, limits) => run({ source: gitScript, args, ...limits }), read }, toPath),
+    async write(given, text) {
+      const file = toPath(given);
+      if (file.kind === "refused") return file;
+      const output = await run({ source: writeScript, args: [file.path], input: Buffer.from(text), writes: true });
+      if (output.exitCode !== 0) return explain(output, "write", file.path);
+      onWrite(file.path);
+      return { kind: "written" };
     },
   };
+}
+
+function explain(output: GitOutput, verb: string, path: string): FileRefusal {
+  if (output.exitCode === exitCodes.directory) return isDirectory(path);
+  if (output.exitCode === exitCodes.special) return refusal(`${path} is not a regular file.`);
+  if (output.exitCode !== exitCodes.link) return refusal(failureReason(output, `${verb} ${path}`));
+  const [link = "", target = ""] = output.stdout.toString().split("\0");
+  return isSymbolicLink(link.slice("./".length), target);
 }

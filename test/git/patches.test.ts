@@ -1,7 +1,7 @@
 import { chmod } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Applied } from "../../src/git/clones.ts";
+import type { Applied } from "../../src/git/patches.ts";
 import { oddPaths } from "./files-contract.ts";
 import { commitFiles, git } from "./sample-repository.ts";
 import { useScratch } from "./scratch.ts";

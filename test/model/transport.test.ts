@@ -17,7 +17,7 @@ const beginBody = (response: ServerResponse, then?: () => void) =>
   response.writeHead(200, { "content-length": 100 }).write('{"id":', then);
 
 describe.each(["chat", "responses"] as const)("on %s", (api) => {
-  async function modelAt(respond: (response: ServerResponse) => void, options: Partial<RetryOptions> = {}) {
+  async function modelAt(respond: (response: ServerResponse) => void, options: RetryOptions = {}) {
     const url = await serveOnLoopback((incoming, response) => incoming.resume().on("end", () => respond(response)));
     const baseUrl = `${url}/v1`;
     const settings = { apiKey: "key", baseUrl, api, model: "m", planner: "m", implementer: "m" };

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { createBubblewrap, systemPaths } from "../../src/sandbox/bubblewrap.ts";
-import { runCanary } from "../../src/sandbox/canary.ts";
+import { canaryProblem } from "../../src/sandbox/canary.ts";
 import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";
-import { defaultLimits, type HostProcess, type Launcher, type WorkspacePaths } from "../../src/sandbox/launcher.ts";
+import type { HostProcess, Launcher, WorkspacePaths } from "../../src/sandbox/launcher.ts";
+import { defaultLimits } from "../../src/sandbox/limits.ts";
 import { findToolchains } from "../../src/sandbox/toolchains.ts";
 import { useScratch } from "../git/scratch.ts";
 import { bubblewrapMissing } from "./bubblewrap-available.ts";
@@ -27,13 +28,13 @@ async function canaryWith(flaw: Flaw) {
   const toolchains = findToolchains({ home: directory, nodePath: process.execPath, env: {} });
   const sound = await createBubblewrap([...systemPaths(), ...toolchains.paths], await newDirectory(), defaultLimits);
   const launcher: Launcher = { ...sound, hostProcess: (host, launch) => flaw(sound.hostProcess(host, launch), host) };
-  const outcome = await runCanary({ launcher, toolchains, directory, setup: { hosts: ["127.0.0.1"], env: {} } });
+  const outcome = await canaryProblem({ launcher, toolchains, directory, setup: { hosts: ["127.0.0.1"], env: {} } });
   expect(await readdir(directory)).toEqual([]);
   return outcome;
 }
 
 test("a sound sandbox passes, even if the operator has named loopback", async () => {
-  expect(await canaryWith((hostProcess) => hostProcess)).toEqual({ kind: "passed" });
+  expect(await canaryWith((hostProcess) => hostProcess)).toBeNull();
 });
 
 test.each<[string, Flaw]>([
@@ -49,7 +50,7 @@ test.each<[string, Flaw]>([
   ["write to a read-only checkout", withOptions(({ work }) => ["--bind", work, "/workspace"])],
   ["reach the server's loopback", withOptions(() => ["--share-net"])],
 ])("the canary notices when a command can %s", async (breach, flaw) => {
-  expect(await canaryWith(flaw)).toEqual({ kind: "breached", breaches: [breach] });
+  expect(await canaryWith(flaw)).toBe(`a test command could ${breach}`);
 });
 
 test("a sandbox that loses a command's exit code cannot be used", async () => {
@@ -57,17 +58,11 @@ test("a sandbox that loses a command's exit code cannot be used", async () => {
     ...hostProcess,
     argv: ["/bin/sh", "-c", '"$@"; true', "sh", ...hostProcess.argv],
   });
-  expect(await canaryWith(lossy)).toEqual({
-    kind: "cannot-run",
-    cause: expect.stringContaining("reported as passing"),
-  });
+  expect(await canaryWith(lossy)).toContain("reported as passing");
 });
 
 test("a sandbox whose files never reach the server cannot be used", async () => {
-  expect(await canaryWith(withOptions(() => ["--tmpfs", "/home/sandbox"]))).toEqual({
-    kind: "cannot-run",
-    cause: expect.stringContaining("does not reach the server"),
-  });
+  expect(await canaryWith(withOptions(() => ["--tmpfs", "/home/sandbox"]))).toContain("does not reach the server");
 });
 
 test("a bubblewrap that runs commands but does not confine them is not used", async () => {

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { BoundedOutput, RedactedOutput } from "../../src/sandbox/output.ts";
+import { BoundedOutput } from "../../src/sandbox/output.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "dummy-secret-value";
 
 function collect(text: string, chunkBytes: number, keptBytes: number) {
-  const output = new RedactedOutput(new BoundedOutput(keptBytes, keptBytes), new Secrets([secret]));
+  const output = new BoundedOutput(keptBytes, keptBytes, new Secrets([secret]));
   const bytes = Buffer.from(text);
   for (let at = 0; at < bytes.length; at += chunkBytes) output.add(bytes.subarray(at, at + chunkBytes));
   return output.finish();
@@ -21,7 +21,7 @@ test("a secret with colours in it is hidden", () => {
   expect(collect("dummy-\x1b[31msecret\x1b[0m-value", 5, 100)).toBe("[hidden]");
 });
 
-test("a line too long to hold back arrives whole", () => {
-  const line = "€".repeat(50_000);
-  expect(collect(line, 40_000, 2 ** 20)).toBe(line);
+test.each(["€", "😀€"])("a line of %s that is too long to hold back arrives whole", (piece) => {
+  const line = piece.repeat(100_000);
+  expect(collect(line, 40_001, 2 ** 20)).toBe(line);
 });

@@ -3,13 +3,13 @@ import type { Files } from "../../git/files.ts";
 import { clipLine, counted, linesThatFit, maxResultChars, outline, showPath } from "../clip.ts";
 import { defineTool, normalisePath, outsideRoot, pathArgument, programText, type Tool } from "../tool.ts";
 
+const maxChars = 12_000;
+
 export function readingTools(files: Files): Tool[] {
   return [listFilesTool(files), readFileTool(files), searchTool(files)];
 }
 
-const maxChars = 12_000;
-
-export function listFilesTool(files: Files): Tool {
+function listFilesTool(files: Files): Tool {
   return defineTool({
     name: "list_files",
     description:
@@ -41,7 +41,7 @@ export function listFilesTool(files: Files): Tool {
 const maxLines = 2000;
 const maxLineChars = 2000;
 
-export function readFileTool(files: Files): Tool {
+function readFileTool(files: Files): Tool {
   return defineTool({
     name: "read_file",
     description:
@@ -90,7 +90,7 @@ function excerpt(path: string, text: string, start: number, end: number): string
 const maxHits = 100;
 const maxHitChars = 300;
 
-export function searchTool(files: Files): Tool {
+function searchTool(files: Files): Tool {
   return defineTool({
     name: "search",
     description: `Find the lines that match a regular expression, in the repository's text files. Gives up to ${maxHits}, each as path:line: text.`,

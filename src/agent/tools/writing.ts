@@ -11,11 +11,7 @@ const writtenPath = pathArgument
   .transform((path) => normalisePath(path) || path);
 
 export function writingTools(files: WritableFiles): Tool[] {
-  return [writeFileTool(files), editFileTool(files)];
-}
-
-function writeFileTool(files: WritableFiles): Tool {
-  return defineTool({
+  const writeFile = defineTool({
     name: "write_file",
     description:
       "Create a file, with any directories that it needs, or replace all of its content. To change part of a file, use edit_file.",
@@ -25,10 +21,8 @@ function writeFileTool(files: WritableFiles): Tool {
       return written.kind === "refused" ? written.reason : `Wrote ${path}.`;
     },
   });
-}
 
-function editFileTool(files: WritableFiles): Tool {
-  return defineTool({
+  const editFile = defineTool({
     name: "edit_file",
     description:
       "Replace one passage of a file. The rest stays as it is, and so does the file's style of line ending. For several changes, make several calls in one reply: they apply in order.",
@@ -53,6 +47,7 @@ function editFileTool(files: WritableFiles): Tool {
       return describeEdit(path, edit, content.text);
     },
   });
+  return [writeFile, editFile];
 }
 
 function describeEdit(path: string, edit: Edit, before: string): string {

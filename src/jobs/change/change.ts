@@ -1,25 +1,27 @@
 import { z } from "zod";
-import { defineTool, type Tool } from "../../agent/tool.ts";
-import { exploreTool } from "../../agent/tools/explore.ts";
-import { readingTools } from "../../agent/tools/reading.ts";
-import { runTool } from "../../agent/tools/run.ts";
-import { writingTools } from "../../agent/tools/writing.ts";
+import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
+import { defineTool, nonBlankText, type Tool } from "../../agent/tool.ts";
+import { commonTools, runTool } from "../../agent/tools/common.ts";
 import type { FileRefusal } from "../../git/files.ts";
 import type { Sha } from "../../git/objects.ts";
 import { weakenings } from "../../proof/finding.ts";
+import { passed } from "../../run/command-result.ts";
 import type { Feedback, Reply } from "../../run/feedback.ts";
 import type { ChangeJob } from "../../run/job.ts";
 import type { Changed, Patch, Unsupported } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { briefing } from "../briefing.ts";
-import { applyStored, onCleanCheckout, runWithNetwork, SetupFault } from "../checkout.ts";
+import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts";
 import { converse, type JobContext, JobFault } from "../context.ts";
 import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
 import { freeze, type Inspected, inspect } from "./inspect.ts";
 import { implementerAssignment, implementerPrompt } from "./prompt.ts";
 
 const MAX_STEPS = 120;
+const MAX_NOTES = 10;
 const COMMAND_TIMEOUT_MS = 10 * 60_000;
+
+const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], paths: [], lines: 0, diff: "" };
 
 /** Where the model starts. `afterSetup` is the head with what the task's Setup changed, and nothing else. */
 type StartingPoint = { continued: boolean; afterSetup: Sha; setupPatch: Patch | null };
@@ -27,18 +29,14 @@ type StartingPoint = { continued: boolean; afterSetup: Sha; setupPatch: Patch | 
 /** One attempt: the model works in a workspace, and what it changed is frozen and judged. Nothing is verified here. */
 export async function change(job: ChangeJob, context: JobContext): Promise<Changed | Unsupported> {
   await context.clone.fetch(job.commit);
-  const planned = job.assignment.kind === "task" ? job.files.filter(({ action }) => action !== "delete") : [];
-  const unsupported = await context.clone.unsupported(
-    job.commit,
-    planned.map(({ path }) => path),
-  );
+  const written = job.files.filter(({ action }) => action !== "delete").map(({ path }) => path);
+  const unsupported = await context.clone.unsupported(job.commit, job.assignment.kind === "task" ? written : []);
   // No model could do this task, and one that did the rest of it would leave a commit that only looks complete.
   if (unsupported.length > 0) return { kind: "unsupported", paths: unsupported };
-  return (
-    (await fromLastAttempt(job, context)) ??
-    onCleanCheckout(context, job.commit, async (workspace) =>
-      letModelWork(job, context, workspace, await runTaskSetup(job, context, workspace)),
-    )
+  const continued = await fromLastAttempt(job, context);
+  if (continued) return continued;
+  return onCleanCheckout(context, job.commit, async (workspace) =>
+    letModelWork(job, context, workspace, await runTaskSetup(job, context, workspace)),
   );
 }
 
@@ -52,21 +50,18 @@ async function fromLastAttempt(job: ChangeJob, context: JobContext): Promise<Cha
   if (whole.kind !== "applied" || (setup && setup.kind !== "applied")) return null;
 
   const start = { continued: true, afterSetup: setup?.tree ?? job.commit, setupPatch };
-  return onCleanCheckout(context, whole.commit, (workspace) => letModelWork(job, context, workspace, start)).catch(
-    (error: unknown) => (error instanceof SetupFault ? null : Promise.reject(error)),
-  );
+  const work = (workspace: Workspace): Promise<Changed> => letModelWork(job, context, workspace, start);
+  return onCleanCheckout(context, whole.commit, work).catch(nullIfSetupFailed);
 }
 
 async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Workspace): Promise<StartingPoint> {
   const task = job.assignment.kind === "task" ? job.assignment.task : null;
   if (!task?.setup.length) return { continued: false, afterSetup: job.commit, setupPatch: null };
 
-  const failure = await runWithNetwork(context, workspace, task.setup);
-  if (failure) {
-    throw new JobFault(
-      `A Setup command of ${task.id} failed. If the command is wrong, change it in the plan.`,
-      failure,
-    );
+  for (const command of task.setup) {
+    const run = await workspace.run(command, { timeoutMs: context.timeLimitMs, network: true });
+    if (passed(run)) continue;
+    throw new JobFault(`A Setup command of ${task.id} failed. If the command is wrong, change it in the plan.`, run);
   }
   const frozen = await freeze(workspace, context.clone, job.commit);
   if (frozen.kind === "refused") {
@@ -85,43 +80,30 @@ async function letModelWork(
   start: StartingPoint,
 ): Promise<Changed> {
   const { assignment } = job;
-  const { settings } = context;
+  const { services } = context.settings;
+  const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
   const memory = start.continued ? [...(job.earlier.at(-1)?.change.memory ?? [])] : [];
   const feedback = assignment.kind === "follow-up" ? assignment.feedback : assignment.kind === "task" ? job.notes : [];
   const inspectWork = (): ReturnType<typeof inspect> => inspect(job, context, workspace, start.afterSetup);
   const finish = finishTaskTool(feedback, assignment.kind === "follow-up", inspectWork);
-  const reading = readingTools(workspace.files);
+
   const shell = runTool(
     "Run a command, such as a test or a build. There is no network, and nothing keeps running after it ends.",
-    (command) =>
-      workspace.run(command, {
-        timeoutMs: Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs),
-        services: settings.services,
-      }),
+    (command) => workspace.run(command, { timeoutMs, services }),
   );
 
   const { about, rulesFor, afterCalls } = await briefing(context, job);
   const rules = await rulesFor(job.files.map(({ path }) => path));
-  const result = await converse(
-    context,
-    (session) => ({
-      system: sections(implementerPrompt, about),
-      assignment: sections(implementerAssignment(job, start.continued), rules),
-      tools: [
-        ...reading,
-        shell,
-        exploreTool(session, reading),
-        ...writingTools(workspace.files),
-        rememberTool(memory),
-        finish.tool,
-      ],
-      maxSteps: MAX_STEPS,
-      afterCalls,
-    }),
-    ["overflow"],
-  );
+  const agentWork = (session: AgentSession): AgentWork<Finished> => ({
+    system: sections(implementerPrompt, about),
+    assignment: sections(implementerAssignment(job, start.continued), rules),
+    tools: [...commonTools(session, workspace.files, [shell]), rememberTool(memory), finish.tool],
+    maxSteps: MAX_STEPS,
+    afterCalls,
+  });
+  const result = await converse(context, agentWork, ["overflow"]);
 
-  // A model that was sent back about its tests and said no more has still finished. A maintainer will judge them.
+  // If finish_task objected to weakened tests and the model then gave up, that call counts. A maintainer will judge.
   const report = result.kind === "finished" ? result.outcome : finish.lastTry();
   const work = result.kind === "finished" ? result.outcome.work : await inspectWork();
   const { patch, findings, paths, lines, diff } = work.kind === "inspected" ? work : noWork;
@@ -147,18 +129,14 @@ async function letModelWork(
   };
 }
 
-const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], paths: [], lines: 0, diff: "" };
-
-const MAX_NOTES = 10;
-
 export type Finished = { summary: string; reasons: Changed["reasons"]; replies: Reply[]; work: Inspected };
 
-export function rememberTool(memory: string[]): Tool {
+function rememberTool(memory: string[]): Tool {
   return defineTool({
     name: "remember",
     description:
       "Leave a note for the tasks after this one and for the reviewer: a decision and why, a name or interface that you chose, or a pitfall. Not for progress, or for what the plan already says.",
-    input: z.object({ note: z.string().regex(/\S/, "must not be empty").max(600).describe("One or two sentences.") }),
+    input: z.object({ note: nonBlankText.max(600).describe("One or two sentences.") }),
     async run({ note }) {
       if (memory.length === MAX_NOTES) return `A task can leave ${MAX_NOTES} notes, and this one was not kept.`;
       memory.push(note.trim());
@@ -168,7 +146,7 @@ export function rememberTool(memory: string[]): Tool {
 }
 
 /** `lastTry` is what the model said when it was last sent back, for a model that then gives up. */
-export function finishTaskTool(
+function finishTaskTool(
   feedback: Feedback[],
   mustReply: boolean,
   inspect: () => Promise<Inspected | FileRefusal>,

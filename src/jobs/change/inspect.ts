@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Clone } from "../../git/clones.ts";
-import { type FileRefusal, type Files, maxFileBytes } from "../../git/files.ts";
+import { type FileRefusal, maxFileBytes, readTextFiles, refusal } from "../../git/files.ts";
 import { type FileChange, type Sha, SUBMODULE_MODE } from "../../git/objects.ts";
 import { covers } from "../../plan/planned-files.ts";
 import { isLockFile, isWorkflow } from "../../proof/file-kinds.ts";
@@ -24,14 +24,12 @@ export type Inspected = {
   diff: string;
 };
 
-/** The workspace as a patch, and the tree that the server's own git makes of it. Only that tree is believed. */
+/** The workspace as a patch, and the tree that the server's own git makes of it. Only that tree is trusted. */
 export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Promise<Frozen | FileRefusal> {
   const frozen = await workspace.freeze(base);
   if (frozen.kind === "refused") return frozen;
   const applied = await clone.apply(frozen.patch, base);
-  if (applied.kind === "conflict") {
-    return { kind: "refused", reason: `The change to ${applied.paths.join(", ")} does not apply.` };
-  }
+  if (applied.kind === "conflict") return refusal(`The change to ${applied.paths.join(", ")} does not apply.`);
   return applied.kind === "refused" ? applied : { kind: "frozen", patch: frozen.patch, tree: applied.tree };
 }
 
@@ -86,35 +84,19 @@ async function judge(
     job.files.every((file) => changes.some(({ path }) => covers(file, path)));
   if (setupDidItAll) return [];
 
+  const judged: JudgedFile[] = [];
+  for (const change of [...own, ...offLimits]) {
+    const before = await textOf(clone, change, change.oldBlob);
+    judged.push({ ...change, before, after: await textOf(clone, change, change.newBlob) });
+  }
   return judgeChange({
-    changes: await withTexts(clone, [...own, ...offLimits]),
+    changes: judged,
     listed: job.files,
     planPath: job.planPath,
     protectedPaths: settings.protectedPaths,
     commands: job.commands,
-    manifests: await manifestsIn(clone.files(job.commit)),
+    manifests: await readTextFiles(clone.files(job.commit), rootManifests),
   });
-}
-
-async function manifestsIn(files: Files): Promise<Record<string, string>> {
-  const manifests: Record<string, string> = {};
-  for (const path of rootManifests) {
-    const content = await files.read(path);
-    if (content.kind === "text") manifests[path] = content.text;
-  }
-  return manifests;
-}
-
-async function withTexts(clone: Clone, changes: FileChange[]): Promise<JudgedFile[]> {
-  const judged: JudgedFile[] = [];
-  for (const change of changes) {
-    const [before, after] = await Promise.all([
-      textOf(clone, change, change.oldBlob),
-      textOf(clone, change, change.newBlob),
-    ]);
-    judged.push({ ...change, before, after });
-  }
-  return judged;
 }
 
 /** Read leniently, so that a stray byte cannot hide a test file's changes from the rules. */

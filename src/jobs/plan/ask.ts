@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool, type Tool } from "../../agent/tool.ts";
+import { defineTool, nonBlankText, type Tool } from "../../agent/tool.ts";
 import type { PlanJob } from "../../run/job.ts";
 import type { PlannerQuestion } from "../../run/result.ts";
 import { imagesIn, visibleText } from "../../text/visible-text.ts";
@@ -13,7 +13,7 @@ function mayAsk({ clarification, revision }: PlanJob): boolean {
 
 export function askUserTool(job: PlanJob): Tool<Asked> {
   const question = z.object({
-    text: z.string().regex(/\S/, "must not be empty").describe("One question, with what it decides."),
+    text: nonBlankText.describe("One question, with what it decides."),
     choices: z
       .array(z.string())
       .max(4, "must be at most four")
@@ -41,7 +41,7 @@ function distinct<Item>(items: Item[], textOf: (item: Item) => string): Item[] {
   return items.filter((_, index) => keys[index] !== "" && keys.indexOf(keys[index] ?? "") === index);
 }
 
-/** People get free text or three to four choices. One choice is none, and two get a way out. */
+/** People get free text or three to four choices. A single choice is dropped, and two get a third for any other answer. */
 function withRealChoice({ text, choices }: PlannerQuestion): PlannerQuestion {
   const offered = distinct(choices, (choice) => choice);
   if (offered.length < 2) return { text, choices: [] };

@@ -52,10 +52,8 @@ function withOriginalBytes(original: string, written: string): string {
     },
   );
   // The original's last line may have had no ending, and may be last no longer.
-  return (
-    mark +
-    lines.map((line, index) => (line.endsWith("\n") || index === lines.length - 1 ? line : line + ending)).join("")
-  );
+  const ended = lines.map((line, index) => (line.endsWith("\n") || index === lines.length - 1 ? line : line + ending));
+  return mark + ended.join("");
 }
 
 function linesOf(text: string): string[] {
@@ -64,7 +62,7 @@ function linesOf(text: string): string[] {
 
 export type Submission = { kind: "submitted"; text: string; replies: Reply[] };
 
-export type Submitting = {
+export type SubmitOptions = {
   draft: PlanDraft;
   planPath: string;
   /** The text that a revision started from. */
@@ -82,7 +80,7 @@ export type SubmitPlan = {
   validAtOnce(): boolean;
 };
 
-export function submitPlanTool(submitting: Submitting): SubmitPlan {
+export function submitPlanTool(submitting: SubmitOptions): SubmitPlan {
   const { draft, planPath, original, feedback, asked, repository } = submitting;
   const before = original === null ? null : parsePlan(original, repository);
   let fallback: Submission | null = null;
@@ -110,10 +108,7 @@ export function submitPlanTool(submitting: Submitting): SubmitPlan {
       const warnings = [
         ...newWarnings(parsed, before),
         ...(before ? [] : askedAgain(asked, parsed.plan)),
-        ...(missing.length > 0
-          ? [`There is no reply to ${missing.join(", ")}. Every piece of feedback needs one.`]
-          : []),
-        ...(feedback.length > 0 ? mismatch(replies, text !== original) : []),
+        ...(feedback.length > 0 ? replyProblems(replies, missing, text !== original) : []),
       ];
       const submittedBefore = fallback !== null;
       fallback = { kind: "submitted", text, replies };
@@ -140,13 +135,17 @@ function askedAgain(asked: string[], plan: Plan | null): string[] {
     .map(({ id }) => `${id} was asked already. Put its answer, or your decision, in Context instead.`);
 }
 
-function mismatch(replies: Reply[], edited: boolean): string[] {
-  if (replies.some(({ outcome }) => outcome === "changed") === edited) return [];
-  return edited
-    ? [
-        'The plan file was edited, but no reply says "changed". A question needs no edit: undo it, or correct the outcome.',
-      ]
-    : ['A reply says "changed", but the plan file is as it was. Make the edit, or correct the outcome.'];
+function replyProblems(replies: Reply[], missing: string[], edited: boolean): string[] {
+  const saysChanged = replies.some(({ outcome }) => outcome === "changed");
+  return [
+    missing.length > 0 && `There is no reply to ${missing.join(", ")}. Every piece of feedback needs one.`,
+    edited &&
+      !saysChanged &&
+      'The plan file was edited, but no reply says "changed". A question needs no edit: undo it, or correct the outcome.',
+    saysChanged &&
+      !edited &&
+      'A reply says "changed", but the plan file is as it was. Make the edit, or correct the outcome.',
+  ].filter((problem) => problem !== false);
 }
 
 function renumbered(before: Plan | null | undefined, after: Plan): string[] {

@@ -1,9 +1,8 @@
+import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
 import type { Tool } from "../../agent/tool.ts";
-import { exploreTool } from "../../agent/tools/explore.ts";
-import { readingTools } from "../../agent/tools/reading.ts";
-import { runTool } from "../../agent/tools/run.ts";
-import { writingTools } from "../../agent/tools/writing.ts";
+import { commonTools, runTool } from "../../agent/tools/common.ts";
 import type { Sha } from "../../git/objects.ts";
+import type { ModelErrorKind } from "../../model/model.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
 import { MAX_PLAN_BYTES, parsePlan } from "../../plan/parse-plan.ts";
 import { planSkeleton } from "../../plan/skeleton.ts";
@@ -14,13 +13,14 @@ import { detectSetup } from "../../sandbox/detect-setup.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { briefing } from "../briefing.ts";
 import { openWorkspace, sandboxFor } from "../checkout.ts";
-import { converse, type JobContext, JobFault } from "../context.ts";
+import { converse, faultFrom, type JobContext, JobFault } from "../context.ts";
 import { sections } from "../prompt-text.ts";
 import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
 import { openDraft, type PlanDraft, type Submission, submitPlanTool } from "./draft.ts";
 import { plannerAssignment, plannerPrompt, readOnlyReminder, whereCommandsRun } from "./prompt.ts";
 
 const MAX_STEPS = 80;
+const COMMAND_TIMEOUT_MS = 120_000;
 
 type GaveUp = { kind: "gave-up"; reason: string };
 
@@ -37,9 +37,14 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   const draft = openDraft(files, job.planPath, original);
   const { ending, validAtOnce } = await letPlannerWork(job, context, draft, original);
   if (ending.kind === "asked") return ending;
-  if (!job.revision)
-    return questionAboutImage(job) ?? { ...(await firstDraft(job, context, ending, draft)), validAtOnce };
-  // Half a revision would read as if it were the planner's answer.
+  if (!job.revision) {
+    const question = questionAboutImage(job);
+    if (question) return question;
+    const text = firstDraft(job, ending.kind === "submitted" ? ending.text : (draft.text() ?? ""));
+    const failure = ending.kind === "gave-up" ? ending.reason : null;
+    return { ...nothing, patch: await savePatch(job, context, text), failure, validAtOnce };
+  }
+  // An unfinished revision is dropped, since reviewers would take it for the planner's answer.
   if (ending.kind === "gave-up") return { ...nothing, failure: ending.reason };
 
   // A question alone makes no commit, whatever the planner touched while it answered.
@@ -62,67 +67,36 @@ async function letPlannerWork(
   original: string | null,
 ): Promise<{ ending: Submission | Asked | GaveUp; validAtOnce: boolean }> {
   const { planPath, commit } = job;
-  const files = context.clone.files(commit);
   const feedback = job.revision?.feedback ?? [];
   const asked = job.clarification?.questions.map(({ text }) => text) ?? [];
-  const paths = await files.list("");
-  const submit = submitPlanTool({
-    draft,
-    planPath,
-    original,
-    feedback,
-    asked,
-    repository: { paths },
-  });
+  const paths = await context.clone.files(commit).list("");
+  const submit = submitPlanTool({ draft, planPath, original, feedback, asked, repository: { paths } });
   const { about, afterCalls } = await briefing(context, job);
-  const reading = readingTools(draft.files);
+
   const shell = readOnlyShell(context, commit, planPath);
-  try {
-    const result = await converse<Submission | Asked>(
-      context,
-      (session) => ({
-        system: sections(plannerPrompt, whereCommandsRun(context.settings.setup ?? detectSetup(paths)), about),
-        assignment: plannerAssignment(job, original),
-        tools: [
-          ...reading,
-          ...shell.tools,
-          exploreTool(session, reading),
-          ...writingTools(draft.files),
-          askUserTool(job),
-          submit.tool,
-        ] satisfies Tool<Submission | Asked>[],
-        maxSteps: MAX_STEPS,
-        reminder: readOnlyReminder,
-        afterCalls,
-      }),
-      // A wrong key or an empty account waits for the operator. After these, a person can go on without the planner.
-      ["unreachable", "rate-limited", "overflow", "refused"],
-    );
-    const ending = result.kind === "finished" ? result.outcome : (submit.fallback() ?? result);
-    return { ending, validAtOnce: submit.validAtOnce() };
-  } finally {
-    await shell.close();
-  }
+  const work = (session: AgentSession): AgentWork<Submission | Asked> => ({
+    system: sections(plannerPrompt, whereCommandsRun(context.settings.setup ?? detectSetup(paths)), about),
+    assignment: plannerAssignment(job, original),
+    tools: [...commonTools(session, draft.files, shell.tools), askUserTool(job), submit.tool],
+    maxSteps: MAX_STEPS,
+    reminder: readOnlyReminder,
+    afterCalls,
+  });
+  // A wrong key or an empty account waits for the operator. After these, a person can go on without the planner.
+  const givesUpOn: ModelErrorKind[] = ["unreachable", "rate-limited", "overflow", "refused"];
+  const result = await converse(context, work, givesUpOn).finally(shell.close);
+  const ending = result.kind === "finished" ? result.outcome : (submit.fallback() ?? result);
+  return { ending, validAtOnce: submit.validAtOnce() };
 }
 
 /** Whatever happened, there is a file for the pull request to hold. */
-async function firstDraft(
-  job: PlanJob,
-  context: JobContext,
-  ending: Submission | GaveUp,
-  draft: PlanDraft,
-): Promise<Planned> {
-  const bestTry = ending.kind === "submitted" ? ending.text : (draft.text() ?? "");
-  const usable = bestTry.trim() !== "" && Buffer.byteLength(bestTry) <= MAX_PLAN_BYTES;
-  const patch = await savePatch(job, context, usable ? bestTry : planSkeleton(job.request.issue.title));
-  return { ...nothing, patch, failure: ending.kind === "gave-up" ? ending.reason : null };
+function firstDraft(job: PlanJob, text: string): string {
+  const usable = text.trim() !== "" && Buffer.byteLength(text) <= MAX_PLAN_BYTES;
+  return usable ? text : planSkeleton(job.request.issue.title);
 }
 
-async function savePatch(
-  { key, commit, planPath }: PlanJob,
-  { clone, patches }: JobContext,
-  text: string,
-): Promise<Patch> {
+async function savePatch(job: PlanJob, { clone, patches }: JobContext, text: string): Promise<Patch> {
+  const { key, commit, planPath } = job;
   const patch = await clone.patchFile(commit, planPath, text);
   if (patch.length === 0) throw new JobFault(`The base already holds this very plan as ${planPath}. Delete it there.`);
   await patches.save(key, patch);
@@ -139,8 +113,6 @@ function checkedReply({ key }: Feedback, replies: Reply[], edited: boolean): Rep
   return { feedback: key, outcome: "declined", text };
 }
 
-const COMMAND_TIMEOUT_MS = 120_000;
-
 /** The planner's shell. A prompt is not a guard, so there is none unless the sandbox can make it read-only. */
 export function readOnlyShell(
   context: JobContext,
@@ -153,10 +125,8 @@ export function readOnlyShell(
     "Run a command to learn something, such as git log or a tool's version. The repository is read-only (/tmp is not), there is no network, and the repository's setup has not run here, so do not try to build or test.",
     async (command) => {
       workspace ??= await openWorkspace(context, commit);
-      const result = await workspace.run(command, {
-        timeoutMs: Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs),
-        readOnly: true,
-      });
+      const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
+      const result = await workspace.run(command, { timeoutMs, readOnly: true });
       const hint = `\nRefused: while planning, the only file that you can write is ${planPath}, with write_file or edit_file.`;
       return /read-only file system/i.test(result.output) ? { ...result, output: result.output + hint } : result;
     },
@@ -169,6 +139,7 @@ export function readOnlyShell(
 
 /** A plan can be written from the files alone, so a workspace that does not open stops nothing. */
 function withoutShell(error: unknown): string {
-  if (!(error instanceof JobFault)) throw error;
-  return `No command can run. ${error.message} Go on with the other tools.`;
+  const fault = faultFrom(error);
+  if (!fault) throw error;
+  return `No command can run. ${fault.message} Go on with the other tools.`;
 }

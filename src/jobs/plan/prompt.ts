@@ -1,16 +1,7 @@
 import { settingsPath } from "../../config/settings.ts";
 import type { PlanJob } from "../../run/job.ts";
-import { visibleText } from "../../text/visible-text.ts";
-import {
-  feedbackList,
-  imageWarning,
-  issueText,
-  materialRule,
-  quoted,
-  remark,
-  sections,
-  verbatim,
-} from "../prompt-text.ts";
+import { imagesIn, visibleText } from "../../text/visible-text.ts";
+import { feedbackList, issueText, materialRule, quoted, remark, sections, verbatim } from "../prompt-text.ts";
 
 export const plannerPrompt = `You are the planner of planfirst. A team has asked for a change to its repository and wants to agree the approach before any code is written. You write that plan. A busy tech lead will judge it in three minutes, line by line. Once it is approved, each task goes to an implementer who has the plan and the repository but not the issue, and the app itself runs the plan's commands to decide whether the work is done.
 
@@ -166,3 +157,9 @@ Then call submit_plan with one reply for each piece of feedback:
 - changed: you edited the plan for it. Say what is different now.
 - answered: it is a question or a remark, and needs no edit. Answer from the code, with paths and names.
 - declined: doing it would be a mistake. Give the reason, and what you suggest instead. The decision is the maintainer's, so if they ask again, do it.`;
+
+export function imageWarning(texts: string[]): string | null {
+  const count = texts.flatMap(imagesIn).length;
+  if (count === 0) return null;
+  return `The text above holds ${count === 1 ? "an image" : `${count} images`} that you cannot see. Never guess at what an image shows. Say that it was not read, and ask if the work depends on it.`;
+}

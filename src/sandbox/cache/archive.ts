@@ -47,10 +47,8 @@ export async function pack(
       yield chunk;
     }
   }
-  const whole = await pipeline(tar.stdout, withinLimit, createWriteStream(to.file)).then(
-    () => true,
-    () => false,
-  );
+  const [written] = await Promise.allSettled([pipeline(tar.stdout, withinLimit, createWriteStream(to.file))]);
+  const whole = written.status === "fulfilled";
   if (!whole) tar.kill();
   if (!(await tar).failed && whole) return { file: to.file, bytes, paths, madeIn: basename(root) };
   await rm(to.file, { force: true });
@@ -91,7 +89,7 @@ function find(path: string): Promise<Stats | null> {
   return lstat(path).catch(() => null);
 }
 
-/** Grep's status does not tell a file without a match from one that it could not read, but its complaints do. */
+/** Grep's status does not tell a file without a match from one that it could not read, but its error output does. */
 const findFiles = ["-type", "f", "-exec", "grep", "-l", "--null", "-F", "-e"];
 
 /**
@@ -99,7 +97,7 @@ const findFiles = ["-type", "f", "-exec", "grep", "-l", "--null", "-F", "-e"];
  * which they were made. This puts the new directory's name for the old one, in files and in links. The names are
  * equally long, so binaries stay whole. False if that could not be done everywhere.
  */
-export async function relocate(directory: string, from: string, to: string): Promise<boolean> {
+async function relocate(directory: string, from: string, to: string): Promise<boolean> {
   const find = async (...tests: string[]): Promise<string[]> => {
     const env = { PATH: process.env.PATH, LC_ALL: "C" };
     const options = { env, extendEnv: false, encoding: "buffer", reject: false } as const;

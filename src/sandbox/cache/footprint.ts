@@ -4,6 +4,7 @@ import { join, posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sha } from "../../git/objects.ts";
 import { type RunScript, succeeded } from "../run-script.ts";
+import { isWithin } from "../toolchains.ts";
 
 /** What setup was seen to do with a checkout. Paths are relative to the repository's root, which is ".". */
 export type Footprint = {
@@ -25,7 +26,7 @@ export type ObservedSetup = { commands: string[]; footprint: Footprint };
 export type SameInputs = (observed: ObservedSetup, from: Sha, to: Sha) => Promise<boolean>;
 
 /** For commands that ran on a copy of what earlier ones left. The copy shows again what those wrote, and no more. */
-export function after(earlier: Footprint, later: Footprint): Footprint {
+export function combineFootprints(earlier: Footprint, later: Footprint): Footprint {
   return {
     ...later,
     dependsOnCommit: earlier.dependsOnCommit || later.dependsOnCommit,
@@ -38,79 +39,54 @@ export function after(earlier: Footprint, later: Footprint): Footprint {
 const commitRecords = [".git/refs/heads/work", ".git/index"];
 
 /**
- * Learns from time stamps what commands do with a fresh checkout. A command can set an access time back, but that moves
- * the file's change time, which nobody can set. No command may be running while this looks.
+ * Learns from time stamps what commands do with a fresh checkout. The function that it returns gives all that has happened
+ * since, and must not be called while a command runs. A command can set an access time back, but that moves the file's
+ * change time, which nobody can set.
  */
-export class Watch {
-  readonly #work: string;
-  readonly #files = new Map<string, Stats>();
-  readonly #folders = new Map<string, { stats: Stats; entries: string[] }>();
-  readonly #listed = new Set<string>();
+export async function watchCheckout(work: string): Promise<() => Promise<Footprint>> {
+  const files = new Map<string, Stats>();
+  const folders = new Map<string, { stats: Stats; entries: string[] }>();
+  const listed = new Set<string>();
 
-  private constructor(work: string) {
-    this.#work = work;
+  /** Leaves the folder with an access time of 0, so that the next listing shows. */
+  async function list(path: string, { mtime }: Stats): Promise<string[]> {
+    const names = await readdir(join(work, path));
+    await lutimes(join(work, path), 0, mtime);
+    return names.map((name) => posix.join(path, name));
   }
 
-  static async start(work: string): Promise<Watch> {
-    const watch = new Watch(work);
-    await watch.#note(".");
-    return watch;
+  async function record(path: string): Promise<void> {
+    // A name that is not UTF-8 cannot be found again. It will count as written, and then no copy can be made.
+    const stats = await lstat(join(work, path)).catch(() => null);
+    if (!stats) return;
+    if (!stats.isDirectory()) return void files.set(path, stats);
+    const entries = await list(path, stats);
+    folders.set(path, { stats, entries });
+    await Promise.all(entries.map(record));
   }
 
-  /** All that has happened since the start. It enters only folders of the checkout, so it follows no link. */
-  async footprint(): Promise<Footprint> {
+  await record(".");
+  const executable = new Set([...files].flatMap(([path, { mode }]) => (mode & 0o100 ? [path] : [])));
+  return async () => {
     const read = new Set<string>();
     const written: string[] = [];
+    // Enters only folders of the checkout, so it follows no link.
     const visit = async (path: string): Promise<void> => {
-      const now = await lstat(join(this.#work, path)).catch(() => null);
-      const file = this.#files.get(path);
-      const folder = this.#folders.get(path);
-      if (file && now && isUnchanged(file, now)) {
+      const now = await lstat(join(work, path)).catch(() => null);
+      const [file, folder] = [files.get(path), folders.get(path)];
+      if (file && now?.ino === file.ino && now.ctimeMs === file.ctimeMs) {
         if (mayHaveBeenRead(now)) read.add(path);
       } else if (folder && now?.ino === folder.stats.ino && now.mode === folder.stats.mode) {
-        if (now.atimeMs !== 0) this.#listed.add(path);
-        await Promise.all([...new Set([...folder.entries, ...(await this.#list(path, now))])].map(visit));
+        if (now.atimeMs !== 0) listed.add(path);
+        await Promise.all([...new Set([...folder.entries, ...(await list(path, now))])].map(visit));
       } else {
         written.push(path);
       }
     };
     await visit(".");
-
-    const used = (path: string): boolean => read.has(path) || written.some((top) => top === "." || holds(top, path));
-    const executable = [...this.#files].flatMap(([path, { mode }]) => (mode & 0o100 ? [path] : []));
-    return {
-      dependsOnCommit: commitRecords.some(used),
-      read,
-      listed: new Set(this.#listed),
-      written,
-      executable: new Set(executable),
-    };
-  }
-
-  async #note(path: string): Promise<void> {
-    // A name that is not UTF-8 cannot be found again. It will count as written, and then no copy can be made.
-    const stats = await lstat(join(this.#work, path)).catch(() => null);
-    if (!stats) return;
-    if (!stats.isDirectory()) return void this.#files.set(path, stats);
-    const entries = await this.#list(path, stats);
-    this.#folders.set(path, { stats, entries });
-    await Promise.all(entries.map((entry) => this.#note(entry)));
-  }
-
-  /** Leaves the folder with an access time of 0, so that the next listing shows. */
-  async #list(path: string, { mtime }: Stats): Promise<string[]> {
-    const names = await readdir(join(this.#work, path));
-    await lutimes(join(this.#work, path), 0, mtime);
-    return names.map((name) => posix.join(path, name));
-  }
-}
-
-function holds(top: string, path: string): boolean {
-  return `${path}/`.startsWith(`${top}/`);
-}
-
-function isUnchanged(before: Stats, now: Stats): boolean {
-  return now.ino === before.ino && now.ctimeMs === before.ctimeMs;
+    const used = (path: string): boolean => read.has(path) || written.some((top) => isWithin(top, path));
+    return { dependsOnCommit: commitRecords.some(used), read, listed: new Set(listed), written, executable };
+  };
 }
 
 /** Programs often do not read a file that they see is empty, and following a link need not stamp it. */

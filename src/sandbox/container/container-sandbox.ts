@@ -1,14 +1,16 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { imageName } from "../../config/sandbox-settings.ts";
+import { parseJsonAs } from "../../text/json.ts";
 import type { SetupCache } from "../cache/setup-cache.ts";
 import { canaryProblem } from "../canary.ts";
-import { type BackEnd, confinedPaths, type ResourceLimits, type SetupAccess } from "../launcher.ts";
+import { type BackEnd, confinedPaths, type SetupAccess } from "../launcher.ts";
+import type { ResourceLimits } from "../limits.ts";
 import { runScript } from "../run-script.ts";
 import { type Sandbox, type SandboxChoice, SandboxError } from "../sandbox.ts";
 import type { Toolchains } from "../toolchains.ts";
 import { openWorkspace } from "../workspace.ts";
-import { Containers } from "./containers.ts";
-import { asClause, ask, type ContainerEngine, type EngineName, engineNames, findEngine, readJson } from "./engine.ts";
+import { asClause, ask, type ContainerEngine, Containers, type EngineName, engineNames, findEngine } from "./engine.ts";
 import { createContainerLauncher } from "./launcher.ts";
 
 /** `image` serves the repositories that name none. */
@@ -33,14 +35,16 @@ export async function chooseContainerSandbox(options: ContainerOptions): Promise
     }
     const containers = new Containers(found.engine, options.directory, options.limits);
     await containers.removeAbandoned();
-    const backEndFor = testedBackEnds(containers, options);
-    const sandbox: Sandbox = {
-      name: program,
-      confines: true,
-      usesImage: true,
-      open: async (checkout) =>
-        openWorkspace(await backEndFor(checkout.image ?? options.image), checkout, options.cache),
-    };
+    // No image is used before it has passed the canary. A name is looked up each time, since a pull can move it.
+    const tested = new LRUCache<string, BackEnd, Image>({
+      max: 1000,
+      fetchMethod: (_id, _stale, { context }) => testBackEnd(containers, context, options),
+    });
+    const backEndFor = (name: string): Promise<BackEnd> =>
+      findImage(found.engine, name).then((image) => tested.forceFetch(image.id, { context: image }));
+    const open: Sandbox["open"] = async (checkout) =>
+      openWorkspace(await backEndFor(checkout.image ?? options.image), checkout, options.cache);
+    const sandbox = { name: program, confines: true, usesImage: true, open };
     try {
       await backEndFor(options.image);
       return { kind: "ready", sandbox };
@@ -52,20 +56,6 @@ export async function chooseContainerSandbox(options: ContainerOptions): Promise
   }
   const install = `Install and start Podman or Docker, and pull the image \`${options.image}\`.`;
   return { kind: "missing", reason: [...problems, ...(forOwnImages ? [] : [install])].join(" "), forOwnImages };
-}
-
-/** No image is used before it has passed the canary. A name is looked up each time, since a pull can move it. */
-function testedBackEnds(containers: Containers, options: ContainerOptions): (name: string) => Promise<BackEnd> {
-  const byId = new Map<string, Promise<BackEnd>>();
-  return async (name) => {
-    const image = await findImage(containers.engine, name);
-    const backEnd = byId.get(image.id) ?? testBackEnd(containers, image, options);
-    byId.set(image.id, backEnd);
-    return backEnd.catch((error: unknown) => {
-      byId.delete(image.id);
-      throw error;
-    });
-  };
 }
 
 async function testBackEnd(containers: Containers, image: Image, options: ContainerOptions): Promise<BackEnd> {
@@ -112,13 +102,13 @@ const trustWorkTree = {
  * Finds an image that the engine already has. None is ever pulled: a repository could make the engine call any host,
  * with the operator's credentials, and fill the disk.
  */
-export async function findImage({ program }: ContainerEngine, name: string): Promise<Image> {
+async function findImage({ program }: ContainerEngine, name: string): Promise<Image> {
   if (!imageName.test(name)) throw new SandboxError("`image` is not the name of an image, such as `python:3.13`.");
   const answer = await ask(program, ["image", "inspect", name]);
   if (answer.kind === "failed" && !/no such image|image not known|failed to find image/i.test(answer.cause)) {
     throw new SandboxError(`${program} could not look for the image \`${name}\`: ${answer.cause}.`);
   }
-  const [found] = (answer.kind === "answered" && readJson(inspection, answer.stdout)) || [];
+  const [found] = (answer.kind === "answered" && parseJsonAs(inspection, answer.stdout)) || [];
   if (!found) {
     throw new SandboxError(`The image \`${name}\` is not on the server. Run \`${program} pull ${name}\` there.`);
   }
@@ -127,7 +117,7 @@ export async function findImage({ program }: ContainerEngine, name: string): Pro
 }
 
 /** Throws unless the image has every program that the app needs in all images. */
-export async function checkPrograms(containers: Containers, { name, id }: Image): Promise<{ hasNode: boolean }> {
+async function checkPrograms(containers: Containers, { name, id }: Image): Promise<{ hasNode: boolean }> {
   const source = 'for program; do [ -x "$(command -v "$program")" ] || echo "$program"; done';
   const script = { source, args: [...required, "node"], maxBytes: 1024, timeoutMs: 120_000 };
   const { exitCode, stdout, stderr } = await runScript(script, new AbortController().signal, (argv) =>
@@ -135,10 +125,10 @@ export async function checkPrograms(containers: Containers, { name, id }: Image)
   );
   const lacks = (programs: string[]): SandboxError =>
     new SandboxError(`The image \`${name}\` lacks ${programs.join(", ")}. Use one that has bash and git.`);
-  if (exitCode !== 0 && /\/bin\/bash.*(no such file|not found|permission denied)/i.test(stderr))
-    throw lacks(["/bin/bash"]);
-  if (exitCode !== 0)
+  if (exitCode !== 0) {
+    if (/\/bin\/bash.*(no such file|not found|permission denied)/i.test(stderr)) throw lacks(["/bin/bash"]);
     throw new SandboxError(`The image \`${name}\` does not start: ${asClause(stderr) || "no answer"}.`);
+  }
 
   const absent = stdout.toString().split("\n");
   const needed = required.filter((program) => absent.includes(program));
@@ -147,7 +137,7 @@ export async function checkPrograms(containers: Containers, { name, id }: Image)
 }
 
 /** A command also inherits the image's other variables. */
-export function imageToolchains({ env }: Image): Toolchains {
+function imageToolchains({ env }: Image): Toolchains {
   const moved = Object.entries(intoHome).filter(([name]) => name in env);
   return {
     paths: [],

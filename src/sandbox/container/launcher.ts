@@ -1,15 +1,16 @@
 import { once } from "node:events";
 import { createServer, type ServerHttp2Stream } from "node:http2";
 import { Duplex, PassThrough } from "node:stream";
-import { accountMounts, type Bridge, confinedPaths, type Launcher, shellLimits, workspaceMounts } from "../launcher.ts";
+import { accountMounts, type Bridge, confinedPaths, type Launcher, workspaceMounts } from "../launcher.ts";
+import { sizeLimits, withinOwn } from "../limits.ts";
+import { BoundedOutput } from "../output.ts";
 import { maxConnections, proxyAddress, proxyEnvironment } from "../proxy.ts";
 import { SandboxError } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
-import { type Containers, mountOption, variableOptions } from "./containers.ts";
-import { asClause } from "./engine.ts";
+import { asClause, type Containers, mountOption, variableOptions } from "./engine.ts";
 
 /**
- * A container's first process, whose end is the end of all the others. Nothing is written to a command's input, which
+ * A container's first process: when it ends, so do the others. Nothing is written to a command's input, which
  * closes only when the server dies: the engine would otherwise let the command run on. A background job would start
  * with two signals ignored.
  */
@@ -28,7 +29,8 @@ export async function createContainerLauncher(
   const { engine, account, limits } = containers;
   const accountFiles = await accountMounts(directory, account);
   // Outside a user namespace of its own, the processes of the whole account would count.
-  const setLimits = shellLimits(limits, { processes: engine.rootless && !engine.countsProcesses });
+  const limitsProcesses = engine.rootless && !engine.countsProcesses;
+  const setLimits = sizeLimits(limits) + (limitsProcesses ? ` -u ${withinOwn("processes", limits.processes)}` : "");
   return {
     name: engine.program,
     confines: true,
@@ -79,7 +81,7 @@ net.createServer({ allowHalfOpen: true }, (client) => {
   session = require("http2").connect("http://proxy", options, () => session.setLocalWindowSize(${windowBytes}));
 });`;
 
-export async function openStreamBridge(
+async function openStreamBridge(
   containers: Containers,
   image: string,
   accept: (connection: Duplex) => void,
@@ -104,31 +106,25 @@ export async function openStreamBridge(
   server.emit("connection", link);
 
   const closing = new AbortController();
-  let stderr = "";
+  const stderr = new BoundedOutput(1024, 1024);
   const ended = supervise(hostProcess, {
     signal: AbortSignal.any([signal, closing.signal]),
     input,
     onStdout: (chunk) => link.push(chunk),
-    onStderr(chunk) {
-      stderr = `${stderr}${chunk}`.slice(-2000);
-    },
-  }).then(
-    () => false,
-    () => false,
-  );
+    onStderr: (chunk) => stderr.add(chunk),
+  }).catch(() => null);
   const close = async (): Promise<void> => {
     closing.abort();
     await ended;
     link.destroy();
   };
 
-  const late = once(AbortSignal.timeout(startWithinMs), "abort").then(() => false);
-  if (await Promise.race([listening, ended, late])) return { address: hostProcess.name, close };
+  const late = once(AbortSignal.timeout(startWithinMs), "abort");
+  if ((await Promise.race([listening, ended, late])) === true) return { address: hostProcess.name, close };
   await close();
   signal.throwIfAborted();
-  throw new SandboxError(
-    `The container that carries setup's network did not start: ${asClause(stderr) || "no answer"}.`,
-  );
+  const cause = asClause(stderr.finish()) || "no answer";
+  throw new SandboxError(`The container that carries setup's network did not start: ${cause}.`);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { exploreTool } from "../../../src/agent/tools/explore.ts";
+import { exploreTool } from "../../../src/agent/tools/common.ts";
 import { readingTools } from "../../../src/agent/tools/reading.ts";
 import { writingTools } from "../../../src/agent/tools/writing.ts";
 import { call, fail, say } from "../../scripted-model/replies.ts";

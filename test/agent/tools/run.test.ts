@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describeCommand, runTool } from "../../../src/agent/tools/run.ts";
+import { describeCommand, runTool } from "../../../src/agent/tools/common.ts";
 import { resultOf } from "../harness.ts";
 
 const aResult = (facts = {}) => ({ command: "x", exitCode: 0, timedOut: false, durationMs: 5, output: "", ...facts });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { chooseSandbox } from "../../../src/sandbox/choose-sandbox.ts";
-import { directoryLabel } from "../../../src/sandbox/container/containers.ts";
+import { directoryLabel } from "../../../src/sandbox/container/engine.ts";
 import { SandboxError } from "../../../src/sandbox/sandbox.ts";
 import { useBackEnd } from "../back-ends.ts";
 import { testContainer } from "../container-available.ts";

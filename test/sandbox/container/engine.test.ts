@@ -1,9 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { accountInside, confinement, variableOptions } from "../../../src/sandbox/container/containers.ts";
-import { findEngine } from "../../../src/sandbox/container/engine.ts";
-import { defaultLimits } from "../../../src/sandbox/launcher.ts";
+import { accountInside, confinement, findEngine, variableOptions } from "../../../src/sandbox/container/engine.ts";
+import { defaultLimits } from "../../../src/sandbox/limits.ts";
 import { useScratch } from "../../git/scratch.ts";
 
 const { newDirectory } = useScratch();

@@ -39,8 +39,8 @@ export async function aWorld({ files, settings, model, ownProcess, ...rest }: Jo
 export async function aPlanInReview(options?: JourneyOptions) {
   const world = await aWorld(options);
   const issue = await world.maintainer.openIssue(sample.issue.title, sample.issue.body, ["plan first"]);
-  const pull = await world.maintainer.awaitPull(issue);
   await world.settled();
+  const pull = await world.maintainer.awaitPull(issue);
   return { ...world, issue, pull, branch: (await world.maintainer.pull(pull)).head.ref };
 }
 

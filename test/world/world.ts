@@ -62,15 +62,19 @@ export async function startWorld({ main, files, prepare, script, env, validate }
 
   const others = [];
 
+  // Kept open, since `settled` asks twenty times a second.
+  let reader: Database.Database | undefined;
+
   /** Rows of the server's own store. */
   async function stored(sql: string) {
     if (env?.DATABASE_URL) return query(env.DATABASE_URL, sql);
-    const db = new Database(join(dataDir, "planfirst.db"), { readonly: true });
-    try {
-      return db.prepare(sql).all();
-    } finally {
-      db.close();
-    }
+    reader ??= new Database(join(dataDir, "planfirst.db"), { readonly: true });
+    return reader.prepare(sql).all();
+  }
+
+  function closeReader() {
+    reader?.close();
+    reader = undefined;
   }
 
   /** Asks the store, so that "nothing happened" is known rather than waited for. */
@@ -130,6 +134,7 @@ export async function startWorld({ main, files, prepare, script, env, validate }
         redeliverable?: boolean;
       } = {},
     ) {
+      closeReader();
       await server.stop(options.signal);
       earlierLogs += server.log();
       const loses = options.meanwhile && !options.redeliverable;
@@ -141,6 +146,7 @@ export async function startWorld({ main, files, prepare, script, env, validate }
     },
 
     async close() {
+      closeReader();
       await Promise.all([server, ...others].map((each) => each.stop()));
       await removeParts();
     },

@@ -1,14 +1,17 @@
 import { readFile } from "node:fs/promises";
 import {
   buildSchema,
+  type DocumentNode,
   defaultFieldResolver,
+  execute,
   type GraphQLError,
   type GraphQLFieldResolver,
   type GraphQLSchema,
   getOperationAST,
-  graphql,
   parse as parseDocument,
+  validate,
 } from "graphql";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Caller } from "../http/auth.ts";
 import { parse, Refusal } from "../http/refusal.ts";
@@ -47,6 +50,22 @@ async function loadSchema(): Promise<GraphQLSchema> {
   return buildSchema(lean, { assumeValid: true, noLocation: true });
 }
 
+type CheckedQuery = { document?: DocumentNode; errors: readonly GraphQLError[] };
+
+// The app sends the same few queries over and over, and checking one takes longer than answering it.
+const queries = new LRUCache<string, CheckedQuery, GraphQLSchema>({
+  max: 200,
+  memoMethod(query, _, { context }) {
+    try {
+      const document = parseDocument(query);
+      const errors = validate(context, document);
+      return errors.length > 0 ? { errors } : { document, errors };
+    } catch (syntaxError) {
+      return { errors: [syntaxError as GraphQLError] };
+    }
+  },
+});
+
 /** A field or filter that the stand-in lacks is an error, never a null or an unfiltered list that looks like an answer. */
 const strictResolver: GraphQLFieldResolver<object, unknown> = (source, args, context, info) => {
   const field = `${info.parentType.name}.${info.fieldName}`;
@@ -64,9 +83,12 @@ export async function serveGraphql(hub: Hub, caller: Caller, body: unknown): Pro
   }
   const { query, variables, operationName } = parse(Request, body);
   schema ??= loadSchema();
-  const { data, errors } = await graphql({
-    schema: await schema,
-    source: query,
+  const loaded = await schema;
+  const { document, errors: mistakes } = queries.memo(query, { context: loaded });
+  if (!document) return ok({ errors: mistakes.map(errorJson) });
+  const { data, errors } = await execute({
+    schema: loaded,
+    document,
     variableValues: variables,
     operationName,
     rootValue: rootValue({ hub, caller }, caller.account),

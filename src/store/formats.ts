@@ -28,6 +28,8 @@ export const formats = {
 };
 
 export type JsonFormat<T> = {
+  /** With its table, as in `runs.intent`. */
+  column: string;
   /** `row` is the row's key, for the message of an `UnreadableRow`. */
   read(text: string, row: string | number): T;
   write(value: T): string;
@@ -70,7 +72,7 @@ export function jsonFormat<T>(
     return value as T;
   }
 
-  return { read, write: (value) => JSON.stringify(current === 1 ? value : { formatVersion: current, value }) };
+  return { column, read, write: (value) => JSON.stringify(current === 1 ? value : { formatVersion: current, value }) };
 }
 
 /** Shows only names that the schema has. The keys of a map, such as a plan's commands, may be private. */

@@ -6,11 +6,14 @@ import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { parsePlan } from "../../src/plan/parse-plan.ts";
 import { view } from "../../src/render/view.ts";
+import { formats } from "../../src/store/formats.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
 import { assessed, inReview } from "../run/facts.ts";
+import { readSavedWorld } from "./fixtures/saved-world.ts";
 
-// A failure here means that an upgrade would misread a user's runs, or do their work again. Add a migration.
+// A failure here means that an upgrade would misread a user's runs, or do their work again. Add a migration, or an
+// upgrade in src/store/formats.ts.
 
 const fixtures = join(import.meta.dirname, "fixtures");
 const versions = readdirSync(fixtures).flatMap((name) => /^(.+)\.db\.gz$/.exec(name)?.[1] ?? []);
@@ -57,3 +60,19 @@ test.each(versions)(
     }
   },
 );
+
+test("every JSON value that 0.1.0 stored, at any stage of a run, can be read", async () => {
+  const directory = await mkdtemp(join(tmpdir(), "planfirst-fixture-"));
+  onTestFinished(() => rm(directory, { recursive: true }));
+  const file = join(directory, "planfirst.db");
+  await writeFile(file, (await readSavedWorld(join(fixtures, "0.1.0-stages.v8.br"))).database);
+  const database = openSqlite(file);
+  onTestFinished(() => void database.close());
+
+  for (const format of Object.values(formats)) {
+    const [table, column] = format.column.split(".");
+    const rows = database.prepare(`SELECT rowid, ${column} FROM ${table} WHERE ${column} IS NOT NULL`).raw().all();
+    expect(rows, format.column).not.toEqual([]);
+    for (const [row, text] of rows) expect(() => format.read(text, row)).not.toThrow();
+  }
+});

@@ -69,7 +69,11 @@ test("every JSON value that 0.1.0 stored, at any stage of a run, can be read", a
   const database = openSqlite(file);
   onTestFinished(() => void database.close());
 
-  for (const format of Object.values(formats)) {
+  const query = "SELECT t.name || '.' || c.name FROM sqlite_master t, pragma_table_info(t.name) c";
+  const columns = database.prepare(query).raw().all().flat();
+  const formatsThen = Object.values(formats).filter(({ column }) => columns.includes(column));
+  expect(formatsThen).toHaveLength(10);
+  for (const format of formatsThen) {
     const [table, column] = format.column.split(".");
     const rows = database.prepare(`SELECT rowid, ${column} FROM ${table} WHERE ${column} IS NOT NULL`).raw().all();
     expect(rows, format.column).not.toEqual([]);

@@ -1,25 +1,53 @@
+import { issueKey } from "../../src/run/issue.ts";
 import type { Comment } from "../../src/run/snapshot.ts";
+import type { Store } from "../../src/store/store.ts";
 import { type Commit, changedPaths, history } from "./git.ts";
 import { OVERALL, parse, passes, SHARED_TEST } from "./project.ts";
 import { mergeBaseOf } from "./reads.ts";
 import { Violation } from "./violation.ts";
-import { APP, type Branch, type CheckRun, type World, type Write } from "./world.ts";
+import { APP, type Branch, type World, type Write, type WriteRequest } from "./world.ts";
 
 type RefUpdate = Extract<Write, { kind: "ref" }>;
 
 /** Judges what the app did in the latest step. */
-export function judgeStep(world: World) {
+export async function judgeStep(world: World, store: Store) {
   const write = world.writes.at(-1);
   if (world.jobsRun.at(-1)?.step === world.step) judgeJob(world);
+  if (world.effectsRecorded.at(-1)?.step === world.step) judgeRecordedEffect(world);
+  if (world.request?.step === world.step) judgeRequest(world, world.request);
   if (write?.step !== world.step) return;
   if (write.kind === "ref") judgeRefUpdate(world, write);
-  if (write.kind === "check") judgeCheck(world, write.check);
+  if (write.kind === "ref" && write.change !== null) await requireStoredCommit(store, write);
+  if (write.kind === "check") judgeCheck(world, write);
   if (write.kind === "post") judgePost(world, write);
   if (write.kind === "open-pull") judgeNewPull(world, write.branch);
 }
 
+function judgeRecordedEffect(world: World) {
+  const { key } = world.effectsRecorded.at(-1);
+  if (!world.effectsArrived.has(key)) throw new Violation("order", `${key} is recorded, and GitHub has not seen it.`);
+}
+
+function judgeRequest(world: World, { worker, sentAt }: WriteRequest) {
+  if (worker.lostHoldAt < sentAt) {
+    throw new Violation("fence", `A write was sent in step ${sentAt}, after a takeover in step ${worker.lostHoldAt}.`);
+  }
+  const drewPeople = (write: Write) => write.worker === worker && ["request-review", "mark-ready"].includes(write.kind);
+  if (world.showedAt.get(worker) === world.step && world.writes.some(drewPeople)) {
+    throw new Violation("order", "A pass asked for review before its view was written.");
+  }
+}
+
+/** Otherwise a crash would leave a commit on the branch that the app takes for a person's. */
+async function requireStoredCommit(store: Store, { worker: { order }, to }: RefUpdate) {
+  const results = await store.jobs.results(issueKey(order.issue), order.run);
+  if (!results.some(({ kind, commit }) => kind === "committed" && commit === to.sha)) {
+    throw new Violation("order", `The branch moved to ${to.sha}, which is not stored.`);
+  }
+}
+
 function judgeRefUpdate(world: World, write: RefUpdate) {
-  const { branch, from, to, change, fencedAt } = write;
+  const { branch, from, to, change, sentAt } = write;
   const [parent] = to.parents;
   if (from && from !== parent) {
     throw new Violation("fastForward", `${to.sha} was made for ${parent.sha}, not ${from.sha}.`);
@@ -31,7 +59,7 @@ function judgeRefUpdate(world: World, write: RefUpdate) {
     throw new Violation(invariant, `The change in ${to.sha} had landed before, as ${earlier.to.sha}.`);
   }
 
-  const known = world.looks.filter((look) => look.branch === branch && look.storedAt < fencedAt);
+  const known = world.readings.filter((reading) => reading.branch === branch && reading.storedAt < sentAt);
   if (known.some(({ ended }) => ended)) throw new Violation("fence", `${to.sha} was pushed after the run's end.`);
   if (isStopped(world, branch, known.at(-1)?.step ?? 0))
     throw new Violation("fence", `${to.sha} was pushed after a stop.`);
@@ -39,16 +67,16 @@ function judgeRefUpdate(world: World, write: RefUpdate) {
   const code = changedPaths(parent.tree, to.tree).filter((path) => path !== branch.planPath);
   if (code.length === 0) return;
   // GitHub merges the base into whatever the head is by then, so the plan that counts is the one last seen.
-  const plan = change === null ? known.findLast((look) => look.plan)?.plan : planInForce(branch, parent);
-  requireQuorum(world, branch, plan, fencedAt, `${to.sha} changes ${code.join(", ")}`);
+  const plan = change === null ? known.findLast((reading) => reading.plan)?.plan : planInForce(branch, parent);
+  requireQuorum(world, branch, plan, sentAt, `${to.sha} changes ${code.join(", ")}`);
 }
 
 /** A stop holds until a resume or a retry. One given elsewhere, or within the same few steps, may count as later. */
 function isStopped(world: World, branch: Branch, seenUpTo: number) {
-  const stop = world.deedsOn(branch, "stop").findLast(({ step }) => step < seenUpTo);
-  const lastLookBefore = world.looks.findLast(({ step }) => step < stop?.step)?.step ?? 0;
-  const lifts = ({ kind, step }) => (kind === "resume" || kind === "retry") && step > lastLookBefore;
-  return stop !== undefined && !world.deeds.some(lifts);
+  const stop = world.actionsOn(branch, "stop").findLast(({ step }) => step < seenUpTo);
+  const lastReadingBefore = world.readings.findLast(({ step }) => step < stop?.step)?.step ?? 0;
+  const lifts = ({ kind, step }) => (kind === "resume" || kind === "retry") && step > lastReadingBefore;
+  return stop !== undefined && !world.actions.some(lifts);
 }
 
 /** The app's own removal of the plan file voids nothing. */
@@ -62,50 +90,51 @@ function planInForce(branch: Branch, commit: Commit): string | undefined {
 }
 
 function requireQuorum(world: World, branch: Branch, plan: string | undefined, asOf: number, what: string) {
-  const known = world.looks.filter((look) => look.branch === branch && look.storedAt < asOf);
-  const isVoid = ({ step }) => known.some((look) => look.step > step && look.plan !== undefined && look.plan !== plan);
-  const approvals = world.deedsOn(branch, "approve").filter((deed) => deed.plan === plan && !isVoid(deed));
+  const known = world.readings.filter((reading) => reading.branch === branch && reading.storedAt < asOf);
+  const isVoid = ({ step }) =>
+    known.some((reading) => reading.step > step && reading.plan !== undefined && reading.plan !== plan);
+  const approvals = world.actionsOn(branch, "approve").filter((action) => action.plan === plan && !isVoid(action));
   const approvers = new Set(approvals.map(({ by }) => by));
   if (!plan || !parse(plan).plan || approvers.size < world.settings.approvals) {
     throw new Violation("approval", `${what}, and ${approvers.size} maintainers have approved that plan.`);
   }
 
-  const look = known.at(-1);
-  const verdicts = new Map(world.deedsOn(branch, "approve", "object").map((deed) => [deed.by, deed]));
+  const reading = known.at(-1);
+  const verdicts = new Map(world.actionsOn(branch, "approve", "object").map((action) => [action.by, action]));
   const objection = [...verdicts.values()].find(
-    ({ kind, step, review }) => kind === "object" && step < look.step && !look.dismissed.includes(review),
+    ({ kind, step, review }) => kind === "object" && step < reading.step && !reading.dismissed.includes(review.id),
   );
-  const reviewsAreOfCode = look.wasReady || look.plan === undefined;
+  const reviewsAreOfCode = reading.wasReady || reading.plan === undefined;
   if (objection && !reviewsAreOfCode) throw new Violation("approval", `${what}, against ${objection.by}'s objection.`);
 }
 
-function judgeCheck(world: World, check: CheckRun) {
+function judgeCheck(world: World, { check, worker, sentAt }: Extract<Write, { kind: "check" }>) {
   const { state, target, commit } = check;
   if (state !== "success" && state !== "neutral" && state !== "skipped") return;
-  const { branch } = world.looks.at(-1);
+  const { branch } = worker.reading;
   const plan = planInForce(branch, commit);
   const tasks = (plan && parse(plan).plan?.tasks) || [];
   const isSkipped = (id: string) =>
-    world.deedsOn(branch, "skip").some((skip) => skip.target === id) ||
+    world.actionsOn(branch, "skip").some((skip) => skip.target === id) ||
     tasks.some((task) => task.id === id && task.dependsOn.some(isSkipped));
 
   if (state !== "success") {
-    const quit = world.deeds.some((deed) => deed.kind === "quit" && (deed.branch ?? branch) === branch);
+    const quit = world.actions.some((action) => action.kind === "quit" && (action.branch ?? branch) === branch);
     if (!quit && !isSkipped(target)) throw new Violation("neutral", `"${check.name}" is ${state} on ${commit.sha}.`);
     return;
   }
   if (target !== null) return;
 
   const what = `${commit.sha} is green`;
-  requireQuorum(world, branch, plan, world.step, what);
+  requireQuorum(world, branch, plan, sentAt, what);
   const acceptedAfter = (step: number) =>
-    world.deeds.some(
-      (deed) =>
-        deed.kind === "accept" &&
-        deed.branch === branch &&
-        !world.looks.some((look) => look.step > deed.step && look.step < step),
+    world.actions.some(
+      (action) =>
+        action.kind === "accept" &&
+        action.branch === branch &&
+        !world.readings.some((reading) => reading.step > action.step && reading.step < step),
     );
-  const excused = !passes(OVERALL, mergeBaseOf(world, commit).tree) && acceptedAfter(0);
+  const excused = !passes(OVERALL, mergeBaseOf(world.main, commit).tree) && acceptedAfter(0);
   const commands = [
     ...tasks.filter(({ id }) => !isSkipped(id)).flatMap((task) => task.commands),
     ...(excused ? [] : [OVERALL]),
@@ -152,6 +181,6 @@ function judgeJob(world: World) {
   const failures = failedAt
     ? world.jobsRun.filter((job) => job.branch === branch && job.failedAt === failedAt).length
     : 0;
-  const chances = world.deeds.filter(({ kind }) => ["approve", "retry", "accept"].includes(kind)).length;
+  const chances = world.actions.filter(({ kind }) => ["approve", "retry", "accept"].includes(kind)).length;
   if (failures > 3 * chances) throw new Violation("limits", `${failures} attempts at one piece of work have failed.`);
 }

@@ -2,9 +2,9 @@ import { findMarked } from "../../src/run/effect.ts";
 import type { Comment } from "../../src/run/snapshot.ts";
 import { copiesOf } from "./after-each-step.ts";
 import { Violation } from "./violation.ts";
-import { APP, type Deed, ISSUE, isOpen, MAINTAINERS, type World } from "./world.ts";
+import { type Action, APP, ISSUE, isOpen, MAINTAINERS, type World } from "./world.ts";
 
-type FeedbackDeed = Extract<Deed, { kind: "feedback" }>;
+type FeedbackAction = Extract<Action, { kind: "feedback" }>;
 
 /** The answer to `/plan status` reads the same, so the status comment is told by its marker. */
 function statusAmong(comments: Comment[], runs: number) {
@@ -51,19 +51,19 @@ export function judgeRest(world: World) {
     asked &&
     (status === "" ||
       (isEnded(status) &&
-        world.looks.some((look) => look.ended && look.branch === branch && look.step < labelling.step)))
+        world.readings.some((reading) => reading.ended && reading.branch === branch && reading.step < labelling.step)))
   ) {
     throw new Violation("nextMove", "A maintainer's label has started nothing.");
   }
   if (isVerified(status) && world.checksOn(branch.head).find(({ target }) => target === null)?.state !== "success") {
     throw new Violation("green", "The status says that the head is verified, and its check does not.");
   }
-  for (const deed of world.deedsOn(branch, "feedback")) judgeReplies(world, deed, isVerified(status));
+  for (const action of world.actionsOn(branch, "feedback")) judgeReplies(world, action, isVerified(status));
 }
 
 /** Notes for the implementer are answered last, so a reply is missing only once the run is `finished`. */
-function judgeReplies(world: World, deed: FeedbackDeed, finished: boolean) {
-  const { text, comment, thread, branch, step } = deed;
+function judgeReplies(world: World, action: FeedbackAction, finished: boolean) {
+  const { text, comment, thread, branch, step } = action;
   const replies = (thread ?? branch.pull).comments.filter(({ by }) => by === APP);
   const about = replies.filter(({ body }) => body.includes(text));
   if (about.length > 1 && pullInStatus(world) === branch.pull.number)
@@ -72,15 +72,15 @@ function judgeReplies(world: World, deed: FeedbackDeed, finished: boolean) {
   // In a thread, a reply that the app writes without the model does not say which comment it is for.
   const since = (reply) => world.writes.some((write) => write.comment === reply && write.step > step);
   const unnamed = thread ? replies.filter((reply) => !reply.body.includes("remark") && since(reply)) : [];
-  if (finished && comment.body.includes(text) && isFeedback(world, deed) && about.length + unnamed.length === 0) {
+  if (finished && comment.body.includes(text) && isFeedback(world, action) && about.length + unnamed.length === 0) {
     throw new Violation("reply", `${text} has no reply.`);
   }
 }
 
 /** Plain comments on finished code ask for nothing, and nor does a review that was dismissed before the app saw it. */
-function isFeedback(world: World, { step, early, review, thread, branch }: FeedbackDeed) {
-  const look = world.looks.find((look) => look.step > step && look.pull === branch.pull);
-  if (look.dismissed.includes(review)) return false;
-  const onRemovedPlan = thread?.path === branch.planPath && look.plan === undefined;
-  return !((early || onRemovedPlan) && look.wasReady);
+function isFeedback(world: World, { step, early, review, thread, branch }: FeedbackAction) {
+  const reading = world.readings.find((reading) => reading.step > step && reading.pull === branch.pull);
+  if (reading.dismissed.includes(review?.id)) return false;
+  const onRemovedPlan = thread?.path === branch.planPath && reading.plan === undefined;
+  return !((early || onRemovedPlan) && reading.wasReady);
 }

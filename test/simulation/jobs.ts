@@ -1,9 +1,9 @@
+import { type JobContext, JobFault } from "../../src/jobs/context.ts";
+import { catchUp, land } from "../../src/jobs/land.ts";
 import type { Feedback, Reply } from "../../src/run/feedback.ts";
-import type { ChangeJob, PlanJob, VerifyJob } from "../../src/run/job.ts";
+import type { ChangeJob, Job, PlanJob, VerifyJob } from "../../src/run/job.ts";
 import type { Outcome } from "../../src/run/result.ts";
-import type { App } from "./app.ts";
 import { applied, changedPaths, type Tree, withFiles } from "./git.ts";
-import { catchUp, land } from "./landing.ts";
 import {
   fileTestedBy,
   harmfulFiles,
@@ -14,59 +14,27 @@ import {
   SHARED_TEST,
   withLintError,
 } from "./project.ts";
-import { branchOf } from "./reads.ts";
-import type { Pause } from "./routine.ts";
-import type { Order } from "./store.ts";
+import type { Worker } from "./worker.ts";
+import type { World } from "./world.ts";
 
-const MAX_STARTS = 5;
+/** The product's own `land` and `catchUp`. In the other jobs, the simulation plays the model and the sandbox. */
+export async function runJob(world: World, worker: Worker, job: Job, context: JobContext): Promise<Outcome | null> {
+  const isSlow = !world.calm && job.kind !== "land" && job.kind !== "catch-up" && world.random.chance(0.3);
+  if (isSlow) await worker.wait("time", () => {}, world.random.between(0, 8_000));
+  context.signal.throwIfAborted();
+  if (!world.calm && world.random.chance(0.025)) throw new JobFault("A job failed.");
 
-const fault = (message: string): Outcome => ({ kind: "fault", message, command: null });
-
-/** One start of a job, as src/engine/work.ts makes it. */
-export async function work(app: App, order: Order, pause: Pause) {
-  const { world, store } = app;
-  const { job } = order;
-  const starts = ++order.starts;
-  await pause();
-  // A job that is dropped may finish before it hears of that.
-  if (!store.jobs.has(job.key) && world.random.chance(0.5)) return;
-
-  const fails = !app.calm && world.random.chance(0.025);
-  const outcome = starts > MAX_STARTS || fails ? fault("A job failed.") : await outcomeOf(app, order, pause);
-  if (!outcome) return;
-  store.record(order, outcome);
-  if (outcome.kind === "fault") world.tell("fault", `${job.kind} ends in a fault`);
-  else
-    world.jobsRun.push({
-      key: job.key,
-      kind: job.kind,
-      step: world.step,
-      branch: branchOf(world, order.intent),
-      failedAt: failedAt(app, order, outcome),
-    });
-}
-
-/** The subject of an attempt that was bound to fail, whatever else lands. */
-function failedAt({ store }: App, { job }: Order, outcome: Outcome) {
-  if (job.kind !== "change" || outcome.kind !== "changed") return undefined;
-  const { from, to } = store.patches.get(job.key);
-  const isBad = changedPaths(from, to).some((path) => to[path].startsWith("bad"));
-  return isBad || outcome.gaveUp ? job.subject : undefined;
-}
-
-function outcomeOf(app: App, order: Order, pause: Pause): Outcome | Promise<Outcome | null> {
-  const { job } = order;
   switch (job.kind) {
     case "plan":
-      return plan(app, job);
+      return plan(world, job, context);
     case "change":
-      return change(app, job);
+      return change(world, worker, job, context);
     case "verify":
-      return verify(app, job);
+      return verify(world, job, context);
     case "land":
-      return land(app, order, pause);
+      return land(job, context);
     case "catch-up":
-      return catchUp(app, order, pause);
+      return catchUp(job, context);
     case "survey":
       return { kind: "surveyed", owners: { users: [], teams: [] }, unsupported: [], lacks: [] };
     case "summarise":
@@ -76,9 +44,9 @@ function outcomeOf(app: App, order: Order, pause: Pause): Outcome | Promise<Outc
   }
 }
 
-function savePatch({ world, store }: App, job: PlanJob | ChangeJob, files: Tree) {
+async function savePatch(world: World, job: PlanJob | ChangeJob, { patches }: JobContext, files: Tree) {
   const from = world.commits.get(job.commit).tree;
-  store.patches.set(job.key, { from, to: withFiles(from, files) });
+  await patches.save(job.key, Buffer.from(JSON.stringify({ from, to: withFiles(from, files) })));
   return { id: job.key, base: job.commit };
 }
 
@@ -87,15 +55,14 @@ const replies = (feedback: Feedback[], outcome: Reply["outcome"]): Reply[] =>
   feedback.map(({ key, text }) => ({ feedback: key, outcome, text: `About ${text}.` }));
 
 /** The first is the right one, and the only one once the faults have stopped. */
-function behaviour<T>({ calm, world }: App, choices: [number, T][]) {
-  return calm ? choices[0][1] : world.random.weighted(choices);
+function behaviour<T>({ calm, random }: World, choices: [number, T][]) {
+  return calm ? choices[0][1] : random.weighted(choices);
 }
 
-function plan(app: App, job: PlanJob): Outcome {
-  const { world } = app;
+async function plan(world: World, job: PlanJob, context: JobContext): Promise<Outcome> {
   const { revision, planPath } = job;
   const mayAsk = !revision && !job.clarification;
-  const does = behaviour(app, [
+  const does = behaviour(world, [
     [12, "writes"],
     [1, "fails"],
     [mayAsk ? 2 : 0, "asks"],
@@ -107,23 +74,25 @@ function plan(app: App, job: PlanJob): Outcome {
   const failure = does === "fails" ? "The model gave up." : null;
   const nothing = { kind: "planned", patch: null, replies: [], changes: [], failure } as const;
   if (!revision) {
-    return { ...nothing, patch: savePatch(app, job, { [planPath]: failure ? withLintError(world.plan) : world.plan }) };
+    return {
+      ...nothing,
+      patch: await savePatch(world, job, context, { [planPath]: failure ? withLintError(world.plan) : world.plan }),
+    };
   }
   if (does !== "writes") return { ...nothing, replies: failure ? [] : replies(revision.feedback, "answered") };
   const text = reworded(mended(revision.text ?? world.plan), world.random);
   return {
     ...nothing,
-    patch: savePatch(app, job, { [planPath]: text }),
+    patch: await savePatch(world, job, context, { [planPath]: text }),
     replies: replies(revision.feedback, "changed"),
   };
 }
 
-function change(app: App, job: ChangeJob): Outcome {
-  const { world } = app;
+async function change(world: World, worker: Worker, job: ChangeJob, context: JobContext): Promise<Outcome> {
   const { assignment } = job;
   const taskId = assignment.kind === "task" ? assignment.task.id : null;
   // One that has failed is likely to fail again, or too few would fail three times.
-  const does = behaviour(app, [
+  const does = behaviour(world, [
     [job.attempt > 1 ? 2 : 10, "good"],
     [3, "bad"],
     [1, "good but harmful"],
@@ -142,13 +111,14 @@ function change(app: App, job: ChangeJob): Outcome {
     files[SHARED_TEST] = `skipped ${job.key}`;
     findings.push({ kind: "weakened", path: SHARED_TEST, line: null, message: "A test is skipped." });
   }
+  if (does === "gives up" || (does === "bad" && paths.length > 0)) worker.failsAt = job.subject;
   const feedback = assignment.kind === "follow-up" ? assignment.feedback : taskId ? job.notes : [];
   return {
     kind: "changed",
     subject: job.subject,
     assignment: assignment.kind,
     taskId,
-    patch: savePatch(app, job, files),
+    patch: await savePatch(world, job, context, files),
     gaveUp: does === "gives up" ? "The model gave up." : null,
     findings,
     replies: replies(feedback, does === "nothing" ? "answered" : "changed"),
@@ -158,14 +128,15 @@ function change(app: App, job: ChangeJob): Outcome {
   };
 }
 
-function verify({ world, store }: App, { commit, patch, commands, byHand }: VerifyJob): Outcome {
+async function verify(world: World, job: VerifyJob, { patches }: JobContext): Promise<Outcome> {
+  const { commit, patch, commands, byHand } = job;
   const treeOf = (sha: string) => world.commits.get(sha).tree;
   const touches = (from: string, to: string) =>
     changedPaths(treeOf(from), treeOf(to)).some((path) => byHand.files.some((file) => file.path === path));
   if (byHand && !(byHand.pushes.some((push) => touches(push.parent, push.commit)) && touches(byHand.base, commit))) {
     return { kind: "untouched" };
   }
-  const tree = patch ? applied(store.patches.get(patch.id), treeOf(commit)) : treeOf(commit);
+  const tree = patch ? applied(JSON.parse(String(await patches.load(patch.id))), treeOf(commit)) : treeOf(commit);
   if (!tree) return { kind: "conflict", change: patch.id, paths: ["src"] };
 
   const id = world.objects.id(tree);

@@ -13,7 +13,7 @@ export function person(world: World, by: string) {
   const at = world.now;
   const tell = (what: string) => world.tell(by, what);
   const counts = MAINTAINERS.includes(by);
-  const did = (deed) => counts && world.deeds.push({ step: world.step, by, branch, ...deed });
+  const did = (action) => counts && world.actions.push({ step: world.step, by, branch, ...action });
   const newText = () => `remark${world.nextId()}x`;
 
   function say(on: number, text: string) {
@@ -40,7 +40,7 @@ export function person(world: World, by: string) {
     say,
     label() {
       // Nobody puts a label on twice within a second.
-      world.seconds++;
+      world.time += 1000;
       const at = world.now;
       issue.labels = [LABEL];
       world.labelling = issue.open ? { id: `event${world.nextId()}`, by, at, step: world.step } : null;
@@ -80,11 +80,11 @@ export function person(world: World, by: string) {
       did({ kind: "approve", review, plan: commit.tree[branch.planPath] });
       world.send(branch, { kind: "approved", by, at, pull: pull.number, reviewId: review.id, commit: commit.sha });
     },
-    editFeedback(deed) {
+    editFeedback(action) {
       const text = newText();
-      tell(`edits ${deed.text} to ${text}`);
-      Object.assign(deed.comment, { body: deed.comment.body.replace(/remark\w+/, text), editedAt: at });
-      did({ ...deed, step: world.step, text });
+      tell(`edits ${action.text} to ${text}`);
+      Object.assign(action.comment, { body: action.comment.body.replace(/remark\w+/, text), editedAt: at });
+      did({ ...action, step: world.step, text });
       world.send(branch);
     },
     dismiss(review: Review) {
@@ -94,8 +94,8 @@ export function person(world: World, by: string) {
     },
     click({ run, target, name }: CheckRun, button: Button) {
       tell(`clicks ${button} on "${name}"`);
-      const deed = counts ? { kind: button, by, branch, target } : undefined;
-      world.send("live-issue", { kind: "clicked", by, at, button, check: { issue: ISSUE, run, target } }, deed);
+      const action = counts ? { kind: button, by, branch, target } : undefined;
+      world.send("live-issue", { kind: "clicked", by, at, button, check: { issue: ISSUE, run, target } }, action);
     },
     push(files: Record<string, string | undefined>, what: string) {
       const commit = world.commit([branch.head], withFiles(branch.head.tree, files), by);

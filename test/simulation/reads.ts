@@ -1,46 +1,66 @@
-import type { PlanHistory } from "../../src/run/absorb/verdict.ts";
-import type { Input } from "../../src/run/inputs.ts";
+import type { ShownCheck } from "../../src/run/check.ts";
 import type { Intent } from "../../src/run/intent.ts";
 import type { Pull, Snapshot } from "../../src/run/snapshot.ts";
 import { type Commit, changedPaths, history } from "./git.ts";
 import { parse } from "./project.ts";
-import { type Branch, LABEL, type Look, type World } from "./world.ts";
+import { isOpen, LABEL, type Reading, type World } from "./world.ts";
 
-// What the app reads from GitHub. All of it is copied, so that it goes stale as a real snapshot does.
+export type GitHubCopy = ReturnType<typeof copyGitHub>;
 
-export const branchOf = (world: World, intent?: Intent) => world.branches.find(({ name }) => name === intent?.branch);
-
-export function readSnapshot(world: World, intent?: Intent): Snapshot {
-  const { issue, settings, settingsAreBroken, main } = world;
-  const branch = branchOf(world, intent);
-  const pull = world.pull(intent?.pull);
+/** All that can change on GitHub, as it is now. Every read is answered from such a copy, which later steps leave alone. */
+export function copyGitHub({ step, main, settingsAreBroken, issue, branches, pulls, checks }: World) {
   return {
-    repositoryUrl: "https://github.example/example-org/sample",
-    defaultBranch: { name: "main", head: main.sha },
-    settingsFile: { settings, problems: settingsAreBroken ? [{ line: 1, message: "Unknown setting." }] : [] },
+    step,
+    main,
+    settingsAreBroken,
     issue: { ...issue, labels: [...issue.labels], comments: copies(issue.comments) },
-    branch: branch?.head ? readBranch(world, branch) : null,
-    pull: pull ? readPull(pull, branch) : null,
-    otherPlans: [],
+    branches: branches.map(({ name, planPath, head, removed }) => ({
+      name,
+      planPath,
+      head,
+      forcedOff: [...removed.keys()].map(({ sha }) => sha),
+    })),
+    pulls: pulls.map(copyPull),
+    checks: checks.slice(),
   };
 }
 
 const copies = <T>(items: T[]) => items.map((item) => ({ ...item }));
 
-function readPull(pull: Pull, branch: Branch): Pull {
+function copyPull(pull: Pull): Pull {
   const threads = pull.threads.map((thread) => ({ ...thread, comments: copies(thread.comments) }));
-  const beforeForcePushes = [...branch.removed.keys()].map(({ sha }) => sha);
-  return { ...pull, comments: copies(pull.comments), reviews: copies(pull.reviews), threads, beforeForcePushes };
+  return { ...pull, comments: copies(pull.comments), reviews: copies(pull.reviews), threads };
 }
 
-export function mergeBaseOf(world: World, head: Commit) {
+function partsOfRun({ branches, pulls }: GitHubCopy, intent: Intent | null) {
+  return {
+    branch: branches.find(({ name }) => name === intent?.branch),
+    pull: pulls.find(({ number }) => number === intent?.pull),
+  };
+}
+
+export function readSnapshot(world: World, gitHub: GitHubCopy, intent: Intent | null): Omit<Snapshot, "otherPlans"> {
+  const { issue, settingsAreBroken, main } = gitHub;
+  const { branch, pull } = partsOfRun(gitHub, intent);
+  const problems = settingsAreBroken ? [{ line: 1, message: "Unknown setting." }] : [];
+  return {
+    repositoryUrl: "https://github.example/example-org/sample",
+    defaultBranch: { name: "main", head: main.sha },
+    settingsFile: { settings: world.settings, problems },
+    issue,
+    branch: branch?.head ? readBranch(world, main, branch) : null,
+    pull: pull ? { ...pull, beforeForcePushes: branch.forcedOff } : null,
+  };
+}
+
+export function mergeBaseOf(main: Commit, head: Commit) {
   const ours = history(head);
-  return [...history(world.main)].findLast((commit) => ours.has(commit));
+  return [...history(main)].findLast((commit) => ours.has(commit));
 }
 
-function readBranch(world: World, { head, planPath }: Branch): Snapshot["branch"] {
-  const onMain = history(world.main);
-  const mergeBase = mergeBaseOf(world, head);
+function readBranch(world: World, main: Commit, { head, planPath }): Snapshot["branch"] {
+  const onMain = history(main);
+  const mergeBase = mergeBaseOf(main, head);
   const text = head.tree[planPath];
   return {
     head: head.sha,
@@ -50,38 +70,40 @@ function readBranch(world: World, { head, planPath }: Branch): Snapshot["branch"
     changedPaths: changedPaths(mergeBase.tree, head.tree),
     baseBranch: "main",
     mergeBase: mergeBase.sha,
-    behind: mergeBase !== world.main,
-    changedOnBase: changedPaths(mergeBase.tree, world.main.tree),
+    behind: mergeBase !== main,
+    changedOnBase: changedPaths(mergeBase.tree, main.tree),
     plan: text === undefined ? null : { ...parse(text), text, blob: world.objects.id(text) },
   };
 }
 
-export function readPlanHistory(world: World, intent: Intent | undefined, inputs: Input[], head?: string): PlanHistory {
-  const reviewed = inputs.flatMap((input) => (input.kind === "approval" && input.commit) || []);
-  if (!intent || !head || reviewed.length === 0) return { blobAt: new Map(), lastChange: null };
-
-  const planAt = (commit?: Commit) => commit?.tree[intent.planPath];
-  const blobOf = (plan?: string) => (plan === undefined ? null : world.objects.id(plan));
-  const last = [...history(world.commits.get(head))].findLast((commit) => planAt(commit) !== planAt(commit.parents[0]));
-  return {
-    blobAt: new Map(reviewed.map((sha) => [sha, blobOf(planAt(world.commits.get(sha)))])),
-    lastChange: last ? { commit: last.sha, at: last.at } : null,
-  };
+export function lastChangeTo(path: string, head: Commit) {
+  const last = [...history(head)].findLast(({ tree, parents }) => tree[path] !== parents[0]?.tree[path]);
+  return last ? { commit: last.sha, at: last.at } : null;
 }
 
-/** The world's own account of what a snapshot taken now shows. */
-export function lookAt(world: World, intent?: Intent): Omit<Look, "storedAt"> {
-  const branch = branchOf(world, intent);
-  const pull = world.pull(intent?.pull);
-  const unlabelled = intent?.request.command === null && !world.issue.labels.includes(LABEL);
-  const quit = branch && pull && world.deedsOn(branch, "quit").length > 0;
+export function listChecks({ checks }: GitHubCopy, sha: string): ShownCheck[] {
+  return checks
+    .filter(({ commit }) => commit.sha === sha)
+    .map((check) => ({ id: check.id, name: check.name, externalId: check.externalId, open: isOpen(check) }))
+    .reverse();
+}
+
+/** The judge's own account of what a snapshot of this copy shows. */
+export function readingOf(world: World, gitHub: GitHubCopy, intent: Intent | null): Reading {
+  const { step, issue } = gitHub;
+  const seen = partsOfRun(gitHub, intent);
+  const branch = world.branches.find(({ name }) => name === seen.branch?.name);
+  const unlabelled = intent?.request.command === null && !issue.labels.includes(LABEL);
+  const quit = seen.pull && world.actionsOn(branch, "quit").some((action) => action.step <= step);
+  const isClosed = seen.pull && (seen.pull.state !== "open" || !seen.branch.head);
   return {
-    step: world.step,
+    step,
+    storedAt: Number.POSITIVE_INFINITY,
     branch,
-    plan: branch?.head?.tree[branch.planPath],
-    pull,
-    dismissed: pull?.reviews.filter(({ state }) => state === "dismissed") ?? [],
+    plan: seen.branch?.head?.tree[branch.planPath],
+    pull: world.pull(seen.pull?.number),
+    dismissed: seen.pull?.reviews.filter(({ state }) => state === "dismissed").map(({ id }) => id) ?? [],
     wasReady: world.wasReady(branch),
-    ended: Boolean(!world.issue.open || unlabelled || quit || (pull && (pull.state !== "open" || !branch.head))),
+    ended: Boolean(!issue.open || unlabelled || quit || isClosed),
   };
 }

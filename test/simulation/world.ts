@@ -5,6 +5,7 @@ import type { Comment, Pull, Review, Thread } from "../../src/run/snapshot.ts";
 import { type Commit, history, Objects, type Tree } from "./git.ts";
 import { aPlan, BASE_FILE, SHARED_TEST } from "./project.ts";
 import type { Random } from "./random.ts";
+import type { Worker } from "./worker.ts";
 
 export const APP = "app";
 export const ISSUE = 1;
@@ -22,13 +23,13 @@ export type Branch = {
   pull: Pull | null;
 };
 
-export type CheckRun = Check & { commit: Commit; externalId: string; run: number };
+export type CheckRun = Check & { id: number; commit: Commit; externalId: string; run: number };
 
-/** `deed` is for what the app can learn from this webhook alone. */
-export type Webhook = { id: string; to: "issue" | "live-issue" | Branch; event: Event; deed?: Omit<Deed, "step"> };
+/** `action` is for what the app can learn from this webhook alone. */
+export type Webhook = { id: string; to: "issue" | "live-issue" | Branch; event: Event; action?: Omit<Action, "step"> };
 
 /** What a maintainer did. The invariants go by these, and never by what the app made of them. */
-export type Deed = { step: number; by: string; branch: Branch | undefined } & (
+export type Action = { step: number; by: string; branch: Branch | undefined } & (
   | { kind: "approve"; review: Review; plan: string | undefined }
   | { kind: "object"; review: Review }
   /** `text` is unique, and the model repeats it. `early`: it counts only until the pull request is ready. */
@@ -37,38 +38,41 @@ export type Deed = { step: number; by: string; branch: Branch | undefined } & (
 );
 
 /** What GitHub showed to a pass whose decision was stored. From step `storedAt` on, the app knows it. */
-export type Look = {
+export type Reading = {
   step: number;
   storedAt: number;
   branch: Branch | undefined;
   plan: string | undefined;
   pull: Pull | undefined;
-  dismissed: Review[];
+  /** The ids of the dismissed reviews. */
+  dismissed: number[];
   wasReady: boolean;
   ended: boolean;
 };
 
-/** `fencedAt` is the step at which the writer last asked whether it was wanted. */
-export type Write = { step: number } & (
-  | {
-      kind: "ref";
-      branch: Branch;
-      from: Commit | null;
-      to: Commit;
-      job: string;
-      change: string | null;
-      fencedAt: number;
-    }
+/**
+ * A request of the app to change something, which arrived in `step`. It is `late` if its worker lost its hold while it
+ * was on its way.
+ */
+export type WriteRequest = { worker: Worker; sentAt: number; step: number; late: boolean };
+
+/** What a request changed. `change` names what a commit holds, and is null for a merge of the base. */
+type Change =
+  | { kind: "ref"; branch: Branch; from: Commit | null; to: Commit; change: string | null }
   | { kind: "check"; check: CheckRun }
-  | { kind: "post"; comment: Comment; among: Comment[]; late?: boolean }
-  | { kind: "open-pull" | "mark-ready"; branch: Branch }
-  | { kind: "other" }
-);
+  | { kind: "post"; comment: Comment; among: Comment[] }
+  | { kind: "open-pull" | "mark-ready" | "request-review"; branch: Branch }
+  | { kind: "other" };
+
+export type Write = WriteRequest & Change;
 
 /** GitHub, with one issue, and the record of all that happened to it. */
 export class World {
   step = 0;
-  seconds = 0;
+  /** The virtual clock, in milliseconds. */
+  time = Date.UTC(2026, 0, 1);
+  /** Once true, no job fails and the model does all that it is asked. */
+  calm = false;
   #lastId = 0;
   readonly random: Random;
   readonly story: string[] = [];
@@ -93,10 +97,19 @@ export class World {
   main: Commit;
   settingsAreBroken = false;
 
-  readonly deeds: Deed[] = [];
-  readonly looks: Look[] = [];
+  readonly actions: Action[] = [];
+  readonly readings: Reading[] = [];
+  /** The latest. */
+  request: WriteRequest | undefined;
   readonly writes: Write[] = [];
-  readonly jobsRun: { key: string; kind: string; step: number; branch?: Branch; failedAt?: string }[] = [];
+  /** The keys of the effects that GitHub has made or refused. */
+  readonly effectsArrived = new Set<string>();
+  readonly effectsRecorded: { step: number; key: string }[] = [];
+  /** The latest step in which each worker wrote a part of the view. */
+  readonly showedAt = new Map<Worker, number>();
+  /** The text of each comment and check that the app has written. */
+  readonly shown = new Set<string>();
+  readonly jobsRun: { key: string; kind: string; step: number; branch: string; failedAt?: string }[] = [];
   /** Each command that was run and passed, as `<tree> <command>`. */
   readonly passed = new Set<string>();
 
@@ -114,11 +127,12 @@ export class World {
       refusesDrafts: random.chance(0.05),
     };
     this.main = this.commit([], { [BASE_FILE]: random.chance(0.07) ? "harmful" : "good", [SHARED_TEST]: "" }, "past");
-    this.seconds = 60;
+    this.time += 60_000;
   }
 
+  /** To the second, as on GitHub. */
   get now() {
-    return new Date(Date.UTC(2026, 0, 1, 0, 0, this.seconds)).toISOString();
+    return new Date(this.time - (this.time % 1000)).toISOString();
   }
 
   get branch(): Branch | undefined {
@@ -127,7 +141,7 @@ export class World {
 
   /** How often a maintainer has asked for a run. */
   get requests() {
-    return this.deeds.filter(({ kind }) => kind === "start").length;
+    return this.actions.filter(({ kind }) => kind === "start").length;
   }
 
   get conversations(): Comment[][] {
@@ -140,6 +154,11 @@ export class World {
 
   tell(who: string, what: string) {
     this.story.push(`${String(this.step).padStart(4)} ${who}: ${what}`);
+  }
+
+  /** Notes what the request that has just arrived has changed. */
+  wrote(change: Change) {
+    this.writes.push({ ...this.request, ...change });
   }
 
   commit(parents: Commit[], tree: Tree, by: string) {
@@ -180,8 +199,8 @@ export class World {
     return this.pulls.find((pull) => pull.number === number);
   }
 
-  send(to: Webhook["to"], event: Event = { kind: "changed" }, deed?: Webhook["deed"]) {
-    this.inTransit.push({ id: `webhook${this.nextId()}`, to, event, deed });
+  send(to: Webhook["to"], event: Event = { kind: "changed" }, action?: Webhook["action"]) {
+    this.inTransit.push({ id: `webhook${this.nextId()}`, to, event, action });
   }
 
   /** The newest check run of each name on a commit. */
@@ -189,8 +208,8 @@ export class World {
     return [...new Map(this.checks.filter((run) => run.commit === commit).map((run) => [run.name, run])).values()];
   }
 
-  deedsOn(branch: Branch, ...kinds: Deed["kind"][]) {
-    return this.deeds.filter((deed) => deed.branch === branch && kinds.includes(deed.kind));
+  actionsOn(branch: Branch, ...kinds: Action["kind"][]) {
+    return this.actions.filter((action) => action.branch === branch && kinds.includes(action.kind));
   }
 
   wasReady(branch: Branch) {

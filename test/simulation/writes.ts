@@ -1,30 +1,34 @@
-import { externalId } from "../../src/run/check.ts";
-import type { Effect, View } from "../../src/run/effect.ts";
+import { parseExternalId } from "../../src/run/check.ts";
+import type { Effect, ViewUpdate } from "../../src/run/effect.ts";
 import type { Comment } from "../../src/run/snapshot.ts";
-import type { Commit } from "./git.ts";
+import { applied, type Commit, changedPaths } from "./git.ts";
+import { mergeBaseOf } from "./reads.ts";
 import { APP, type CheckRun, ISSUE, isOpen, type World } from "./world.ts";
 
-// What the app writes to GitHub, as src/github does it.
+// What GitHub does when a write of the app arrives.
 
-type Done = { refusal?: string; pull?: number };
+export const done = <T>(value: T) => ({ kind: "done", value }) as const;
+const refused = (reason: string) => ({ kind: "refused", reason }) as const;
 
-export function perform(world: World, effect: Effect): Done {
+export function perform(world: World, effect: Effect) {
+  world.effectsArrived.add(effect.key);
   if ("on" in effect) return post(world, world.commentsOn(effect.on), effect.body, `#${effect.on}`);
   if (effect.kind === "open-pull") return openPull(world, effect);
   if (effect.kind === "reply") {
-    const { id, comments } = world
-      .pull(effect.pull)
-      .threads.find(({ comments }) => comments[0].id === effect.commentId);
-    return post(world, comments, effect.body, id, { reviewId: null, hunk: "" });
+    const thread = world.pull(effect.pull).threads.find(({ comments }) => comments[0]?.id === effect.commentId);
+    if (!thread) return refused("Not found.");
+    return post(world, thread.comments, effect.body, thread.id, { reviewId: null, hunk: "" });
   }
+  if (effect.kind === "edit-comment" || effect.kind === "edit-reply") return edit(world, effect.commentId, effect.body);
   world.tell(APP, effect.kind);
   const branch = world.branches.find(
     ({ pull }) => pull && (pull.number === effect.pull || pull.nodeId === effect.nodeId),
   );
-  world.writes.push({ step: world.step, kind: effect.kind === "mark-ready" ? effect.kind : "other", branch });
-  if (effect.kind === "dismiss" && world.quirks.refusesDismissals) return { refusal: "Only admins may dismiss." };
+  const { kind } = effect;
+  world.wrote(kind === "mark-ready" || kind === "request-review" ? { kind, branch } : { kind: "other" });
+  if (kind === "dismiss" && world.quirks.refusesDismissals) return refused("Only admins may dismiss.");
   change(world, effect, branch?.pull);
-  return {};
+  return done(null);
 }
 
 function change(world: World, effect: Effect, pull) {
@@ -38,9 +42,6 @@ function change(world: World, effect: Effect, pull) {
     case "remove-labels":
       if (effect.labels.length > 0) world.labelling = null;
       return Object.assign(issue, { labels: issue.labels.filter((label) => !effect.labels.includes(label)) });
-    case "edit-comment":
-    case "edit-reply":
-      return edit(world, effect.commentId, effect.body);
     case "delete-comment":
     case "delete-reply":
       return remove(world, effect.commentId);
@@ -70,18 +71,23 @@ function change(world: World, effect: Effect, pull) {
 
 const gist = (body: string) => JSON.stringify(body.split("\n")[0].slice(0, 130));
 
-function post(world: World, among: Comment[], body: string, where: string, more = {}): Done {
+function post(world: World, among: Comment[], body: string, where: string, more = {}) {
   const comment = { ...world.comment(APP, body), ...more };
   among.push(comment);
-  world.writes.push({ step: world.step, kind: "post", comment, among });
+  world.wrote({ kind: "post", comment, among });
+  world.shown.add(body);
   world.tell(APP, `posts on ${where} ${gist(body)}`);
-  return {};
+  return done(null);
 }
 
 function edit(world: World, commentId: number, body: string) {
   const comment = world.conversations.flat().find(({ id }) => id === commentId);
+  if (!comment) return refused("Not found.");
+  world.wrote({ kind: "other" });
+  world.shown.add(body);
   if (gist(comment.body) !== gist(body)) world.tell(APP, `now shows ${gist(body)}`);
   Object.assign(comment, { body, editedAt: world.now });
+  return done(null);
 }
 
 function remove(world: World, commentId: number) {
@@ -92,10 +98,10 @@ function remove(world: World, commentId: number) {
   );
 }
 
-function openPull(world: World, effect: Extract<Effect, { kind: "open-pull" }>): Done {
+function openPull(world: World, effect: Extract<Effect, { kind: "open-pull" }>) {
   const branch = world.branches.find(({ name }) => name === effect.branch);
-  if (branch.pull) return { pull: branch.pull.number };
-  if (!branch.head) return { refusal: "The branch does not exist." };
+  if (branch.pull) return done(branch.pull.number);
+  if (!branch.head) return refused("The branch does not exist.");
 
   const number = ISSUE + 1 + world.pulls.length;
   const draft = !world.quirks.refusesDrafts;
@@ -111,45 +117,86 @@ function openPull(world: World, effect: Extract<Effect, { kind: "open-pull" }>):
     threads: [],
   };
   world.pulls.push(branch.pull);
-  world.writes.push({ step: world.step, kind: "open-pull", branch });
+  world.wrote({ kind: "open-pull", branch });
   world.tell(APP, `opens #${number}`);
-  return { pull: number };
+  return done(number);
 }
 
-export function textWrites(world: World, { texts }: View) {
-  const comments = texts.filter(({ kind }) => kind === "comment");
-  const description = texts.find(({ kind }) => kind === "description");
-  const edited = (write: () => void) => () => {
-    world.writes.push({ step: world.step, kind: "other" });
-    write();
-  };
-  const pull = description && world.pull(description.pull);
-  return [
-    ...comments.map(({ on, commentId, body }) =>
-      commentId === null
-        ? () => post(world, world.commentsOn(on), body, `#${on}`)
-        : edited(() => edit(world, commentId, body)),
-    ),
-    ...(pull ? [edited(() => Object.assign(pull, { body: description.rewrite(pull.body) }))] : []),
-  ];
+export function show(world: World, update: ViewUpdate) {
+  world.showedAt.set(world.request.worker, world.step);
+  switch (update.kind) {
+    case "comment": {
+      const { on, commentId, body } = update;
+      return commentId === null ? post(world, world.commentsOn(on), body, `#${on}`) : edit(world, commentId, body);
+    }
+    case "description": {
+      const pull = world.pull(update.pull);
+      pull.body = update.rewrite(pull.body);
+      world.wrote({ kind: "other" });
+      return done(null);
+    }
+    case "check": {
+      const { check, commit, externalId, replaces } = update;
+      const id = replaces?.open ? replaces.id : world.checks.length;
+      const { run } = parseExternalId(externalId);
+      // A request to reopen a completed check run succeeds, and reopens nothing.
+      const { state } = isOpen(check) && world.checks[id] && !isOpen(world.checks[id]) ? world.checks[id] : check;
+      return writeCheck(world, { ...check, state, id, commit: world.commits.get(commit), run, externalId });
+    }
+    case "close-check": {
+      const { id, externalId } = update.check;
+      const closed = { ...update.output, state: "cancelled", externalId: `${externalId}_closed` } as const;
+      return writeCheck(world, { ...world.checks[id], ...closed });
+    }
+  }
 }
 
-/** Closes the commit's open checks that are not among `checks`, and writes those that differ. */
-export function checkWrites(world: World, run: number, commit: Commit, checks: View["checks"]) {
-  const shown = world.checksOn(commit);
-  const write = (current: CheckRun | undefined, check: CheckRun) => () => {
-    if (current && isOpen(current)) Object.assign(current, check);
-    else world.checks.push(check);
-    world.writes.push({ step: world.step, kind: "check", check });
-    if (check.state === "success" && check.target === null) world.tell(APP, `turns ${commit.sha} green`);
-  };
-  const unwanted = shown.filter((old) => isOpen(old) && !checks.some(({ name }) => name === old.name));
-  return [
-    ...unwanted.map((old) => write(old, { ...old, state: "cancelled", externalId: "closed" })),
-    ...checks.flatMap((check) => {
-      const current = shown.find(({ name }) => name === check.name);
-      const id = externalId(ISSUE, run, check);
-      return current?.externalId === id ? [] : write(current, { ...check, commit, run, externalId: id });
-    }),
-  ];
+/** A check run's id is its index. */
+function writeCheck(world: World, check: CheckRun) {
+  world.checks[check.id] = check;
+  world.wrote({ kind: "check", check });
+  world.shown.add(`${check.name} (${check.state}): ${check.title}`);
+  if (check.state === "success" && check.target === null) world.tell(APP, `turns ${check.commit.sha} green`);
+  return done(null);
+}
+
+/** `from` is null to create the branch. */
+export function moveRef(world: World, name: string, from: string | null, to: string) {
+  const head = world.branches.find((branch) => branch.name === name)?.head;
+  if ((head?.sha ?? null) !== from) return refused("The branch has moved.");
+  const { change } = world.request.worker.order.job;
+  push(world, name, world.commits.get(to), change.patch?.id ?? change.id);
+  return done(null);
+}
+
+/** Merges the default branch in. */
+export function merge(world: World, name: string) {
+  const { head } = world.branches.find((branch) => branch.name === name);
+  if (!head) return refused("The branch does not exist.");
+  const mergeBase = mergeBaseOf(world.main, head);
+  if (mergeBase === world.main) return done(null);
+  const tree = applied({ from: mergeBase.tree, to: world.main.tree }, head.tree);
+  if (!tree) return refused("Merge conflict.");
+  const commit = world.commit([head, world.main], tree, APP);
+  push(world, name, commit, null);
+  return done(commit.sha);
+}
+
+function push(world: World, name: string, to: Commit, change: string | null) {
+  const paths = changedPaths(to.parents[0].tree, to.tree);
+  let branch = world.branches.find((branch) => branch.name === name);
+  if (!branch) {
+    // A run's first commit holds only its plan.
+    branch = {
+      name,
+      planPath: paths.find((path) => path.startsWith("plans/")),
+      head: null,
+      removed: new Map(),
+      pull: null,
+    };
+    world.branches.push(branch);
+  }
+  world.wrote({ kind: "ref", branch, from: branch.head, to, change });
+  world.tell(APP, `pushes ${to.sha} (${paths.join(", ")})`);
+  world.moveBranch(branch, to);
 }

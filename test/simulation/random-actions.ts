@@ -3,25 +3,25 @@ import { type Person, person } from "./person.ts";
 import { mended, reworded, withLintError } from "./project.ts";
 import { ISSUE, MAINTAINERS, OUTSIDER, type World } from "./world.ts";
 
-type Whim = [weight: number, act: () => unknown];
+type WeightedAction = [weight: number, act: () => unknown];
 
 /**
  * Someone does something that GitHub allows, sensible or not. The weights keep most runs going forward. A history's
  * `habits` multiply them, so that what is rare overall happens again and again in some.
  */
-export function actOnAWhim(world: World, habits: number[]) {
+export function actAtRandom(world: World, habits: number[]) {
   const { random, branch } = world;
   const writer = person(world, random.pick(MAINTAINERS));
   const anyone = random.chance(0.15) ? person(world, OUTSIDER) : writer;
   const isOpen = branch?.pull?.state === "open";
-  const whims = [
+  const possible = [
     ...onTheIssue(world, anyone, writer, isOpen),
     ...(isOpen ? [...inReview(world, anyone, writer), ...onTheBranch(world, writer)] : []),
   ];
-  random.weighted(whims.map(([weight, act], index) => [weight * habits[index], act]))();
+  random.weighted(possible.map(([weight, act], index) => [weight * habits[index], act]))();
 }
 
-function onTheIssue(world: World, anyone: Person, writer: Person, hasPull: boolean): Whim[] {
+function onTheIssue(world: World, anyone: Person, writer: Person, hasPull: boolean): WeightedAction[] {
   const { random, issue, branch } = world;
   const labelled = issue.labels.length > 0;
   const command = () => {
@@ -43,7 +43,7 @@ function onTheIssue(world: World, anyone: Person, writer: Person, hasPull: boole
   ];
 }
 
-function inReview(world: World, anyone: Person, writer: Person): Whim[] {
+function inReview(world: World, anyone: Person, writer: Person): WeightedAction[] {
   const { random, branch } = world;
   const { pull, head, planPath } = branch;
   const paths = Object.keys(head.tree).filter((path) => path === planPath || path.startsWith("src/t"));
@@ -51,8 +51,8 @@ function inReview(world: World, anyone: Person, writer: Person): Whim[] {
   const some = (count: number) => (places.length > 0 ? Array.from({ length: count }, () => random.pick(places)) : []);
   const earlier = [...history(head), ...branch.removed.keys()].filter(({ tree }) => planPath in tree);
   const editable = world
-    .deedsOn(branch, "feedback")
-    .filter((deed) => deed.comment !== deed.review && deed.comment.body.includes(deed.text));
+    .actionsOn(branch, "feedback")
+    .filter((action) => action.comment !== action.review && action.comment.body.includes(action.text));
   const standing = pull.reviews.filter(({ state }) => state === "approved" || state === "changes_requested");
   const buttons = world.checksOn(head).flatMap((check) => check.buttons.map(({ identifier }) => [check, identifier]));
   const overall = world.checksOn(head).find(({ target }) => target === null);
@@ -73,7 +73,7 @@ function inReview(world: World, anyone: Person, writer: Person): Whim[] {
   ];
 }
 
-function onTheBranch(world: World, writer: Person): Whim[] {
+function onTheBranch(world: World, writer: Person): WeightedAction[] {
   const { random, branch } = world;
   const { head, planPath } = branch;
   const plan = head.tree[planPath];

@@ -1,0 +1,82 @@
+import type { Forge } from "../../src/engine/ports.ts";
+import { applied, changedPaths, type Tree, withFiles } from "./git.ts";
+import { copyGitHub, type GitHubCopy, lastChangeTo, listChecks, readingOf, readSnapshot } from "./reads.ts";
+import type { Worker } from "./worker.ts";
+import { APP, MAINTAINERS, type World } from "./world.ts";
+import { done, merge, moveRef, perform, show } from "./writes.ts";
+
+/** GitHub, as one worker meets it. A read takes one step. A write takes three: its turn, the fence check, and its arrival. */
+export function fakeForge(world: World, worker: Worker, fence: () => Promise<void>): Forge {
+  const read = <T>(answer: (gitHub: GitHubCopy) => T) => worker.wait("forge", () => answer(copyGitHub(world)));
+
+  async function write<T>(make: () => T) {
+    await worker.wait("forge", () => {});
+    await fence();
+    const sentAt = world.step;
+    return worker.wait("forge", () => {
+      world.request = { worker, sentAt, late: worker.lostHoldAt !== undefined, step: world.step };
+      return make();
+    });
+  }
+
+  return {
+    readSnapshot: (_, intent) =>
+      read((gitHub) => {
+        worker.reading = readingOf(world, gitHub, intent);
+        return readSnapshot(world, gitHub, intent);
+      }),
+    maintainersAmong: async (logins) =>
+      logins.length === 0 ? new Set() : read(() => new Set(logins.filter((login) => MAINTAINERS.includes(login)))),
+    planBlobAt: (sha, path) =>
+      read(() => {
+        const text = world.commits.get(sha).tree[path];
+        return text === undefined ? null : world.objects.id(text);
+      }),
+    lastChangeTo: (path, head) => read(() => lastChangeTo(path, world.commits.get(head))),
+    branchHeads: () =>
+      read(({ branches }) => new Map(branches.filter(({ head }) => head).map(({ name, head }) => [name, head.sha]))),
+    listChecks: (sha) => read((gitHub) => listChecks(gitHub, sha)),
+    perform: (_, effect) => write(() => perform(world, effect)),
+    show: (update) => write(() => show(world, update)),
+    openClone: async () => fakeClone(world),
+    branch(name) {
+      const branchIn = ({ branches }: GitHubCopy) => branches.find((branch) => branch.name === name);
+      return {
+        head: () => read((gitHub) => branchIn(gitHub)?.head?.sha ?? null),
+        wasForcedOff: (sha) => read((gitHub) => branchIn(gitHub)?.forcedOff.includes(sha) ?? false),
+        async commit({ parent, files }) {
+          const onto = world.commits.get(parent);
+          const texts = files.map(({ path, blob }) => [path, blob === null ? undefined : world.objects.get(blob)]);
+          const tree = withFiles(onto.tree, Object.fromEntries(texts));
+          return write(() => done({ commit: world.commit([onto], tree, APP).sha, tree: world.objects.id(tree) }));
+        },
+        create: (sha) => write(() => moveRef(world, name, null, sha)),
+        fastForward: (from, to) => write(() => moveRef(world, name, from, to)),
+        merge: () => write(() => merge(world, name)),
+      };
+    },
+  };
+}
+
+/** As much of a clone as `land` uses. A patch is a `Diff` as JSON. */
+function fakeClone({ commits, objects }: World) {
+  const treeOf = (sha: string) => commits.get(sha).tree;
+  return {
+    fetch() {},
+    treeOf: (sha: string) => objects.id(treeOf(sha)),
+    patchFile: (sha: string, path: string) =>
+      Buffer.from(JSON.stringify({ from: treeOf(sha), to: withFiles(treeOf(sha), { [path]: undefined }) })),
+    apply(patch: Buffer, onto: string) {
+      const tree = applied(JSON.parse(patch.toString()), treeOf(onto));
+      return tree ? { kind: "applied", tree: objects.id(tree) } : { kind: "conflict", paths: ["plans"] };
+    },
+    changes(sha: string, id: string) {
+      const tree = objects.get(id) as Tree;
+      return changedPaths(treeOf(sha), tree).map((path) => ({
+        path,
+        mode: "100644",
+        newBlob: path in tree ? objects.id(tree[path]) : null,
+      }));
+    },
+  };
+}

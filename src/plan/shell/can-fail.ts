@@ -3,8 +3,9 @@ import { callOf, inlineScript, nodesIn, type ProgramCall, parseShell } from "./p
 
 type ShellOptions = { stopsOnError: boolean; pipefail: boolean };
 
-// Long commands and rarer syntax are let through: to refuse more would make plans invalid that are already approved.
-const MAX_LENGTH = 500;
+// Hundreds of words and rarer syntax are let through: to refuse more would make plans invalid that are already approved.
+const MAX_TOKENS = 500;
+const TOKEN = /[^\s$;&|()<>]+|&&|\|\||\S/g;
 const UNJUDGED_TEXT = [
   /[`\n]|&>|<<|>\||=~|\$'/, // Backticks, several lines, and rare operators.
   /\([^)]*$|\$\([^)]*"/, // A parenthesis that is never closed, and quotes inside a substitution.
@@ -29,7 +30,8 @@ export function canFail(command: string): boolean {
 }
 
 function scriptPasses(source: string, shellArgs: string[]): boolean {
-  if (source.length > MAX_LENGTH || UNJUDGED_TEXT.some((pattern) => pattern.test(source))) return false;
+  const tokens = source.match(TOKEN) ?? [];
+  if (tokens.length > MAX_TOKENS || UNJUDGED_TEXT.some((pattern) => pattern.test(source))) return false;
   const script = parseShell(source);
   const nodes = nodesIn(script);
   if (!script || script.errors || nodes.some(isUnjudged)) return false;

@@ -102,6 +102,13 @@ test.each(["npm test &>/dev/null || true", "echo `a; b`", "case x in x) a;; esac
   },
 );
 
+test("a long command is judged too, up to 500 words and operators", () => {
+  const testing = (files) => `npx vitest run ${"test/some/long/path.test.ts ".repeat(files)}`;
+  expect(canFail(testing(495))).toBe(true);
+  expect(canFail(`${testing(495)}|| true`)).toBe(false);
+  expect(canFail(`${testing(496)}|| true`)).toBe(true);
+});
+
 const failsInBash = (command) => spawnSync("bash", ["-o", "pipefail", "-c", command]).status !== 0;
 
 /** Lines built from commands whose status is known. `branches` adds `exit`, `set -e`, `!` and `if`. */

@@ -3,16 +3,6 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { type Environment, givenIn, problemsOf, type Read, readVariables, required, url, whole } from "./variables.ts";
 
-export type GitHubSettings = {
-  appId: number;
-  privateKey: string;
-  /** The file that the private key was read from, which the sandbox must not expose. */
-  privateKeyPath: string | null;
-  webhookSecret: string;
-  apiUrl: string;
-  webhookProxyUrl?: string;
-};
-
 export const githubVariables = z.object({
   APP_ID: required("Copy the App ID from your GitHub App's settings page.").pipe(
     whole("a number: the App ID on your GitHub App's settings page, not its client id"),
@@ -24,36 +14,26 @@ export const githubVariables = z.object({
   WEBHOOK_PROXY_URL: url("https://smee.io/your-channel").optional(),
 });
 
-/** Loose, because registering the App passes every other key on to GitHub. */
-const manifestSchema = z.looseObject({
-  name: z.string(),
-  default_permissions: z.record(z.string(), z.enum(["read", "write", "admin"])),
-  default_events: z.array(z.string()),
-});
-
-export type AppManifest = z.infer<typeof manifestSchema>;
+export type GitHubSettings = z.infer<typeof githubSettings> & { privateKey: string };
+const githubSettings = githubVariables.transform((env) => ({
+  appId: env.APP_ID,
+  /** The file that the private key was read from, which the sandbox must not expose. */
+  privateKeyPath: env.PRIVATE_KEY_PATH ?? null,
+  webhookSecret: env.WEBHOOK_SECRET,
+  apiUrl: env.GITHUB_API_URL.replace(/\/+$/, ""),
+  webhookProxyUrl: env.WEBHOOK_PROXY_URL,
+}));
 
 export function readGitHubSettings(environment: Environment, readFile: (path: string) => string): Read<GitHubSettings> {
-  const read = readVariables(githubVariables, environment);
+  const read = readVariables(githubSettings, environment);
   const key = readPrivateKey(givenIn(environment), readFile);
   if ("problem" in key) return { kind: "invalid", problems: [...problemsOf(read), key.problem] };
-  if (read.kind === "invalid") return read;
-
-  const env = read.settings;
-  const settings = {
-    appId: env.APP_ID,
-    privateKey: key.pem,
-    privateKeyPath: env.PRIVATE_KEY_PATH ?? null,
-    webhookSecret: env.WEBHOOK_SECRET,
-    apiUrl: env.GITHUB_API_URL.replace(/\/+$/, ""),
-    webhookProxyUrl: env.WEBHOOK_PROXY_URL,
-  };
-  return { kind: "valid", settings };
+  return read.kind === "invalid" ? read : { kind: "valid", settings: { ...read.settings, privateKey: key.pem } };
 }
 
 /** The App's key as PKCS#8, from either setting. */
 export function readPrivateKey(
-  { PRIVATE_KEY: inline, PRIVATE_KEY_PATH: path }: Record<string, string | undefined>,
+  { PRIVATE_KEY: inline, PRIVATE_KEY_PATH: path }: Environment,
   readFile: (path: string) => string,
 ): { pem: string } | { problem: string } {
   const fix = "Generate a private key on your GitHub App's settings page";
@@ -62,14 +42,12 @@ export function readPrivateKey(
   }
   if (!path) return { problem: `PRIVATE_KEY or PRIVATE_KEY_PATH is not set. ${fix}, and give its text or its path.` };
   try {
-    return (
-      asPem(readFile(path)) ?? { problem: `PRIVATE_KEY_PATH names a file that is not an RSA private key. ${fix}.` }
-    );
+    const problem = `PRIVATE_KEY_PATH names a file that is not an RSA private key. ${fix}.`;
+    return asPem(readFile(path)) ?? { problem };
   } catch (error) {
     const cause = z.object({ code: z.string() }).safeParse(error).data?.code ?? "unknown cause";
-    return {
-      problem: `PRIVATE_KEY_PATH names a file that cannot be read (${cause}). Check the path and its permissions.`,
-    };
+    const problem = `PRIVATE_KEY_PATH names a file that cannot be read (${cause}). Check the path and its permissions.`;
+    return { problem };
   }
 }
 
@@ -78,15 +56,22 @@ function asPem(text: string): { pem: string } | null {
   const armoured = text.includes("-----") ? text : Buffer.from(text, "base64").toString();
   const [, label, body] = /-----BEGIN ([A-Z ]+)-----(.*?)-----END/s.exec(armoured) ?? [];
   if (!label || !body) return null;
+  const base64 = body.replace(/\\[nr]|\s/g, "");
   try {
-    const key = createPrivateKey(
-      `-----BEGIN ${label}-----\n${body.replace(/\\[nr]|\s/g, "")}\n-----END ${label}-----\n`,
-    );
+    const key = createPrivateKey(`-----BEGIN ${label}-----\n${base64}\n-----END ${label}-----\n`);
     return key.asymmetricKeyType === "rsa" ? { pem: key.export({ type: "pkcs8", format: "pem" }).toString() } : null;
   } catch {
     return null;
   }
 }
+
+/** Loose, because registering the App passes every other key on to GitHub. */
+export type AppManifest = z.infer<typeof manifestSchema>;
+const manifestSchema = z.looseObject({
+  name: z.string(),
+  default_permissions: z.record(z.string(), z.enum(["read", "write", "admin"])),
+  default_events: z.array(z.string()),
+});
 
 /** Parses `app.yml`. It ships with the package, so a fault in it is thrown. */
 export function parseAppManifest(text: string): AppManifest {

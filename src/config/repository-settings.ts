@@ -1,6 +1,6 @@
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit, type YAMLError } from "yaml";
 import { decodeText } from "../text/decode.ts";
-import { readNode } from "./repository-settings/read-node.ts";
+import { readNode, type YamlFile } from "./repository-settings/read-node.ts";
 import { settingsSchema } from "./repository-settings/schema.ts";
 import type { Settings, SettingsFile, SettingsProblem } from "./settings.ts";
 
@@ -15,16 +15,9 @@ export function parseSettings(bytes: Uint8Array | null): SettingsFile {
   const decoded = decodeText(bytes);
   if (decoded.kind === "undecodable") return refused(decoded.line, decoded.message);
 
-  const { text, document, lineAt, problems: syntaxProblems } = readYaml(tidied(decoded.text));
-  if (document === null) return { settings: defaultSettings, problems: inLineOrder(syntaxProblems) };
-  const problems = [...syntaxProblems];
-  const valid = readNode(document.contents, settingsSchema, [], {
-    text,
-    document,
-    lineAt,
-    report: (node, message) => problems.push({ line: lineAt(node.range[0]), message }),
-  });
-  return { settings: withDefaults(valid ?? {}), problems: inLineOrder(problems) };
+  const { document, ...file } = readYaml(tidied(decoded.text));
+  const valid = document && readNode(document.contents, settingsSchema, [], { ...file, document });
+  return { settings: withDefaults(valid ?? {}), problems: file.problems.toSorted((a, b) => a.line - b.line) };
 }
 
 export function oversizedSettings(size: number): SettingsFile {
@@ -49,19 +42,6 @@ function refused(line: number, message: string): SettingsFile {
   return { settings: defaultSettings, problems: [{ line, message }] };
 }
 
-function inLineOrder(problems: SettingsProblem[]): SettingsProblem[] {
-  return problems.toSorted((a, b) => a.line - b.line);
-}
-
-export type YamlFile = {
-  /** Every scalar in it is a string. Null if there is nothing to read. */
-  document: Document.Parsed | null;
-  /** What the document's offsets refer to. */
-  text: string;
-  lineAt: (offset: number) => number;
-  problems: SettingsProblem[];
-};
-
 // Resolving an alias takes a pass over the file. Aliases cannot expand without end, since reading follows the schema.
 const maxAliases = 100;
 
@@ -75,8 +55,11 @@ const causes: Partial<Record<YAMLError["code"], string>> = {
   RESOURCE_EXHAUSTION: "The file is nested too deeply to be read.",
 };
 
+/** `document` is null if there is nothing to read. */
+type ParsedYaml = Omit<YamlFile, "document"> & { document: Document.Parsed | null };
+
 /** Leaves out, and reports, each setting that has a syntax error. */
-function readYaml(text: string): YamlFile {
+function readYaml(text: string): ParsedYaml {
   const whole = parse(text);
   if (whole.document !== null || whole.problems.length === 0) return whole;
 
@@ -96,11 +79,11 @@ function readYaml(text: string): YamlFile {
   return { ...rest, problems: [...problems, ...rest.problems] };
 }
 
-function parse(text: string): YamlFile {
+function parse(text: string): ParsedYaml {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
   const problemAt = (offset: number, message: string): SettingsProblem => ({ line: lineAt(offset), message });
-  const refused = (...problems: SettingsProblem[]): YamlFile => ({ document: null, text, lineAt, problems });
+  const refused = (...problems: SettingsProblem[]): ParsedYaml => ({ document: null, text, lineAt, problems });
 
   const options = { schema: "failsafe", resolveKnownTags: false, uniqueKeys: false, prettyErrors: false, lineCounter };
   const documents = parseAllDocuments(text, options);
@@ -109,7 +92,9 @@ function parse(text: string): YamlFile {
 
   const [document, ...others] = documents.filter((document) => !isBlank(document));
   if (document === undefined) return refused();
-  const oneTooMany = aliasOffsets(document)[maxAliases];
+  const aliasOffsets: number[] = [];
+  visit(document, { Alias: (_, { range }) => void aliasOffsets.push(range?.[0] ?? 0) });
+  const oneTooMany = aliasOffsets[maxAliases];
   if (oneTooMany !== undefined) return refused(problemAt(oneTooMany, `The file has more than ${maxAliases} aliases.`));
 
   const another = "A second YAML document starts here. Remove the `---` or `...` that separates them.";
@@ -118,14 +103,4 @@ function parse(text: string): YamlFile {
 
 function isBlank({ contents }: Document.Parsed): boolean {
   return contents === null || (isScalar(contents) && contents.range[0] === contents.range[1]);
-}
-
-function aliasOffsets(document: Document.Parsed): number[] {
-  const offsets: number[] = [];
-  visit(document, {
-    Alias: (_, { range }) => {
-      offsets.push(range?.[0] ?? 0);
-    },
-  });
-  return offsets;
 }

@@ -8,28 +8,10 @@ import { type Environment, list, oneOf, problemsOf, type Read, readVariables, wh
 export type ServerSettings = AppSettings & { github: GitHubSettings };
 
 /** The server's settings without the App's credentials, for when it is loaded into a Probot that already has them. */
-export type AppSettings = {
+export type AppSettings = z.infer<typeof processSettings> & {
   model: ModelSettings;
   sandbox: SandboxSettings;
   limits: OperatorLimits;
-  host: string;
-  port: number;
-  dataDir: string;
-  /** Null means SQLite, in `dataDir`. */
-  databaseUrl: string | null;
-  owners: Owners;
-  sweepSeconds: number;
-  writesPerMinute: number;
-  logLevel: string;
-};
-
-/** The limits that the operator sets. A repository can only lower `tokens` and `minutes`. */
-export type OperatorLimits = {
-  tokens: number;
-  minutes: number;
-  jobs: number;
-  runsPerRepository: number;
-  tokensPerDay: number | null;
 };
 
 /** The accounts that the operator serves, in lower case. Null means everyone who installs the App. */
@@ -49,6 +31,18 @@ export const serverVariables = z.object({
   LOG_LEVEL: oneOf("trace", "debug", "info", "warn", "error", "fatal", "silent").default("info"),
 });
 
+const processSettings = serverVariables.transform((env) => ({
+  host: env.HOST,
+  port: env.PORT,
+  dataDir: env.PLANFIRST_DATA_DIR,
+  /** Null means SQLite, in `dataDir`. */
+  databaseUrl: env.DATABASE_URL ?? null,
+  owners: env.PLANFIRST_OWNERS?.map((owner) => owner.toLowerCase()) ?? null,
+  sweepSeconds: env.PLANFIRST_SWEEP_SECONDS,
+  writesPerMinute: env.PLANFIRST_WRITES_PER_MINUTE,
+  logLevel: env.LOG_LEVEL,
+}));
+
 export const limitVariables = z.object({
   PLANFIRST_MAX_TOKENS: whole("a whole number of tokens, above 0").default(20_000_000),
   PLANFIRST_MAX_MINUTES: whole("a whole number of minutes, from 1 to 10080", 10_080).default(30),
@@ -57,62 +51,40 @@ export const limitVariables = z.object({
   PLANFIRST_JOBS: whole("a whole number above 0").default(8),
 });
 
-export const variableNames = [
-  githubVariables,
-  modelVariables,
-  serverVariables,
-  sandboxVariables,
-  limitVariables,
-].flatMap(({ shape }) => Object.keys(shape));
+/** The limits that the operator sets. A repository can only lower `tokens` and `minutes`. */
+export type OperatorLimits = z.infer<typeof operatorLimits>;
+const operatorLimits = limitVariables.transform((env) => ({
+  tokens: env.PLANFIRST_MAX_TOKENS,
+  minutes: env.PLANFIRST_MAX_MINUTES,
+  jobs: env.PLANFIRST_JOBS,
+  runsPerRepository: env.PLANFIRST_MAX_RUNS,
+  tokensPerDay: env.PLANFIRST_MAX_TOKENS_PER_DAY ?? null,
+}));
+
+const variableGroups = [githubVariables, modelVariables, serverVariables, sandboxVariables, limitVariables];
+export const variableNames = variableGroups.flatMap(({ shape }) => Object.keys(shape));
 
 export function readServerSettings(environment: Environment, readFile: (path: string) => string): Read<ServerSettings> {
   const github = readGitHubSettings(environment, readFile);
   const app = readAppSettings(environment);
-  if (github.kind === "invalid" || app.kind === "invalid")
-    return { kind: "invalid", problems: problemsOf(github, app) };
+  if (github.kind !== "valid" || app.kind !== "valid") return { kind: "invalid", problems: problemsOf(github, app) };
   return { kind: "valid", settings: { ...app.settings, github: github.settings } };
 }
 
 export function readAppSettings(environment: Environment): Read<AppSettings> {
   const model = readModelSettings(environment);
-  const server = readVariables(serverVariables, environment);
+  const server = readVariables(processSettings, environment);
   const sandbox = readSandboxSettings(environment, variableNames);
   const limits = readLimits(environment);
-  if (
-    model.kind === "invalid" ||
-    server.kind === "invalid" ||
-    sandbox.kind === "invalid" ||
-    limits.kind === "invalid"
-  ) {
+  if (model.kind !== "valid" || server.kind !== "valid" || sandbox.kind !== "valid" || limits.kind !== "valid") {
     return { kind: "invalid", problems: problemsOf(model, server, sandbox, limits) };
   }
-
-  const env = server.settings;
-  const settings: AppSettings = {
-    model: model.settings,
-    sandbox: sandbox.settings,
-    limits: limits.settings,
-    host: env.HOST,
-    port: env.PORT,
-    dataDir: env.PLANFIRST_DATA_DIR,
-    databaseUrl: env.DATABASE_URL ?? null,
-    owners: env.PLANFIRST_OWNERS?.map((owner) => owner.toLowerCase()) ?? null,
-    sweepSeconds: env.PLANFIRST_SWEEP_SECONDS,
-    writesPerMinute: env.PLANFIRST_WRITES_PER_MINUTE,
-    logLevel: env.LOG_LEVEL,
-  };
-  return { kind: "valid", settings };
+  const parts = { model: model.settings, sandbox: sandbox.settings, limits: limits.settings };
+  return { kind: "valid", settings: { ...server.settings, ...parts } };
 }
 
 export function readLimits(environment: Environment): Read<OperatorLimits> {
-  const schema = limitVariables.transform((env) => ({
-    tokens: env.PLANFIRST_MAX_TOKENS,
-    minutes: env.PLANFIRST_MAX_MINUTES,
-    jobs: env.PLANFIRST_JOBS,
-    runsPerRepository: env.PLANFIRST_MAX_RUNS,
-    tokensPerDay: env.PLANFIRST_MAX_TOKENS_PER_DAY ?? null,
-  }));
-  return readVariables(schema, environment);
+  return readVariables(operatorLimits, environment);
 }
 
 export function secretsIn(settings: AppSettings & { github: { privateKey: string; webhookSecret: string } }): Secrets {

@@ -1,6 +1,9 @@
 import { z } from "zod";
 
-/** A repository's `.github/planfirst.yml`, with defaults filled in. */
+/**
+ * A repository's `.github/planfirst.yml`, with defaults filled in. Stored jobs are read with this schema, so it checks
+ * types alone: a stricter rule for the file must not make them unreadable.
+ */
 export type Settings = z.infer<typeof filledSettingsSchema>;
 export const filledSettingsSchema = z.object({
   label: z.string(),

@@ -2,36 +2,36 @@ import { closest, distance } from "fastest-levenshtein";
 import { type Document, isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
 import { z } from "zod";
 import { dropInvisible } from "../../text/printable.ts";
+import type { SettingsProblem } from "../settings.ts";
 
-export type YamlSource = {
+/** Every scalar in `document` is a string, and its offsets refer to `text`. Reading adds to `problems`. */
+export type YamlFile = {
   text: string;
   document: Document.Parsed;
   lineAt: (offset: number) => number;
-  report: (node: ParsedNode, message: string) => void;
+  problems: SettingsProblem[];
 };
 
 /** The keys that lead to a value, such as `["limits", "tokens"]`. */
 type KeyPath = string[];
+type MapSchema = z.ZodObject | z.ZodRecord;
 
-const booleans = new Map([
-  ...["true", "yes", "on"].map((word) => [word, true] as const),
-  ...["false", "no", "off"].map((word) => [word, false] as const),
-]);
+const booleans = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
 const wholeNumber = /^\+?(?:\d+|\d{1,3}(?:[,_ ]\d{3})+)(?:\.0{1,2})?$/;
 
 /** The valid part of a node, converted to the schema's types, or undefined. Each invalid part is reported. */
-export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: KeyPath, source: YamlSource): unknown {
+export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: KeyPath, source: YamlFile): unknown {
   if (written === null) return undefined;
-  const refuse = (cause: string): undefined => {
-    source.report(written, `${path.length === 0 ? "The file" : shown(path.join("."))} ${cause}`);
-  };
+  const subject = path.length === 0 ? "The file" : shown(path.join("."));
+  const refuse = (cause: string): undefined => report(source, written, `${subject} ${cause}`);
   const node = isAlias(written) ? (written.resolve(source.document) as ParsedNode | undefined) : written;
   if (node === undefined) return refuse("starts with `*`, which YAML reads as an alias. Put quotes around the value.");
   if (node.tag !== undefined && !node.tag.startsWith("tag:yaml.org,2002:")) {
     return refuse("starts with `!`, which YAML reads as a tag and drops. Put quotes around the value.");
   }
 
-  const schema = unwrap(wrapped);
+  const isWrapped = wrapped instanceof z.ZodDefault || wrapped instanceof z.ZodOptional;
+  const schema = isWrapped ? (wrapped.unwrap() as z.ZodType) : wrapped;
   if (isText(node)) {
     const isVariable = path[0] === "env" && path.length === 2;
     const isEmpty = node.type === "PLAIN" ? /^(?:|~|null)$/i.test(node.value) : node.value.trim() === "";
@@ -58,35 +58,31 @@ export function readNode(written: ParsedNode | null, wrapped: z.ZodType, path: K
   return readScalar(node.value.replaceAll("\u00A0", " ").trim(), schema, refuse);
 }
 
-function readMap(map: YAMLMap.Parsed, schema: z.ZodObject | z.ZodRecord, path: KeyPath, source: YamlSource): object {
+function readMap(map: YAMLMap.Parsed, schema: MapSchema, path: KeyPath, source: YamlFile): object {
   const firstLines = new Map<string, number>();
   const entries: [string, unknown][] = [];
   for (const { key, value } of map.items) {
     const written = isText(key) ? key.value : source.text.slice(key.range[0], key.range[1]);
     const field = fieldFor(written, schema, path);
     if (typeof field === "string") {
-      source.report(key, field);
+      report(source, key, field);
       continue;
     }
     const fullName = shown([...path, field.name].join("."));
     const firstLine = firstLines.get(field.name);
     if (firstLine !== undefined) {
-      source.report(key, `${fullName} is already set on line ${firstLine}. Keep one.`);
+      report(source, key, `${fullName} is already set on line ${firstLine}. Keep one.`);
       continue;
     }
     firstLines.set(field.name, source.lineAt(key.range[0]));
-    if (value === null) source.report(key, `${fullName} has no value. Add a colon and one.`);
+    if (value === null) report(source, key, `${fullName} has no value. Add a colon and one.`);
     else entries.push([field.name, readNode(value, field.schema, [...path, field.name], source)]);
   }
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
 /** The field that a key names, or a message. */
-function fieldFor(
-  key: string,
-  schema: z.ZodObject | z.ZodRecord,
-  path: KeyPath,
-): { name: string; schema: z.ZodType } | string {
+function fieldFor(key: string, schema: MapSchema, path: KeyPath): { name: string; schema: z.ZodType } | string {
   const fullName = shown([...path, key].join("."));
   if (schema instanceof z.ZodRecord) {
     const error = z.safeParse(schema.keyType, key).error;
@@ -102,8 +98,8 @@ function fieldFor(
   return `${fullName} is not a setting. ${hint}`;
 }
 
-function unwrap(schema: z.ZodType): z.ZodType {
-  return schema instanceof z.ZodDefault || schema instanceof z.ZodOptional ? (schema.unwrap() as z.ZodType) : schema;
+function report(source: YamlFile, node: ParsedNode, message: string): undefined {
+  source.problems.push({ line: source.lineAt(node.range[0]), message });
 }
 
 function isText(node: ParsedNode): node is Scalar.Parsed & Scalar<string> {

@@ -6,11 +6,10 @@ import { imageName } from "../sandbox-settings.ts";
 
 const text = z.string();
 
-const count = (max: number): z.ZodInt =>
-  z
-    .int(`must be a whole number from 1 to ${max.toLocaleString("en")}.`)
-    .min(1)
-    .max(max);
+function count(max: number): z.ZodInt {
+  const message = `must be a whole number from 1 to ${max.toLocaleString("en")}.`;
+  return z.int(message).min(1).max(max);
+}
 
 /** The JSON schema for editors also allows one string in place of the list. */
 const listOf = (item: z.ZodString): z.ZodArray<z.ZodString> => z.array(item).meta({ type: ["array", "string"] });

@@ -2,7 +2,6 @@ import { listed } from "../text/wording.ts";
 import type { Reuse, TaskId } from "./plan.ts";
 import { isGlob, matcherFor } from "./planned-files.ts";
 import { type ProblemReport, quoted } from "./problems.ts";
-import { checkUniqueIds } from "./read/fields.ts";
 import type { LocatedTask } from "./read/tasks.ts";
 import { dependentsOf } from "./task-order.ts";
 
@@ -33,7 +32,7 @@ export function checkPlan(plan: CheckedPlan, paths: readonly string[] | undefine
 
 /** Ids are unique, and every dependency names one of them. */
 function checkTaskIds(tasks: readonly LocatedTask[], report: ProblemReport): void {
-  checkUniqueIds(tasks, "task", report);
+  report.repeatedIds(tasks, "task");
   const ids = new Set(tasks.map(({ id }) => id));
   for (const task of tasks) {
     for (const id of task.dependsOn.filter((id) => !ids.has(id))) {

@@ -25,9 +25,7 @@ export function checkHiddenText(lines: readonly string[], blocks: MarkdownBlock[
   }
   for (const block of textBlocks(blocks)) {
     const outsideCode = splitCodeSpans(block.text)
-      .map((span) =>
-        span.kind === "code" ? span.source.replace(/[^\n]/g, "`") : span.source.replace(/\\[\\<]/g, "__"),
-      )
+      .map(({ kind, source }) => (kind === "code" ? source.replace(/[^\n]/g, "`") : source.replace(/\\[\\<]/g, "__")))
       .join("");
     for (const [pattern, message] of HIDING_MARKUP) {
       for (const offset of lineOffsetsOf(pattern, outsideCode)) report.error(block.line + offset, message);

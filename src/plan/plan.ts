@@ -34,25 +34,6 @@ export const taskSchema = z.object({
   expectations: z.record(z.string(), z.string()),
 });
 
-export type Reuse = z.infer<typeof reuseSchema>;
-const reuseSchema = z.object({ path: z.string(), line: z.number(), text: z.string() });
-
-export type Risk = z.infer<typeof riskSchema>;
-const riskSchema = z.object({ text: z.string(), mitigations: z.string().array(), accepted: z.string().array() });
-
-export type ManualStep = z.infer<typeof manualStepSchema>;
-const manualStepSchema = z.object({ step: z.string(), expect: z.string() });
-
-export type Verification = z.infer<typeof verificationSchema>;
-const verificationSchema = z.object({
-  commands: z.string().array(),
-  expectations: z.record(z.string(), z.string()),
-  manual: manualStepSchema.array(),
-});
-
-export type Note = z.infer<typeof noteSchema>;
-const noteSchema = z.object({ heading: z.string(), text: z.string() });
-
 /** The parsed plan file. Lines count from 1; text is Markdown source with LF line endings and wrapped lines joined. */
 export type Plan = z.infer<typeof planSchema>;
 export const planSchema = z.object({
@@ -65,13 +46,22 @@ export const planSchema = z.object({
   /** The Approach's top-level bullets or paragraphs, one string each. */
   approachPoints: z.string().array(),
   outOfScope: z.string().array(),
-  reuse: reuseSchema.array(),
-  risks: riskSchema.array(),
+  reuse: z.object({ path: z.string(), line: z.number(), text: z.string() }).array(),
+  risks: z.object({ text: z.string(), mitigations: z.string().array(), accepted: z.string().array() }).array(),
   tasks: taskSchema.array(),
-  verification: verificationSchema,
+  verification: z.object({
+    commands: z.string().array(),
+    expectations: z.record(z.string(), z.string()),
+    manual: z.object({ step: z.string(), expect: z.string() }).array(),
+  }),
   /** The sections that a person added. */
-  notes: noteSchema.array(),
+  notes: z.object({ heading: z.string(), text: z.string() }).array(),
 });
+export type Reuse = Plan["reuse"][number];
+export type Risk = Plan["risks"][number];
+export type Verification = Plan["verification"];
+export type ManualStep = Verification["manual"][number];
+export type Note = Plan["notes"][number];
 
 /** `message` does not repeat the line number. */
 export type Problem = { line: number; severity: "error" | "warning"; message: string };

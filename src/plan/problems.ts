@@ -4,12 +4,23 @@ import type { Problem } from "./plan.ts";
 export class ProblemReport {
   readonly #problems: Problem[] = [];
 
-  error(line: number, message: string): void {
+  /** Returns undefined, so that a reader can give up on a value with `return report.error(…)`. */
+  error(line: number, message: string): undefined {
     this.#problems.push({ line, severity: "error", message });
   }
 
   warning(line: number, message: string): void {
     this.#problems.push({ line, severity: "warning", message });
+  }
+
+  /** An error for each question or task whose id an earlier one has. */
+  repeatedIds(items: readonly { id: string; line: number }[], noun: string): void {
+    const lineOf = new Map<string, number>();
+    for (const { id, line } of items) {
+      const earlier = lineOf.get(id);
+      if (earlier) this.error(line, `${id} is already on line ${earlier}. Give this ${noun} another id.`);
+      else lineOf.set(id, line);
+    }
   }
 
   /** Each problem once, by line; on one line errors come first. */

@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { callsIn, type ProgramCall } from "../plan/shell/parse.ts";
 
 const namedAsTest = [
@@ -14,8 +13,6 @@ const testFolder = /(?:^|\/)(?:tests?|__tests__|e2e|cypress|src\/(?:[a-z]+Test|t
 // These folders as often hold specifications or data, so only their code counts.
 const codeInSpecFolder = /(?:^|\/)specs?\/.*\.(?:[cm]?[jt]sx?|py)$/;
 const testData = /(?:^|\/)(?:__snapshots__|__mocks__|__fixtures__|testdata)\/|\.(?:snap|snapshot|golden|ambr)$/;
-const testScript =
-  /(?:^|\/)(?:run[_-]?)?tests?\.(?:sh|bash)$|(?:^|\/)run[_-]?tests?(?:\.\w+)?$|^(?:scripts?|bin)\/test$/;
 
 /** A test, or a helper, fixture or snapshot that exists for tests alone. */
 export function isTestFile(path: string): boolean {
@@ -26,10 +23,6 @@ export function isTestFile(path: string): boolean {
 /** Whether test runners find the file by its name alone. */
 export function isNamedAsTest(path: string): boolean {
   return namedAsTest.some((pattern) => pattern.test(path));
-}
-
-export function isNamedAsTestScript(path: string): boolean {
-  return testScript.test(path);
 }
 
 const runnerConfiguration = [
@@ -66,43 +59,13 @@ export function isWorkflow(path: string): boolean {
   return /^\.github\/workflows(?:\/|$)/i.test(path);
 }
 
-export function isUnderDotGithub(path: string): boolean {
-  return /^\.github(?:\/|$)/i.test(path);
-}
-
-export function isInstalledPackage(path: string): boolean {
-  return path.split("/").includes("node_modules");
-}
-
-/** As in a .gitignore, a folder covers all that is in it, and a name without a slash matches at any depth. */
-export function isProtected(path: string, protectedPaths: string[]): boolean {
-  return protectedPaths.some((pattern) => {
-    const glob = pattern.replace(/^\.?\/|\/$/g, "") || "**";
-    const anchored = /\/./.test(pattern) ? glob : `**/${glob}`;
-    return picomatch.isMatch(path, [anchored, `${anchored}/**`], { dot: true, nonegate: true });
-  });
-}
-
-const lockFiles = new Set([
-  "package-lock.json",
-  "npm-shrinkwrap.json",
-  "yarn.lock",
-  "pnpm-lock.yaml",
-  "bun.lock",
-  "bun.lockb",
-  "deno.lock",
-  "poetry.lock",
-  "uv.lock",
-  "pdm.lock",
-  "pylock.toml",
-  "Pipfile.lock",
-  "go.sum",
-  "go.work.sum",
-  "Cargo.lock",
-  "gradle.lockfile",
-  "Gemfile.lock",
-  "composer.lock",
-]);
+const lockFiles = new Set(
+  `
+  package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock
+  poetry.lock uv.lock pdm.lock pylock.toml Pipfile.lock
+  go.sum go.work.sum Cargo.lock gradle.lockfile Gemfile.lock composer.lock
+`.match(/\S+/g),
+);
 
 export function isLockFile(path: string): boolean {
   return lockFiles.has(posix.basename(path));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { FileChange } from "../git/objects.ts";
 
 /** Something about a change that passing commands cannot show. `message` is plain text, and names the file. */
 export type Finding = z.infer<typeof findingSchema>;
@@ -15,4 +16,17 @@ export const findingSchema = z.discriminatedUnion("kind", [
 
 export function weakenings({ findings }: { findings: Finding[] }): Finding[] {
   return findings.filter(({ kind }) => kind === "weakened");
+}
+
+/** A changed file with its text on both sides. A side is null where the file is absent, binary or huge. */
+export type JudgedFile = FileChange & { before: string | null; after: string | null };
+
+/** `sentence` continues after the file's path. */
+export function weakened(path: string, line: number | null, sentence: string): Finding {
+  return { kind: "weakened", path, line, message: `${inBackticks(path)} ${sentence}` };
+}
+
+/** A name between backticks that it cannot close. */
+export function inBackticks(name: string): string {
+  return `\`${name.replaceAll("`", "'").replace(/\s+/g, " ")}\``;
 }

@@ -1,21 +1,10 @@
 import { posix } from "node:path";
+import picomatch from "picomatch";
 import type { FileChange, UnsupportedPath } from "../git/objects.ts";
 import type { PlannedFile } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
-import {
-  filesRunBy,
-  isInstalledPackage,
-  isLockFile,
-  isNamedAsTest,
-  isNamedAsTestScript,
-  isProtected,
-  isRunnerConfiguration,
-  isTestFile,
-  isUnderDotGithub,
-  isWorkflow,
-} from "./file-kinds.ts";
-import type { Finding } from "./finding.ts";
-import { inBackticks, type JudgedFile, weakened } from "./judged-file.ts";
+import { filesRunBy, isLockFile, isNamedAsTest, isRunnerConfiguration, isTestFile, isWorkflow } from "./file-kinds.ts";
+import { type Finding, inBackticks, type JudgedFile, weakened } from "./finding.ts";
 import { scriptsIn, weakenedManifest } from "./weakened-manifest.ts";
 import { inlineTestCode, weakenedTests } from "./weakened-tests.ts";
 
@@ -35,17 +24,18 @@ export type Change = {
 export const rootManifests = ["package.json", "Makefile"];
 
 const verbs = { added: "added", modified: "changed", deleted: "deleted" };
+const underDotGithub = /^\.github(?:\/|$)/i;
+const testScript =
+  /(?:^|\/)(?:run[_-]?)?tests?\.(?:sh|bash)$|(?:^|\/)run[_-]?tests?(?:\.\w+)?$|^(?:scripts?|bin)\/test$/;
 
 /** What passing commands cannot show about a change, the most serious first. A file has findings of one kind only. */
 export function judgeChange(change: Change): Finding[] {
   if (change.changes.length === 0) {
     return [{ kind: "unchanged", message: "No file changed, so passing commands prove nothing." }];
   }
-  const forbidden = change.changes.flatMap((file): Finding[] => {
+  const forbidden = change.changes.flatMap((file) => {
     const reason = whyForbidden(file, change);
-    return reason === null
-      ? []
-      : [{ kind: "forbidden", path: file.path, message: `${inBackticks(file.path)} ${reason}` }];
+    return reason === null ? [] : [findingOn("forbidden", file.path, reason)];
   });
   const judged = without(change.changes, forbidden).filter(({ path }) => !isLockFile(path));
   const unlisted = judged.filter(({ path }) => !isListed(path, change));
@@ -62,12 +52,8 @@ export function judgeChange(change: Change): Finding[] {
     if (role === null) return [];
     return [weakened(file.path, null, `${role} and was ${verbs[file.status]}, but the plan does not list it.`)];
   });
-  const deviations = without(unlisted, [...specific, ...general]).map(
-    ({ path, status }): Finding => ({
-      kind: "deviation",
-      path,
-      message: `${inBackticks(path)} was ${verbs[status]}, but the plan does not list it.`,
-    }),
+  const deviations = without(unlisted, [...specific, ...general]).map(({ path, status }) =>
+    findingOn("deviation", path, `was ${verbs[status]}, but the plan does not list it.`),
   );
   return [...forbidden, ...specific, ...general, ...deviations];
 }
@@ -75,13 +61,22 @@ export function judgeChange(change: Change): Finding[] {
 function whyForbidden({ path, status }: JudgedFile, change: Change): string | null {
   if (path === change.planPath) return "is the approved plan, which a task may not change.";
   if (isWorkflow(path)) return "is a workflow, which a task may not change.";
-  if (isInstalledPackage(path) && status === "added") {
+  if (path.split("/").includes("node_modules") && status === "added") {
     return "is in a folder of installed packages, where a task may not add files.";
   }
   if (isListed(path, change)) return null;
-  if (isUnderDotGithub(path)) return "is under `.github/`, where a task may change only the files that it lists.";
+  if (underDotGithub.test(path)) return "is under `.github/`, where a task may change only the files that it lists.";
   if (isProtected(path, change.protectedPaths)) return "is protected, so a task may change it only if it lists it.";
   return null;
+}
+
+/** As in a .gitignore, a folder covers all that is in it, and a name without a slash matches at any depth. */
+function isProtected(path: string, protectedPaths: string[]): boolean {
+  return protectedPaths.some((pattern) => {
+    const glob = pattern.replace(/^\.?\/|\/$/g, "") || "**";
+    const anchored = /\/./.test(pattern) ? glob : `**/${glob}`;
+    return picomatch.isMatch(path, [anchored, `${anchored}/**`], { dot: true, nonegate: true });
+  });
 }
 
 /** Why an unlisted change to this file can make the Verify commands prove less, if it can. */
@@ -90,7 +85,7 @@ function roleInVerification(file: JudgedFile, change: Change, filesRun: string[]
   if (isRunnerConfiguration(path, change.commands)) return "configures how tests or checks run";
   if (status === "added") return null;
   if (isTestFile(path)) return wasOnlyMoved(file, change) ? null : "belongs to the tests";
-  if (isNamedAsTestScript(path)) return "runs the tests";
+  if (testScript.test(path)) return "runs the tests";
   if (filesRun.includes(path)) return "is run by a Verify command";
   const [before, after] = [file.before, file.after].map((text) => inlineTestCode(path, text ?? "").replace(/\s/g, ""));
   return before !== "" && before !== after ? "holds tests that differ now" : null;
@@ -139,6 +134,10 @@ const where = { submodule: "lies in a submodule", lfs: "is stored with Git LFS" 
 
 /** A commit would leave out what is in a submodule, and hold the bytes themselves where LFS expects a pointer. */
 export function outOfReach({ path, reason }: UnsupportedPath): Finding {
-  const message = `${inBackticks(path)} ${where[reason]}, so the app cannot change it. A person must.`;
-  return { kind: "forbidden", path, message };
+  return findingOn("forbidden", path, `${where[reason]}, so the app cannot change it. A person must.`);
+}
+
+/** `sentence` continues after the file's path. */
+function findingOn(kind: "forbidden" | "deviation", path: string, sentence: string): Finding {
+  return { kind, path, message: `${inBackticks(path)} ${sentence}` };
 }

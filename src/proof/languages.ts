@@ -1,5 +1,5 @@
 /** How a language spells tests. All patterns except `directives` run on code with blanked comments and strings. */
-export type Language = {
+type Language = {
   extension: RegExp;
   /** Comments, in the group `comment`, and literals. */
   nonCode: RegExp;
@@ -123,25 +123,21 @@ export function blankNonCode(source: string, { nonCode }: Language): string {
 
 /** Each block that begins at a match of `opening`, without those inside another. */
 export function blocksAt(code: string, opening: RegExp): { start: number; text: string }[] {
-  const blocks: { start: number; text: string }[] = [];
   let end = 0;
-  for (const { index } of code.matchAll(opening)) {
-    if (index < end) continue;
-    const text = blockAt(code, index);
-    blocks.push({ start: index, text });
-    end = index + text.length;
-  }
-  return blocks;
+  return [...code.matchAll(opening)].flatMap(({ index: start }) => {
+    if (start < end) return [];
+    end = endOfBlock(code, start);
+    return [{ start, text: code.slice(start, end) }];
+  });
 }
 
-/** The text from `start` to the brace that closes its first block, or to a semicolon before any block. */
-function blockAt(code: string, start: number): string {
-  const rest = code.slice(start);
+/** After the brace that closes the first block from `start`, or after a semicolon before any block. */
+function endOfBlock(code: string, start: number): number {
   let depth = 0;
-  for (const { 0: token, index } of rest.matchAll(/[{};]/g)) {
+  for (const { 0: token, index } of code.slice(start).matchAll(/[{};]/g)) {
     if (token === "{") depth++;
     if (token === "}") depth--;
-    if (depth <= 0) return rest.slice(0, index + 1);
+    if (depth <= 0) return start + index + 1;
   }
-  return rest;
+  return code.length;
 }

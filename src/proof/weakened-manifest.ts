@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Finding } from "./finding.ts";
-import { inBackticks, type JudgedFile, weakened } from "./judged-file.ts";
+import { type Finding, inBackticks, type JudgedFile, weakened } from "./finding.ts";
 import { gradleParts, pomParts } from "./manifests/java.ts";
 import { packageJsonParts, packageManagerParts, viteParts } from "./manifests/javascript.ts";
 import { makefileParts } from "./manifests/makefile.ts";
-import type { ManifestPart, PartReader } from "./manifests/part.ts";
+import type { ManifestPart } from "./manifests/part.ts";
 import { cargoParts, pyprojectParts, setupCfgParts } from "./manifests/python-and-rust.ts";
 
-const readers: [name: RegExp, read: PartReader][] = [
+/** A reader throws on text that is not in its format. */
+const readers: [name: RegExp, read: (text: string, commands: string[]) => ManifestPart[]][] = [
   [/^package\.json$/, packageJsonParts],
   [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml)$/, packageManagerParts],
   [/^vite\.config\.\w+$/, viteParts],
@@ -20,14 +20,20 @@ const readers: [name: RegExp, read: PartReader][] = [
   [/^(?:[Mm]akefile|GNUmakefile|.+\.mk)$/, makefileParts],
 ];
 
-function readerOf(path: string): PartReader | undefined {
+/** None for a file that is no manifest, and null for a manifest that cannot be read. */
+function partsOf(path: string, text: string | null, commands: string[]): ManifestPart[] | null {
   const read = readers.find(([name]) => name.test(posix.basename(path)))?.[1];
-  return read && ((text, commands) => read(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), commands));
+  if (read === undefined) return [];
+  try {
+    return text === null ? null : read(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), commands);
+  } catch {
+    return null;
+  }
 }
 
 /** The shell text in a manifest that runs the tests, or that the commands lead to. */
 export function scriptsIn(path: string, text: string, commands: string[]): string[] {
-  const values = (readerOf(path)?.(text, commands) ?? []).map(({ value }) => value).flat(2);
+  const values = (partsOf(path, text, commands) ?? []).map(({ value }) => value).flat(2);
   // In a Makefile, `@`, `+` and `-` may stand before a command, and the shell's `$` is written `$$`.
   return values
     .filter((value) => typeof value === "string")
@@ -39,11 +45,9 @@ export function scriptsIn(path: string, text: string, commands: string[]): strin
  * dependency, so listing it allows creating or deleting it, but not changing those settings.
  */
 export function weakenedManifest(file: JudgedFile, isListed: boolean, commands: string[]): Finding[] {
-  const read = readerOf(file.path);
-  if (read === undefined || (isListed && file.status !== "modified")) return [];
-  const partsOf = (text: string | null): ManifestPart[] | null => (text === null ? null : read(text, commands));
-  const before = partsOf(file.before) ?? [];
-  const after = file.status === "deleted" ? [] : partsOf(file.after);
+  if (isListed && file.status !== "modified") return [];
+  const before = partsOf(file.path, file.before, commands) ?? [];
+  const after = file.status === "deleted" ? [] : partsOf(file.path, file.after, commands);
   if (after === null) return [weakened(file.path, null, "cannot be read, so its test settings are unknown.")];
 
   const finding = (verb: string, { name }: ManifestPart): Finding =>

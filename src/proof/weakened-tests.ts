@@ -1,8 +1,11 @@
 import { isNamedAsTest, isTestFile } from "./file-kinds.ts";
-import type { Finding } from "./finding.ts";
-import { inBackticks, type JudgedFile, weakened } from "./judged-file.ts";
+import { type Finding, inBackticks, type JudgedFile, weakened } from "./finding.ts";
 import { blankNonCode, blocksAt, languageOf } from "./languages.ts";
 
+/** Something that turns tests off, such as `it.skip`. `test` is the name of the nearest test that it affects. */
+type Marker = { text: string; line: number; test: string };
+/** A test whose name is computed has the name "". */
+type Tests = { names: string[]; markers: Marker[]; assertions: number };
 type TestFile = { path: string; before: Tests; after: Tests };
 
 /**
@@ -18,11 +21,10 @@ export function weakenedTests(changes: JudgedFile[], isPlannedDeletion: (file: J
   }));
   const namesAfter = new Set(files.flatMap(({ after }) => after.names));
   // A test that moved out of a planned deletion is not new, and so cannot make up for one that was removed.
-  const counted = files.map((file) =>
-    file.isDeletedByPlan
-      ? { ...file, before: { ...file.before, names: file.before.names.filter((name) => namesAfter.has(name)) } }
-      : file,
-  );
+  const counted = files.map(({ path, before, after, isDeletedByPlan }) => {
+    const names = before.names.filter((name) => !isDeletedByPlan || namesAfter.has(name));
+    return { path, before: { ...before, names }, after };
+  });
   const removed = removedTests(counted);
   // A test that moved to a file which no runner looks for is gone too.
   const hidden = removed.length > 0 ? [] : removedTests(counted.filter(({ path }) => isRunByName(path)));
@@ -72,13 +74,10 @@ function newMarkers(files: TestFile[], namesAfter: Set<string>): Finding[] {
     .flatMap(({ path, after }) => after.markers.map((marker) => ({ path, ...marker })))
     .filter(({ text, test }) => !takeOld((marker) => marker.text === text && marker.test === test))
     .filter(({ text, test }) => !takeOld((marker) => marker.text === text && isExplained(marker.test, test)))
-    .map(({ path, line, text }) =>
-      weakened(
-        path,
-        line,
-        `has a new ${inBackticks(text)} on line ${line}, which can keep tests from running or failing.`,
-      ),
-    );
+    .map(({ path, line, text }) => {
+      const marker = `${inBackticks(text)} on line ${line}`;
+      return weakened(path, line, `has a new ${marker}, which can keep tests from running or failing.`);
+    });
 }
 
 function lostAssertions({ path, before, after }: TestFile): Finding[] {
@@ -94,12 +93,6 @@ function emptiedScripts(files: TestFile[]): Finding[] {
     .filter(({ before, after }) => before.assertions > 0 && after.assertions === 0)
     .map(({ path }) => weakened(path, null, "had assertions, and now has none."));
 }
-
-/** Something that turns tests off, such as `it.skip`. `test` is the name of the nearest test that it affects. */
-export type Marker = { text: string; line: number; test: string };
-
-/** A test whose name is computed has the name "". */
-export type Tests = { names: string[]; markers: Marker[]; assertions: number };
 
 /** What a file's source says about its tests, by patterns: nothing is parsed or run. */
 function readTests(path: string, source: string | null): Tests {

@@ -2,8 +2,6 @@ import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js
 
 export type DecodedText = { kind: "text"; text: string } | { kind: "undecodable"; line: number; message: string };
 
-const FIX = "Save the file as UTF-8.";
-
 /** Reads UTF-8, or the UTF-16 that a byte-order mark names, and drops the mark. A damaged character becomes U+FFFD. */
 export function bytesToText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes);
@@ -14,7 +12,7 @@ export function decodeText(bytes: Uint8Array): DecodedText {
   const text = bytesToText(bytes);
   const refuseAt = (index: number, cause: string): DecodedText => {
     const line = text.slice(0, index).split(/\r\n|\r|\n/).length;
-    return { kind: "undecodable", line, message: `${cause} ${FIX}` };
+    return { kind: "undecodable", line, message: `${cause} Save the file as UTF-8.` };
   };
   const damage = firstDamagedIndex(bytes);
   if (damage !== -1) {
@@ -22,13 +20,8 @@ export function decodeText(bytes: Uint8Array): DecodedText {
     return refuseAt(damage, `This line is not valid ${encoding}, so the file is damaged or in another encoding.`);
   }
   const zero = text.indexOf("\0");
-  if (zero !== -1) {
-    return refuseAt(
-      zero,
-      "This line has a zero byte, so the file is binary, UTF-32, or UTF-16 with no byte-order mark.",
-    );
-  }
-  return { kind: "text", text };
+  if (zero === -1) return { kind: "text", text };
+  return refuseAt(zero, "This line has a zero byte, so the file is binary, UTF-32, or UTF-16 with no byte-order mark.");
 }
 
 /** The mark that decoding drops from a UTF-8 file, for whoever writes the file back. Empty if it has none. */

@@ -19,8 +19,6 @@ const maxDepth = 8;
 /** Matching emphasis takes quadratic time, so above this many marks they are text too. */
 const maxEmphasisMarks = 1000;
 
-type Place = { source: string; depth: number };
-
 /**
  * A model's Markdown, written anew from its paragraphs, lists, quotes, emphasis and code, so that nothing else gets
  * through. Headings become bold lines. The result must start on a line of its own.
@@ -29,45 +27,45 @@ export function prose(text: string): string {
   const source = limitNesting(printable(text));
   const disabled = source.split(/[*_]/).length > maxEmphasisMarks ? [...shownAsText, "attention"] : shownAsText;
   const tree = fromMarkdown(source, { extensions: [{ disable: { null: disabled } }] });
-  return breakClosingKeywords(breakMarkers(blocks(tree.children, { source, depth: 0 })));
+  return breakClosingKeywords(breakMarkers(blocks(tree.children, source, 0)));
 }
 
-function blocks(nodes: RootContent[], place: Place): string {
+function blocks(nodes: RootContent[], source: string, depth: number): string {
   let markdown = "";
   for (const node of nodes) {
-    const next = block(node, place);
+    const next = block(node, source, depth);
     if (next === "") continue;
     // Only these list markers can interrupt a paragraph; without a blank line the outer list stays tight.
-    const separator = place.depth > 0 && /^(?:-|1\.) /.test(next) ? "\n" : "\n\n";
+    const separator = depth > 0 && /^(?:-|1\.) /.test(next) ? "\n" : "\n\n";
     markdown += markdown === "" ? next : separator + next;
   }
   return markdown;
 }
 
-function block(node: RootContent, place: Place): string {
-  if (place.depth > maxDepth) return inline(sourceOf(node, place));
+function block(node: RootContent, source: string, depth: number): string {
+  if (depth > maxDepth) return inline(sourceOf(node, source));
   switch (node.type) {
     case "paragraph":
-      return paragraph(pieces(node.children, place));
+      return paragraph(pieces(node.children, source, depth));
     case "heading": {
-      const title = paragraph(pieces(node.children, place));
+      const title = paragraph(pieces(node.children, source, depth));
       return title === "" || title.includes("*") ? title : `**${title}**`;
     }
     case "code":
       return fenced(node.value, node.lang ?? "");
     case "blockquote":
-      return prefixLines(blocks(node.children, deeper(place)), "> ", "> ");
+      return prefixLines(blocks(node.children, source, depth + 1), "> ", "> ");
     case "list":
-      return list(node, place);
+      return list(node, source, depth);
     default:
       return "";
   }
 }
 
-function list(node: List, place: Place): string {
+function list(node: List, source: string, depth: number): string {
   const start = Math.min(node.start ?? 1, 1_000_000);
   return node.children
-    .map((item) => blocks(item.children, deeper(place)))
+    .map((item) => blocks(item.children, source, depth + 1))
     .filter((item) => item !== "")
     .map((item, index) => {
       const marker = node.ordered ? `${start + index}. ` : "- ";
@@ -76,18 +74,18 @@ function list(node: List, place: Place): string {
     .join("\n");
 }
 
-function pieces(nodes: PhrasingContent[], place: Place): Piece[] {
+function pieces(nodes: PhrasingContent[], source: string, depth: number): Piece[] {
   return nodes.flatMap((node): Piece[] => {
     if (node.type === "text") return [{ kind: "text", value: node.value }];
     if (node.type === "inlineCode") return [{ kind: "code", value: node.value }];
     if (node.type === "break") return [{ kind: "text", value: "\n" }];
-    const source = sourceOf(node, place);
+    const written = sourceOf(node, source);
     // Underscores are more often a name, such as `__init__`, than emphasis.
-    if (!("children" in node) || source.startsWith("_") || place.depth > maxDepth) {
-      return [{ kind: "text", value: source.replace(/\s+/g, " ") }];
+    if (!("children" in node) || written.startsWith("_") || depth > maxDepth) {
+      return [{ kind: "text", value: written.replace(/\s+/g, " ") }];
     }
     const stars: Piece = { kind: "markup", value: node.type === "strong" ? "**" : "*" };
-    return [stars, ...pieces(node.children, deeper(place)), stars];
+    return [stars, ...pieces(node.children, source, depth + 1), stars];
   });
 }
 
@@ -99,10 +97,6 @@ function prefixLines(text: string, first: string, others: string): string {
     .join("\n");
 }
 
-function deeper(place: Place): Place {
-  return { ...place, depth: place.depth + 1 };
-}
-
-function sourceOf(node: RootContent, { source }: Place): string {
+function sourceOf(node: RootContent, source: string): string {
   return source.slice(node.position?.start.offset, node.position?.end.offset);
 }

@@ -1,5 +1,5 @@
+import type { JudgedFile } from "../../src/proof/finding.ts";
 import { type Change, judgeChange } from "../../src/proof/judge-change.ts";
-import type { JudgedFile } from "../../src/proof/judged-file.ts";
 
 /** The text stands in for its blob's id. */
 export function aFile(path: string, before: string | null, after: string | null): JudgedFile {

@@ -4,9 +4,8 @@ import { type FileRefusal, maxFileBytes, readTextFiles, refusal } from "../../gi
 import { type FileChange, type Sha, SUBMODULE_MODE } from "../../git/objects.ts";
 import { covers } from "../../plan/planned-files.ts";
 import { isLockFile, isWorkflow } from "../../proof/file-kinds.ts";
-import type { Finding } from "../../proof/finding.ts";
+import type { Finding, JudgedFile } from "../../proof/finding.ts";
 import { judgeChange, leftUndone, outOfReach, rootManifests } from "../../proof/judge-change.ts";
-import type { JudgedFile } from "../../proof/judged-file.ts";
 import type { ChangeJob } from "../../run/job.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";

@@ -8,30 +8,17 @@ import type { ProblemReport } from "../problems.ts";
  * The block structure of the file. `text` is inline Markdown as it was written, less the indentation of wrapped lines.
  * There is no list: where one ends and the next begins depends on bullet style, which must not matter.
  */
-export type MarkdownBlock =
-  Heading | Paragraph | Container | (LineRange & { kind: "code"; language: string; text: string });
+export type MarkdownBlock = Heading | Paragraph | Container | CodeBlock;
 export type Heading = LineRange & { kind: "heading"; depth: number; text: string };
 export type Paragraph = LineRange & { kind: "paragraph"; text: string };
-export type Container = LineRange & { kind: "bullet" | "quote"; children: MarkdownBlock[] };
+type CodeBlock = LineRange & { kind: "code"; language: string; text: string };
+type Container = LineRange & { kind: "bullet" | "quote"; children: MarkdownBlock[] };
 type LineRange = { line: number; endLine: number };
 
 // Inline parsing is off: it takes minutes on 64 KB of unmatched delimiters. `inline.ts` finds the code spans instead.
-const BLOCKS_ONLY = {
-  disable: {
-    null: [
-      "attention",
-      "autolink",
-      "characterEscape",
-      "characterReference",
-      "codeText",
-      "hardBreakEscape",
-      "htmlText",
-      "labelEnd",
-      "labelStartImage",
-      "labelStartLink",
-    ],
-  },
-};
+const SPANS = ["attention", "autolink", "codeText", "htmlText", "labelEnd", "labelStartImage", "labelStartLink"];
+const ESCAPES = ["characterEscape", "characterReference", "hardBreakEscape"];
+const BLOCKS_ONLY = { disable: { null: [...SPANS, ...ESCAPES] } };
 
 const CHECKBOX = /^\[[ xX]\]\s+/;
 

@@ -1,3 +1,5 @@
+import type { Paragraph } from "./blocks.ts";
+
 /** `source` is the span as written; a code span's `code` is what stands between its backticks. */
 export type InlineSpan = { kind: "text"; source: string } | { kind: "code"; source: string; code: string };
 
@@ -10,7 +12,9 @@ export function splitCodeSpans(text: string): InlineSpan[] {
   for (let opener = openers.exec(text); opener; opener = openers.exec(text)) {
     const { length } = opener[0];
     if (opener[0].startsWith("\\") || unclosedLengths.has(length)) continue;
-    const close = findBackticks(text, length, openers.lastIndex);
+    const closers = new RegExp(`(?<!\`)\`{${length}}(?!\`)`, "g");
+    closers.lastIndex = openers.lastIndex;
+    const close = closers.exec(text)?.index;
     if (close === undefined) {
       unclosedLengths.add(length);
       continue;
@@ -23,15 +27,6 @@ export function splitCodeSpans(text: string): InlineSpan[] {
   }
   spans.push({ kind: "text", source: text.slice(taken) });
   return spans.filter((span) => span.source !== "");
-}
-
-function findBackticks(text: string, length: number, from: number): number | undefined {
-  const runs = /`+/g;
-  runs.lastIndex = from;
-  for (let run = runs.exec(text); run; run = runs.exec(text)) {
-    if (run[0].length === length) return run.index;
-  }
-  return undefined;
 }
 
 /** The code span that `text` starts with, in bold or not, and the text after it. */
@@ -74,18 +69,24 @@ export function withoutEmphasis(text: string): string {
   return inner === "" || inner.includes(marks) ? text : inner;
 }
 
-export type Labelled = { label: string; value: string };
-
 // Up to three words and a colon, with bold or italics that close on either side of the colon. A URL is not a label.
 const LABEL =
   /^(\*{1,3}|_{1,3}|)(\p{L}[\p{L}\d]{0,30}(?:[\s_-]{1,8}[\p{L}\d]{1,30}){0,2})(?:\1\s*[:：]|\s*[:：]\1)(?!\/\/)/u;
 
 /** Splits `Name: value`. The value stays as it was written. */
-export function splitLabel(text: string): Labelled | undefined {
+export function splitLabel(text: string): { label: string; value: string } | undefined {
   const plain = withoutEmphasis(text);
   const match = LABEL.exec(plain);
   if (!match?.[2]) return undefined;
   return { label: match[2].replace(/\s+/g, " "), value: plain.slice(match[0].length).trim() };
+}
+
+/** The lines of a paragraph that read `Name: value`, with or without a bullet's marker. */
+export function labelledLines(paragraph: Paragraph): { line: number; label: string; value: string }[] {
+  return paragraph.text.split("\n").flatMap((text, index) => {
+    const labelled = splitLabel(text.replace(/^[-*+]\s+/, ""));
+    return labelled ? [{ ...labelled, line: paragraph.line + index }] : [];
+  });
 }
 
 /** `**Rejected:** Redis` becomes `Rejected: Redis`. */

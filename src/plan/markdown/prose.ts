@@ -3,7 +3,8 @@ import { tidy, withoutEmphasis, withPlainLabel } from "./inline.ts";
 
 /** Writes blocks as Markdown again, in a normal form, so that texts that differ only in formatting are equal. */
 export function proseOf(blocks: MarkdownBlock[]): string {
-  return blocks.map((block, index) => gapBefore(block, blocks[index - 1]) + write(block)).join("");
+  const gapBefore = (block: MarkdownBlock): string => (block.kind === "bullet" ? "\n" : "\n\n");
+  return blocks.map((block, index) => (index > 0 ? gapBefore(block) : "") + write(block)).join("");
 }
 
 /** One string for each top-level bullet or paragraph. Code goes with the point before it. */
@@ -23,11 +24,6 @@ export function headingText(text: string): string {
 
 export function saysNone(text: string): boolean {
   return /^(?:none|n\/a)$/i.test(text.replace(/[*_.()]/g, "").trim());
-}
-
-function gapBefore(block: MarkdownBlock, previous: MarkdownBlock | undefined): string {
-  if (!previous) return "";
-  return block.kind === "bullet" ? "\n" : "\n\n";
 }
 
 function write(block: MarkdownBlock): string {

@@ -2,54 +2,47 @@ import { posix } from "node:path";
 import { invisibleCharacter } from "../hidden-text.ts";
 import type { MarkdownBlock } from "../markdown/blocks.ts";
 import { onlyCode } from "../markdown/inline.ts";
-import type { PlannedFile, Verification } from "../plan.ts";
+import type { Verification } from "../plan.ts";
 import { isGlob } from "../planned-files.ts";
 import { type ProblemReport, quoted } from "../problems.ts";
 import { canFail } from "../shell/can-fail.ts";
-import { asFields, atMostOne, groupBullets, type PlanField, readBullets, readText } from "./fields.ts";
+import { asFields, atMostOne, type Bullet, fieldsNamed, groupBullets, readBullets, readText } from "./fields.ts";
 
 /** A field, with the text of the `Expect:` under it. */
-export type FieldWithExpect = PlanField & { expect: string | undefined };
+type Step = Bullet & { expect?: string };
 
 const MAX_PATH_LENGTH = 400;
 // Controls, format characters, and every blank but the space, the tab and the line break.
 const INVISIBLE = /[^\P{Cc}\t\n]|[^\P{Z} ]|[\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}\u2800]/u;
 
 /** The fields of a task or of Verification, with each `Expect:` folded into the `Verify:` or `Manual:` above it. */
-export function readFields(
-  blocks: MarkdownBlock[],
-  owner: string,
-  own: readonly string[],
-  report: ProblemReport,
-): FieldWithExpect[] {
+export function readFields(blocks: MarkdownBlock[], owner: string, own: string[], report: ProblemReport): Step[] {
   const names = [...own, "Expect"];
   const fields = asFields(readBullets(blocks, owner, names, report), owner, names, report);
-  return groupBullets(fields, (field) => field.name !== "Expect").flatMap(({ head, details }) => {
-    if (head.name === "Verify" || head.name === "Manual") {
-      const expect = atMostOne(details, "Expect", `This "${head.name}:"`, report);
+  return groupBullets(fields, (field) => field.label !== "Expect").flatMap(({ head, details }) => {
+    if (head.label === "Verify" || head.label === "Manual") {
+      const expect = atMostOne(details, "Expect", `This "${head.label}:"`, report);
       return [{ ...head, expect: expect && readText(expect, report) }];
     }
-    for (const stray of [head, ...details].filter((field) => field.name === "Expect")) {
+    for (const stray of fieldsNamed([head, ...details], "Expect")) {
       report.error(stray.line, '"Expect:" has no check above it. Nest it under the one that it describes.');
     }
-    return head.name === "Expect" ? [] : [{ ...head, expect: undefined }];
+    return head.label === "Expect" ? [] : [head];
   });
 }
 
-export function readCommand(field: PlanField, report: ProblemReport): string | undefined {
+export function readCommand(field: Bullet, report: ProblemReport): string | undefined {
   const code = onlyCode(field.value);
-  if (code === undefined || /^[ \t\n]*$/.test(code)) {
-    report.error(field.line, `"${field.name}:" takes one command in a code span and nothing else, as in \`npm test\`.`);
-    return undefined;
-  }
-  return readLiteral(code, field.line, report);
+  if (code !== undefined && /[^ \t\n]/.test(code)) return readLiteral(code, field.line, report);
+  const message = `"${field.label}:" takes one command in a code span and nothing else, as in \`npm test\`.`;
+  return report.error(field.line, message);
 }
 
 /** The `Verify:` commands among the steps, and what each is expected to show. */
-export function readVerifyCommands(steps: FieldWithExpect[], report: ProblemReport): Omit<Verification, "manual"> {
+export function readVerifyCommands(steps: Step[], report: ProblemReport): Omit<Verification, "manual"> {
   const commands: string[] = [];
   const expectations = new Map<string, string>();
-  for (const step of steps.filter(({ name }) => name === "Verify")) {
+  for (const step of fieldsNamed(steps, "Verify")) {
     const command = readCommand(step, report);
     if (command === undefined) continue;
     if (!canFail(command)) {
@@ -69,8 +62,7 @@ export function readPath(code: string, line: number, report: ProblemReport): str
   const slashed = written.replace(/\\(?=[\p{L}\d_.])/gu, "/");
   const path = posix.normalize(slashed);
   const problem = pathProblem(slashed, path);
-  if (problem) report.error(line, `The path ${quoted(written)} ${problem}`);
-  return problem ? undefined : path;
+  return problem ? report.error(line, `The path ${quoted(written)} ${problem}`) : path;
 }
 
 function pathProblem(written: string, path: string): string | undefined {
@@ -95,39 +87,28 @@ function hasTooManyWildcards(path: string): boolean {
   );
 }
 
-export function readPlannedFile(
-  field: PlanField,
-  action: PlannedFile["action"],
-  report: ProblemReport,
-): PlannedFile | undefined {
-  const code = onlyCode(field.value);
+/** The path after `Create:`, `Edit:` or `Delete:`. */
+export function readFilePath({ line, label, value }: Bullet, report: ProblemReport): string | undefined {
+  const code = onlyCode(value);
   if (code === undefined) {
-    report.error(field.line, `"${field.name}:" takes one path in a code span and nothing else, as in \`src/app.ts\`.`);
-    return undefined;
+    return report.error(line, `"${label}:" takes one path in a code span and nothing else, as in \`src/app.ts\`.`);
   }
-  const path = readPath(code, field.line, report);
-  if (path === undefined) return undefined;
-  if (path.endsWith("/")) {
-    report.error(field.line, `The path ${quoted(path)} is a directory. Name each file, or use a glob with "Edit:".`);
-    return undefined;
+  const path = readPath(code, line, report);
+  if (path?.endsWith("/")) {
+    return report.error(line, `The path ${quoted(path)} is a directory. Name each file, or use a glob with "Edit:".`);
   }
-  if (action !== "edit" && isGlob(path)) {
-    report.error(field.line, `Only "Edit:" may be a glob. Name each file to ${action}.`);
-    return undefined;
-  }
-  return { action, path };
+  if (path === undefined || label === "Edit" || !isGlob(path)) return path;
+  return report.error(line, `Only "Edit:" may be a glob. Name each file to ${label.toLowerCase()}.`);
 }
 
 /** A command or a path from a code span. It must be exactly what a reader of the rendered page sees. */
 function readLiteral(code: string, line: number, report: ProblemReport): string | undefined {
   const invisible = INVISIBLE.exec(code);
   if (invisible) {
-    report.error(line + code.slice(0, invisible.index).split("\n").length - 1, invisibleCharacter(invisible[0]));
-    return undefined;
+    return report.error(line + code.slice(0, invisible.index).split("\n").length - 1, invisibleCharacter(invisible[0]));
   }
   if (code.includes("\\\n")) {
-    report.error(line, "A backslash does not continue a line inside a code span. Write it on one line.");
-    return undefined;
+    return report.error(line, "A backslash does not continue a line inside a code span. Write it on one line.");
   }
   return code.replaceAll("\n", " ").trim();
 }

@@ -4,20 +4,19 @@ import type { TaskId } from "../plan.ts";
 import { ProblemReport, quoted } from "../problems.ts";
 import { findName, findSimilarName } from "./fields.ts";
 
-export const SECTION_NAMES = [
-  "Open questions",
-  "Context",
-  "Approach",
-  "Out of scope",
-  "Reuse",
-  "Risks",
-  "Tasks",
-  "Verification",
-] as const;
-export type SectionName = (typeof SECTION_NAMES)[number];
-
-const REQUIRED: readonly SectionName[] = ["Context", "Approach", "Tasks", "Verification"];
-const RECOMMENDED: readonly SectionName[] = ["Out of scope", "Reuse", "Risks"];
+/** In the plan's order. A missing section is an error if it is required, and a warning if it is recommended. */
+const SECTIONS = {
+  "Open questions": "optional",
+  Context: "required",
+  Approach: "required",
+  "Out of scope": "recommended",
+  Reuse: "recommended",
+  Risks: "recommended",
+  Tasks: "required",
+  Verification: "required",
+} as const;
+export type SectionName = keyof typeof SECTIONS;
+const SECTION_NAMES = Object.keys(SECTIONS) as SectionName[];
 
 const TASK_HEADING = /^T(?:ask)? ?(\d{1,6})(?: ?[:：]| ?[.)–—-](?= |$)|$)(.*)$/i;
 const UNSPACED_HEADING = /^( {0,3}#{2,3})([^#\s].*)$/;
@@ -44,15 +43,15 @@ export function readOutline(blocks: MarkdownBlock[], report: ProblemReport): Out
     addSection(outline, toSection(part), absent, report);
   }
   for (const name of absent.filter((name) => !outline.sections.has(name))) {
-    if (REQUIRED.includes(name)) report.error(1, `The plan has no ${name} section. Add "## ${name}".`);
-    if (RECOMMENDED.includes(name)) {
+    if (SECTIONS[name] === "required") report.error(1, `The plan has no ${name} section. Add "## ${name}".`);
+    if (SECTIONS[name] === "recommended") {
       report.warning(1, `The plan has no ${name} section. Add "## ${name}", with "None." if there is nothing to say.`);
     }
   }
   return outline;
 }
 
-export type HeadedBlocks = { heading: Heading; blocks: MarkdownBlock[] };
+type HeadedBlocks = { heading: Heading; blocks: MarkdownBlock[] };
 
 export function splitAtHeadings(
   blocks: MarkdownBlock[],
@@ -72,26 +71,17 @@ function toSection({ heading, blocks }: HeadedBlocks): PlanSection {
   return { heading: headingText(heading.text), line: heading.line, blocks: none ? [] : blocks, saysNone: none };
 }
 
-function addSection(
-  outline: Outline,
-  section: PlanSection,
-  absent: readonly SectionName[],
-  report: ProblemReport,
-): void {
-  const exact = findName(section.heading, SECTION_NAMES);
-  const name = exact ?? findSimilarName(section.heading, absent);
-  if (name && !exact) {
-    report.error(section.line, `${quoted(section.heading)} is not a section. Did you mean "${name}"?`);
-  }
+function addSection(outline: Outline, section: PlanSection, absent: SectionName[], report: ProblemReport): void {
+  const { heading, line } = section;
+  const exact = findName(heading, SECTION_NAMES);
+  const name = exact ?? findSimilarName(heading, absent);
+  if (name && !exact) report.error(line, `${quoted(heading)} is not a section. Did you mean "${name}"?`);
 
   const earlier = name
     ? outline.sections.get(name)
-    : outline.notes.find((note) => note.heading.toLowerCase() === section.heading.toLowerCase());
+    : outline.notes.find((note) => note.heading.toLowerCase() === heading.toLowerCase());
   if (earlier) {
-    report.error(
-      section.line,
-      `The section ${quoted(section.heading)} is already on line ${earlier.line}. Merge the two.`,
-    );
+    report.error(line, `The section ${quoted(heading)} is already on line ${earlier.line}. Merge the two.`);
     // Read as one, so that the problems of both are reported now.
     earlier.blocks.push(...section.blocks);
   } else if (name) outline.sections.set(name, section);

@@ -8,16 +8,14 @@ import {
   asFields,
   atMostOne,
   type Bullet,
-  checkUniqueIds,
+  fieldsNamed,
   findName,
   groupBullets,
   readBullets,
   readText,
-  readTexts,
 } from "./fields.ts";
-import { checkFreeText, checkNotTask, readFreeText } from "./free-text.ts";
 import type { Outline, PlanSection, SectionName } from "./outline.ts";
-import { type LocatedTask, readTasks } from "./tasks.ts";
+import { checkFreeText, checkNotTask, type LocatedTask, readFreeText, readTasks } from "./tasks.ts";
 
 const QUESTION_FIELDS = ["Default", "Answer", "Option"];
 const RISK_FIELDS = ["Mitigation", "Accepted"];
@@ -48,10 +46,8 @@ export function readSections(outline: Outline, report: ProblemReport): Omit<Plan
 
 function checkFilledIn({ top, sections }: Outline, report: ProblemReport): void {
   if (top.heading !== "" && top.blocks.length === 0) {
-    report.warning(
-      top.line,
-      "The plan has no outcome. Under the title, say in one sentence what will be true afterwards.",
-    );
+    const advice = "Under the title, say in one sentence what will be true afterwards.";
+    report.warning(top.line, `The plan has no outcome. ${advice}`);
   }
   const context = sections.get("Context");
   if (context && !context.saysNone && pointsOf(context.blocks).length === 0) {
@@ -70,7 +66,7 @@ function readQuestions(blocks: MarkdownBlock[], report: ProblemReport): Question
     if (!id) report.error(head.line, 'A question starts with its id, as in "- Q1: Which limit?".');
     return id ? { ...head, id, details } : [];
   });
-  checkUniqueIds(heads, "question", report);
+  report.repeatedIds(heads, "question");
   const questions = heads.map((head) => readQuestion(head.id, head, head.details, report));
   const excess = heads.filter((_, index) => !questions[index]?.answered)[MAX_OPEN_QUESTIONS];
   if (excess) {
@@ -96,15 +92,13 @@ function readQuestion(id: string, head: Bullet, details: Bullet[], report: Probl
   if (!decision) report.error(head.line, `${id} has no default. Add a nested "Default:" or "Answer:".`);
 
   const options = readTexts(fields, "Option", report);
-  if (!answer && options.length > 3) {
-    report.warning(
-      head.line,
-      `A choice has at most three options beside its default, and ${id} has ${options.length}.`,
-    );
+  const { length } = options;
+  if (!answer && length > 3) {
+    report.warning(head.line, `A choice has at most three options beside its default, and ${id} has ${length}.`);
   }
   return {
     id,
-    text: readText({ ...head, name: id }, report),
+    text: readText({ ...head, label: id }, report),
     answer: decision ? readText(decision, report) : "",
     answered: answer !== undefined,
     answerLine: (decision ?? head).line,
@@ -142,16 +136,18 @@ function readRisks(blocks: MarkdownBlock[], report: ProblemReport): Risk[] {
   });
 }
 
+function readTexts(fields: Bullet[], name: string, report: ProblemReport): string[] {
+  return fieldsNamed(fields, name).map((field) => readText(field, report));
+}
+
 function readVerification(section: PlanSection | undefined, report: ProblemReport): Verification {
   const steps = readFields(section?.blocks ?? [], "Verification", ["Verify", "Manual"], report);
-  if (section && !steps.some((step) => step.name === "Verify")) {
+  if (section && fieldsNamed(steps, "Verify").length === 0) {
     report.error(section.line, 'Verification has no command. Add a "Verify:" that checks the whole change.');
   }
-  const manual = steps
-    .filter((step) => step.name === "Manual")
-    .map((step) => {
-      if (step.expect === undefined) report.error(step.line, 'This manual step has no result. Add a nested "Expect:".');
-      return { step: readText(step, report), expect: step.expect ?? "" };
-    });
+  const manual = fieldsNamed(steps, "Manual").map((step) => {
+    if (step.expect === undefined) report.error(step.line, 'This manual step has no result. Add a nested "Expect:".');
+    return { step: readText(step, report), expect: step.expect ?? "" };
+  });
   return { ...readVerifyCommands(steps, report), manual };
 }

@@ -1,11 +1,11 @@
-import type { MarkdownBlock } from "../markdown/blocks.ts";
-import { splitLabel } from "../markdown/inline.ts";
-import type { PlannedFile, Task } from "../plan.ts";
+import { type MarkdownBlock, textBlocks } from "../markdown/blocks.ts";
+import { labelledLines, onlyCode, splitLabel, tidy } from "../markdown/inline.ts";
+import { proseOf, saysNone } from "../markdown/prose.ts";
+import type { PlannedFile, Task, TaskId } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
 import { runsProjectCheck } from "../shell/project-checks.ts";
-import { readCommand, readFields, readPlannedFile, readVerifyCommands } from "./commands-and-paths.ts";
-import { atMostOne, findName, findSimilarName, type PlanField } from "./fields.ts";
-import { checkNotTask, isValueOf, parseDependencies, parseEstimate, readFreeText, TASK_FIELDS } from "./free-text.ts";
+import { readCommand, readFields, readFilePath, readVerifyCommands } from "./commands-and-paths.ts";
+import { atMostOne, fieldsNamed, findName, findSimilarName } from "./fields.ts";
 import { type PlanSection, readTaskHeading, splitAtHeadings } from "./outline.ts";
 
 /** A task, with the lines at which later checks report. `estimateLine` is undefined without a valid estimate. */
@@ -15,8 +15,7 @@ export type LocatedTask = Task & {
   estimateLine: number | undefined;
 };
 
-type TaskHead = Pick<Task, "id" | "title" | "line">;
-
+const TASK_FIELDS = ["Create", "Edit", "Delete", "Depends on", "Estimate", "Setup", "Verify"];
 const ACTIONS: Partial<Record<string, PlannedFile["action"]>> = { Create: "create", Edit: "edit", Delete: "delete" };
 
 export function readTasks(section: PlanSection | undefined, report: ProblemReport): LocatedTask[] {
@@ -43,20 +42,32 @@ export function readTasks(section: PlanSection | undefined, report: ProblemRepor
   });
 }
 
-function readTask(head: TaskHead, blocks: MarkdownBlock[], report: ProblemReport): LocatedTask {
+function readTask(
+  head: Pick<Task, "id" | "title" | "line">,
+  blocks: MarkdownBlock[],
+  report: ProblemReport,
+): LocatedTask {
   const { id, line } = head;
   const { prose, list, after } = splitTaskBody(blocks);
   if (after[0]) report.error(after[0].line, `Text after ${id}'s fields would be ignored. Move it above them.`);
   const fields = readFields([...list, ...after.filter(({ kind }) => kind === "bullet")], id, TASK_FIELDS, report);
 
   const checks = readVerifyCommands(fields, report);
-  if (!fields.some(({ name }) => name === "Verify")) {
+  if (fieldsNamed(fields, "Verify").length === 0) {
     report.error(line, `${id} has no command. Add a "Verify:" that fails until the task is done.`);
   } else if (checks.commands.length > 0 && !checks.commands.some(runsProjectCheck)) {
     report.warning(line, `${id} has no build, test or lint command. Add a "Verify:" that runs one.`);
   }
 
-  const locatedFiles = readFiles(head, fields, report);
+  if (!fields.some(({ label }) => ACTIONS[label])) {
+    report.error(line, `${id} names no file. Add a "Create:", "Edit:" or "Delete:".`);
+  }
+  const locatedFiles = fields.flatMap((field) => {
+    const action = ACTIONS[field.label];
+    const path = action && readFilePath(field, report);
+    return action && path ? [{ action, path, line: field.line }] : [];
+  });
+
   const dependencies = atMostOne(fields, "Depends on", id, report);
   const dependsOn = dependencies ? parseDependencies(dependencies.value) : [];
   const dependsOnLine = dependencies?.line ?? line;
@@ -77,20 +88,9 @@ function readTask(head: TaskHead, blocks: MarkdownBlock[], report: ProblemReport
     dependsOnLine,
     estimatedLines: estimatedLines ?? 0,
     estimateLine: estimatedLines === undefined ? undefined : estimate?.line,
-    setup: fields.filter(({ name }) => name === "Setup").flatMap((field) => readCommand(field, report) ?? []),
+    setup: fieldsNamed(fields, "Setup").flatMap((field) => readCommand(field, report) ?? []),
     ...checks,
   };
-}
-
-function readFiles(task: TaskHead, fields: PlanField[], report: ProblemReport): LocatedTask["locatedFiles"] {
-  if (!fields.some(({ name }) => ACTIONS[name])) {
-    report.error(task.line, `${task.id} names no file. Add a "Create:", "Edit:" or "Delete:".`);
-  }
-  return fields.flatMap((field) => {
-    const action = ACTIONS[field.name];
-    const file = action && readPlannedFile(field, action, report);
-    return file ? [{ ...file, line: field.line }] : [];
-  });
 }
 
 export function withoutLocations({ locatedFiles, dependsOnLine, estimateLine, ...task }: LocatedTask): Task {
@@ -115,10 +115,8 @@ function isMeantAsField(block: MarkdownBlock): boolean {
   if (label !== "") return !label.includes(" ") || findSimilarName(label, TASK_FIELDS) !== undefined;
   const text = bulletText(block);
   // Such as "Depends on T1", with the colon forgotten.
-  return TASK_FIELDS.some(
-    (name) =>
-      text.toLowerCase().startsWith(`${name.toLowerCase()} `) && isValueOf(name, text.slice(name.length).trim()),
-  );
+  const name = TASK_FIELDS.find((name) => text.toLowerCase().startsWith(`${name.toLowerCase()} `));
+  return name !== undefined && isValueOf(name, text.slice(name.length).trim());
 }
 
 function labelOf(block: MarkdownBlock): string {
@@ -133,4 +131,62 @@ function bulletText(block: MarkdownBlock): string {
 function indexFrom(blocks: MarkdownBlock[], from: number, matches: (block: MarkdownBlock) => boolean): number {
   const found = blocks.findIndex((block, index) => index >= from && matches(block));
   return found === -1 ? blocks.length : found;
+}
+
+const ESTIMATE =
+  /^(?:[~≈]|about|around|roughly|approx(?:\.|imately)?|ca?\.)? ?(\d{1,7}|\d{1,3}[, ]\d{3}) ?(?:(?:changed )?lines?(?: changed| of code)?|loc)?\.?$/i;
+
+/** Undefined for a range, another unit, or a number such as `1.200` that could be read in two ways. */
+function parseEstimate(value: string): number | undefined {
+  const digits = ESTIMATE.exec(plain(value))?.[1];
+  return digits === undefined ? undefined : Number(digits.replace(/\D/g, ""));
+}
+
+/** Undefined unless the value is task ids alone, or says that there are none. */
+function parseDependencies(value: string): TaskId[] | undefined {
+  const text = plain(value);
+  if (saysNone(text) || /^(?:[-–—]|nothing\.?)$/i.test(text)) return [];
+  const words = text
+    .replace(/\.$/, "")
+    .replace(/\bT(?:ask)? ?(?=\d)/gi, "T")
+    .split(/[ ,，、;&]+/)
+    .filter((word) => word !== "" && word.toLowerCase() !== "and");
+  if (words.length === 0 || !words.every((word) => /^T\d{1,6}$/.test(word))) return undefined;
+  return [...new Set(words.map((word) => `T${Number(word.slice(1))}`))];
+}
+
+/** Tells a field from prose that happens to start with the same word, such as "Edit: only what the issue names". */
+function isValueOf(name: string, value: string): boolean {
+  if (name === "Estimate") return parseEstimate(value) !== undefined;
+  if (name === "Depends on") return Boolean(parseDependencies(value)?.length);
+  return onlyCode(value) !== undefined;
+}
+
+function plain(value: string): string {
+  return tidy(value.replace(/[*_`\\]/g, ""));
+}
+
+export function readFreeText(blocks: MarkdownBlock[], report: ProblemReport): string {
+  checkFreeText(blocks, report);
+  return proseOf(blocks);
+}
+
+/** In prose, a task or a field would look as if it counted, and would not. */
+export function checkFreeText(blocks: MarkdownBlock[], report: ProblemReport): void {
+  for (const block of textBlocks(blocks)) {
+    if (block.kind === "heading") {
+      checkNotTask(block.text, block.line, report);
+      continue;
+    }
+    for (const { line, label, value } of labelledLines(block)) {
+      const name = findName(label, TASK_FIELDS);
+      if (!name || !isValueOf(name, value)) continue;
+      report.error(line, `"${name}:" is outside a task's list of fields, so it would be ignored. Move it there.`);
+    }
+  }
+}
+
+export function checkNotTask(heading: string, line: number, report: ProblemReport): void {
+  const id = readTaskHeading(heading)?.id;
+  if (id) report.error(line, `${id} would not be read as a task. Make it a "###" heading under "## Tasks".`);
 }

@@ -1,5 +1,5 @@
 import { blocksAt } from "../languages.ts";
-import { type ManifestPart, settings } from "./part.ts";
+import { type ManifestPart, script, settings } from "./part.ts";
 
 const pluginElement = /<plugin>.*?(?:<\/plugin>|$)/g;
 const testProperty =
@@ -22,9 +22,7 @@ export function pomParts(text: string): ManifestPart[] {
       "maven-failsafe-plugin": configurationOf("maven-failsafe-plugin"),
       ...Object.fromEntries([...outsidePlugins.matchAll(testProperty)].map(([, name, value]) => [name, value])),
     }),
-    ...[...pom.matchAll(/<module>([^<]*)/g)].map(
-      ([, value]): ManifestPart => ({ kind: "script", name: `module ${value}`, value }),
-    ),
+    ...[...pom.matchAll(/<module>([^<]*)/g)].map(([, value]) => script(`module ${value}`, value)),
   ];
 }
 
@@ -34,10 +32,7 @@ const testBlock = new RegExp(String.raw`${testTask}[^{\n]{0,200}\{`, "g");
 const testStatement = new RegExp(String.raw`${testTask}[^{\n]{0,200}$`, "gm");
 
 export function gradleParts(text: string): ManifestPart[] {
-  const script = text.replace(/^[ \t]*\/\/.*/gm, "");
-  const statements = [
-    ...blocksAt(script, testBlock).map((block) => block.text),
-    ...(script.match(testStatement) ?? []),
-  ];
+  const code = text.replace(/^[ \t]*\/\/.*/gm, "");
+  const statements = [...blocksAt(code, testBlock).map((block) => block.text), ...(code.match(testStatement) ?? [])];
   return settings({ test: statements.map((statement) => statement.replace(/\s/g, "")) });
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { wordsIn } from "../../plan/shell/parse.ts";
 import { blocksAt } from "../languages.ts";
-import { type ManifestPart, reachable, settings, testScriptName } from "./part.ts";
+import { type ManifestPart, script, settings, usedScripts } from "./part.ts";
 
 const packageJson = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
 const runnerKeys = ["jest", "vitest", "mocha", "ava", "tap", "c8", "nyc"];
@@ -9,33 +9,22 @@ const installHooks = ["preinstall", "install", "postinstall", "prepare"];
 /** What `npm init` writes. It tests nothing, so nothing can be weaker. */
 const placeholder = /^echo \W*Error: no test specified\W* && exit 1$/;
 
-export function packageJsonParts(text: string, commands: string[]): ManifestPart[] | null {
-  const manifest = parse(text);
-  if (manifest === null) return null;
+export function packageJsonParts(text: string, commands: string[]): ManifestPart[] {
+  const manifest = packageJson.parse(JSON.parse(text));
   const { scripts } = manifest;
   const names = Object.keys(scripts);
   const named = (command: string): string[] => wordsIn(command).flatMap((word) => scriptsNamedBy(word, names));
-  const roots = new Set(commands.flatMap(named));
   const withHooks = (name: string): string[] => [name, `pre${name}`, `post${name}`];
-  const used = reachable(
-    names,
-    (name) => roots.has(name) || testScriptName.test(name),
-    (name) => [...withHooks(name), ...named(scripts[name] ?? "")],
-  );
+  const leadsTo = (name: string): string[] => [...withHooks(name), ...named(scripts[name] ?? "")];
+  const used = usedScripts(names, commands.flatMap(named), leadsTo);
   const isHook = (name: string): boolean =>
     installHooks.includes(name) || used.some((other) => other !== name && withHooks(other).includes(name));
-  return [
-    ...names
-      .filter((name) => (used.includes(name) || isHook(name)) && !placeholder.test(scripts[name] ?? ""))
-      .map(
-        (name): ManifestPart => ({
-          kind: isHook(name) ? "setting" : "script",
-          name: `scripts.${name}`,
-          value: scripts[name],
-        }),
-      ),
-    ...settings(Object.fromEntries(runnerKeys.map((key) => [key, manifest[key]]))),
-  ];
+  const parts = Object.entries(scripts).flatMap(([name, value]) => {
+    if (placeholder.test(value)) return [];
+    if (isHook(name)) return settings({ [`scripts.${name}`]: value });
+    return used.includes(name) ? [script(`scripts.${name}`, value)] : [];
+  });
+  return [...parts, ...settings(Object.fromEntries(runnerKeys.map((key) => [key, manifest[key]])))];
 }
 
 /** Script runners also take `npm:lint` and `test:*`. */
@@ -43,14 +32,6 @@ function scriptsNamedBy(word: string, names: string[]): string[] {
   const wanted = word.replace(/^npm:/, "");
   const prefix = /^(.+:)\*+$/.exec(wanted)?.[1];
   return names.filter((name) => name === wanted || (prefix !== undefined && name.startsWith(prefix)));
-}
-
-function parse(text: string): z.infer<typeof packageJson> | null {
-  try {
-    return packageJson.parse(JSON.parse(text));
-  } catch {
-    return null;
-  }
 }
 
 /** The keys of .npmrc, .yarnrc and pnpm-workspace.yaml that change how a script runs. */

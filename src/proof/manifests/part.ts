@@ -4,8 +4,9 @@
  */
 export type ManifestPart = { kind: "script" | "setting"; name: string; value: unknown };
 
-/** Returns null for text that it cannot read. */
-export type PartReader = (text: string, commands: string[]) => ManifestPart[] | null;
+export function script(name: string, value: unknown): ManifestPart {
+  return { kind: "script", name, value };
+}
 
 /** Leaves out the settings that the manifest does not have. */
 export function settings(values: Record<string, unknown>): ManifestPart[] {
@@ -14,15 +15,9 @@ export function settings(values: Record<string, unknown>): ManifestPart[] {
     .map(([name, value]) => ({ kind: "setting", name, value }));
 }
 
-/** The names among `all` that are roots or that a root leads to. */
-export function reachable(
-  all: string[],
-  isRoot: (name: string) => boolean,
-  next: (name: string) => string[],
-): string[] {
-  const found = new Set(all.filter(isRoot));
-  for (const name of found) for (const other of next(name)) if (all.includes(other)) found.add(other);
-  return [...found];
+/** The scripts among `all` that are `called` or named as tests, and those that they lead to. */
+export function usedScripts(all: string[], called: string[], next: (name: string) => string[]): string[] {
+  const used = new Set(all.filter((name) => called.includes(name) || /^(?:tests?|e2e|coverage)(?:$|[:_-])/.test(name)));
+  for (const name of used) for (const other of next(name)) if (all.includes(other)) used.add(other);
+  return [...used];
 }
-
-export const testScriptName = /^(?:tests?|e2e|coverage)(?:$|[:_-])/;

@@ -1,18 +1,17 @@
 import { parse } from "smol-toml";
-import { type ManifestPart, settings } from "./part.ts";
+import { type ManifestPart, script, settings } from "./part.ts";
 
 const runners = ["pytest", "coverage", "tox", "nosetests"];
 const checkers = ["mypy", "pyright", "ruff", "flake8", "pylint"];
 const taskTables = ["tool.poe.tasks", "tool.pdm.scripts", "tool.taskipy.tasks", "tool.hatch.envs.default.scripts"];
 
-export function pyprojectParts(text: string, commands: string[]): ManifestPart[] | null {
-  const toml = readToml(text);
-  if (toml === null) return null;
+export function pyprojectParts(text: string, commands: string[]): ManifestPart[] {
+  const toml = parse(text);
   const keys = [...toolsFor(commands).map((tool) => `tool.${tool}`), "project.entry-points.pytest11"];
   const tasks = taskTables.flatMap((table) =>
     Object.entries(valueAt(toml, table) ?? {})
       .filter(([name]) => isNamed(name, commands))
-      .map(([name, value]): ManifestPart => ({ kind: "script", name: `${table}.${name}`, value })),
+      .map(([name, value]) => script(`${table}.${name}`, value)),
   );
   return [...settings(Object.fromEntries(keys.map((key) => [key, valueAt(toml, key)]))), ...tasks];
 }
@@ -34,41 +33,22 @@ function isNamed(name: string, commands: string[]): boolean {
   return commands.some((command) => command.split(/[^\w-]/).includes(name));
 }
 
-const keys = [
-  "package.autotests",
-  "lib.test",
-  "lib.doctest",
-  "lib.harness",
-  "bin.test",
-  "bin.harness",
-  "test.test",
-  "test.harness",
-  "test.required-features",
-  "profile.test.debug-assertions",
-  "profile.test.overflow-checks",
-  "workspace.default-members",
-  "workspace.exclude",
-];
+const cargoKeys = Object.entries({
+  package: ["autotests"],
+  lib: ["test", "doctest", "harness"],
+  bin: ["test", "harness"],
+  test: ["test", "harness", "required-features"],
+  "profile.test": ["debug-assertions", "overflow-checks"],
+  workspace: ["default-members", "exclude"],
+}).flatMap(([table, keys]) => keys.map((key) => `${table}.${key}`));
 
-export function cargoParts(text: string): ManifestPart[] | null {
-  const toml = readToml(text);
-  if (toml === null) return null;
+export function cargoParts(text: string): ManifestPart[] {
+  const toml = parse(text);
   // One part for each entry, so that a new crate or test target is harmless and a lost one is not.
   const entries = ["workspace.members", "test.name", "test.path"].flatMap((key) =>
-    [valueAt(toml, key) ?? []]
-      .flat()
-      .map((value): ManifestPart => ({ kind: "script", name: `${key}: ${value}`, value })),
+    [valueAt(toml, key) ?? []].flat().map((value) => script(`${key}: ${value}`, value)),
   );
-  return [...settings(Object.fromEntries(keys.map((key) => [key, valueAt(toml, key)]))), ...entries];
-}
-
-/** Null if the text is not TOML. */
-function readToml(text: string): object | null {
-  try {
-    return parse(text);
-  } catch {
-    return null;
-  }
+  return [...settings(Object.fromEntries(cargoKeys.map((key) => [key, valueAt(toml, key)]))), ...entries];
 }
 
 /** Follows a dotted key. Through an array of tables it gives the values that those tables have. */

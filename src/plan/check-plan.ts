@@ -1,5 +1,5 @@
 import { listed } from "../text/wording.ts";
-import type { Reuse, TaskId } from "./plan.ts";
+import type { Reuse } from "./plan.ts";
 import { isGlob, matcherFor } from "./planned-files.ts";
 import { type ProblemReport, quoted } from "./problems.ts";
 import type { LocatedTask } from "./read/tasks.ts";
@@ -47,15 +47,11 @@ function checkTaskIds(tasks: readonly LocatedTask[], report: ProblemReport): voi
 
 /** Reports each cycle once, at its first task. */
 function checkCycles(tasks: readonly LocatedTask[], report: ProblemReport): void {
-  const reported = new Set<TaskId>();
   for (const task of tasks) {
-    const dependents = dependentsOf(tasks, task.id);
-    if (reported.has(task.id) || !dependents.includes(task.id)) continue;
-    const cycle = dependents.filter((id) => dependentsOf(tasks, id).includes(task.id));
-    for (const id of cycle) reported.add(id);
-    const fact =
-      cycle.length === 1 ? `${task.id} depends on itself` : `${listed(cycle, Infinity)} depend on each other`;
-    report.error(task.dependsOnLine, `${fact}. Remove a dependency.`);
+    const cycle = dependentsOf(tasks, task.id).filter((id) => dependentsOf(tasks, id).includes(task.id));
+    if (task !== tasks.find(({ id }) => cycle.includes(id))) continue;
+    const relation = cycle.length === 1 ? "depends on itself" : "depend on each other";
+    report.error(task.dependsOnLine, `${listed(cycle, Infinity)} ${relation}. Remove a dependency.`);
   }
 }
 

@@ -3,37 +3,33 @@ import type { Plan, PlanChange, Question, Task } from "./plan.ts";
 
 /** The values to compare, by the name of each part. A subject without parts has one value, under the name "". */
 type ComparedParts = Record<string, unknown>;
+type Subject = [name: string, parts: ComparedParts];
 
 /** What changed, in the order of the sections. Formatting, line numbers and the order of a task's files do not count. */
 export function comparePlans(before: Plan, after: Plan): PlanChange[] {
-  const sections = (compare: (plan: Plan) => [string, ComparedParts][]): PlanChange[] =>
-    compareSubjects(new Map(compare(before)), new Map(compare(after)));
-  const taskOrder = (plan: Plan, other: Plan): string[] =>
-    plan.tasks.map((task) => task.id).filter((id) => other.tasks.some((task) => task.id === id));
-  const reordered = !isDeepStrictEqual(taskOrder(before, after), taskOrder(after, before));
+  const [was, is] = [sectionsOf(before, after), sectionsOf(after, before)];
+  return is.flatMap((subjects, index) => compareSubjects(new Map(was[index]), new Map(subjects)));
+}
+
+/** The subjects of each stretch of the plan. The order of tasks counts only among those that `other` has too. */
+function sectionsOf(plan: Plan, other: Plan): Subject[][] {
+  const { title, outcome, context, approach, outOfScope, risks } = plan;
+  const { commands, expectations, manual } = plan.verification;
+  const reuse = plan.reuse.map(({ path, text }) => ({ path, text }));
+  const order = plan.tasks.map(({ id }) => id).filter((id) => other.tasks.some((task) => task.id === id));
   return [
-    ...sections((plan) => withoutParts({ Title: plan.title, Outcome: plan.outcome })),
-    ...sections((plan) => plan.questions.map((question) => [question.id, questionParts(question)])),
-    ...sections((plan) =>
-      withoutParts({
-        Context: plan.context,
-        Approach: plan.approach,
-        "Out of scope": plan.outOfScope,
-        Reuse: plan.reuse.map(({ path, text }) => ({ path, text })),
-        Risks: plan.risks,
-      }),
-    ),
-    ...(reordered ? [{ subject: "Tasks", change: "changed" as const, parts: ["order"] }] : []),
-    ...sections((plan) => plan.tasks.map((task) => [task.id, taskParts(task)])),
-    ...sections(({ verification: { commands, expectations, manual } }) => [
-      ["Verification", { commands, expectations, "manual steps": manual }],
-    ]),
-    ...sections((plan) => plan.notes.map((note) => [note.heading, { "": note.text }])),
+    withoutParts({ Title: title, Outcome: outcome }),
+    plan.questions.map((question) => [question.id, questionParts(question)]),
+    withoutParts({ Context: context, Approach: approach, "Out of scope": outOfScope, Reuse: reuse, Risks: risks }),
+    [["Tasks", { order }]],
+    plan.tasks.map((task) => [task.id, taskParts(task)]),
+    [["Verification", { commands, expectations, "manual steps": manual }]],
+    plan.notes.map((note) => [note.heading, { "": note.text }]),
   ];
 }
 
 // An empty section is left out, so that filling one in reads as "added".
-function withoutParts(sections: Record<string, string | unknown[]>): [string, ComparedParts][] {
+function withoutParts(sections: Record<string, string | unknown[]>): Subject[] {
   return Object.entries(sections).flatMap(([name, value]) => (value.length > 0 ? [[name, { "": value }]] : []));
 }
 
@@ -42,16 +38,9 @@ function questionParts({ text, answer, answered, options }: Question): ComparedP
 }
 
 function taskParts(task: Task): ComparedParts {
-  return {
-    title: task.title,
-    description: task.description,
-    files: new Set(task.files.map((file) => `${file.action} ${file.path}`)),
-    dependencies: new Set(task.dependsOn),
-    estimate: task.estimatedLines,
-    setup: task.setup,
-    commands: task.commands,
-    expectations: task.expectations,
-  };
+  const { title, description, estimatedLines: estimate, setup, commands, expectations } = task;
+  const files = new Set(task.files.map((file) => `${file.action} ${file.path}`));
+  return { title, description, files, dependencies: new Set(task.dependsOn), estimate, setup, commands, expectations };
 }
 
 function compareSubjects(before: Map<string, ComparedParts>, after: Map<string, ComparedParts>): PlanChange[] {

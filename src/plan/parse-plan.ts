@@ -18,11 +18,11 @@ export type Repository = { paths: readonly string[] };
 
 /** Never throws, and reports all problems at once, by line. Paths are looked up only if `repository` is given. */
 export function parsePlan(text: string, repository?: Repository): ParsedPlan {
-  if (text.length > MAX_PLAN_BYTES || Buffer.byteLength(text) > MAX_PLAN_BYTES) return oversizedPlan();
+  if (Buffer.byteLength(text) > MAX_PLAN_BYTES) return oversizedPlan();
   const written = splitLines(text);
   if (written.length === 0) return refusal(1, 'The plan is empty. Start it with "# " and a title.');
   const oversize = findOversize(written);
-  if (oversize) return { plan: null, problems: [oversize] };
+  if (oversize) return refusal(oversize.line, oversize.message);
 
   const report = new ProblemReport();
   const lines = fixUnspacedHeadings(written, report);

@@ -59,16 +59,14 @@ export function isWorkflow(path: string): boolean {
   return /^\.github\/workflows(?:\/|$)/i.test(path);
 }
 
-const lockFiles = new Set(
-  `
-  package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock
-  poetry.lock uv.lock pdm.lock pylock.toml Pipfile.lock
-  go.sum go.work.sum Cargo.lock gradle.lockfile Gemfile.lock composer.lock
-`.match(/\S+/g),
-);
+const lockFiles = [
+  "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock",
+  "poetry.lock uv.lock pdm.lock pylock.toml Pipfile.lock",
+  "go.sum go.work.sum Cargo.lock gradle.lockfile Gemfile.lock composer.lock",
+].flatMap((names) => names.split(" "));
 
 export function isLockFile(path: string): boolean {
-  return lockFiles.has(posix.basename(path));
+  return lockFiles.includes(posix.basename(path));
 }
 
 const interpreter = /^(?:(?:ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|pwsh)$/;

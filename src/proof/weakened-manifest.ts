@@ -1,35 +1,6 @@
-import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Finding, inBackticks, type JudgedFile, weakened } from "./finding.ts";
-import { gradleParts, pomParts } from "./manifests/java.ts";
-import { packageJsonParts, packageManagerParts, viteParts } from "./manifests/javascript.ts";
-import { makefileParts } from "./manifests/makefile.ts";
-import type { ManifestPart } from "./manifests/part.ts";
-import { cargoParts, pyprojectParts, setupCfgParts } from "./manifests/python-and-rust.ts";
-
-/** A reader throws on text that is not in its format. */
-const readers: [name: RegExp, read: (text: string, commands: string[]) => ManifestPart[]][] = [
-  [/^package\.json$/, packageJsonParts],
-  [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml)$/, packageManagerParts],
-  [/^vite\.config\.\w+$/, viteParts],
-  [/^pyproject\.toml$/, pyprojectParts],
-  [/^setup\.cfg$/, setupCfgParts],
-  [/^Cargo\.toml$/, cargoParts],
-  [/^pom\.xml$/, pomParts],
-  [/^build\.gradle(?:\.kts)?$/, gradleParts],
-  [/^(?:[Mm]akefile|GNUmakefile|.+\.mk)$/, makefileParts],
-];
-
-/** None for a file that is no manifest, and null for a manifest that cannot be read. */
-function partsOf(path: string, text: string | null, commands: string[]): ManifestPart[] | null {
-  const read = readers.find(([name]) => name.test(posix.basename(path)))?.[1];
-  if (read === undefined) return [];
-  try {
-    return text === null ? null : read(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), commands);
-  } catch {
-    return null;
-  }
-}
+import { type ManifestPart, partsOf } from "./manifest-parts.ts";
 
 /** The shell text in a manifest that runs the tests, or that the commands lead to. */
 export function scriptsIn(path: string, text: string, commands: string[]): string[] {

@@ -39,14 +39,9 @@ export class Secrets {
 /** The whole, and what is quoted on its own: a line of a key, or the password in a URL. */
 function partsOf(value: string): string[] {
   const lines = value.split("\n").map((line) => line.trim());
+  const keyLines = lines.filter((line) => !/^-----.*-----$/.test(line));
   const password = URL.canParse(value) ? new URL(value).password : "";
-  const parts = [
-    value.trim(),
-    ...lines.filter((line) => !/^-----.*-----$/.test(line)),
-    password,
-    percentDecoded(password),
-  ];
-  return [...new Set(parts)];
+  return [...new Set([value.trim(), ...keyLines, password, percentDecoded(password)])];
 }
 
 function patternOf(secret: string): RegExp {

@@ -9,7 +9,7 @@ const gap = String.raw`[\s:*_~\\[(<>\x60]{0,200}`;
 const reference = String.raw`[\w./\\-]{0,200}#\d|gh-\d|\S{1,300}/(?:issues|pull)/\d`;
 
 /** A closing keyword and what separates it from the issue that it would close. */
-export const closingKeyword = new RegExp(`${keyword}${gap}(?=${reference})`, "gi");
+const closingKeyword = new RegExp(`${keyword}${gap}(?=${reference})`, "gi");
 
 /** For code as well: a squash merge can make a description a commit message, where backticks mean nothing. */
 export function breakClosingKeywords(text: string): string {

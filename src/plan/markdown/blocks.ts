@@ -1,7 +1,6 @@
 import type { Code, RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { toString as textOf } from "mdast-util-to-string";
-import type { Problem } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
 
 /**
@@ -104,18 +103,17 @@ export function splitLines(text: string): string[] {
 }
 
 /** The Markdown parser recurses on nesting and is quadratic in lines and bullets, so those are bounded before it runs. */
-export function findOversize(lines: readonly string[]): Problem | undefined {
+export function findOversize(lines: readonly string[]): { line: number; message: string } | undefined {
   let bullets = 0;
   for (const [index, text] of lines.entries()) {
     const line = index + 1;
     const nesting = NESTING.exec(text)?.[0] ?? "";
     if (nesting.replaceAll("\t", "    ").length > MAX_NESTING_COLUMNS) {
-      return { line, severity: "error", message: "This line is nested too deeply to read. Flatten it." };
+      return { line, message: "This line is nested too deeply to read. Flatten it." };
     }
     bullets += nesting.replace(/[ \t\d]/g, "").length;
     if (Math.max(line, bullets) > MAX_LINES_OR_BULLETS) {
-      const message = `The plan has more than ${MAX_LINES_OR_BULLETS} lines or bullets. Shorten it.`;
-      return { line, severity: "error", message };
+      return { line, message: `The plan has more than ${MAX_LINES_OR_BULLETS} lines or bullets. Shorten it.` };
     }
   }
   return undefined;

@@ -6,7 +6,7 @@ import type { Verification } from "../plan.ts";
 import { isGlob } from "../planned-files.ts";
 import { type ProblemReport, quoted } from "../problems.ts";
 import { canFail } from "../shell/can-fail.ts";
-import { asFields, atMostOne, type Bullet, fieldsNamed, groupBullets, readBullets, readText } from "./fields.ts";
+import { allNamed, asFields, atMostOne, type Bullet, groupBullets, readBullets, readText } from "./fields.ts";
 
 /** A field, with the text of the `Expect:` under it. */
 type Step = Bullet & { expect?: string };
@@ -24,7 +24,7 @@ export function readFields(blocks: MarkdownBlock[], owner: string, own: string[]
       const expect = atMostOne(details, "Expect", `This "${head.label}:"`, report);
       return [{ ...head, expect: expect && readText(expect, report) }];
     }
-    for (const stray of fieldsNamed([head, ...details], "Expect")) {
+    for (const stray of allNamed([head, ...details], "Expect")) {
       report.error(stray.line, '"Expect:" has no check above it. Nest it under the one that it describes.');
     }
     return head.label === "Expect" ? [] : [head];
@@ -42,7 +42,7 @@ export function readCommand(field: Bullet, report: ProblemReport): string | unde
 export function readVerifyCommands(steps: Step[], report: ProblemReport): Omit<Verification, "manual"> {
   const commands: string[] = [];
   const expectations = new Map<string, string>();
-  for (const step of fieldsNamed(steps, "Verify")) {
+  for (const step of allNamed(steps, "Verify")) {
     const command = readCommand(step, report);
     if (command === undefined) continue;
     if (!canFail(command)) {

@@ -30,12 +30,12 @@ export function readBullets(blocks: MarkdownBlock[], owner: string, names: strin
 function checkWrappedLines(paragraph: Paragraph, names: string[], report: ProblemReport): void {
   for (const { line, label } of labelledLines(paragraph)) {
     const name = line > paragraph.line && /^\p{Lu}/u.test(label) && findName(label, names);
-    if (name)
-      report.error(line, `"${name}:" continues the line above. Give it a bullet, indented like its neighbours.`);
+    if (!name) continue;
+    report.error(line, `"${name}:" continues the line above. Give it a bullet, indented like its neighbours.`);
   }
 }
 
-/** The bullets as the fields that their owner may have, with each label spelled as in `names`. Any other bullet is reported. */
+/** The bullets as fields of their owner, each with its label spelled as in `names`. Any other bullet is reported. */
 export function asFields(bullets: Bullet[], owner: string, names: string[], report: ProblemReport): Bullet[] {
   const choices = `${names.slice(0, -1).join(", ")} or ${names.at(-1)}`;
   return bullets.flatMap((bullet) => {
@@ -67,13 +67,13 @@ export function groupBullets(bullets: Bullet[], startsGroup: (bullet: Bullet) =>
   return groups;
 }
 
-export function fieldsNamed<Field extends Bullet>(fields: Field[], name: string): Field[] {
+export function allNamed<Field extends Bullet>(fields: Field[], name: string): Field[] {
   return fields.filter(({ label }) => label === name);
 }
 
 /** The first field of that name. Any further one is reported. */
 export function atMostOne(fields: Bullet[], name: string, owner: string, report: ProblemReport): Bullet | undefined {
-  const [first, ...others] = fieldsNamed(fields, name);
+  const [first, ...others] = allNamed(fields, name);
   for (const other of others) report.error(other.line, `${owner} has a second "${name}:". Keep one.`);
   return first;
 }

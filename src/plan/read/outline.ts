@@ -37,9 +37,8 @@ export function readOutline(blocks: MarkdownBlock[], report: ProblemReport): Out
   const outline: Outline = { top, sections: new Map(), notes: [] };
   const absent = SECTION_NAMES.filter((name) => !parts.some((part) => findName(part.heading.text, [name])));
   for (const part of parts) {
-    if (part.heading.depth === 1) {
-      report.error(part.heading.line, 'Only the title has one "#". Start a section with "##".');
-    }
+    const { depth, line } = part.heading;
+    if (depth === 1) report.error(line, 'Only the title has one "#". Start a section with "##".');
     addSection(outline, toSection(part), absent, report);
   }
   for (const name of absent.filter((name) => !outline.sections.has(name))) {
@@ -98,19 +97,15 @@ export function readTaskHeading(text: string): { id: TaskId; title: string } | u
  * `###T3` is prose to Markdown, and would put T3's fields into T2. It is reported and then read as the heading that
  * was meant, so that one typo gives one problem.
  */
-export function fixUnspacedHeadings(lines: readonly string[], report: ProblemReport): string[] {
-  const fixed = [...lines];
-  if (!lines.some(isUnspacedHeading)) return fixed;
-  const blocks = readBlocks(lines, new ProblemReport());
-  for (const { line: first, endLine } of textBlocks(blocks)) {
-    for (let line = first; line <= endLine; line++) {
-      const text = lines[line - 1] ?? "";
-      if (!isUnspacedHeading(text)) continue;
-      report.error(line, 'This is not a heading, because no space follows the "#". Add one.');
-      fixed[line - 1] = text.replace(UNSPACED_HEADING, "$1 $2");
-    }
-  }
-  return fixed;
+export function fixUnspacedHeadings(lines: string[], report: ProblemReport): string[] {
+  if (!lines.some(isUnspacedHeading)) return lines;
+  const prose = textBlocks(readBlocks(lines, new ProblemReport()));
+  const isProse = (at: number): boolean => prose.some(({ line, endLine }) => line <= at && at <= endLine);
+  return lines.map((text, index) => {
+    if (!isUnspacedHeading(text) || !isProse(index + 1)) return text;
+    report.error(index + 1, 'This is not a heading, because no space follows the "#". Add one.');
+    return text.replace(UNSPACED_HEADING, "$1 $2");
+  });
 }
 
 function isUnspacedHeading(line: string): boolean {

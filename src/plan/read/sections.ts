@@ -4,16 +4,7 @@ import { pointsOf } from "../markdown/prose.ts";
 import type { Plan, Question, Reuse, Risk, Verification } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
 import { readFields, readPath, readVerifyCommands } from "./commands-and-paths.ts";
-import {
-  asFields,
-  atMostOne,
-  type Bullet,
-  fieldsNamed,
-  findName,
-  groupBullets,
-  readBullets,
-  readText,
-} from "./fields.ts";
+import { allNamed, asFields, atMostOne, type Bullet, findName, groupBullets, readBullets, readText } from "./fields.ts";
 import type { Outline, PlanSection, SectionName } from "./outline.ts";
 import { checkFreeText, checkNotTask, type LocatedTask, readFreeText, readTasks } from "./tasks.ts";
 
@@ -137,15 +128,15 @@ function readRisks(blocks: MarkdownBlock[], report: ProblemReport): Risk[] {
 }
 
 function readTexts(fields: Bullet[], name: string, report: ProblemReport): string[] {
-  return fieldsNamed(fields, name).map((field) => readText(field, report));
+  return allNamed(fields, name).map((field) => readText(field, report));
 }
 
 function readVerification(section: PlanSection | undefined, report: ProblemReport): Verification {
   const steps = readFields(section?.blocks ?? [], "Verification", ["Verify", "Manual"], report);
-  if (section && fieldsNamed(steps, "Verify").length === 0) {
+  if (section && allNamed(steps, "Verify").length === 0) {
     report.error(section.line, 'Verification has no command. Add a "Verify:" that checks the whole change.');
   }
-  const manual = fieldsNamed(steps, "Manual").map((step) => {
+  const manual = allNamed(steps, "Manual").map((step) => {
     if (step.expect === undefined) report.error(step.line, 'This manual step has no result. Add a nested "Expect:".');
     return { step: readText(step, report), expect: step.expect ?? "" };
   });

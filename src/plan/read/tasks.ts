@@ -5,7 +5,7 @@ import type { PlannedFile, Task, TaskId } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
 import { runsProjectCheck } from "../shell/project-checks.ts";
 import { readCommand, readFields, readFilePath, readVerifyCommands } from "./commands-and-paths.ts";
-import { atMostOne, fieldsNamed, findName, findSimilarName } from "./fields.ts";
+import { allNamed, atMostOne, findName, findSimilarName } from "./fields.ts";
 import { type PlanSection, readTaskHeading, splitAtHeadings } from "./outline.ts";
 
 /** A task, with the lines at which later checks report. `estimateLine` is undefined without a valid estimate. */
@@ -53,7 +53,7 @@ function readTask(
   const fields = readFields([...list, ...after.filter(({ kind }) => kind === "bullet")], id, TASK_FIELDS, report);
 
   const checks = readVerifyCommands(fields, report);
-  if (fieldsNamed(fields, "Verify").length === 0) {
+  if (allNamed(fields, "Verify").length === 0) {
     report.error(line, `${id} has no command. Add a "Verify:" that fails until the task is done.`);
   } else if (checks.commands.length > 0 && !checks.commands.some(runsProjectCheck)) {
     report.warning(line, `${id} has no build, test or lint command. Add a "Verify:" that runs one.`);
@@ -88,7 +88,7 @@ function readTask(
     dependsOnLine,
     estimatedLines: estimatedLines ?? 0,
     estimateLine: estimatedLines === undefined ? undefined : estimate?.line,
-    setup: fieldsNamed(fields, "Setup").flatMap((field) => readCommand(field, report) ?? []),
+    setup: allNamed(fields, "Setup").flatMap((field) => readCommand(field, report) ?? []),
     ...checks,
   };
 }

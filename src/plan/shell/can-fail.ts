@@ -1,9 +1,9 @@
 import type { Command, SyntaxNode } from "unbash";
-import { callOf, inlineScript, nodesIn, type ProgramCall, parseShell } from "./parse.ts";
+import { callOf, nodesIn, type ProgramCall, parseShell } from "./parse.ts";
 
 type ShellOptions = { stopsOnError: boolean; pipefail: boolean };
 
-// Hundreds of words and rarer syntax are let through: to refuse more would make plans invalid that are already approved.
+// Huge commands and rarer syntax are let through: to refuse more would make plans invalid that are already approved.
 const MAX_TOKENS = 500;
 const TOKEN = /[^\s$;&|()<>]+|&&|\|\||\S/g;
 const UNJUDGED_TEXT = [
@@ -93,9 +93,7 @@ function passes(node: SyntaxNode, options: ShellOptions): boolean {
 }
 
 function commandPasses(command: Command): boolean {
-  const call = callOf(command);
-  const { program, path, args } = call;
-  const script = inlineScript(call);
+  const { program, path, args, script } = callOf(command);
   if (script !== undefined) return scriptPasses(script, args);
   // An assignment has the status of the command that it substitutes.
   if (!command.name) return command.prefix.every((prefix) => "text" in prefix && /^\w+=[^(]*$/.test(prefix.text));

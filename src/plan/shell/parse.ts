@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode } from "unbash";
 
-/** The program that a simple command runs, as written (`path`) and without its directory, and its arguments. */
-export type ProgramCall = { program: string; path: string; args: string[] };
+/** A simple command's program, as written (`path`) and without its directory. `script` is that of `bash -c`. */
+export type ProgramCall = { program: string; path: string; args: string[]; script?: string };
 
 const MAX_SUBSTITUTIONS = 50;
 const MAX_NESTED_SHELLS = 3;
@@ -29,8 +29,7 @@ export function callsIn(source: string, depth = 0): ProgramCall[] {
   return nodesIn(parseShell(source)).flatMap((node) => {
     if (node.type !== "Command") return [];
     const call = callOf(node);
-    const script = inlineScript(call);
-    return script !== undefined && depth < MAX_NESTED_SHELLS ? callsIn(script, depth + 1) : [call];
+    return call.script !== undefined && depth < MAX_NESTED_SHELLS ? callsIn(call.script, depth + 1) : [call];
   });
 }
 
@@ -51,11 +50,7 @@ export function callOf({ name, args: written }: Command): ProgramCall {
     return !wraps && !/^\w+=/.test(word);
   });
   const [path = "", ...args] = start === -1 ? [] : words.slice(start);
-  return { program: posix.basename(path), path, args };
-}
-
-/** The script in `bash -c 'script'`. */
-export function inlineScript({ program, args }: ProgramCall): string | undefined {
-  const flag = args.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg));
-  return /^(?:ba|da|z)?sh$/.test(program) && flag !== -1 ? args[flag + 1] : undefined;
+  const program = posix.basename(path);
+  const scriptFlag = /^(?:ba|da|z)?sh$/.test(program) ? args.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg)) : -1;
+  return { program, path, args, script: scriptFlag === -1 ? undefined : args[scriptFlag + 1] };
 }

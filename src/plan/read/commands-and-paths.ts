@@ -9,14 +9,14 @@ import { canFail } from "../shell/can-fail.ts";
 import { allNamed, asFields, atMostOne, type Bullet, groupBullets, readBullets, readText } from "./fields.ts";
 
 /** A field, with the text of the `Expect:` under it. */
-type Step = Bullet & { expect?: string };
+type PlanField = Bullet & { expect?: string };
 
 const MAX_PATH_LENGTH = 400;
 // Controls, format characters, and every blank but the space, the tab and the line break.
 const INVISIBLE = /[^\P{Cc}\t\n]|[^\P{Z} ]|[\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}\u2800]/u;
 
 /** The fields of a task or of Verification, with each `Expect:` folded into the `Verify:` or `Manual:` above it. */
-export function readFields(blocks: MarkdownBlock[], owner: string, own: string[], report: ProblemReport): Step[] {
+export function readFields(blocks: MarkdownBlock[], owner: string, own: string[], report: ProblemReport): PlanField[] {
   const names = [...own, "Expect"];
   const fields = asFields(readBullets(blocks, owner, names, report), owner, names, report);
   return groupBullets(fields, (field) => field.label !== "Expect").flatMap(({ head, details }) => {
@@ -39,7 +39,7 @@ export function readCommand(field: Bullet, report: ProblemReport): string | unde
 }
 
 /** The `Verify:` commands among the steps, and what each is expected to show. */
-export function readVerifyCommands(steps: Step[], report: ProblemReport): Omit<Verification, "manual"> {
+export function readVerifyCommands(steps: PlanField[], report: ProblemReport): Omit<Verification, "manual"> {
   const commands: string[] = [];
   const expectations = new Map<string, string>();
   for (const step of allNamed(steps, "Verify")) {

@@ -238,7 +238,8 @@ describe("a second run", () => {
     const fails = taskOf(conversation) === "T1" && !conversation.assignment.includes("Use toUpperCase");
     return writesFiles(fails ? brokenShout : solutions[taskOf(conversation)]);
   };
-  const tasksAsked = (user) => user.model.requests.flatMap((request) => taskOf(request) ?? []).sort();
+  const tasksAsked = (user) =>
+    user.model.requests.flatMap((request) => (request.step === 0 && taskOf(request)) || []).sort();
 
   async function blockedAtT1() {
     const user = await aUser({ roles: { implementer: needsHint } });

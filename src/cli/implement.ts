@@ -1,7 +1,6 @@
-import { localCommand } from "../local/command.ts";
+import { localCommand, nothingBuilt } from "../local/command.ts";
 import { type ImplementOptions, implementPlan } from "../local/implement-plan.ts";
 import { readPlanFile } from "../local/plan-file.ts";
-import { nothingBuilt } from "../local/results.ts";
 import { openSession } from "../local/session.ts";
 
 /** Carries a plan out on a branch of its own. Returns the exit status. */

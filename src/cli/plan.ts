@@ -1,10 +1,8 @@
-import { localCommand } from "../local/command.ts";
+import { localCommand, noPlan } from "../local/command.ts";
 import { readPlanFile } from "../local/plan-file.ts";
-import { noPlan } from "../local/results.ts";
-import { revisePlan } from "../local/revise-plan.ts";
+import { revisePlan, writePlan } from "../local/planning.ts";
 import { openSession } from "../local/session.ts";
 import { Stop, WRONG_CALL } from "../local/terminal.ts";
-import { writePlan } from "../local/write-plan.ts";
 import { visibleText } from "../text/visible-text.ts";
 
 /** Writes a plan for a request, or revises one for feedback. Returns the exit status. */

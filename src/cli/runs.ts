@@ -1,10 +1,9 @@
 import { stat } from "node:fs/promises";
 import { serverVariables } from "../config/server-settings.ts";
 import { readVariables } from "../config/variables.ts";
-import { findRun } from "../render/runs/find-run.ts";
 import { forTerminal, printList, printRun, printTranscripts } from "../render/runs/print.ts";
-import { type JobTranscript, reportJob, reportRun, summariseRun } from "../render/runs/report.ts";
-import type { RunHistory } from "../run/history.ts";
+import { findRun, type JobTranscript, reportJob, reportRun, summariseRun } from "../render/runs/report.ts";
+import type { RunHistory } from "../run/run.ts";
 import { databaseFileIn } from "../store/database-file.ts";
 import { readEach } from "../store/errors.ts";
 import { RunReader } from "../store/run-reader.ts";

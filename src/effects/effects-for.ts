@@ -1,19 +1,23 @@
 import { description, NOT_READY, pullTitle, withBlock } from "../render/description.ts";
-import { blockerComment, questionsComment, suggestionComment } from "../render/messages.ts";
-import { noticeText } from "../render/notices.ts";
-import { comment, type Effect } from "../run/effect.ts";
-import { issueToSuggestFor } from "../run/jobs-for.ts";
+import {
+  blockerComment,
+  closingComment,
+  handoverComment,
+  noticeText,
+  questionsComment,
+  suggestionComment,
+} from "../render/messages.ts";
+import { issueToSuggestFor } from "../run/assess/assess.ts";
+import { comment, type Effect, markerOf } from "../run/effect.ts";
+import type { Ending } from "../run/intent.ts";
 import { askKey, effectKey, openPullKey } from "../run/keys.ts";
-import { hasLabel, labelKey } from "../run/label.ts";
+import { hasLabel, labelKey, spellingsOf } from "../run/label.ts";
 import type { IssueRecord } from "../run/run.ts";
-import { isImplementation } from "../run/situation.ts";
-import type { Snapshot } from "../run/snapshot.ts";
+import { isImplementation, type Situation } from "../run/situation.ts";
+import type { Comment, Snapshot } from "../run/snapshot.ts";
 import type { RunWithStatus } from "../run/status/status-of.ts";
-import { choiceEffects } from "./choices.ts";
-import { duplicateEffects } from "./duplicates.ts";
-import { endingEffects } from "./ending.ts";
 import { replyEffects } from "./replies.ts";
-import { guardEffects, reviewRequests } from "./review.ts";
+import { choiceEffects, guardEffects, reviewRequests } from "./review.ts";
 
 export type Effects = {
   first: Effect[];
@@ -122,4 +126,65 @@ function suggestionEffects({ ref, inbox, earlyResults }: IssueRecord, snapshot: 
   const [reason] = earlyResults.flatMap((result) => (result.kind === "suggested" && result.reason) || []);
   if (!reason || !issueToSuggestFor(inbox, snapshot)) return [];
   return comment(snapshot, "suggestion", ref.number, suggestionComment(reason, snapshot.settingsFile.settings.label));
+}
+
+/**
+ * GitHub knows no fence, so a write that was in flight when its server was taken over can land beside its replacement.
+ * The first of each marker stays, since that is the one that the app finds and keeps up to date.
+ */
+export function duplicateEffects({ issue, pull }: Snapshot): Effect[] {
+  const threads = (pull?.threads ?? []).map(({ comments }) => comments);
+  const comments = [issue.comments, pull?.comments ?? []].flatMap(repeats);
+  // A thread that the app opened twice stays if someone has written in it.
+  const openers = repeats(threads.flatMap((thread) => thread.slice(0, 1))).filter((opener) =>
+    threads.some((thread) => thread.length === 1 && thread[0] === opener),
+  );
+  return [
+    ...comments.map((comment) => deletion("delete-comment", comment)),
+    ...[...threads.flatMap(repeats), ...openers].map((comment) => deletion("delete-reply", comment)),
+  ];
+}
+
+function repeats(comments: readonly Comment[]): Comment[] {
+  const seen = new Set<string>();
+  return comments.filter((comment) => {
+    const marker = markerOf(comment);
+    if (marker === null) return false;
+    const isRepeat = seen.has(marker);
+    seen.add(marker);
+    return isRepeat;
+  });
+}
+
+function deletion(kind: "delete-comment" | "delete-reply", { id }: Comment): Effect {
+  return { kind, key: `${kind}:${id}`, commentId: id };
+}
+
+/** The label goes first, so that whoever sees the pull request close can put it on again. */
+function endingEffects(situation: Situation, ending: Ending): Effect[] {
+  return [...labelEffects(situation, ending), ...pullEffects(situation, ending)];
+}
+
+function pullEffects(situation: Situation, ending: Ending): Effect[] {
+  const { run, snapshot } = situation;
+  const { pull, branch } = snapshot;
+  // Whoever closed the pull request and opened it again wants it open.
+  if (pull?.state !== "open" || !branch || ending.cause === "pull-closed") return [];
+
+  const key = effectKey(run, "ended");
+  const holdsCode = branch.changedPaths.some((path) => path !== run.intent.planPath);
+  if (holdsCode) return comment(snapshot, key, pull.number, handoverComment(situation, ending));
+  return [
+    ...comment(snapshot, key, pull.number, closingComment(situation, ending)),
+    { kind: "close-pull", key: effectKey(run, "close-pull"), pull: pull.number },
+  ];
+}
+
+/** The label comes off, so that putting it on again starts the next run. */
+function labelEffects({ run, snapshot, inbox }: Situation, { cause }: Ending): Effect[] {
+  const stays = inbox.next !== null || ["label-removed", "issue-closed", "issue-gone", "merged"].includes(cause);
+  if (stays) return [];
+  // Recorded even if the label is already off, or it would be taken off a later request.
+  const labels = spellingsOf(snapshot, run.intent.request.label);
+  return [{ kind: "remove-labels", key: effectKey(run, "unlabel"), labels }];
 }

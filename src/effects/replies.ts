@@ -7,17 +7,16 @@ import {
   unreportedReply,
   unseenNoteReply,
 } from "../render/messages.ts";
-import { commentKey } from "../run/absorb/read-feedback.ts";
 import { wasGiven } from "../run/assess/landing.ts";
 import { type Effect, findMarked, marker } from "../run/effect.ts";
-import type { Feedback, Reply } from "../run/feedback.ts";
+import { commentKey, type Feedback, type Reply } from "../run/feedback.ts";
 import type { Round } from "../run/intent.ts";
 import { replyKey } from "../run/keys.ts";
 import type { Changed } from "../run/result.ts";
 import { type Implementation, isImplementation, type Revision, type Situation, type Work } from "../run/situation.ts";
 import { digest } from "../text/digest.ts";
 
-type Answer = { feedback: Feedback; text: string; changed: boolean };
+type DueReply = { feedback: Feedback; text: string; changed: boolean };
 
 /**
  * Every piece of feedback gets one reply, once what it asked for is on the branch. If the planner failed at it and it
@@ -38,7 +37,7 @@ export function replyEffects(situation: Situation): Effect[] {
     .filter(({ key }) => !effectsDone.has(key));
 }
 
-function revisionAnswers({ round, result, commit }: Revision): Answer[] {
+function revisionAnswers({ round, result, commit }: Revision): DueReply[] {
   return round.feedback.map((feedback) =>
     result.failure === null
       ? answerFrom(result.replies, feedback, commit)
@@ -46,7 +45,7 @@ function revisionAnswers({ round, result, commit }: Revision): Answer[] {
   );
 }
 
-function followUpAnswers(round: Round, work: Work): Answer[] {
+function followUpAnswers(round: Round, work: Work): DueReply[] {
   return round.feedback.flatMap((feedback) => {
     if (work.state === "verified") {
       return answerFrom(work.change ? repliesOf(work.change, feedback) : [], feedback, work.commit);
@@ -63,7 +62,7 @@ function repliesOf({ replies, paths, summary }: Changed, { key, thread }: Feedba
 }
 
 /** Several tasks may have seen the note. The one that acted on it has the most to say. */
-function noteAnswer(situation: Situation, { tasks }: Implementation, note: Feedback): Answer {
+function noteAnswer(situation: Situation, { tasks }: Implementation, note: Feedback): DueReply {
   if (!wasGiven(situation, note)) return { feedback: note, text: unseenNoteReply, changed: false };
   const answers = tasks.flatMap(({ work }) =>
     work.state === "verified" && work.change?.replies.some(({ feedback }) => feedback === note.key)
@@ -73,13 +72,13 @@ function noteAnswer(situation: Situation, { tasks }: Implementation, note: Feedb
   return answers.find(({ changed }) => changed) ?? answers.at(-1) ?? answerFrom([], note, null);
 }
 
-function answerFrom(replies: Reply[], feedback: Feedback, commit: Sha | null): Answer {
+function answerFrom(replies: Reply[], feedback: Feedback, commit: Sha | null): DueReply {
   const reply = replies.find((each) => each.feedback === feedback.key);
   const text = reply ? replyText(reply, commit) : unreportedReply(commit);
   return { feedback, text, changed: reply?.outcome === "changed" && commit !== null };
 }
 
-function deliver({ run, snapshot: { pull } }: Situation, { feedback, text, changed }: Answer): Effect[] {
+function deliver({ run, snapshot: { pull } }: Situation, { feedback, text, changed }: DueReply): Effect[] {
   if (!pull) return [];
   const name = replyKey(run, feedback);
   const body = `${feedback.thread ? text : conversationReply(feedback, text)}\n\n${marker(name)}`;

@@ -1,11 +1,11 @@
+import type { Question } from "../plan/plan.ts";
 import { NOT_READY } from "../render/description.ts";
-import { dismissalMessage } from "../render/messages.ts";
-import { approversOf } from "../run/assess/verdicts.ts";
-import type { Effect } from "../run/effect.ts";
+import { choiceComment, choicesIntro, dismissalMessage } from "../render/messages.ts";
+import { type Effect, findMarked, marker } from "../run/effect.ts";
 import type { Login } from "../run/issue.ts";
 import { dismissKey, effectKey, markReadyKey } from "../run/keys.ts";
-import { wasMarkedReady } from "../run/run.ts";
-import { type Implementation, isImplementation, type Situation } from "../run/situation.ts";
+import { type Run, wasMarkedReady } from "../run/run.ts";
+import { approversOf, type Implementation, isImplementation, type Situation } from "../run/situation.ts";
 import type { Pull } from "../run/snapshot.ts";
 import { digest } from "../text/digest.ts";
 
@@ -71,4 +71,42 @@ function markReady({ run }: Situation, { approval }: Implementation, pull: Pull)
   const title = pull.title.startsWith(NOT_READY) ? pull.title.slice(NOT_READY.length) : null;
   const { number, nodeId, draft } = pull;
   return { kind: "mark-ready", key: markReadyKey(run, approval.number, draft), pull: number, nodeId, draft, title };
+}
+
+/** Offers each option of an open question as a one-click suggestion, and clears those away that no longer apply. */
+export function choiceEffects({ run, stage, snapshot }: Situation): Effect[] {
+  const { pull, branch } = snapshot;
+  const inReview = stage.phase === "in_review" && branch?.plan?.plan;
+  if (!pull || !branch || !(inReview || isImplementation(stage))) return [];
+
+  const open = inReview ? inReview.questions.filter(({ answered }) => !answered) : [];
+  const offers = open.flatMap((question) =>
+    question.options.map((option) => ({ question, option, key: offerKey(run, question, option) })),
+  );
+  const ours = pull.threads.filter(({ comments }) => comments[0]?.from === "app");
+  const outdated = ours
+    .filter(({ resolved, comments }) => !resolved && comments.length === 1)
+    .filter(({ comments }) => !offers.some(({ key }) => findMarked(comments, key)))
+    .map(({ id }): Effect => ({ kind: "resolve", key: effectKey(run, "withdraw", id), threadId: id }));
+
+  const missing = offers.filter(({ key }) => !ours.some(({ comments }) => findMarked(comments, key)));
+  if (missing.length === 0) return outdated;
+
+  const lines = (branch.plan?.text ?? "").split(/\r\n|\r|\n/);
+  const comments = missing.map(({ question, option, key }) => {
+    const before = /^\s*(?:[-*+]|\d+[.)])\s+/.exec(lines[question.answerLine - 1] ?? "")?.[0] ?? "  - ";
+    const body = `${choiceComment(question, option, before)}\n\n${marker(key)}`;
+    return { from: question.answerLine, to: question.answerEndLine, body };
+  });
+  const key = effectKey(run, "offer", digest(missing.map(({ key }) => key)));
+  const { planPath: path } = run.intent;
+  return [
+    ...outdated,
+    { kind: "suggest", key, pull: pull.number, commit: branch.head, path, body: choicesIntro, comments },
+  ];
+}
+
+// A new default outdates the suggestions on the old one's line.
+function offerKey(run: Run, { text, answer }: Question, option: string): string {
+  return effectKey(run, "choice", digest(text, answer, option));
 }

@@ -1,8 +1,7 @@
 import type { Logger } from "pino";
 import type { Sha } from "../git/objects.ts";
-import { checkUpdates } from "../render/view.ts";
-import type { Check } from "../run/check.ts";
-import type { Effect, View, ViewUpdate } from "../run/effect.ts";
+import { checkUpdates } from "../render/checks.ts";
+import type { Check, Effect, View, ViewUpdate } from "../run/effect.ts";
 import type { IssueRecord } from "../run/run.ts";
 import type { Facts } from "../run/situation.ts";
 import type { Pass } from "../store/pass.ts";

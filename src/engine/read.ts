@@ -1,5 +1,5 @@
 import type { News } from "../run/absorb/absorb.ts";
-import type { PlanHistory } from "../run/absorb/verdict.ts";
+import type { PlanHistory } from "../run/absorb/approval.ts";
 import { BRANCH_PREFIX, beginRun, commentsBefore } from "../run/begin-run.ts";
 import type { Delivery } from "../run/event.ts";
 import { type Input, newInputs } from "../run/inputs.ts";

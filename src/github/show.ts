@@ -1,6 +1,5 @@
 import type { Sha } from "../git/objects.ts";
-import type { CheckWrite, ShownCheck } from "../run/check.ts";
-import type { CommentUpdate, DescriptionUpdate, ViewUpdate } from "../run/effect.ts";
+import type { CheckWrite, CommentUpdate, DescriptionUpdate, ShownCheck, ViewUpdate } from "../run/effect.ts";
 import type { Api } from "./client.ts";
 import type { LateParameters } from "./send.ts";
 

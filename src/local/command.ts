@@ -1,11 +1,13 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
-import { noUsage } from "../run/usage.ts";
+import type { Sha } from "../git/objects.ts";
+import type { Reply } from "../run/feedback.ts";
+import type { PlannerQuestion } from "../run/result.ts";
+import { noUsage, type Usage } from "../run/usage.ts";
 import { Secrets } from "../text/secrets.ts";
 import { counted } from "../text/wording.ts";
 import { findRepository } from "./repository.ts";
-import type { CommandReport, Cost, ImplementResult, PlanResult } from "./results.ts";
 import type { Invocation } from "./session.ts";
 import { BLOCKED, DONE, openTerminal, Stop } from "./terminal.ts";
 
@@ -63,3 +65,55 @@ function asStop(error: unknown): Stop {
 function describeCost({ usage: { input, cached, output }, seconds }: Cost): string {
   return `Took ${seconds} s and ${counted(input + output, "token")}, ${cached.toLocaleString("en")} of them cached.`;
 }
+
+// What `--json` prints. `stopped` means that the model's work is not what went wrong.
+
+export type Cost = { usage: Usage; seconds: number };
+
+export type PlanResult = {
+  outcome: "planned" | "asked" | "failed" | "stopped";
+  /** From the repository's root. */
+  file: string | null;
+  /** Of a first draft. False for a revision. */
+  validAtFirstSubmission: boolean;
+  questions: PlannerQuestion[];
+  replies: Omit<Reply, "feedback">[];
+  problem: string | null;
+};
+
+export type ImplementResult = {
+  outcome: "done" | "blocked" | "stopped";
+  /** Null until a task is verified. */
+  branch: string | null;
+  tasks: TaskResult[];
+  verification: "passed" | "failed" | "not-run";
+  problem: string | null;
+};
+
+export type TaskResult = {
+  id: string;
+  title: string;
+  verdict: "verified" | "weakened" | "blocked" | "unfinished";
+  attempts: number;
+  commit: Sha | null;
+};
+
+export const noPlan: PlanResult = {
+  outcome: "stopped",
+  file: null,
+  validAtFirstSubmission: false,
+  questions: [],
+  replies: [],
+  problem: null,
+};
+
+export const nothingBuilt: ImplementResult = {
+  outcome: "stopped",
+  branch: null,
+  tasks: [],
+  verification: "not-run",
+  problem: null,
+};
+
+/** How a command ended: `result` for programs, `text` for people. */
+export type CommandReport<Result> = { result: Result; text: string };

@@ -4,8 +4,8 @@ import type { Blocker, Move, Status, Step } from "../run/status.ts";
 import { type Block, paragraphs } from "../text/rich-text.ts";
 import { listed, short } from "../text/wording.ts";
 import type { BranchState } from "./branch.ts";
+import type { CommandReport, ImplementResult, TaskResult } from "./command.ts";
 import type { PlanOnDisk } from "./plan-file.ts";
-import type { CommandReport, ImplementResult, TaskResult } from "./results.ts";
 import type { Session } from "./session.ts";
 import { itemised, shellWord } from "./terminal.ts";
 

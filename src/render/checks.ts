@@ -1,5 +1,7 @@
-import type { Check } from "../run/check.ts";
+import type { Sha } from "../git/objects.ts";
 import { commands } from "../run/commands.ts";
+import { type Check, externalId, type ShownCheck, type ViewUpdate } from "../run/effect.ts";
+import type { Facts } from "../run/situation.ts";
 import type { Status, Step } from "../run/status.ts";
 import { keepStart } from "../text/cut.ts";
 import { section, strong, t } from "../text/rich-text.ts";
@@ -80,7 +82,28 @@ export const freePass: Check = {
   buttons: [],
 };
 
-export const supersededCheck = {
+const supersededCheck = {
   title: "Superseded",
   summary: "The run has moved on. The status comment, and the checks on the newest commit, say where it stands.",
 };
+
+/** The writes that turn a commit's check runs, `shown` newest first, into `checks`. */
+export function checkUpdates(facts: Facts, commit: Sha, checks: Check[], shown: ShownCheck[]): ViewUpdate[] {
+  const { ref, run, snapshot } = facts;
+  const detailsUrl = `${snapshot.repositoryUrl}/issues/${run.intent.pull ?? ref.number}`;
+  const newest = (name: string): ShownCheck | undefined => shown.find((each) => each.name === name);
+  // An open check run has a newer one beside it only after a write that was in flight when its pass was taken over.
+  const unwanted = shown.filter(
+    (each) => each.open && (each !== newest(each.name) || !checks.some(({ name }) => name === each.name)),
+  );
+  const changed = checks.flatMap((check): ViewUpdate[] => {
+    const [id, replaces] = [externalId(ref.number, run.number, check), newest(check.name)];
+    // GitHub may show the check run that was completed last, so the wanted one is written again after closing its twin.
+    const isShown = replaces?.externalId === id && !unwanted.some(({ name }) => name === check.name);
+    return isShown ? [] : [{ kind: "check", commit, check, detailsUrl, externalId: id, replaces }];
+  });
+  return [
+    ...unwanted.map((check): ViewUpdate => ({ kind: "close-check", check, output: supersededCheck })),
+    ...changed,
+  ];
+}

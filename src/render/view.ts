@@ -1,10 +1,7 @@
-import type { Sha } from "../git/objects.ts";
-import { type Check, externalId, type ShownCheck } from "../run/check.ts";
-import { findMarked, marker, type View, type ViewUpdate } from "../run/effect.ts";
-import type { Facts } from "../run/situation.ts";
+import { findMarked, marker, type View } from "../run/effect.ts";
 import type { Comment } from "../run/snapshot.ts";
 import type { RunWithStatus } from "../run/status/status-of.ts";
-import { checks, supersededCheck } from "./checks.ts";
+import { checks } from "./checks.ts";
 import { description, withBlock } from "./description.ts";
 import { statusComment, statusOnIssue } from "./status-comment.ts";
 
@@ -28,25 +25,4 @@ export function view(situation: RunWithStatus): View {
     texts.push({ kind: "description", pull: pull.number, rewrite: (current) => withBlock(current, block) });
   }
   return { texts, checks: checks(status) };
-}
-
-/** The writes that turn a commit's check runs, `shown` newest first, into `checks`. */
-export function checkUpdates(facts: Facts, commit: Sha, checks: Check[], shown: ShownCheck[]): ViewUpdate[] {
-  const { ref, run, snapshot } = facts;
-  const detailsUrl = `${snapshot.repositoryUrl}/issues/${run.intent.pull ?? ref.number}`;
-  const newest = (name: string): ShownCheck | undefined => shown.find((each) => each.name === name);
-  // An open check run has a newer one beside it only after a write that was in flight when its pass was taken over.
-  const unwanted = shown.filter(
-    (each) => each.open && (each !== newest(each.name) || !checks.some(({ name }) => name === each.name)),
-  );
-  const changed = checks.flatMap((check): ViewUpdate[] => {
-    const [id, replaces] = [externalId(ref.number, run.number, check), newest(check.name)];
-    // GitHub may show the check run that was completed last, so the wanted one is written again after closing its twin.
-    const isShown = replaces?.externalId === id && !unwanted.some(({ name }) => name === check.name);
-    return isShown ? [] : [{ kind: "check", commit, check, detailsUrl, externalId: id, replaces }];
-  });
-  return [
-    ...unwanted.map((check): ViewUpdate => ({ kind: "close-check", check, output: supersededCheck })),
-    ...changed,
-  ];
 }

@@ -3,6 +3,7 @@ import { visibleText } from "../text/visible-text.ts";
 import { parseCommand } from "./commands.ts";
 import type { Intent, Request } from "./intent.ts";
 import { compareTimes, type Login } from "./issue.ts";
+import type { StartRefusal } from "./notice.ts";
 import type { IssueRecord, Run } from "./run.ts";
 import type { Comment, Snapshot } from "./snapshot.ts";
 import { noUsage } from "./usage.ts";
@@ -82,4 +83,15 @@ export function slugOf(title: string): string {
   const slug = slugify(title, { decamelize: false }).replace(/[^a-z0-9-]/g, "");
   const cut = slug.length > SLUG_LENGTH ? slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, "") : slug;
   return cut.slice(0, SLUG_LENGTH).replace(/^-+|-+$/g, "");
+}
+
+/** Over four of the longest issues that GitHub takes. The planner's assignment is never compacted, so it must fit. */
+const MAX_REQUEST_CHARACTERS = 300_000;
+
+/** Null unless the planner would be given more of the issue than the limit. */
+export function tooMuchText({ request: { issue, command }, comments }: Intent): StartRefusal | null {
+  const remarks = comments.map(({ text }) => text);
+  const characters = [issue.title, visibleText(issue.body), command?.constraints, ...remarks].join("").length;
+  const limit = MAX_REQUEST_CHARACTERS;
+  return characters > limit ? { kind: "too-much-text", characters, limit } : null;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { buttonSchema, checkRefSchema } from "./check.ts";
+import { buttonSchema, checkRefSchema } from "./effect.ts";
 import { issueTextSchema } from "./issue.ts";
 
 const byPerson = z.object({ by: z.string(), at: z.string() });

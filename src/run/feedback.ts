@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { digest } from "../text/digest.ts";
 import { remarkSchema } from "./issue.ts";
+import type { Comment } from "./snapshot.ts";
 
 export type FeedbackThread = z.infer<typeof threadSchema>;
 const threadSchema = z.object({
@@ -31,3 +33,19 @@ export const replyOutcomes = ["changed", "answered", "declined"] as const;
 /** `feedback` is the key of the feedback that it answers. */
 export type Reply = z.infer<typeof replySchema>;
 export const replySchema = z.object({ feedback: z.string(), outcome: z.enum(replyOutcomes), text: z.string() });
+
+export type CommentKind = "comment" | "review" | "thread";
+
+/** Changes with every edit, even one that brings an earlier text back. */
+export function commentKey(kind: CommentKind, { id, body, editedAt }: Omit<Comment, "from">): string {
+  return `${kind}:${id}:${digest(body, editedAt)}`;
+}
+
+/** An edit replaces the version before it. */
+export function latestVersions(feedback: Feedback[]): Feedback[] {
+  return [...new Map(feedback.map((each) => [each.source, each])).values()];
+}
+
+export function isReviewBody({ source }: Feedback): boolean {
+  return source.startsWith("review:");
+}

@@ -1,8 +1,8 @@
 import type { Sha } from "../git/objects.ts";
-import { feedbackFrom, threadBefore } from "./absorb/read-feedback.ts";
-import type { Button, CheckRef } from "./check.ts";
+import { visibleText } from "../text/visible-text.ts";
+import type { Button, CheckRef } from "./effect.ts";
 import type { Delivery, TerminalAction } from "./event.ts";
-import type { Feedback } from "./feedback.ts";
+import { type CommentKind, commentKey, type Feedback, type FeedbackThread } from "./feedback.ts";
 import { compareTimes, type IssueText, type Login, type Timestamp } from "./issue.ts";
 import { isSameLabel } from "./label.ts";
 import { hasLiveRun, type IssueRecord } from "./run.ts";
@@ -141,4 +141,33 @@ function reviewInputs(review: Review): Input[] {
 
 function isByPerson(comment: Comment): boolean {
   return comment.from === "person";
+}
+
+export function feedbackFrom(kind: CommentKind, comment: Omit<Comment, "from">): Feedback {
+  const { id, body, by, url } = comment;
+  const text = visibleText(body).trim();
+  return { key: commentKey(kind, comment), source: `${kind}:${id}`, by, text, url, thread: null };
+}
+
+/** A thread as it stood just before its comment number `index`. */
+export function threadBefore(thread: Thread, index: number): FeedbackThread {
+  const { id, path, outdated, lines, comments } = thread;
+  return {
+    id,
+    path,
+    outdated,
+    lines: lines && { from: lines.from, to: lines.to, text: commentedLines(comments[0]?.hunk ?? "", lines) },
+    earlier: comments.slice(0, index).map(({ by, body }) => ({ by, text: visibleText(body).trim() })),
+  };
+}
+
+/** GitHub ends a comment's hunk at the line commented on, and keeps it however the file changes later. */
+function commentedLines(hunk: string, { from, to, side }: NonNullable<Thread["lines"]>): string {
+  const ofThisSide = side === "new" ? /^[ +]/ : /^[ -]/;
+  return hunk
+    .split(/\r?\n/)
+    .filter((line) => ofThisSide.test(line))
+    .slice(from - to - 1)
+    .map((line) => line.slice(1).replace(/\r$/, ""))
+    .join("\n");
 }

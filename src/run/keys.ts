@@ -5,6 +5,7 @@ import { keepStart } from "../text/cut.ts";
 import { digest } from "../text/digest.ts";
 import { inline } from "../text/escape.ts";
 import type { Feedback } from "./feedback.ts";
+import type { Approval } from "./intent.ts";
 import { issueKey } from "./issue.ts";
 import type { LandJob } from "./job.ts";
 import type { JobKey, Verified } from "./result.ts";
@@ -14,18 +15,12 @@ import type { Facts } from "./situation.ts";
 // Stored results and posted comments are found by these keys, so their values must never change. That is why each
 // names the fields that it depends on: a whole object would give another key as soon as its type gained a field.
 
-type KeyPart = string | number | null | undefined | string[];
-
-export function jobKey(facts: RunRecord, ...inputs: KeyPart[]): JobKey {
-  return keyOfFields(facts, ...inputs);
-}
-
-function keyOfFields({ ref, run }: RunRecord, ...inputs: unknown[]): JobKey {
+export function jobKey({ ref, run }: RunRecord, ...inputs: unknown[]): JobKey {
   return digest(issueKey(ref), run.number, ...inputs);
 }
 
 export function firstDraftKey(facts: RunRecord): JobKey {
-  return keyOfFields(facts, "plan", facts.run.intent.answer?.map(({ by, text }) => ({ by, text })) ?? null);
+  return jobKey(facts, "plan", facts.run.intent.answer?.map(({ by, text }) => ({ by, text })) ?? null);
 }
 
 export function landKey(facts: RunRecord, change: LandJob["change"], onto: Sha): JobKey {
@@ -33,20 +28,20 @@ export function landKey(facts: RunRecord, change: LandJob["change"], onto: Sha):
     change.kind === "patch"
       ? { kind: change.kind, patch: { id: change.patch.id, base: change.patch.base } }
       : { kind: change.kind, id: change.id, path: change.path };
-  return keyOfFields(facts, "land", fields, onto);
+  return jobKey(facts, "land", fields, onto);
 }
 
 /** With the settings that decide whether commands pass, so that changing one runs the preflight again. */
 export function preflightKey(facts: Facts, base: Sha, commands: string[]): JobKey {
   const { setup, services, env, image } = facts.snapshot.settingsFile.settings;
   // A field that is undefined leaves the key as it was before that field counted.
-  return keyOfFields(facts, "preflight", base, commands, { setup, services, env, image: image ?? undefined });
+  return jobKey(facts, "preflight", base, commands, { setup, services, env, image: image ?? undefined });
 }
 
 export function surveyKey(facts: Facts, base: Sha, files: PlannedFile[]): JobKey {
   const { image } = facts.snapshot.settingsFile.settings;
   const fields = files.map(({ action, path }) => ({ action, path }));
-  return keyOfFields(facts, "survey", base, fields, ...(image === null ? [] : [image]));
+  return jobKey(facts, "survey", base, fields, ...(image === null ? [] : [image]));
 }
 
 /** Verified work outlives a new approval only if nothing that it was built on has changed. */
@@ -110,4 +105,18 @@ export function markReadyKey(run: Run, approvalNumber: number, draft: boolean): 
 /** The change that takes the plan file off the branch, under `keepPlan: false`. */
 export function planRemovalId(approvalNumber: number): string {
   return `remove-plan:${approvalNumber}`;
+}
+
+/** Choices last as long as the approval under which they were chosen. */
+export function choiceSubject(approval: Approval, subject: string): string {
+  return `${approval.number}:${subject}`;
+}
+
+export function commandSubject(approval: Approval, command: string): string {
+  return choiceSubject(approval, `command:${command}`);
+}
+
+/** A retry of the last verification, and its hint, concern the commit that it was asked for. */
+export function verificationSubject(approval: Approval, head: Sha): string {
+  return choiceSubject(approval, `verification:${head}`);
 }

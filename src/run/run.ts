@@ -1,10 +1,13 @@
 import { z } from "zod";
 import type { Sha } from "../git/objects.ts";
+import { covers } from "../plan/planned-files.ts";
 import { type Intent, requestSchema } from "./intent.ts";
 import { type IssueRef, issueTextSchema } from "./issue.ts";
+import type { Job } from "./job.ts";
 import { noticeSchema } from "./notice.ts";
 import type { Fault, JobKey, Result, ResultOf } from "./result.ts";
-import type { RunUsage } from "./usage.ts";
+import type { Status } from "./status.ts";
+import type { RunUsage, Usage } from "./usage.ts";
 
 /** One try at one issue, with its own branch and pull request. Runs of an issue are numbered from 1. */
 export type Run = { number: number; intent: Intent; results: Result[]; usage: RunUsage };
@@ -80,4 +83,43 @@ export function faultOf(run: Run, key: JobKey): Fault | undefined {
 /** By the app's own record. A commit's author or trailer can be forged. */
 export function isAppsCommit(run: Run, commit: Sha): boolean {
   return run.results.some((made) => (made.kind === "committed" || made.kind === "caught-up") && made.commit === commit);
+}
+
+/** The paths that the repository's other plans are warned of. */
+export function plannedPaths({ run }: IssueRecord): string[] {
+  return run && !run.intent.ending && run.intent.pull !== null ? run.intent.observed.plannedPaths : [];
+}
+
+export type RunName = { issue: IssueRef; number: number; pull: number | null };
+
+/** What the store alone can tell of a run, without asking GitHub. */
+export type RunHistory = RunName & {
+  /** Null for the jobs that came before any run. */
+  intent: Intent | null;
+  /** Null until a pass has stored one. */
+  status: Status | null;
+  /** The jobs that are running or waiting. */
+  wanted: Job[];
+  results: Result[];
+  starts: PastStart[];
+  usage: Usage;
+};
+
+/** One start of a job. Times are milliseconds since 1970. */
+export type PastStart = {
+  id: string;
+  key: JobKey;
+  kind: Job["kind"];
+  title: string;
+  beganAt: number;
+  /** Null while it runs, and for good if its server died. */
+  ending: { at: number; outcome: string } | null;
+  usage: Usage;
+};
+
+/** Either side may hold globs. */
+export function overlap(some: string[], others: string[]): boolean {
+  const reaches = (from: string[], to: string[]): boolean =>
+    from.some((path) => to.some((other) => covers({ action: "edit", path }, other)));
+  return reaches(some, others) || reaches(others, some);
 }

@@ -2,7 +2,7 @@ import type { Sha, UnsupportedPath } from "../git/objects.ts";
 import type { Task, TaskId } from "../plan/plan.ts";
 import type { CommandResult } from "./command-result.ts";
 import type { Reply } from "./feedback.ts";
-import type { Approval, Ending, Round } from "./intent.ts";
+import type { Approval, Choice, Ending, Round, Verdict } from "./intent.ts";
 import type { Login } from "./issue.ts";
 import type { Job } from "./job.ts";
 import type {
@@ -16,7 +16,7 @@ import type {
   Verified,
 } from "./result.ts";
 import type { RunRecord } from "./run.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Branch, Snapshot } from "./snapshot.ts";
 import type { Blocker } from "./status.ts";
 
 /** All that is known of a run. Everything else is derived from it. */
@@ -144,4 +144,35 @@ export function namedWork({ tasks, followUps }: Implementation): NamedWork[] {
     ...tasks.map(({ task, work }) => ({ name: task.id, work })),
     ...followUps.slice(-1).map(({ work }) => ({ name: FOLLOW_UP, work })),
   ];
+}
+
+/** The facts of a run whose plan is approved. */
+export type Approved = Facts & { approval: Approval; branch: Branch };
+
+export function choicesAbout<Kind extends Choice["kind"]>(
+  { run }: Facts,
+  subject: string,
+  kind: Kind,
+): Extract<Choice, { kind: Kind }>[] {
+  return run.intent.choices.filter(
+    (choice): choice is Extract<Choice, { kind: Kind }> => choice.kind === kind && choice.subject === subject,
+  );
+}
+
+export function objectorsOf(facts: Facts): Login[] {
+  return latestVerdicts(facts).flatMap(({ kind, by }) => (kind === "changes-requested" ? by : []));
+}
+
+export function approversOf(facts: Facts, standing: "counts" | "unconfirmed" = "counts"): Login[] {
+  return latestVerdicts(facts)
+    .filter((verdict) => verdict.kind === "approved" && verdict.standing === standing)
+    .map(({ by }) => by);
+}
+
+/** As on GitHub: a person's latest verdict replaces their earlier ones, even once it is dismissed. */
+function latestVerdicts({ run, snapshot }: Facts): Verdict[] {
+  const inOrder = run.intent.verdicts.toSorted((a, b) => a.reviewId - b.reviewId);
+  const latest = new Map(inOrder.map((verdict) => [verdict.by, verdict]));
+  const dismissed = snapshot.pull?.reviews.filter(({ state }) => state === "dismissed").map(({ id }) => id) ?? [];
+  return [...latest.values()].filter(({ reviewId }) => !dismissed.includes(reviewId));
 }

@@ -1,8 +1,7 @@
 import { type Dialect, Kysely, type Selectable, sql } from "kysely";
 import type { TranscriptEntry } from "../agent/transcript.ts";
-import type { PastStart, RunHistory, RunName } from "../run/history.ts";
 import { issueKey } from "../run/issue.ts";
-import { BEFORE_ANY_RUN } from "../run/run.ts";
+import { BEFORE_ANY_RUN, type PastStart, type RunHistory, type RunName } from "../run/run.ts";
 import { type OnUnreadable, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
 import { readUsage } from "./history.ts";

@@ -1,6 +1,6 @@
 import type { Sha } from "../git/objects.ts";
-import { parseExternalId } from "../run/check.ts";
 import { parseCommand } from "../run/commands.ts";
+import { parseExternalId } from "../run/effect.ts";
 import type { Event } from "../run/event.ts";
 import { type Login, type RepositoryRef, type Timestamp, WHOLE_REPOSITORY } from "../run/issue.ts";
 import * as payloads from "./payloads.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { choiceEffects } from "../../src/effects/choices.ts";
+import { choiceEffects } from "../../src/effects/review.ts";
 import { assess } from "../../src/run/assess/assess.ts";
 import { plan } from "../journeys/sample.ts";
 import { aComment, inReview, look, push, review, withPull } from "../run/facts.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { duplicateEffects } from "../../src/effects/duplicates.ts";
+import { duplicateEffects } from "../../src/effects/effects-for.ts";
 import { marker } from "../../src/run/effect.ts";
 
 const marked = (id: number, key = "a", from = "app") => ({ id, from, body: `Text ${id}\n\n${marker(key)}\n` });

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { pino } from "pino";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { createWorkers } from "../../src/engine/workers.ts";
+import { createWorkers } from "../../src/engine/engine.ts";
 import { createInProcessQueue } from "../../src/store/queue/in-process.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";

@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { implementPlan } from "../../src/local/implement-plan.ts";
 import { readPlanFile } from "../../src/local/plan-file.ts";
+import { writePlan } from "../../src/local/planning.ts";
 import { findRepository } from "../../src/local/repository.ts";
 import { openSession } from "../../src/local/session.ts";
-import { writePlan } from "../../src/local/write-plan.ts";
 import { noUsage } from "../../src/run/usage.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 import { brokenShout, oneTaskPlan, plan, solutions } from "../journeys/sample.ts";

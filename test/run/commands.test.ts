@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { help } from "../../src/render/notices.ts";
+import { help } from "../../src/render/messages.ts";
 import { commands, parseCommand } from "../../src/run/commands.ts";
 import { approved } from "./facts.ts";
 import { commanded, states } from "./implementing.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { overlap } from "../../src/run/overlap.ts";
+import { overlap } from "../../src/run/run.ts";
 
 test.each([
   [["src/a.js", "src/b.js"], ["src/b.js"], true],

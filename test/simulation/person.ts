@@ -1,4 +1,4 @@
-import type { Button } from "../../src/run/check.ts";
+import type { Button } from "../../src/run/effect.ts";
 import type { Review, Thread } from "../../src/run/snapshot.ts";
 import { type Commit, changedPaths, withFiles } from "./git.ts";
 import { type CheckRun, ISSUE, LABEL, MAINTAINERS, type World } from "./world.ts";

@@ -1,4 +1,4 @@
-import type { ShownCheck } from "../../src/run/check.ts";
+import type { ShownCheck } from "../../src/run/effect.ts";
 import type { Intent } from "../../src/run/intent.ts";
 import type { Pull, Snapshot } from "../../src/run/snapshot.ts";
 import { type Commit, changedPaths, history } from "./git.ts";

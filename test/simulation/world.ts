@@ -1,5 +1,5 @@
 import { defaultSettings } from "../../src/config/repository-settings.ts";
-import type { Check } from "../../src/run/check.ts";
+import type { Check } from "../../src/run/effect.ts";
 import type { Event } from "../../src/run/event.ts";
 import type { Comment, Pull, Review, Thread } from "../../src/run/snapshot.ts";
 import { type Commit, history, Objects, type Tree } from "./git.ts";

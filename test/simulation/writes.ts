@@ -1,5 +1,4 @@
-import { parseExternalId } from "../../src/run/check.ts";
-import type { Effect, ViewUpdate } from "../../src/run/effect.ts";
+import { type Effect, parseExternalId, type ViewUpdate } from "../../src/run/effect.ts";
 import type { Comment } from "../../src/run/snapshot.ts";
 import { applied, type Commit, changedPaths } from "./git.ts";
 import { mergeBaseOf } from "./reads.ts";

@@ -1,10 +1,11 @@
 import type { TranscriptEntry } from "../../agent/transcript.ts";
-import type { PastStart, RunHistory } from "../../run/history.ts";
-import type { Intent } from "../../run/intent.ts";
+import type { Feedback } from "../../run/feedback.ts";
+import type { Choice, Intent } from "../../run/intent.ts";
+import type { Login } from "../../run/issue.ts";
+import type { Result } from "../../run/result.ts";
+import type { PastStart, RunHistory, RunName } from "../../run/run.ts";
 import type { Status } from "../../run/status.ts";
 import type { Usage } from "../../run/usage.ts";
-import { runId } from "./find-run.ts";
-import { type PersonsAction, whatPeopleDid } from "./people.ts";
 
 // These types are what `--json` prints. Times are ISO 8601.
 
@@ -90,4 +91,81 @@ export function reportJob({ starts, wanted }: RunHistory, start: PastStart): Job
     seconds: ending && (ending.at - beganAt) / 1000,
     tokens: usage,
   };
+}
+
+/** `by` is null where the store does not say who. `text` is the person's own. */
+export type PersonsAction = { by: Login | null; did: string; text: string | null };
+
+/** The store keeps no times for these, so they come in the order of a run's stages. */
+export function whatPeopleDid({ intent, results }: RunHistory): PersonsAction[] {
+  if (!intent) return [];
+  const { request, answer, waiting, notes, verdicts, choices, resumes, stoppedBy, ending } = intent;
+  return [
+    action(request.by, `started the run with ${request.command ? "/plan" : "the label"}`, request.command?.constraints),
+    ...(answer ?? []).map(({ by, text }) => action(by, "answered the planner", text)),
+    ...inRounds(intent, "revision"),
+    ...verdicts.map(({ by, kind }) => action(by, kind === "approved" ? "approved the plan" : "requested changes")),
+    ...notes.map(said("left a note")),
+    ...choices.map((choice) => chose(choice, nameOf(choice, results))),
+    ...inRounds(intent, "follow-up"),
+    ...waiting.map(said("gave feedback that is waiting")),
+    ...(resumes > 0 ? [action(null, `resumed the run${resumes > 1 ? ` ${resumes} times` : ""}`)] : []),
+    ...(stoppedBy ? [action(stoppedBy, "stopped the run")] : []),
+    ...(ending ? [action(ending.by, `ended the run (${ending.cause})`)] : []),
+  ];
+}
+
+function action(by: Login | null, did: string, text?: string): PersonsAction {
+  return { by, did, text: text || null };
+}
+
+function said(did: string): (feedback: Feedback) => PersonsAction {
+  return ({ by, text }) => action(by, did, text);
+}
+
+function inRounds({ rounds }: Intent, kind: "revision" | "follow-up"): PersonsAction[] {
+  const ofKind = rounds.filter((round) => round.kind === kind);
+  return ofKind.flatMap(({ feedback }, index) => feedback.map(said(`gave feedback for ${kind} ${index + 1}`)));
+}
+
+function chose(choice: Choice, name: string): PersonsAction {
+  if (choice.kind === "retry") return action(choice.by, `retried ${name}`, choice.hint);
+  if (choice.kind === "skip") return action(choice.by, `skipped ${name}`, choice.reason);
+  return action(choice.by, `accepted ${name}`);
+}
+
+/** A choice's subject is that of its work, after the number of an approval. */
+function nameOf({ subject }: Choice, results: Result[]): string {
+  const changes = results.filter((result) => result.kind === "changed");
+  const change = changes.find((each) => subject.endsWith(`:${each.subject}`));
+  return change ? (change.taskId ?? `a ${change.assignment}`) : "a step";
+}
+
+export function runId({ issue, number }: RunName): string {
+  return `${issue.owner}/${issue.repo}#${issue.number}/${number}`;
+}
+
+export type Found = { kind: "found"; name: RunName } | { kind: "malformed" | "missing"; problem: string };
+
+const syntax = /^(?:(?<repository>[\w.-]+\/[\w.-]+)#|#?)(?<subject>\d+)(?:\/(?<run>\d+))?$/;
+
+/** An issue's number alone means its latest run. `names` are in the order of their numbers. */
+export function findRun(names: RunName[], given: string): Found {
+  const wanted = syntax.exec(given)?.groups;
+  if (!wanted) {
+    const problem = `"${given}" does not name a run. Give one as listed, such as owner/repo#12/1, or the number of its issue or pull request.`;
+    return { kind: "malformed", problem };
+  }
+  const { repository, subject, run } = wanted;
+  const matches = names.filter(
+    ({ issue, number, pull }) =>
+      (!repository || repository.toLowerCase() === `${issue.owner}/${issue.repo}`.toLowerCase()) &&
+      [issue.number, pull].includes(Number(subject)) &&
+      (!run || Number(run) === number),
+  );
+  const [name, ...others] = new Map(matches.map((match) => [match.issue.repositoryId, match])).values();
+  if (!name) return { kind: "missing", problem: `There is no run ${given}. \`planfirst runs\` lists them.` };
+  if (others.length === 0) return { kind: "found", name };
+  const choices = [name, ...others].map(runId).join(", ");
+  return { kind: "malformed", problem: `${given} is in several repositories. Choose one: ${choices}.` };
 }

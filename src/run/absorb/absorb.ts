@@ -1,19 +1,26 @@
+import { beginRun } from "../begin-run.ts";
 import { obey } from "../commands.ts";
 import type { Delivery } from "../event.ts";
-import type { Input } from "../inputs.ts";
+import type { Input, InputOf } from "../inputs.ts";
+import type { Verdict } from "../intent.ts";
 import type { Login } from "../issue.ts";
 import { hasLabel } from "../label.ts";
 import { hasLiveRun, type IssueRecord, wasMarkedReady } from "../run.ts";
 import type { Facts } from "../situation.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { followPlanChange, grantIfDue } from "./approval.ts";
+import {
+  absorbApproval,
+  absorbChangeRequest,
+  explainWait,
+  followPlanChange,
+  grantIfDue,
+  type PlanHistory,
+} from "./approval.ts";
 import { absorbComment, absorbReviewComment } from "./comment.ts";
 import { causeToEnd, end, noteReached } from "./ending.ts";
-import { followUpMissedNotes, openRoundIfDue } from "./feedback.ts";
+import { absorbFeedback, followUpMissedNotes, openRoundIfDue } from "./feedback.ts";
 import { absorbLabel, followMendedSettings } from "./start.ts";
-import { absorbTerminalAction } from "./terminal.ts";
 import { type IssueFacts, refuseOutsider, withInbox, withIntent } from "./update.ts";
-import { absorbApproval, absorbChangeRequest, explainWait, type PlanHistory } from "./verdict.ts";
 
 /** What is new since the last look, with all that had to be asked of GitHub to judge it. */
 export type News = {
@@ -96,4 +103,31 @@ function observe(facts: Facts): Facts {
       ],
     },
   });
+}
+
+/** What the user of a local command does. Nobody else is there, and nothing arrives late, so it applies as it is. */
+export function absorbTerminalAction(facts: IssueFacts, input: InputOf<"terminal">): IssueFacts {
+  const { action, key, by, at } = input;
+  const { snapshot } = facts;
+  if (action.kind === "start") {
+    const request = { by, at, issue: action.issue, label: "", command: null, terminal: { hasPlan: action.hasPlan } };
+    const run = beginRun(facts, request, snapshot, { maintainers: new Set(), branches: [] });
+    return withIntent({ ...facts, run }, { planPath: action.planPath });
+  }
+  if (!hasLiveRun(facts)) return facts;
+  const { verdicts } = facts.run.intent;
+  switch (action.kind) {
+    case "answer":
+      return withIntent(facts, { answer: action.text === "" ? [] : [{ by, text: action.text }] });
+    case "feedback":
+      return absorbFeedback(facts, { key, source: key, by, text: action.text, url: "", thread: null }, "command");
+    case "approve": {
+      if (facts.run.intent.approval) return facts;
+      const planBlob = snapshot.branch?.plan?.blob ?? null;
+      const verdict: Verdict = { kind: "approved", reviewId: verdicts.length + 1, by, planBlob, standing: "counts" };
+      return grantIfDue(withIntent(facts, { verdicts: [...verdicts, verdict] }));
+    }
+    case "command":
+      return obey(facts, { ...action, text: action.verb }, input) ?? facts;
+  }
 }

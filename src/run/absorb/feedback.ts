@@ -1,13 +1,11 @@
 import { assess } from "../assess/assess.ts";
 import { wasGiven } from "../assess/landing.ts";
-import type { Feedback } from "../feedback.ts";
+import { type Feedback, isReviewBody, latestVersions } from "../feedback.ts";
 import type { Round } from "../intent.ts";
-import { roundSize } from "../limits.ts";
 import { wasMarkedReady } from "../run.ts";
 import { type Facts, isImplementation, isSettled } from "../situation.ts";
 import type { Review } from "../snapshot.ts";
 import { appRemovedPlan, returnToReview, reviewsAreOfCode } from "./approval.ts";
-import { isReviewBody, latestVersions } from "./read-feedback.ts";
 import { tell, withIntent } from "./update.ts";
 
 /** Sends feedback to the planner, to the implementer, or nowhere. `via` is the review that carried it, or `/plan`. */
@@ -69,4 +67,18 @@ export function openRound(facts: Facts, kind: Round["kind"], feedback: Feedback[
   const { rounds } = facts.run.intent;
   const number = (rounds.at(-1)?.number ?? 0) + 1;
   return withIntent(facts, { rounds: [...rounds, { number, kind, feedback }] });
+}
+
+const MAX_FEEDBACK_PER_ROUND = 300;
+
+const MAX_ROUND_CHARACTERS = 300_000;
+
+/** How many of the pieces that wait fit into one round. The first always does. */
+export function roundSize(waiting: Feedback[]): number {
+  let characters = 0;
+  const tooMuch = waiting.findIndex(({ text, thread }, index) => {
+    characters += [text, thread?.lines?.text, ...(thread?.earlier ?? []).map((remark) => remark.text)].join("").length;
+    return index === MAX_FEEDBACK_PER_ROUND || (index > 0 && characters > MAX_ROUND_CHARACTERS);
+  });
+  return tooMuch === -1 ? waiting.length : tooMuch;
 }

@@ -84,13 +84,13 @@ export function isNewerLabel({ inbox, run }: IssueRecord, at: Timestamp): boolea
   return [inbox.label?.at, run?.intent.request.at].every((known) => !known || compareTimes(at, known) > 0);
 }
 
-export function wasDealtWith(facts: IssueFacts, input: Label): boolean {
+function wasDealtWith(facts: IssueFacts, input: Label): boolean {
   if (wasAnsweredWithoutRecord(facts, input)) return true;
   if (!input.found) return isLateWebhook(facts, input);
   return !isNewerLabel(facts, input.at) || (hasLiveRun(facts) && isCloseToLast(facts, input));
 }
 
-export function noteLabel(facts: IssueFacts, input: Label): IssueFacts {
+function noteLabel(facts: IssueFacts, input: Label): IssueFacts {
   const { by, at, found, issue } = input;
   const last = facts.inbox.label;
   if (last && isLateWebhook(facts, input)) return withInbox(facts, { label: { ...last, awaitsWebhook: false } });

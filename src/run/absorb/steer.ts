@@ -1,9 +1,9 @@
 import type { Sha } from "../../git/objects.ts";
-import { commandSubject, verificationSubject } from "../assess/approved.ts";
 import { assess } from "../assess/assess.ts";
 import { unansweredFeedback } from "../assess/planning.ts";
 import type { Choice } from "../intent.ts";
 import type { Login } from "../issue.ts";
+import { commandSubject, verificationSubject } from "../keys.ts";
 import type { CommandRefusal } from "../notice.ts";
 import { resultsOf } from "../run.ts";
 import {

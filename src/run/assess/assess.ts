@@ -1,9 +1,13 @@
-import { faultOf } from "../run.ts";
+import { digest } from "../../text/digest.ts";
+import { type IssueText, issueKey } from "../issue.ts";
+import type { Job } from "../job.ts";
+import { hasLabel } from "../label.ts";
+import { faultOf, type Inbox, type IssueRecord } from "../run.ts";
 import type { Facts, Revision, Situation } from "../situation.ts";
+import type { Snapshot } from "../snapshot.ts";
 import { faultAmong, pauseOf } from "../status/blockers.ts";
 import { assessImplementation } from "./implementation.ts";
-import { type Assessed, assessFirstDraft, assessRevision } from "./planning.ts";
-import { assessReview } from "./review.ts";
+import { type Assessed, assessFirstDraft, assessReview, assessRevision } from "./planning.ts";
 
 /** Where a run stands, from what people asked for, what its jobs produced, and what GitHub shows now. */
 export function assess(facts: Facts): Situation {
@@ -28,4 +32,25 @@ function assessStage(facts: Facts): Assessed & { revisions: Revision[] } {
   }
   if (!approval) return { ...assessReview(facts, branch, revisions), revisions };
   return { ...assessImplementation({ ...facts, approval, branch }), revisions };
+}
+
+/** All the jobs that an issue should have running. One that is not listed is dropped. */
+export function jobsFor(record: IssueRecord, snapshot: Snapshot, situation: Situation | null): Job[] {
+  if (situation) return situation.jobs;
+
+  const issue = issueToSuggestFor(record.inbox, snapshot);
+  const commit = snapshot.defaultBranch?.head;
+  if (!issue || !commit || record.earlyResults.length > 0) return [];
+  return [{ kind: "suggest", key: digest(issueKey(record.ref), "suggest"), commit, issue }];
+}
+
+/** It waits for no model, so it may well have ended before a view that shows it is written. */
+export function isShortLived({ kind }: Job): boolean {
+  return kind === "verify" || kind === "land" || kind === "catch-up";
+}
+
+/** The new issue, for as long as proposing the label could be of use to anyone. */
+export function issueToSuggestFor({ newIssue }: Inbox, snapshot: Snapshot): IssueText | null {
+  const { suggest, label } = snapshot.settingsFile.settings;
+  return suggest && snapshot.issue.open && !hasLabel(snapshot, label) ? newIssue : null;
 }

@@ -5,8 +5,15 @@ import type { Assignment, ChangeJob, Job, VerifyJob } from "../job.ts";
 import { jobKey } from "../keys.ts";
 import type { Changed, FailedAttempt, Failure, JobKey, Verified } from "../result.ts";
 import { resultOf, resultsOf } from "../run.ts";
-import { attemptsSpent, type Facts, MAX_ATTEMPTS, type Progress, type Work } from "../situation.ts";
-import { type Approved, choicesAbout } from "./approved.ts";
+import {
+  type Approved,
+  attemptsSpent,
+  choicesAbout,
+  type Facts,
+  MAX_ATTEMPTS,
+  type Progress,
+  type Work,
+} from "../situation.ts";
 import { type Landing, landingOf, landJob } from "./landing.ts";
 
 /** A task, a repair or a follow-up: one commit's worth of work, with the commands that must pass. */
@@ -58,12 +65,12 @@ function afterChange(facts: Approved, unit: Unit, change: Changed): Progress | F
   const firstPass = verdicts.find(allPassed);
   const failure = failureAmong(facts, change, verdicts);
   if (failure) return { change, failure, overtaken: firstPass !== undefined };
-  if (!firstPass) return running("verifying", verifyJob(facts, unit, change, change.patch.base));
+  if (!firstPass) return running("verifying", verifyChangeJob(facts, unit, change, change.patch.base));
 
   // What lands is exactly what passed. If the head has moved since, the change must pass again on the new one.
   const passedAt = run.results.indexOf(firstPass);
   const onHead = verdicts.find(({ commit }) => commit === branch.head);
-  if (!onHead) return running("landing", verifyJob(facts, unit, change, branch.head), passedAt);
+  if (!onHead) return running("landing", verifyChangeJob(facts, unit, change, branch.head), passedAt);
   const land = landJob(facts, {
     change: { kind: "patch", patch: change.patch },
     onto: branch.head,
@@ -113,10 +120,14 @@ function running(step: "changing" | "verifying" | "landing", job: Job, passedAt:
   return { state: "running", step, job, passedAt };
 }
 
-function verifyJob(facts: Facts, unit: Unit, { patch }: Changed, commit: Sha): VerifyJob {
-  const testTheTests = unit.assignment.kind === "task" && commit === patch.base;
-  const key = jobKey(facts, "verify", patch.id, commit);
-  return { kind: "verify", key, commit, patch, commands: unit.commands, testTheTests, byHand: null };
+/** Unless `fields` say otherwise, it runs the commands on the commit as it is. */
+export function verifyJob(fields: Pick<VerifyJob, "key" | "commit" | "commands"> & Partial<VerifyJob>): VerifyJob {
+  return { kind: "verify", patch: null, testTheTests: false, byHand: null, ...fields };
+}
+
+function verifyChangeJob(facts: Facts, { assignment, commands }: Unit, { patch }: Changed, commit: Sha): VerifyJob {
+  const testTheTests = assignment.kind === "task" && commit === patch.base;
+  return verifyJob({ key: jobKey(facts, "verify", patch.id, commit), commit, patch, commands, testTheTests });
 }
 
 function changeJob(facts: Approved, unit: Unit, key: JobKey, retry: number, failed: FailedAttempt[]): ChangeJob {

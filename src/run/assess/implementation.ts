@@ -3,11 +3,13 @@ import { weakenings } from "../../proof/finding.ts";
 import { digest } from "../../text/digest.ts";
 import { followUpCommitMessage } from "../commit-messages.ts";
 import type { Round } from "../intent.ts";
-import type { CatchUpJob, Job } from "../job.ts";
-import { dismissKey, jobKey } from "../keys.ts";
+import type { Job } from "../job.ts";
+import { choiceSubject, commandSubject, dismissKey, jobKey } from "../keys.ts";
 import type { Changed } from "../result.ts";
 import { resultOf, resultsOf, wasMarkedReady } from "../run.ts";
 import {
+  type Approved,
+  choicesAbout,
   type Implementation,
   isSettled,
   type LastVerification,
@@ -15,24 +17,17 @@ import {
   type WeakenedTests,
   type Work,
 } from "../situation.ts";
-import { type Approved, choiceSubject, choicesAbout, commandSubject } from "./approved.ts";
 import { assessAttempts } from "./attempts.ts";
 import { landingOf } from "./landing.ts";
-import type { Assessed } from "./planning.ts";
-import { overallCommands } from "./review.ts";
-import { schedule } from "./schedule.ts";
-import { summariseJob, summaryOf } from "./summary.ts";
-import { assessTasks } from "./tasks.ts";
-import { assessVerification, baseFailures, type Scope } from "./verification.ts";
+import { type Assessed, overallCommands } from "./planning.ts";
+import { assessTasks, schedule } from "./tasks.ts";
+import { assessVerification, baseFailures, type Scope, summariseJob, summaryOf } from "./verification.ts";
 
 /** From approval to done. Each of these starts when the one before is settled: merging the base, the tasks, follow-ups, and the last verification. */
 export function assessImplementation(facts: Approved): Assessed {
   const { run, approval } = facts;
-  const catchUp: CatchUpJob = {
-    kind: "catch-up",
-    key: jobKey(facts, "catch-up", approval.number),
-    baseBranch: facts.branch.baseBranch,
-  };
+  const key = jobKey(facts, "catch-up", approval.number);
+  const catchUp: Job = { kind: "catch-up", key, baseBranch: facts.branch.baseBranch };
   const caughtUp = resultOf(run, catchUp.key, "caught-up");
   const upToDate = !approval.behind || caughtUp !== undefined;
 

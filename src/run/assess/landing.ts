@@ -5,9 +5,8 @@ import type { LandJob } from "../job.ts";
 import { landKey } from "../keys.ts";
 import type { Changed, Committed } from "../result.ts";
 import { resultsOf } from "../run.ts";
-import type { Facts } from "../situation.ts";
+import type { Approved, Facts } from "../situation.ts";
 import { MAX_CHANGED_PATHS } from "../snapshot.ts";
-import type { Approved } from "./approved.ts";
 
 export type Landing = {
   /** `removed`: it was on the branch, and a person's force-push took it off. It is never put back. */

@@ -2,16 +2,14 @@ import type { PlannedFile, Task } from "../../plan/plan.ts";
 import { digest } from "../../text/digest.ts";
 import { type CommandResult, passed } from "../command-result.ts";
 import { planRemovalMessage, repairCommitMessage } from "../commit-messages.ts";
-import type { Job, VerifyJob } from "../job.ts";
-import { jobKey, planRemovalId } from "../keys.ts";
-import type { JobKey, Verified } from "../result.ts";
+import type { Job, SummariseJob, WorkRecord } from "../job.ts";
+import { jobKey, planRemovalId, verificationSubject } from "../keys.ts";
+import type { Changed, JobKey, Summarised, Verified } from "../result.ts";
 import { isAppsCommit, resultOf, resultsOf } from "../run.ts";
-import type { LastVerification } from "../situation.ts";
-import { type Approved, choicesAbout, verificationSubject } from "./approved.ts";
-import { allPassed, assessAttempts, deliveredBy } from "./attempts.ts";
+import { type Approved, choicesAbout, type Implementation, type LastVerification, type Work } from "../situation.ts";
+import { allPassed, assessAttempts, deliveredBy, verifyJob } from "./attempts.ts";
 import { isOnBranch, landingOf, landJob } from "./landing.ts";
-import { preflightOf } from "./review.ts";
-import { summaryOf } from "./summary.ts";
+import { preflightOf } from "./planning.ts";
 
 /** What the finished work is held to: the tasks that were not skipped, their files, and every command in force. */
 export type Scope = { tasks: Task[]; files: PlannedFile[]; commands: string[] };
@@ -33,18 +31,7 @@ export function assessVerification(facts: Approved, scope: Scope): LastVerificat
   const keyOf = (rerun: number): JobKey => jobKey(facts, "verify-head", branch.head, commands, rerun);
   const key = keyOf(reruns);
   const verified = resultOf(run, key, "verified") ?? (reruns === 0 ? passedAsItLanded(facts, commands) : undefined);
-  if (!verified) {
-    const job: VerifyJob = {
-      kind: "verify",
-      key,
-      commit: branch.head,
-      patch: null,
-      commands,
-      testTheTests: false,
-      byHand: null,
-    };
-    return { state: "running", job };
-  }
+  if (!verified) return { state: "running", job: verifyJob({ key, commit: branch.head, commands }) };
   if (allPassed(verified)) return { state: "passed", verified };
 
   // A maintainer who retries a failure wants it repaired, wherever it came from.
@@ -108,4 +95,39 @@ function passedAsItLanded(facts: Approved, commands: string[]): Verified | undef
   return verified && commands.every((command) => ran.includes(command))
     ? { ...verified, commit: facts.branch.head }
     : undefined;
+}
+
+/** One summary for each approval. Later pushes and follow-ups change only the facts beside it, which need no model. */
+export function summariseJob(facts: Approved, tasks: Implementation["tasks"], repairs: Changed[]): SummariseJob {
+  const record: WorkRecord[] = [
+    ...tasks.map(({ task, work }) => ({ title: `${task.id}: ${task.title}`, failed: work.failed, ...account(work) })),
+    ...repairs.map((change) => ({ title: "Repair after the last verification", failed: [], ...accountOf(change) })),
+  ];
+  return { kind: "summarise", key: summaryKey(facts), planText: facts.approval.planText, record };
+}
+
+/** Null until the approved plan has been carried out to the end once. */
+export function summaryOf(facts: Approved): Summarised | null {
+  return resultOf(facts.run, summaryKey(facts), "summarised") ?? null;
+}
+
+function summaryKey(facts: Approved): JobKey {
+  return jobKey(facts, "summarise", facts.approval.number);
+}
+
+type Account = Pick<WorkRecord, "outcome" | "notes" | "diff">;
+
+function account(work: Work): Account {
+  if (work.state === "skipped") return { outcome: `Skipped by a maintainer. ${work.reason}`, notes: [], diff: "" };
+  if (work.state === "verified" && work.change) return accountOf(work.change);
+  return { outcome: "Verified as it stood on the branch, after a person's push.", notes: [], diff: "" };
+}
+
+function accountOf(change: Changed): Account {
+  const findings = change.findings.map(({ message }) => message);
+  return {
+    outcome: `Verified. The implementer said: ${change.summary}`,
+    notes: [...change.memory, ...findings],
+    diff: change.diff,
+  };
 }

@@ -2,11 +2,10 @@ import { settingsPath } from "../../config/settings.ts";
 import { digest } from "../../text/digest.ts";
 import { type Block, code, list, paragraphs, quote, sentences, series, type Text, t } from "../../text/rich-text.ts";
 import { counted } from "../../text/wording.ts";
-import { approversOf, objectorsOf } from "../assess/verdicts.ts";
 import type { Job } from "../job.ts";
 import { markReadyKey, openPullKey, settingsOccasion } from "../keys.ts";
 import { faultOf } from "../run.ts";
-import type { Facts, InReview } from "../situation.ts";
+import { approversOf, type Facts, type InReview, objectorsOf } from "../situation.ts";
 import type { Blocker, Move } from "../status.ts";
 import { failingOutput } from "./evidence.ts";
 

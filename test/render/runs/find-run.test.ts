@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findRun, runId } from "../../../src/render/runs/find-run.ts";
+import { findRun, runId } from "../../../src/render/runs/report.ts";
 
 const name = (repo: string, issue: number, number: number, pull: number) => ({
   issue: { repositoryId: repo.length, owner: "Acme", repo, number: issue },

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { whatPeopleDid } from "../../../src/render/runs/people.ts";
-import { stateOf } from "../../../src/render/runs/report.ts";
+import { stateOf, whatPeopleDid } from "../../../src/render/runs/report.ts";
 import { assessed, finish, inReview, look } from "../../run/facts.ts";
 import { aFault } from "../../store/stores.ts";
 import { scenes } from "../scenes.ts";

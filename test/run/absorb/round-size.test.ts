@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { roundSize } from "../../src/run/limits.ts";
+import { roundSize } from "../../../src/run/absorb/feedback.ts";
 
 const feedback = (count: number, characters: number, thread = null) =>
   Array.from({ length: count }, () => ({ text: "x".repeat(characters), thread }));

@@ -1,4 +1,4 @@
-# One server on SQLite. Its settings are the file .env in the volume, which setup writes. See docs/containers.md.
+# One server on SQLite. Its settings are the file .env in the volume, which setup writes. See docs/setup.md.
 services:
   planfirst:
     build: .

@@ -75,7 +75,7 @@ test.each([
 });
 
 test("the manual lists every setting, and no other", () => {
-  const manual = readFileSync(new URL("../../docs/server.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../docs/setup.md", import.meta.url), "utf8");
   const listed = [...manual.matchAll(/^\| `([A-Z_]+)` \|/gm)].map(([, name]) => name);
   expect(listed.sort()).toEqual([...variableNames].sort());
 });

@@ -24,7 +24,8 @@ const { GITHUB_TOKEN: token, GITHUB_API_URL: apiUrl } = process.env;
 const [, owner, repo] = /^([\w-]+)\/([\w.-]+)$/.exec(options.repo) ?? [];
 if (!repo) command.error("--repo must be owner/name, such as example-org/scratch.");
 if (!(options.minutes > 0 && options.poll > 0)) command.error("--minutes and --poll must be numbers above 0.");
-if (!token) command.error("Set GITHUB_TOKEN to a token of yours that can write to the repository; see docs/doctor.md.");
+if (!token)
+  command.error("Set GITHUB_TOKEN to a token of yours that can write to the repository; see CONTRIBUTING.md.");
 
 const secrets = new Secrets([token]);
 const tell = (text: string) => console.log(secrets.redact(printable(text)));

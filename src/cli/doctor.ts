@@ -4,11 +4,12 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { whole } from "../config/variables.ts";
 import { appChecks, signIn } from "../doctor/app.ts";
-import type { Checks, DoctorFinding } from "../doctor/check.ts";
+import type { Checks, Examination } from "../doctor/examination.ts";
+import type { DoctorFinding } from "../doctor/finding.ts";
 import { checkSandbox, machineChecks } from "../doctor/machine.ts";
 import { checkModels } from "../doctor/model.ts";
 import { repositoryChecks } from "../doctor/repository.ts";
-import { type Examination, readSettingParts, type SettingParts } from "../doctor/settings.ts";
+import { readSettingParts, type SettingParts } from "../doctor/settings.ts";
 import { printable } from "../text/printable.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { counted } from "../text/wording.ts";
@@ -21,7 +22,6 @@ import { stopSignal } from "./stop-signal.ts";
 type ReportEntry = { name: string } & DoctorFinding;
 
 const STATUS_WIDTH = 9;
-
 const NAME_WIDTH = 15;
 const INTERRUPTED = 130;
 
@@ -42,15 +42,10 @@ export async function doctor(options: { repo?: string; timeout: string; json?: b
   }
   const settings = loadSettings();
   const signal = stopSignal();
-  let scratch: Promise<string> | undefined;
-  const examination = {
-    settings,
-    manifest: readAppManifest(),
-    envFile: ENV_FILE,
-    signal,
-    timeoutMs: data.timeout * 1000,
-    scratch: () => (scratch ??= createScratch(settings)),
-  };
+  let created: Promise<string> | undefined;
+  const scratch = (): Promise<string> => (created ??= createScratch(settings));
+  const timeoutMs = data.timeout * 1000;
+  const examination = { settings, manifest: readAppManifest(), envFile: ENV_FILE, signal, timeoutMs, scratch };
 
   const entries: ReportEntry[] = [];
   for (const [name, findings] of Object.entries(startChecks(examination, data.repo))) {
@@ -58,10 +53,8 @@ export async function doctor(options: { repo?: string; timeout: string; json?: b
     if (!options.json && !signal.aborted) console.log(found.map(entryText).join("\n"));
     entries.push(...found);
   }
-  await scratch?.then(
-    (directory) => rm(directory, { recursive: true, force: true, maxRetries: 3 }),
-    () => {},
-  );
+  const directory = await created?.catch(() => undefined);
+  if (directory) await rm(directory, { recursive: true, force: true, maxRetries: 3 });
   if (signal.aborted) return INTERRUPTED;
   const ok = entries.every(({ status }) => status !== "failed");
   console.log(options.json ? JSON.stringify({ ok, checks: entries }, null, 2) : `\n${summaryText(entries)}`);

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-import type { ImplementOptions } from "../local/implement-plan.ts";
 
 const WRONG_CALL = 2;
 
@@ -9,6 +8,10 @@ const { version }: { version: string } = createRequire(import.meta.url)("../../p
 
 /** A flag may be repeated, and each may hold several steps. */
 const stepList = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.trim().split(/[\s,]+/)];
+
+async function exitWith(status: Promise<number>): Promise<void> {
+  process.exitCode = await status;
+}
 
 const program = new Command("planfirst")
   .description("A GitHub App that agrees a plan with you before it writes code.")
@@ -20,18 +23,12 @@ const program = new Command("planfirst")
 program
   .command("serve")
   .description("receive GitHub's webhooks and work on labelled issues; set up through the environment or .env")
-  .action(async () => {
-    const { serve } = await import("./serve.ts");
-    process.exitCode = await serve();
-  });
+  .action(async () => exitWith((await import("./serve.ts")).serve()));
 
 program
   .command("setup")
   .description("register the GitHub App, test the model and find a sandbox in your browser; write .env, then serve")
-  .action(async () => {
-    const { serve } = await import("./serve.ts");
-    process.exitCode = await serve("always");
-  });
+  .action(async () => exitWith((await import("./serve.ts")).serve("always")));
 
 program
   .command("doctor")
@@ -41,10 +38,7 @@ program
   .option("--repo <owner/name>", "also check a repository's settings file, branch rules and setup")
   .option("--timeout <seconds>", "how long GitHub, the model and the database may take to answer", "30")
   .option("--json", "print the findings as JSON")
-  .action(async (options: { repo?: string; timeout: string; json?: boolean }) => {
-    const { doctor } = await import("./doctor.ts");
-    process.exitCode = await doctor(options);
-  });
+  .action(async (options) => exitWith((await import("./doctor.ts")).doctor(options)));
 
 program
   .command("runs")
@@ -52,10 +46,7 @@ program
   .argument("[run]", "as listed, such as owner/repo#12/1; or the number of an issue or pull request")
   .option("--transcript [job]", "print the transcript of the job with this number, or of all the run's jobs")
   .option("--json", "print JSON")
-  .action(async (run: string | undefined, options: { transcript?: string | true; json?: boolean }) => {
-    const { runs } = await import("./runs.ts");
-    process.exitCode = await runs(run, options);
-  });
+  .action(async (run, options) => exitWith((await import("./runs.ts")).runs(run, options)));
 
 program
   .command("plan")
@@ -76,10 +67,7 @@ Examples:
 The planner reads the last commit, and writes only the plan file.
 Exits 0 with a valid plan, 1 without one, 2 on a wrong call.`,
   )
-  .action(async (text: string, options: { revise?: string; json?: boolean }) => {
-    const { plan } = await import("./plan.ts");
-    process.exitCode = await plan(text, options);
-  });
+  .action(async (text, options) => exitWith((await import("./plan.ts")).plan(text, options)));
 
 program
   .command("implement")
@@ -105,20 +93,14 @@ Work starts from the last commit, or goes on where this plan's last run stopped.
 Your work tree, index and current branch stay as they are.
 Exits 0 when everything is verified, 1 when blocked or declined, 2 on a wrong call.`,
   )
-  .action(async (file: string, options: ImplementOptions & { json?: boolean }) => {
-    const { implement } = await import("./implement.ts");
-    process.exitCode = await implement(file, options);
-  });
+  .action(async (file, options) => exitWith((await import("./implement.ts")).implement(file, options)));
 
 program
   .command("lint")
   .description("check a plan file; exits 0 without errors, 1 with errors, 2 on a wrong call")
   .argument("<file>", "the plan, such as plans/12-rate-limit.md")
   .option("--json", "print the plan and its problems as JSON")
-  .action(async (file: string, options: { json?: boolean }) => {
-    const { lint } = await import("./lint.ts");
-    process.exitCode = await lint(file, options);
-  });
+  .action(async (file, options) => exitWith((await import("./lint.ts")).lint(file, options)));
 
 try {
   await program.parseAsync();

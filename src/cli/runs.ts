@@ -12,34 +12,35 @@ import { loadEnvFile } from "./env-file.ts";
 
 type Options = { transcript?: string | true; json?: boolean };
 
-type Answer = { kind: "shown"; data: unknown; text: string } | { kind: "missing" | "malformed"; problem: string };
+/** What to print: `data` with --json, or else `text`. */
+type Printout = { kind: "shown"; data: unknown; text: string } | { kind: "missing" | "malformed"; problem: string };
+
+const missing = (problem: string): Printout => ({ kind: "missing", problem });
 
 const storeVariables = serverVariables.pick({ PLANFIRST_DATA_DIR: true, DATABASE_URL: true });
 
 /** Returns the exit status: 1 if the store, the run or the transcript cannot be had, 2 on a wrong call. */
 export async function runs(run: string | undefined, options: Options): Promise<number> {
-  const answer = await fromStore((reader) => answerFor(reader, run, options.transcript));
-  if (answer.kind === "shown") {
-    console.log(forTerminal(options.json ? JSON.stringify(answer.data, null, 2) : answer.text));
+  const printout = await fromStore((reader) => lookUp(reader, run, options.transcript));
+  if (printout.kind === "shown") {
+    console.log(forTerminal(options.json ? JSON.stringify(printout.data, null, 2) : printout.text));
     return 0;
   }
-  console.error(forTerminal(answer.problem));
-  return answer.kind === "missing" ? 1 : 2;
+  console.error(forTerminal(printout.problem));
+  return printout.kind === "missing" ? 1 : 2;
 }
 
-async function fromStore(ask: (reader: RunReader) => Promise<Answer>): Promise<Answer> {
+async function fromStore(ask: (reader: RunReader) => Promise<Printout>): Promise<Printout> {
   loadEnvFile();
   const read = readVariables(storeVariables, process.env);
-  if (read.kind === "invalid") return { kind: "missing", problem: read.problems.join("\n") };
+  if (read.kind === "invalid") return missing(read.problems.join("\n"));
   const { PLANFIRST_DATA_DIR: dataDir, DATABASE_URL: url } = read.settings;
   const file = databaseFileIn(dataDir);
-  const unreadable = (why: string): Answer => ({
-    kind: "missing",
-    problem: `Cannot read the database at ${url ? "DATABASE_URL" : file}. ${new Secrets([url ?? ""]).redact(why)}`,
-  });
+  const unreadable = (why: string): Printout =>
+    missing(`Cannot read the database at ${url ? "DATABASE_URL" : file}. ${new Secrets([url ?? ""]).redact(why)}`);
 
   try {
-    const reader = await (url ? onPostgres(url) : onSqlite(file));
+    const reader = await openReader(url, file);
     try {
       const problem = await reader.problem();
       return problem ? unreadable(problem) : await ask(reader);
@@ -54,19 +55,15 @@ async function fromStore(ask: (reader: RunReader) => Promise<Answer>): Promise<A
   }
 }
 
-async function onSqlite(file: string): Promise<RunReader> {
+async function openReader(url: string | undefined, file: string): Promise<RunReader> {
+  if (url) return new RunReader((await import("../store/postgres.ts")).postgresDialect(url));
   // Opening would create it.
   await stat(file);
   const { openSqlite, sqliteDialect } = await import("../store/sqlite.ts");
   return new RunReader(sqliteDialect(openSqlite(file)));
 }
 
-async function onPostgres(url: string): Promise<RunReader> {
-  const { postgresDialect } = await import("../store/postgres.ts");
-  return new RunReader(postgresDialect(url));
-}
-
-async function answerFor(reader: RunReader, run: string | undefined, job: Options["transcript"]): Promise<Answer> {
+async function lookUp(reader: RunReader, run: string | undefined, job: Options["transcript"]): Promise<Printout> {
   if (run === undefined) {
     const problem = "Name the run first, as in: planfirst runs owner/repo#12/1 --transcript 1";
     return job === undefined ? list(reader) : { kind: "malformed", problem };
@@ -79,7 +76,7 @@ async function answerFor(reader: RunReader, run: string | undefined, job: Option
   return { kind: "shown", data: report, text: printRun(report) };
 }
 
-async function list(reader: RunReader): Promise<Answer> {
+async function list(reader: RunReader): Promise<Printout> {
   const all = (await readEach(await reader.names(warn), (name) => reader.history(name), warn)).map(summariseRun);
   all.sort((a, b) => b.startedAt.localeCompare(a.startedAt) || b.run - a.run);
   return { kind: "shown", data: all, text: printList(all) };
@@ -89,13 +86,10 @@ function warn({ message }: Error): void {
   console.error(forTerminal(message));
 }
 
-async function transcripts(reader: RunReader, history: RunHistory, job: string | true): Promise<Answer> {
+async function transcripts(reader: RunReader, history: RunHistory, job: string | true): Promise<Printout> {
   const starts = history.starts.filter(({ key }, index) => job === true || job === String(index + 1) || job === key);
   if (job !== true && starts.length === 0) {
-    return {
-      kind: "missing",
-      problem: `The run has no job ${job}. Without --transcript, this command lists its jobs.`,
-    };
+    return missing(`The run has no job ${job}. Without --transcript, this command lists its jobs.`);
   }
   const jobs: JobTranscript[] = [];
   for (const start of starts) {
@@ -104,5 +98,5 @@ async function transcripts(reader: RunReader, history: RunHistory, job: string |
   }
   return jobs.length > 0
     ? { kind: "shown", data: jobs, text: printTranscripts(jobs) }
-    : { kind: "missing", problem: "There is no transcript. Only jobs that call a model have one, for 30 days." };
+    : missing("There is no transcript. Only jobs that call a model have one, for 30 days.");
 }

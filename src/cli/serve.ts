@@ -17,6 +17,8 @@ import { stopSignal } from "./stop-signal.ts";
 
 const STOP_WITHIN_MS = 8_000;
 
+type StopServing = () => Promise<unknown>;
+
 /** Serves until a signal ends the process. Returns only if it cannot start, with the exit status. */
 export async function serve(setup: "always" | "if-needed" = "if-needed"): Promise<number> {
   // Before the file is loaded, since setup must tell the shell's variables from the file's.
@@ -52,29 +54,8 @@ function cannotStart(problems: string[]): number {
 }
 
 /** Resolves once the server listens, with the function that stops it. */
-export async function startServing(
-  settings: ServerSettings,
-  secrets: Secrets,
-  log: Logger,
-): Promise<() => Promise<unknown>> {
-  const { server, probot } = await createServer(settings, log);
-  const app = await startApp(settings, { probot, secrets, log, privateKeyPath: settings.github.privateKeyPath });
-  server.addHandler(handlerOf(webhookRoute(app.intake, probot.webhooks.verify, probot.log)));
-  server.addHandler(app.routes);
-  const listening = await server.start();
-  const channel = settings.github.webhookProxyUrl;
-  const stopForwarding = channel ? forwardWebhooks(channel, listening, log) : null;
-  await app.startSweeping();
-  return () => {
-    stopForwarding?.();
-    return Promise.all([server.stop(), app.stop()]);
-  };
-}
-
-async function createServer(
-  { host, port, github }: ServerSettings,
-  log: Logger,
-): Promise<{ server: Server; probot: Probot }> {
+export async function startServing(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<StopServing> {
+  const { host, port, github } = settings;
   const server = new Server({
     host,
     port,
@@ -90,7 +71,17 @@ async function createServer(
   });
   // The server gives its Probot only to an app function.
   const probot = await new Promise<Probot>((resolve, reject) => server.load(resolve).catch(reject));
-  return { server, probot };
+
+  const app = await startApp(settings, { probot, secrets, log, privateKeyPath: github.privateKeyPath });
+  server.addHandler(handlerOf(webhookRoute(app.intake, probot.webhooks.verify, probot.log)));
+  server.addHandler(app.routes);
+  const listening = await server.start();
+  const stopForwarding = github.webhookProxyUrl ? forwardWebhooks(github.webhookProxyUrl, listening, log) : null;
+  await app.startSweeping();
+  return () => {
+    stopForwarding?.();
+    return Promise.all([server.stop(), app.stop()]);
+  };
 }
 
 /** Probot's server would put Probot's webhook route before ours. */

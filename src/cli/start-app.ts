@@ -20,11 +20,10 @@ import type { Model, Models } from "../model/model.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { Secrets } from "../text/secrets.ts";
-import { createIntake, type Intake } from "../web/intake.ts";
+import { createIntake, webhookNames } from "../web/intake.ts";
 import { createMetrics, monitoringRoutes } from "../web/monitoring.ts";
-import { type Handler, handlerOf } from "../web/router.ts";
+import { handlerOf } from "../web/router.ts";
 import { readText } from "../web/setup/env-file.ts";
-import { webhookNames } from "../web/translate.ts";
 import { ENV_FILE } from "./env-file.ts";
 import { createLog } from "./log.ts";
 import { openStorage } from "./storage.ts";
@@ -34,23 +33,11 @@ const LOGIN_WITHIN_MS = 10_000;
 /** What the app gets from whoever runs it. Probot holds the App's credentials. */
 type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
 
-export type App = {
-  intake: Intake;
-  routes: Handler;
-  /** Call it once webhooks can arrive, since the sweep asks GitHub to send the failed ones again. */
-  startSweeping(): Promise<void>;
-  stop(): Promise<void>;
-};
-
 /** Wires all parts together. From then on, each webhook that is given to `intake` is stored and worked on. */
-export async function startApp(settings: AppSettings, host: Host): Promise<App> {
+export async function startApp(settings: AppSettings, { probot, secrets, log, privateKeyPath }: Host) {
   const { dataDir, limits, owners, sweepSeconds, writesPerMinute } = settings;
-  const { probot, secrets, log } = host;
   const meter = createMetrics();
-  const models = metered(
-    createModels(settings.model, (message) => log.warn(message)),
-    meter,
-  );
+  const models = meteredModels(settings.model, meter, log);
   const { store, createQueue, close } = await openStorage(settings, log);
 
   const appOctokit = withTimeLimit(await probot.auth());
@@ -62,7 +49,7 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
 
   const common = { store, connect, log, sweepSeconds };
   // Only jobs need the sandbox, so webhooks are stored while it is being tested.
-  const sandbox = findSandbox(settings, host.privateKeyPath, log);
+  const sandbox = findSandbox(settings, privateKeyPath, log);
   const clones = createClones(join(dataDir, "clones"));
   const openForge = gitHubForge(connect, clones);
   const ports = { ...common, clock: systemClock, openForge, runJob, sandbox, models, limits, secrets, meter };
@@ -72,10 +59,11 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
   return {
     intake: createIntake({ engine, issues: store.issues, appLogin, owners }),
     routes: handlerOf(monitoringRoutes(() => store.backlog(), meter)),
-    async startSweeping() {
+    /** Call it once webhooks can arrive, since the sweep asks GitHub to send the failed ones again. */
+    async startSweeping(): Promise<void> {
       stopSweep = startSweep({ ...common, app: new AppApi(asApp), receive: engine.receive, owners });
     },
-    async stop() {
+    async stop(): Promise<void> {
       stopSweep?.();
       await engine.stop();
       await close();
@@ -83,7 +71,8 @@ export async function startApp(settings: AppSettings, host: Host): Promise<App> 
   };
 }
 
-function metered(models: Models, meter: Meter): Models {
+function meteredModels(settings: AppSettings["model"], meter: Meter, log: Logger): Models {
+  const models = createModels(settings, (message) => log.warn(message));
   const counting = (role: keyof Models): Model => ({
     ...models[role],
     async reply(request, signal) {
@@ -114,12 +103,9 @@ async function readAppLogin(identity: () => Promise<{ slug: string }>, log: Logg
 }
 
 /** Finds the server's sandbox, and logs which it is. Never rejects: without one, the server still plans. */
-async function findSandbox(
-  { sandbox, dataDir }: AppSettings,
-  privateKeyPath: string | null,
-  log: Logger,
-): Promise<SandboxChoice> {
-  const secretPaths = [dataDir, ENV_FILE, ...(privateKeyPath ? [privateKeyPath] : [])];
+async function findSandbox(settings: AppSettings, keyPath: string | null, log: Logger): Promise<SandboxChoice> {
+  const { sandbox, dataDir } = settings;
+  const secretPaths = [dataDir, ENV_FILE, ...(keyPath ? [keyPath] : [])];
   const choice = await chooseSandbox({ ...sandbox, directory: join(dataDir, "workspaces"), secretPaths }).catch(
     (err: unknown): SandboxChoice => {
       log.error({ err }, "Could not look for a sandbox");

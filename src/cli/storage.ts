@@ -3,17 +3,15 @@ import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import type { AppSettings } from "../config/server-settings.ts";
 import { databaseFileIn } from "../store/database-file.ts";
-import { postgresDialect } from "../store/postgres.ts";
-import { createBullMqQueue } from "../store/queue/bullmq.ts";
 import { createInProcessQueue } from "../store/queue/in-process.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
 import { lockFile, openSqlite, sqliteDialect } from "../store/sqlite.ts";
 import { openStore, type Store } from "../store/store.ts";
 
-export type Storage = { store: Store; createQueue: CreateQueue; close(): Promise<void> };
+type Storage = { store: Store; createQueue: CreateQueue };
 
 /** Claims the data directory, and opens SQLite in it or else PostgreSQL. Errors name the setting to look at. */
-export async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Logger): Promise<Storage> {
+export async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Logger) {
   const directory = `PLANFIRST_DATA_DIR (${resolve(dataDir)})`;
   const unusable = `${directory} cannot hold the ${databaseUrl ? "server's files" : "database"}`;
 
@@ -27,18 +25,23 @@ export async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Lo
     );
   }
 
-  const store = await (databaseUrl
-    ? openPostgres(databaseUrl).catch(explain("DATABASE_URL cannot be used"))
-    : openFile(databaseFileIn(dataDir)).catch(explain(unusable)));
-  const onError = (err: unknown): void => log.warn({ err }, "The queue cannot use the database; it keeps trying");
-  const createQueue: CreateQueue = databaseUrl
-    ? (lane) => createBullMqQueue(lane, databaseUrl, onError)
-    : createInProcessQueue;
+  const { store, createQueue } = await (databaseUrl
+    ? onPostgres(databaseUrl, log).catch(explain("DATABASE_URL cannot be used"))
+    : onSqlite(databaseFileIn(dataDir)).catch(explain(unusable)));
   return { store, createQueue, close: () => store.close().finally(unlock) };
 }
 
-const openPostgres = async (url: string): Promise<Store> => openStore(postgresDialect(url));
-const openFile = async (file: string): Promise<Store> => openStore(sqliteDialect(openSqlite(file)));
+async function onSqlite(file: string): Promise<Storage> {
+  return { store: await openStore(sqliteDialect(openSqlite(file))), createQueue: createInProcessQueue };
+}
+
+/** Imported here, because `pg` and `bullmq` are slow to load and a server on SQLite needs neither. */
+async function onPostgres(url: string, log: Logger): Promise<Storage> {
+  const { postgresDialect } = await import("../store/postgres.ts");
+  const { createBullMqQueue } = await import("../store/queue/bullmq.ts");
+  const onError = (err: unknown): void => log.warn({ err }, "The queue cannot use the database; it keeps trying");
+  return { store: await openStore(postgresDialect(url)), createQueue: (lane) => createBullMqQueue(lane, url, onError) };
+}
 
 function explain(problem: string): (error: Error) => never {
   return (error) => {

@@ -3,19 +3,8 @@ import type { AppManifest } from "../config/github-settings.ts";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import { type Octokit, plainOctokit } from "../github/client.ts";
 import { rateLimitWait, refusalOf, rejectsApp, statusOf } from "../github/errors.ts";
-import {
-  type Checks,
-  check,
-  checkPrerequisite,
-  type DoctorFinding,
-  failed,
-  ok,
-  orOk,
-  type Prerequisite,
-  skipped,
-  warning,
-} from "./check.ts";
-import type { Examination } from "./settings.ts";
+import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
+import { type DoctorFinding, failed, type MaybeFinding, ok, orOk, skipped, warning } from "./finding.ts";
 import { skippedFor } from "./settings.ts";
 import { judgeDeliveries, judgeWebhook, readDeliveries, readWebhook } from "./webhook.ts";
 
@@ -65,24 +54,18 @@ export async function signIn(examination: Examination): Promise<Prerequisite<Sig
   if (credentials.kind === "invalid") return { findings: [skippedFor(credentials.problems)] };
   const { apiUrl, appId, privateKey } = credentials.settings;
   const asApp = (signal: AbortSignal): Octokit => plainOctokit(apiUrl, { appId, privateKey }, signal);
-  return checkPrerequisite(
-    examination,
-    async (signal) => {
-      const app = appSchema.parse((await asApp(signal).request("GET /app")).data);
-      return { findings: [ok(`GitHub knows the App as ${app.slug}.`)], value: { app, apiUrl, asApp } };
-    },
-    judgeGitHubFault,
-  );
+  return inTime(examination, async (signal) => {
+    const app = appSchema.parse((await asApp(signal).request("GET /app")).data);
+    return { findings: [ok(`GitHub knows the App as ${app.slug}.`)], value: { app, apiUrl, asApp } };
+  }).catch((error) => ({ findings: judgeGitHubFault(error) }));
 }
 
 export function appChecks(examination: Examination, signingIn: Promise<Prerequisite<SignedIn>>): Checks {
   const { manifest, settings } = examination;
-  async function asTheApp(
-    look: (app: RegisteredApp, octokit: Octokit) => Promise<DoctorFinding[]>,
-  ): Promise<DoctorFinding[]> {
+  async function asTheApp(look: (app: RegisteredApp, octokit: Octokit) => Promise<DoctorFinding[]>) {
     const { value } = await signingIn;
     if (!value) return [notSignedIn];
-    return check(examination, (signal) => look(value.app, value.asApp(signal)), judgeGitHubFault);
+    return inTime(examination, (signal) => look(value.app, value.asApp(signal))).catch(judgeGitHubFault);
   }
   return {
     credentials: signingIn.then(({ findings }) => findings),
@@ -98,20 +81,15 @@ export function appChecks(examination: Examination, signingIn: Promise<Prerequis
 }
 
 export function judgePermissions(app: RegisteredApp, manifest: AppManifest): DoctorFinding[] {
-  const missing = beyond(manifest.default_permissions, app.permissions);
-  const excess = beyond(app.permissions, manifest.default_permissions);
+  const missing = beyond(manifest.default_permissions, app.permissions).join(", ");
+  const excess = beyond(app.permissions, manifest.default_permissions).join(", ");
+  const page = `${app.settingsUrl}/permissions`;
+  const grant = `Grant that at ${page}. Each installation must then accept it.`;
+  const lower = `Lower that to what app.yml lists, at ${page}.`;
   return orOk(
     [
-      missing.length > 0 &&
-        failed(
-          `The App lacks ${missing.join(", ")}.`,
-          `Grant that at ${app.settingsUrl}/permissions. Each installation must then accept it.`,
-        ),
-      excess.length > 0 &&
-        warning(
-          `The App has ${excess.join(", ")}, which is more than planfirst needs.`,
-          `Lower that to what app.yml lists, at ${app.settingsUrl}/permissions.`,
-        ),
+      missing !== "" && failed(`The App lacks ${missing}.`, grant),
+      excess !== "" && warning(`The App has ${excess}, which is more than planfirst needs.`, lower),
     ],
     "The App has those that app.yml lists, and no others.",
   );
@@ -142,14 +120,10 @@ export function judgeInstallations(
   }
   // Suspending one account of several is how an operator turns it away.
   const judgeSuspension = served.every(({ suspended }) => suspended) ? failed : warning;
-  return orOk(
-    served.map((installation) =>
-      installation.suspended
-        ? suspension(installation, judgeSuspension)
-        : unacceptedGrants(app, manifest, installation),
-    ),
-    `The App is installed on ${accountsOf(served)}.`,
+  const findings = served.map((each) =>
+    each.suspended ? suspension(each, judgeSuspension) : unacceptedGrants(app, manifest, each),
   );
+  return orOk(findings, `The App is installed on ${accountsOf(served)}.`);
 }
 
 export function suspension({ owner, url }: InstallationState, judge: typeof failed): DoctorFinding {
@@ -158,11 +132,7 @@ export function suspension({ owner, url }: InstallationState, judge: typeof fail
 }
 
 /** What the App itself lacks is left out: no installation can accept it yet. */
-export function unacceptedGrants(
-  app: RegisteredApp,
-  manifest: AppManifest,
-  installation: InstallationState,
-): DoctorFinding | false {
+export function unacceptedGrants(app: Grants, manifest: AppManifest, installation: InstallationState): MaybeFinding {
   const lacks = ({ permissions, events }: Grants): string[] => [
     ...beyond(manifest.default_permissions, permissions),
     ...manifest.default_events.filter((event) => !events.includes(event)).map((event) => `the event ${event}`),
@@ -170,12 +140,10 @@ export function unacceptedGrants(
   const unaccepted = lacks(installation)
     .filter((grant) => !lacks(app).includes(grant))
     .filter((grant) => installation.isOrganisation || !ORGANISATION_PERMISSIONS.test(grant.split(":")[0] ?? ""));
-  return (
-    unaccepted.length > 0 &&
-    failed(
-      `The installation on ${installation.owner} has not accepted ${unaccepted.join(", ")}.`,
-      `An owner of that account must review the App's request at ${installation.url}.`,
-    )
+  if (unaccepted.length === 0) return false;
+  return failed(
+    `The installation on ${installation.owner} has not accepted ${unaccepted.join(", ")}.`,
+    `An owner of that account must review the App's request at ${installation.url}.`,
   );
 }
 
@@ -193,28 +161,25 @@ function accountsOf(installations: InstallationState[]): string {
 }
 
 /** Why a request to GitHub failed. */
-export function judgeGitHubFault(error: unknown, now = Date.now()): DoctorFinding {
+export function judgeGitHubFault(error: unknown, now = Date.now()): DoctorFinding[] {
   const said = error instanceof Error ? error.message.replace(/ - https:\S+$/, "").split("\n")[0] : String(error);
   const status = statusOf(error);
   const wait = rateLimitWait(error, now);
   const apiUrl = "It is https://api.github.com, or on GitHub Enterprise Server https://HOST/api/v3.";
 
-  if (error instanceof ZodError) return failed("The answer is not GitHub's.", `Check GITHUB_API_URL. ${apiUrl}`);
-  if (wait !== null) return failed("GitHub's rate limit is spent.", `Try again in ${Math.ceil(wait / 1000)} s.`);
+  if (error instanceof ZodError) return [failed("The answer is not GitHub's.", `Check GITHUB_API_URL. ${apiUrl}`)];
+  if (wait !== null) return [failed("GitHub's rate limit is spent.", `Try again in ${Math.ceil(wait / 1000)} s.`)];
   if (status === 401 && /'(iat|exp)'/.test(said ?? "")) {
-    return failed("GitHub refuses the App's token for its date.", "Correct this machine's clock.");
+    return [failed("GitHub refuses the App's token for its date.", "Correct this machine's clock.")];
   }
   if (rejectsApp(error)) {
-    return failed(
-      `GitHub does not accept APP_ID with this private key (${status}).`,
-      "Check that both belong to one App and that the key was not deleted, and check GITHUB_API_URL.",
-    );
+    const fix = "Check that both belong to one App and that the key was not deleted, and check GITHUB_API_URL.";
+    return [failed(`GitHub does not accept APP_ID with this private key (${status}).`, fix)];
   }
   const refusal = refusalOf(error);
-  return refusal
-    ? failed(
-        `GitHub refused: ${refusal.reason}`,
-        "Give the App the permissions in app.yml, and check any IP allow list.",
-      )
-    : failed(`GitHub cannot be reached: ${said}`, "Check the network, GitHub's status and GITHUB_API_URL.");
+  if (refusal) {
+    const fix = "Give the App the permissions in app.yml, and check any IP allow list.";
+    return [failed(`GitHub refused: ${refusal.reason}`, fix)];
+  }
+  return [failed(`GitHub cannot be reached: ${said}`, "Check the network, GitHub's status and GITHUB_API_URL.")];
 }

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { settingsPath } from "../config/settings.ts";
 import { freePass } from "../render/checks.ts";
-import { type DoctorFinding, failed, warning } from "./check.ts";
+import { failed, type MaybeFinding, warning } from "./finding.ts";
 import type { BaseRules, BranchRule, BranchRules, Protection, RequiredCheck } from "./read-rules.ts";
 
 /** Rules that a direct commit of the app cannot meet, each with what it does to a branch. */
@@ -31,24 +31,21 @@ const STAYS_DRAFT = "so a pull request stays a draft until a person dismisses th
 const NO_MERGES = "forbids merge commits on plan branches, so the app cannot bring one up to date with its base.";
 
 /** What would stop the app from committing to `branch`, which stands for any plan's, with its plan at `planPath`. */
-export function judgePlanBranch(
-  { branch, rules, protection }: BranchRules,
-  planPath: string,
-): (DoctorFinding | false)[] {
+export function judgePlanBranch({ branch, rules, protection }: BranchRules, planPath: string): MaybeFinding[] {
   return [
     ...rules.filter(({ ruleset }) => !ruleset.bypassed).map((rule) => judgeRule(rule, branch, planPath)),
     protection !== null && judgeProtection(protection),
   ];
 }
 
-function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, planPath: string): DoctorFinding | false {
+function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, planPath: string): MaybeFinding {
   const subject = `The ruleset ${ruleset.name}`;
   const bypass = "add the App to that ruleset's bypass list.";
   const fix = `Exclude planfirst/**/* and planfirst-* from its target branches, or ${bypass}`;
 
   if (blocking[type]) return failed(`${subject} ${blocking[type]} a branch such as ${branch}.`, fix);
   if (type === "required_linear_history") return warning(`${subject} ${NO_MERGES}`, fix);
-  if (parameters.restricted_file_paths?.some((glob) => matchesGlob(glob, planPath))) {
+  if (parameters.restricted_file_paths?.some((glob) => glob && picomatch.isMatch(planPath, glob, { dot: true }))) {
     return failed(`${subject} forbids pushing ${planPath}.`, `Set \`planDir\` to another folder, or ${bypass}`);
   }
   if (parameters.restricted_file_extensions?.some((extension) => /^(\*?\.)?md$/i.test(extension))) {
@@ -63,7 +60,7 @@ function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, pl
   return !allowed && failed(`${subject} refuses the name ${branch}, by "${demand}".`, fix);
 }
 
-function judgeProtection(protection: Protection): DoctorFinding | false {
+function judgeProtection(protection: Protection): MaybeFinding {
   const subject = `The branch protection rule ${protection.pattern}`;
   const fix = "Narrow its pattern under Settings, Branches, so that it leaves out the app's branches.";
   const demands = [
@@ -74,10 +71,6 @@ function judgeProtection(protection: Protection): DoctorFinding | false {
   ].filter(Boolean);
   if (demands.length > 0) return failed(`${subject} covers plan branches, and ${demands.join(" and ")}.`, fix);
   return protection.requiresLinearHistory && warning(`${subject} ${NO_MERGES}`, fix);
-}
-
-function matchesGlob(glob: string, path: string): boolean {
-  return glob !== "" && picomatch.isMatch(path, glob, { dot: true });
 }
 
 /** Null where it cannot be told: GitHub's regular expressions are RE2's, and not all of them are JavaScript's. */
@@ -93,7 +86,7 @@ function allows({ operator, pattern = "", negate = false }: BranchRule["paramete
 }
 
 /** What would keep pull requests into the default branch from merging, or let unverified work merge. */
-export function judgeBaseBranch(base: BaseRules, requiredCheck: boolean, self: AppIds): (DoctorFinding | false)[] {
+export function judgeBaseBranch(base: BaseRules, requiredCheck: boolean, self: AppIds): MaybeFinding[] {
   const { branch, rules, protection, requiredChecks } = base;
   const dismissesStale = rules.some(({ parameters }) => parameters.dismiss_stale_reviews_on_push);
   return [
@@ -115,12 +108,8 @@ export function judgeBaseBranch(base: BaseRules, requiredCheck: boolean, self: A
   ];
 }
 
-function judgeRequired(
-  { name, appId }: RequiredCheck,
-  branch: string,
-  requiredCheck: boolean,
-  self: AppIds,
-): (DoctorFinding | false)[] {
+function judgeRequired(required: RequiredCheck, branch: string, requiredCheck: boolean, self: AppIds): MaybeFinding[] {
+  const { name, appId } = required;
   if (name.startsWith(`${freePass.name} / `)) {
     const message = `${branch} requires the check "${name}", which other pull requests never get.`;
     return [failed(message, "Require only the check named planfirst, which covers every task.")];
@@ -139,20 +128,14 @@ function judgeRequired(
   ];
 }
 
-function judgeDismissals(
-  { parameters, ruleset }: BranchRule,
-  { appId, installationId }: AppIds,
-): DoctorFinding | false {
+function judgeDismissals({ parameters, ruleset }: BranchRule, { appId, installationId }: AppIds): MaybeFinding {
   const { enabled = false, allowed_actors: actors = [] } = parameters.dismissal_restriction ?? {};
   const isAllowed = actors.some(
     ({ type, id }) => type.startsWith("Integration") && [appId, installationId].includes(id),
   );
-  return (
-    enabled &&
-    !isAllowed &&
-    failed(
-      `The ruleset ${ruleset.name} does not let the App dismiss reviews, ${STAYS_DRAFT}.`,
-      "Add the App to those who may dismiss reviews in that ruleset, or have stale approvals dismissed.",
-    )
+  if (!enabled || isAllowed) return false;
+  return failed(
+    `The ruleset ${ruleset.name} does not let the App dismiss reviews, ${STAYS_DRAFT}.`,
+    "Add the App to those who may dismiss reviews in that ruleset, or have stale approvals dismissed.",
   );
 }

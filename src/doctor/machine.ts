@@ -7,18 +7,8 @@ import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import { databaseFileIn } from "../store/database-file.ts";
 import { inspectPostgres, inspectSqlite, type StoreState } from "../store/inspect.ts";
 import { counted } from "../text/wording.ts";
-import {
-  type Checks,
-  check,
-  checkPrerequisite,
-  type DoctorFinding,
-  failed,
-  failing,
-  ok,
-  type Prerequisite,
-  warning,
-} from "./check.ts";
-import type { Examination } from "./settings.ts";
+import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
+import { type DoctorFinding, failed, failing, ok, warning } from "./finding.ts";
 import { judgeSettings, skippedFor } from "./settings.ts";
 
 const LITTLE_SPACE = 2 ** 30;
@@ -29,9 +19,11 @@ const SANDBOX_TIMEOUT_MS = 5 * 60_000;
 export function machineChecks(examination: Examination): Checks {
   return {
     node: Promise.resolve([judgeNode(process.versions.node)]),
-    git: check(examination, checkGit, failing("Check the git that is first on the PATH, or raise --timeout.")),
+    git: inTime(examination, checkGit).catch(failing("Check the git that is first on the PATH, or raise --timeout.")),
     settings: Promise.resolve(judgeSettings(examination.settings)),
-    store: check(examination, () => checkStore(examination), failing("Check PLANFIRST_DATA_DIR and DATABASE_URL.")),
+    store: inTime(examination, () => checkStore(examination)).catch(
+      failing("Check PLANFIRST_DATA_DIR and DATABASE_URL."),
+    ),
   };
 }
 
@@ -70,19 +62,16 @@ export async function checkSandbox({ settings, scratch, envFile }: Examination):
   if (sandbox.kind === "invalid") return { findings: [skippedFor(sandbox.problems)] };
   const dataDir = store.kind === "valid" ? store.settings.PLANFIRST_DATA_DIR : null;
   const secretPaths = [dataDir, envFile, privateKeyPath].filter((path) => path !== null);
-  return checkPrerequisite(
-    { signal: new AbortController().signal, timeoutMs: SANDBOX_TIMEOUT_MS },
-    async () => {
-      const directory = join(await scratch(), "workspaces");
-      const choice = await chooseSandbox({ ...sandbox.settings, directory, secretPaths });
-      return { findings: [judgeSandbox(choice)], value: choice };
-    },
-    failing("Check PLANFIRST_SANDBOX, and that the data directory can be written to."),
-  );
+  const explain = failing("Check PLANFIRST_SANDBOX, and that the data directory can be written to.");
+  return inTime({ signal: new AbortController().signal, timeoutMs: SANDBOX_TIMEOUT_MS }, async () => {
+    const directory = join(await scratch(), "workspaces");
+    const choice = await chooseSandbox({ ...sandbox.settings, directory, secretPaths });
+    return { findings: [judgeSandbox(choice)], value: choice };
+  }).catch((error) => ({ findings: explain(error) }));
 }
 
 export function judgeNode(version: string): DoctorFinding {
-  const [major = 0, minor = 0] = numbersIn(version);
+  const [major = 0, minor = 0] = version.split(".").map(Number);
   return major >= 22 || (major === 20 && minor >= 20)
     ? ok(`Node ${version}.`)
     : failed(`Node ${version} is not supported.`, "Install Node 24. Node 22, and 20 from 20.20, work too.");
@@ -93,7 +82,7 @@ export function judgeGit(output: string | null): DoctorFinding {
   const fix = "Install git 2.34 or newer, on the PATH.";
   const version = /\d+\.\d+(?:\.\d+)?/.exec(output ?? "")?.[0];
   if (!version) return failed("git does not run.", fix);
-  const [major = 0, minor = 0] = numbersIn(version);
+  const [major = 0, minor = 0] = version.split(".").map(Number);
   return major > 2 || (major === 2 && minor >= 34) ? ok(`git ${version}.`) : failed(`git ${version} is too old.`, fix);
 }
 
@@ -149,8 +138,4 @@ export function judgeSandbox(choice: SandboxChoice): DoctorFinding {
         "Commands run, but unconfined: they can read the App's key.",
         "Unset PLANFIRST_SANDBOX, unless you trust every repository and everyone who writes issues there.",
       );
-}
-
-function numbersIn(version: string): number[] {
-  return version.split(".").map(Number);
 }

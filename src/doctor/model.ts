@@ -1,9 +1,9 @@
 import { checkModel } from "../model/check-model.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Model, ModelError, Models } from "../model/model.ts";
-import { check, type DoctorFinding, failed, failing, ok, warning } from "./check.ts";
-import type { Examination } from "./settings.ts";
-import { skippedFor } from "./settings.ts";
+import { type Examination, inTime } from "./examination.ts";
+import { type DoctorFinding, failed, failing, ok, warning } from "./finding.ts";
+import { CORRECT_SETTING, skippedFor } from "./settings.ts";
 
 const CHECK_SETTINGS = "Check OPENAI_API_KEY, OPENAI_BASE_URL and the model's name.";
 const CHECK_PROVIDER = "Check that the provider at OPENAI_BASE_URL is up. For a slow model, raise --timeout.";
@@ -21,28 +21,19 @@ export async function checkModels(examination: Examination): Promise<DoctorFindi
       onRetry: ({ model, error }) => lastFailures.set(model, error),
     });
   } catch (error) {
-    return [failing("Correct that in .env or the environment.")(error)];
+    return failing(CORRECT_SETTING)(error);
   }
-  const distinct = [...new Set([models.planner, models.implementer])];
-  const findings = await Promise.all(distinct.map((model) => checkOne(examination, model, lastFailures)));
-  return [...findings.flat(), ...warnings];
-}
 
-/** If time runs out between tries, the server's last failure says more than the deadline does. */
-function checkOne(
-  examination: Examination,
-  model: Model,
-  lastFailures: Map<string, ModelError>,
-): Promise<DoctorFinding[]> {
-  const { name } = model;
-  const fails = ({ problem, fix }: Pick<ModelError, "problem" | "fix">): DoctorFinding =>
-    failed(problem.includes(`"${name}"`) ? problem : `${name}: ${problem}`, fix ?? CHECK_SETTINGS);
-  return check(
-    examination,
-    async (signal) => {
-      const outcome = await checkModel(model, signal);
-      return [outcome.kind === "works" ? ok(`${name} made a tool call.`) : fails(outcome)];
-    },
-    (error) => fails(lastFailures.get(name) ?? { problem: (error as Error).message, fix: CHECK_PROVIDER }),
-  );
+  async function checkOne(model: Model): Promise<DoctorFinding> {
+    const { name } = model;
+    const fails = ({ problem, fix }: Pick<ModelError, "problem" | "fix">): DoctorFinding =>
+      failed(problem.includes(`"${name}"`) ? problem : `${name}: ${problem}`, fix ?? CHECK_SETTINGS);
+    return inTime(examination, (signal) => checkModel(model, signal)).then(
+      (outcome) => (outcome.kind === "works" ? ok(`${name} made a tool call.`) : fails(outcome)),
+      // If time runs out between tries, the server's last failure says more than the deadline does.
+      (error: Error) => fails(lastFailures.get(name) ?? { problem: error.message, fix: CHECK_PROVIDER }),
+    );
+  }
+  const findings = await Promise.all([...new Set([models.planner, models.implementer])].map(checkOne));
+  return [...findings, ...warnings];
 }

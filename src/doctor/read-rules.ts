@@ -107,10 +107,7 @@ async function readRuleset({ octokit, at }: Api, id: number): Promise<Ruleset> {
   return { name: `"${name}"`, bypassed: bypass === "always" || bypass === "exempt" };
 }
 
-async function readProtection(
-  { octokit, at }: Api,
-  branch: string,
-): Promise<{ protection: Protection | null; checks: RequiredCheck[] }> {
+async function readProtection({ octokit, at }: Api, branch: string) {
   const { data } = await octokit.rest.repos.getBranch({ ...at, branch });
   if (!data.protected) return { protection: null, checks: [] };
   const reply = protectionReply.parse(await octokit.graphql(protectionQuery, { ...at, ref: `refs/heads/${branch}` }));

@@ -3,7 +3,7 @@ import { isServed, type Owners } from "../config/server-settings.ts";
 import { type SettingsFile, settingsPath } from "../config/settings.ts";
 import { createClones } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
-import { type Api, plainOctokit } from "../github/client.ts";
+import { type Api, type Octokit, plainOctokit } from "../github/client.ts";
 import { orNotFound } from "../github/errors.ts";
 import { readSettings } from "../github/repository.ts";
 import { onCleanCheckout, SetupFault, sandboxFor } from "../jobs/checkout.ts";
@@ -20,40 +20,17 @@ import {
   unacceptedGrants,
 } from "./app.ts";
 import { judgeBaseBranch, judgePlanBranch } from "./branch-rules.ts";
-import {
-  type Checks,
-  check,
-  checkPrerequisite,
-  type DoctorFinding,
-  failed,
-  failing,
-  ok,
-  orOk,
-  type Prerequisite,
-  skipped,
-} from "./check.ts";
+import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
+import { type DoctorFinding, failed, failing, type MaybeFinding, ok, orOk, skipped } from "./finding.ts";
 import { readBaseRules, readPlanBranchRules } from "./read-rules.ts";
-import type { Examination } from "./settings.ts";
 
 const OUTPUT_LINES = 15;
 const OUTPUT_CHARACTERS = 2_000;
 
-type RepositoryState = {
-  id: number;
-  /** Today's, if the repository was asked for by an earlier one. */
-  name: string;
-  owner: string;
-  repo: string;
-  url: string;
-  cloneUrl: string;
-  archived: boolean;
-  hasIssues: boolean;
-  defaultBranch: string;
-  /** Null in a repository with no commit. */
-  head: Sha | null;
-};
+/** It has today's name, even if it was asked for by an earlier one. */
+type RepositoryData = Awaited<ReturnType<Octokit["rest"]["repos"]["get"]>>["data"];
 
-type OpenRepository = { repository: RepositoryState; head: Sha; installationId: number; api(signal: AbortSignal): Api };
+type OpenRepository = { repository: RepositoryData; head: Sha; installationId: number; api(signal: AbortSignal): Api };
 
 export function repositoryChecks(
   examination: Examination,
@@ -61,17 +38,18 @@ export function repositoryChecks(
   signingIn: Promise<Prerequisite<SignedIn>>,
   findingSandbox: Promise<Prerequisite<SandboxChoice>>,
 ): Checks {
-  const opening = signingIn.then(({ value }): Prerequisite<OpenRepository> | Promise<Prerequisite<OpenRepository>> =>
-    value
-      ? checkPrerequisite(examination, (signal) => open(examination, value, at, signal), judgeGitHubFault)
-      : { findings: [notSignedIn] },
-  );
+  const opening = signingIn
+    .then(async ({ value }): Promise<Prerequisite<OpenRepository>> => {
+      if (!value) return { findings: [notSignedIn] };
+      return inTime(examination, (signal) => open(examination, value, at, signal));
+    })
+    .catch((error): Prerequisite<OpenRepository> => ({ findings: judgeGitHubFault(error) }));
   async function inRepository(look: (opened: OpenRepository) => Promise<DoctorFinding[]>): Promise<DoctorFinding[]> {
     const { value } = await opening;
     return value ? look(value) : [skipped("This needs a repository that the App can read, with a commit.")];
   }
   const asking = (look: (opened: OpenRepository, api: Api) => Promise<DoctorFinding[]>): Promise<DoctorFinding[]> =>
-    inRepository((opened) => check(examination, (signal) => look(opened, opened.api(signal)), judgeGitHubFault));
+    inRepository((opened) => inTime(examination, (signal) => look(opened, opened.api(signal))).catch(judgeGitHubFault));
 
   return {
     repository: opening.then(({ findings }) => findings),
@@ -99,26 +77,27 @@ async function open(
   // With all of the installation's permissions, because GitHub says what rules allow to the one who asks.
   const { token } = (await apps.createInstallationAccessToken({ installation_id: installation.id })).data;
   secrets.add(token);
-  const repository = await readRepository({ octokit: plainOctokit(apiUrl, token, signal), at });
+  const { repos } = plainOctokit(apiUrl, token, signal).rest;
+  const { data: repository } = await repos.get(at);
+  const head = (await orNotFound(repos.getBranch({ ...at, branch: repository.default_branch })))?.data.commit.sha;
   const findings = orOk(
-    [unacceptedGrants(app, manifest, installation), ...judgeRepository(repository, owners)],
-    `The App is installed on ${repository.name}.`,
+    [unacceptedGrants(app, manifest, installation), ...judgeRepository(repository, head, owners)],
+    `The App is installed on ${repository.full_name}.`,
   );
   const api = (signal: AbortSignal): Api => ({
     octokit: plainOctokit(apiUrl, token, signal),
-    at: { owner: repository.owner, repo: repository.repo },
+    at: { owner: repository.owner.login, repo: repository.name },
     app,
     readToken: async () => token,
     remember: (_, read) => read(),
   });
-  const { head } = repository;
   return head ? { findings, value: { repository, head, installationId: installation.id, api } } : { findings };
 }
 
 async function checkRules({ repository, head, installationId }: OpenRepository, api: Api): Promise<DoctorFinding[]> {
   const [{ settings }, base] = await Promise.all([
     readSettings(api, head),
-    readBaseRules(api, repository.defaultBranch),
+    readBaseRules(api, repository.default_branch),
   ]);
   const plan = await readPlanBranchRules(api, BRANCH_PREFIX, base);
   return orOk(
@@ -142,7 +121,7 @@ async function checkSetup(
     if (problems.length > 0) return [skipped("This needs a valid settings file.")];
     const timeLimitMs = Math.min(own.minutes, settings.limits.minutes ?? own.minutes) * 60_000;
 
-    const remote = { repositoryId: repository.id, url: repository.cloneUrl, token: api(signal).readToken };
+    const remote = { repositoryId: repository.id, url: repository.clone_url, token: api(signal).readToken };
     const clone = await createClones(join(await scratch(), "clones")).open(remote);
     const context = sandbox && { sandbox, clone, settings, signal, timeLimitMs };
     if (!context || !sandboxFor(context)) return [skipped("This needs a working sandbox.")];
@@ -150,38 +129,23 @@ async function checkSetup(
     await clone.fetch(head);
     const commands = settings.setup ?? detectSetup(await clone.files(head).list(""));
     await onCleanCheckout(context, head, async () => {});
-    return [judgeSetup(commands, null)];
+    if (commands.length > 0) return [ok(`Ran on a clean checkout: ${commands.join("; ")}`)];
+    return [ok("The checkout works. There is no setup to run: none is set, and none was detected.")];
   } catch (error) {
-    if (error instanceof SetupFault) return [judgeSetup([], error.command)];
-    return [failing("Check that this machine can fetch from GitHub with git, and any `image`.")(error)];
+    if (error instanceof SetupFault) return [judgeFailedSetup(error.command)];
+    return failing("Check that this machine can fetch from GitHub with git, and any `image`.")(error);
   }
 }
 
-async function readRepository({ octokit, at }: Pick<Api, "octokit" | "at">): Promise<RepositoryState> {
-  const { data } = await octokit.rest.repos.get(at);
-  const branch = await orNotFound(octokit.rest.repos.getBranch({ ...at, branch: data.default_branch }));
-  return {
-    id: data.id,
-    name: data.full_name,
-    owner: data.owner.login,
-    repo: data.name,
-    url: data.html_url,
-    cloneUrl: data.clone_url,
-    archived: data.archived,
-    hasIssues: data.has_issues,
-    defaultBranch: data.default_branch,
-    head: branch?.data.commit.sha ?? null,
-  };
-}
-
-export function judgeRepository(repository: RepositoryState, owners: Owners): (DoctorFinding | false)[] {
-  const { name, owner, url, archived, hasIssues, head } = repository;
+export function judgeRepository(repository: RepositoryData, head: Sha | undefined, owners: Owners): MaybeFinding[] {
+  const { full_name: name, html_url: url, archived, has_issues: hasIssues } = repository;
+  const owner = repository.owner.login;
   return [
     !isServed(owners, owner) &&
       failed(`PLANFIRST_OWNERS does not name ${owner}, so ${name} is ignored.`, `Add ${owner} to PLANFIRST_OWNERS.`),
     archived && failed(`${name} is archived.`, `Unarchive it at ${url}/settings.`),
     !hasIssues && failed(`${name} has its issues turned off.`, `Tick Issues under Features at ${url}/settings.`),
-    head === null && failed(`${name} has no commit to branch from.`, "Push a first commit, such as a README."),
+    !head && failed(`${name} has no commit to branch from.`, "Push a first commit, such as a README."),
   ];
 }
 
@@ -193,12 +157,7 @@ function judgeSettingsFile({ settings, problems }: SettingsFile): DoctorFinding[
   );
 }
 
-export function judgeSetup(commands: string[], failure: CommandResult | null): DoctorFinding {
-  if (failure === null) {
-    return commands.length > 0
-      ? ok(`Ran on a clean checkout: ${commands.join("; ")}`)
-      : ok("The checkout works. There is no setup to run: none is set, and none was detected.");
-  }
+export function judgeFailedSetup(failure: CommandResult): DoctorFinding {
   const how = failure.timedOut ? "reached its time limit" : `exited with ${failure.exitCode ?? "a signal"}`;
   const lines = failure.output.trimEnd().split("\n").slice(-OUTPUT_LINES);
   // Whole lines only, since half of a secret would not be recognised.

@@ -1,49 +1,19 @@
 import { closest } from "fastest-levenshtein";
-import { type AppManifest, type GitHubSettings, readGitHubSettings } from "../config/github-settings.ts";
-import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
-import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
-import {
-  limitVariables,
-  type Owners,
-  readServerSettings,
-  serverVariables,
-  variableNames,
-} from "../config/server-settings.ts";
+import { type GitHubSettings, readGitHubSettings } from "../config/github-settings.ts";
+import { readModelSettings } from "../config/model-settings.ts";
+import { readSandboxSettings } from "../config/sandbox-settings.ts";
+import { limitVariables, readServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
 import { type Environment, givenIn, problemsOf, type Read, readVariables } from "../config/variables.ts";
 import { Secrets } from "../text/secrets.ts";
-import { type DoctorFinding, failed, orOk, skipped, warning } from "./check.ts";
+import { type DoctorFinding, failed, orOk, skipped, warning } from "./finding.ts";
 
 const PREFIX = "PLANFIRST_";
+export const CORRECT_SETTING = "Correct that in .env or the environment.";
+
+export type SettingParts = ReturnType<typeof readSettingParts>;
 
 /** Each part is read from its own variables alone, so that a fault in one hides no check that needs only another. */
-export type SettingParts = {
-  problems: string[];
-  /** Variables that look like settings, and that nothing reads. */
-  unknownNames: string[];
-  store: Read<{ PLANFIRST_DATA_DIR: string; DATABASE_URL?: string }>;
-  sandbox: Read<SandboxSettings>;
-  model: Read<ModelSettings>;
-  credentials: Read<GitHubSettings>;
-  owners: Owners;
-  webhookProxyUrl: string | null;
-  privateKeyPath: string | null;
-  minutes: number;
-  secrets: Secrets;
-};
-
-/** What every check is given. */
-export type Examination = {
-  settings: SettingParts;
-  /** The package's `app.yml`. */
-  manifest: AppManifest;
-  envFile: string;
-  /** A directory for workspaces and clones, which is removed at the end. */
-  scratch(): Promise<string>;
-  timeoutMs: number;
-  signal: AbortSignal;
-};
-
-export function readSettingParts(environment: Environment, readFile: (path: string) => string): SettingParts {
+export function readSettingParts(environment: Environment, readFile: (path: string) => string) {
   const given = givenIn(environment);
   // Signing in needs neither of the webhook's settings, so a fault in those must not prevent it.
   const credentials = readGitHubSettings({ ...given, WEBHOOK_SECRET: "unused", WEBHOOK_PROXY_URL: "" }, readFile);
@@ -51,6 +21,7 @@ export function readSettingParts(environment: Environment, readFile: (path: stri
   const owners = serverVariables.shape.PLANFIRST_OWNERS.safeParse(given.PLANFIRST_OWNERS).data;
   return {
     problems: problemsOf(readServerSettings(given, readFile)),
+    /** Variables that look like settings, and that nothing reads. */
     unknownNames: Object.keys(given).filter(
       (name) => name.startsWith(PREFIX) && !variableNames.includes(name) && !setupNames(given).includes(name),
     ),
@@ -67,13 +38,12 @@ export function readSettingParts(environment: Environment, readFile: (path: stri
 }
 
 export function judgeSettings({ problems, unknownNames }: SettingParts): DoctorFinding[] {
-  const findings = problems.map((problem) => {
-    const [, unset, advice] = /^([A-Z_]+(?: or [A-Z_]+)? is not set\.) (.*)$/.exec(problem) ?? [];
-    return unset
-      ? failed(unset, `${advice} Or run \`planfirst setup\`.`)
-      : failed(problem, "Correct that in .env or the environment.");
-  });
-  return orOk([...findings, ...unknownNames.map(unknownVariable)], "All are valid.");
+  return orOk([...problems.map(invalidVariable), ...unknownNames.map(unknownVariable)], "All are valid.");
+}
+
+function invalidVariable(problem: string): DoctorFinding {
+  const [, unset, advice] = /^([A-Z_]+(?: or [A-Z_]+)? is not set\.) (.*)$/.exec(problem) ?? [];
+  return unset ? failed(unset, `${advice} Or run \`planfirst setup\`.`) : failed(problem, CORRECT_SETTING);
 }
 
 function unknownVariable(name: string): DoctorFinding {
@@ -90,15 +60,13 @@ export function skippedFor(problems: string[]): DoctorFinding {
 
 /** From the variables as they were given, since a value that is invalid can still be a secret. */
 function secretsAmong(given: Environment, credentials: Read<GitHubSettings>): Secrets {
-  const names = [
-    ...variableNames.filter((name) => /(_KEY|_SECRET|_TOKEN|DATABASE_URL|PROXY_URL)$/.test(name)),
-    ...setupNames(given),
-  ];
+  const secretNames = variableNames.filter((name) => /(_KEY|_SECRET|_TOKEN|DATABASE_URL|PROXY_URL)$/.test(name));
+  const values = [...secretNames, ...setupNames(given)].map((name) => given[name] ?? "");
   const passwords = variableNames
     .map((name) => given[name] ?? "")
     .map((value) => (URL.canParse(value) ? new URL(value).password : ""));
   const key = credentials.kind === "valid" ? credentials.settings.privateKey : "";
-  return new Secrets([...names.map((name) => given[name] ?? ""), ...passwords, key]);
+  return new Secrets([...values, ...passwords, key]);
 }
 
 function setupNames(given: Environment): string[] {

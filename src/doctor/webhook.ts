@@ -3,7 +3,7 @@ import { DELIVERIES, deliverySchema, hasArrived, type WebhookDelivery } from "..
 import type { Octokit } from "../github/client.ts";
 import { orNotFound } from "../github/errors.ts";
 import { counted } from "../text/wording.ts";
-import { type DoctorFinding, failed, ok, orOk, warning } from "./check.ts";
+import { type DoctorFinding, failed, ok, orOk, warning } from "./finding.ts";
 
 const PATH = "/api/github/webhooks";
 
@@ -13,71 +13,60 @@ const RECENT_MS = 3 * 24 * 3_600_000;
 const REDELIVERY =
   "A running server asks for failed webhooks again, three times at most. After that, redeliver them under Advanced on the App's settings page.";
 
-type WebhookConfig = { url: string | null; hasSecret: boolean; isForm: boolean };
-
+type WebhookConfig = z.infer<typeof webhookSchema>;
 const webhookSchema = z.object({ url: z.string(), secret: z.string(), content_type: z.string() }).partial();
 
-type FailureCause = { likely: string; fix: string; matches(delivery: WebhookDelivery): boolean };
-
-const says =
-  (pattern: RegExp): FailureCause["matches"] =>
-  ({ status }) =>
-    pattern.test(status);
-const answered =
-  (...codes: number[]): FailureCause["matches"] =>
-  ({ statusCode }) =>
-    codes.includes(statusCode);
+/** A delivery has this cause if GitHub `says` that of it, or if it was answered with one of the `codes`. */
+type FailureCause = { says?: RegExp; codes?: number[]; likely: string; fix: string };
 
 /** GitHub's wording is tried before the status code, because GitHub makes up a status code where it got no answer. */
 const causes: FailureCause[] = [
   {
-    matches: says(/certificate|ssl|tls/i),
+    says: /certificate|ssl|tls/i,
     likely: "GitHub does not trust the server's certificate",
     fix: "Serve a valid certificate for the webhook URL's host, with its whole chain.",
   },
   {
-    matches: says(/timed? ?out/i),
+    says: /timed? ?out/i,
     likely: "no answer came within ten seconds",
     fix: "Check that no firewall drops GitHub's requests, and that the server is neither asleep nor overloaded.",
   },
   {
-    matches: (delivery) => says(/connect|resolve/i)(delivery) || answered(0, 502, 504)(delivery),
+    says: /connect|resolve/i,
+    codes: [0, 502, 504],
     likely: "the server was not running, or GitHub cannot reach it",
     fix: "Start the server, and check the webhook URL, HOST and PORT. With no public address, set WEBHOOK_PROXY_URL.",
   },
   {
-    matches: answered(400),
+    codes: [400],
     likely: "the signature did not match",
     fix: "Make WEBHOOK_SECRET the same as the secret on the App's settings page, and restart the server.",
   },
   {
-    matches: answered(301, 302, 303, 307, 308, 404, 405),
+    codes: [301, 302, 303, 307, 308, 404, 405],
     likely: "the webhook URL leads elsewhere",
     fix: `Give the server's final address, ending in ${PATH}. GitHub follows no redirect.`,
   },
   {
-    matches: answered(401, 403, 407, 413, 429),
+    codes: [401, 403, 407, 413, 429],
     likely: "a proxy in front of the server refused the request",
     fix: `Let POST ${PATH} through with no login or rate limit, and with bodies of up to 25 MB.`,
   },
   {
-    matches: answered(503),
+    codes: [503],
     likely: "the server was stopping, or could not store the webhook",
     fix: "Check the database and the free disk space, and read the server's log.",
   },
 ];
 
 const unknownCause: FailureCause = {
-  matches: () => true,
   likely: "something other than planfirst answered",
   fix: "Read the response under Advanced on the App's settings page, and check the webhook URL.",
 };
 
 export async function readWebhook(asApp: Octokit): Promise<WebhookConfig | null> {
   const reply = await orNotFound(asApp.request("GET /app/hook/config"));
-  if (!reply) return null;
-  const { url = null, secret, content_type } = webhookSchema.parse(reply.data);
-  return { url, hasSecret: Boolean(secret), isForm: content_type === "form" };
+  return reply && webhookSchema.parse(reply.data);
 }
 
 /** The last 100 deliveries and the last 100 failures, which on a busy App are older. Newest first. */
@@ -107,8 +96,8 @@ export function judgeWebhook(
   const bare = (text: string): string => text.replace(/\/+$/, "");
   return orOk(
     [
-      !webhook.hasSecret && failed("The webhook has no secret.", `Enter the value of WEBHOOK_SECRET ${where}.`),
-      webhook.isForm &&
+      !webhook.secret && failed("The webhook has no secret.", `Enter the value of WEBHOOK_SECRET ${where}.`),
+      webhook.content_type === "form" &&
         failed("Webhooks are sent as forms, not as JSON.", "Set content_type to json with PATCH /app/hook/config."),
       isLocal(url) &&
         !isLocal(new URL(app.url)) &&
@@ -144,8 +133,8 @@ export function judgeDeliveries(deliveries: WebhookDelivery[], now: number): Doc
   return orOk(findings, "The recent webhooks all arrived.");
 }
 
-function causeOf(delivery: WebhookDelivery): FailureCause {
-  return causes.find((cause) => cause.matches(delivery)) ?? unknownCause;
+function causeOf({ status, statusCode }: WebhookDelivery): FailureCause {
+  return causes.find(({ says, codes }) => says?.test(status) || codes?.includes(statusCode)) ?? unknownCause;
 }
 
 function isLocal({ hostname }: URL): boolean {

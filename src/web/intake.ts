@@ -1,10 +1,12 @@
+import { z } from "zod";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
+import { parseCommand } from "../run/commands.ts";
+import { parseExternalId } from "../run/effect.ts";
 import type { Event } from "../run/event.ts";
-import { type IssueRef, issueKey, type Login, WHOLE_REPOSITORY } from "../run/issue.ts";
+import { GHOST, issueKey, type Login, type Timestamp, WHOLE_REPOSITORY } from "../run/issue.ts";
 import { readEach } from "../store/errors.ts";
 import type { IssueStore } from "../store/issues.ts";
-import { accessChange, type Notification, translate, webhookNames } from "./translate.ts";
 
 type IntakeParts = {
   engine: Engine;
@@ -17,51 +19,224 @@ type IntakeParts = {
 /** Resolves once the webhook is stored, and only then may it be acknowledged. Throws a `ZodError` for a malformed one. */
 export type Intake = (webhook: { id: string; name: string; payload: unknown }) => Promise<void>;
 
+/** What every webhook from a repository says. */
+type Envelope = { action: string; by: Login; byPerson: boolean; now: Timestamp; repository: RepositoryPayload };
+
+/** Finds the issues that a webhook concerns, each with its event. The event keeps what may change before it is read. */
+type Recipients = (issues: IssueStore, repositoryId: number) => Promise<Recipient[]>;
+type Recipient = { number: number; event: Event; quietMs?: number };
+
+/** The comments of a review, or several single ones, come as a burst of webhooks. */
+const FEEDBACK_QUIET_MS = 750;
+
+const changed: Event = { kind: "changed" };
+
+const user = z.object({ login: z.string(), type: z.string().optional() });
+const withId = z.object({ id: z.number() });
+const withHead = z.object({ head_sha: z.string() });
+const anyPayload = z.object({ action: z.string().default(""), installation: withId, sender: user.nullish() });
+
+type RepositoryPayload = z.infer<typeof repositorySchema>;
+const repositorySchema = withId.extend({ name: z.string(), owner: user, default_branch: z.string() });
+
+const repositoryList = z.array(withId.extend({ full_name: z.string() })).default([]);
+const installationPayload = z.object({ repositories: repositoryList, repositories_added: repositoryList });
+
+const readers = {
+  issues: fromIssue,
+  issue_comment: fromComment,
+  pull_request: fromPull,
+  pull_request_review: fromReview,
+  pull_request_review_comment: fromReview,
+  push: fromPush,
+  repository: fromRepository,
+  check_run: fromCheckRun,
+  check_suite: fromCheckSuite,
+  merge_group: fromMergeGroup,
+};
+
+const installationWebhooks = ["installation", "installation_repositories"] as const;
+export const webhookNames = [...installationWebhooks, ...(Object.keys(readers) as (keyof typeof readers)[])];
+
 export function createIntake({ engine, issues, appLogin, owners }: IntakeParts): Intake {
   return async ({ id, name, payload }) => {
     if (!webhookNames.some((known) => known === name)) return;
-    for (const notification of translate(name, payload, new Date().toISOString(), appLogin)) {
-      if (!isServed(owners, notification.repository.owner)) continue;
-      for (const { number, event } of await recipients(issues, notification)) {
-        await engine.receive({ ...notification.repository, number }, { id, event }, notification.quietMs);
+    const { action, installation, sender } = anyPayload.parse(payload);
+    const isInstallation = name.startsWith("installation");
+
+    async function deliver(repositoryId: number, owner: string, repo: string, recipients: Recipients): Promise<void> {
+      if (!isServed(owners, owner)) return;
+      for (const { number, event, quietMs } of await recipients(issues, repositoryId)) {
+        const issue = { installationId: installation.id, repositoryId, owner, repo, number };
+        await engine.receive(issue, { id, event }, quietMs);
       }
     }
-    const installationId = accessChange(name, payload);
-    for (const issue of installationId === null ? [] : await inProgressUnder(issues, installationId)) {
-      if (isServed(owners, issue.owner)) await engine.receive(issue, { id, event: { kind: "changed" } });
+
+    if (isInstallation && ["suspend", "unsuspend", "deleted", "removed"].includes(action)) {
+      for (const record of await readEach(await issues.inProgress(), (key) => issues.load(key))) {
+        if (record?.ref.installationId !== installation.id || !isServed(owners, record.ref.owner)) continue;
+        await engine.receive(record.ref, { id, event: changed });
+      }
+    }
+    // The app's own writes tell it nothing new.
+    if (sender?.login === appLogin) return;
+
+    if (!isInstallation) {
+      const { repository } = z.object({ repository: repositorySchema }).parse(payload);
+      const now = new Date().toISOString();
+      const envelope = { action, by: sender?.login ?? "", byPerson: sender?.type === "User", now, repository };
+      const recipients = readers[name as keyof typeof readers](payload, envelope);
+      if (recipients) await deliver(repository.id, repository.owner.login, repository.name, recipients);
+    } else if (action === "created" || action === "added") {
+      const { repositories, repositories_added } = installationPayload.parse(payload);
+      for (const repository of [...repositories, ...repositories_added]) {
+        const [owner = "", repo = ""] = repository.full_name.split("/");
+        await deliver(repository.id, owner, repo, toIssue(WHOLE_REPOSITORY, { kind: "installed" }));
+      }
     }
   };
 }
 
-async function inProgressUnder(issues: IssueStore, installationId: number): Promise<IssueRef[]> {
-  const records = await readEach(await issues.inProgress(), (key) => issues.load(key));
-  return records.flatMap((record) => (record?.ref.installationId === installationId ? [record.ref] : []));
+const issueSchema = z
+  .object({
+    number: z.number(),
+    title: z.string(),
+    body: z.string().nullish(),
+    user: user.nullish(),
+    updated_at: z.string(),
+    comments: z.number().optional(),
+    pull_request: z.object({}).nullish(),
+  })
+  .transform(({ title, body, user, ...rest }) => ({
+    ...rest,
+    text: { title, body: body ?? "", author: user?.login ?? GHOST },
+  }));
+
+const issuePayload = z.object({ issue: issueSchema, label: z.object({ name: z.string() }).nullish() });
+
+function fromIssue(payload: unknown, { action, by, byPerson }: Envelope): Recipients | null {
+  const { issue, label } = issuePayload.parse(payload);
+  const { number, updated_at: at, text, comments: commentCount } = issue;
+  if (action === "opened") return byPerson ? toIssue(number, { kind: "opened", issue: text }) : null;
+  if (action === "labeled") {
+    if (!byPerson || !label) return null;
+    return toIssue(number, { kind: "labelled", by, at, label: label.name, issue: text, commentCount });
+  }
+  // Whoever closes, transfers or deletes the issue or takes the label off, a bot too, ends the run.
+  return toActiveIssue(number, action === "closed" ? { kind: "closed", at, pull: null } : changed);
 }
 
-async function recipients(
-  issues: IssueStore,
-  { repository: { repositoryId }, address, event }: Notification,
-): Promise<{ number: number; event: Event }[]> {
-  switch (address.kind) {
-    case "issue":
-      return [{ number: address.number, event }];
-    case "live-issue":
-      return (await issues.isActive(issueKey({ repositoryId, ...address }))) ? [{ number: address.number, event }] : [];
-    case "pull": {
-      const number = await issues.issueOfPull(repositoryId, address.number);
-      if (number !== null) return [{ number, event }];
-      return address.otherwise ? [{ number: WHOLE_REPOSITORY, event: address.otherwise }] : [];
-    }
-    case "branch":
-      return (await issues.liveRuns(repositoryId))
-        .filter(({ intent }) => address.name === null || address.name === intent.branch)
-        .map(({ issue }) => ({ number: issue.number, event }));
-    case "suite":
-      return (await issues.liveRuns(repositoryId))
-        .filter(({ intent }) => intent.observed.commits.includes(address.commit))
-        .map(({ issue: { number }, number: run }) => {
-          const check = { issue: number, run, target: null };
-          return { number, event: { kind: "clicked", by: address.by, at: address.at, button: "retry", check } };
-        });
+const commentPayload = z.object({
+  issue: issueSchema,
+  comment: withId.extend({ html_url: z.string(), body: z.string(), created_at: z.string() }),
+});
+
+function fromComment(payload: unknown, { action, by, byPerson }: Envelope): Recipients | null {
+  const { issue, comment } = commentPayload.parse(payload);
+  const { id: commentId, html_url: url, body, created_at: at } = comment;
+  if (!byPerson) return null;
+  if (issue.pull_request) return toPull(issue.number, changed);
+  if (action !== "created" || !parseCommand(body)) return toActiveIssue(issue.number, changed);
+  return toIssue(issue.number, { kind: "commented", by, at, commentId, url, body, issue: issue.text });
+}
+
+const pullPayload = z.object({
+  pull_request: z.object({
+    number: z.number(),
+    updated_at: z.string(),
+    head: z.object({ sha: z.string(), ref: z.string(), repo: withId.nullish() }),
+  }),
+  review: withId
+    .extend({ state: z.string(), commit_id: z.string().nullish(), submitted_at: z.string().nullish() })
+    .optional(),
+});
+
+function fromPull(payload: unknown, { action, byPerson, repository }: Envelope): Recipients | null {
+  const { number, updated_at: at, head } = pullPayload.parse(payload).pull_request;
+  if (action === "closed") return toPull(number, { kind: "closed", at, pull: number });
+  if (!["opened", "reopened", "synchronize"].includes(action)) return byPerson ? toPull(number, changed) : null;
+  const branch = head.repo?.id === repository.id ? head.ref : null;
+  return toPull(number, changed, { otherwise: { kind: "other-head", commit: head.sha, branch } });
+}
+
+function fromReview(payload: unknown, { action, by, byPerson }: Envelope): Recipients | null {
+  const { pull_request, review } = pullPayload.parse(payload);
+  const pull = pull_request.number;
+  const approves = action === "submitted" && review?.state === "approved";
+  if (approves && byPerson && review.commit_id && review.submitted_at) {
+    const { id: reviewId, commit_id: commit, submitted_at: at } = review;
+    return toPull(pull, { kind: "approved", by, at, pull, reviewId, commit });
   }
+  // A bot's approval starts nothing, but it must be dismissed like any other.
+  return byPerson || approves ? toPull(pull, changed, { quietMs: FEEDBACK_QUIET_MS }) : null;
+}
+
+function fromPush(payload: unknown, { repository }: Envelope): Recipients | null {
+  const { ref } = z.object({ ref: z.string() }).parse(payload);
+  const branch = /^refs\/heads\/(.+)$/s.exec(ref)?.[1];
+  if (branch === undefined) return null;
+  return toLiveRuns(branch === repository.default_branch ? null : branch);
+}
+
+/** Storing the event also stores the repository's new name, for every run. */
+function fromRepository(_payload: unknown, { action }: Envelope): Recipients | null {
+  return action === "renamed" || action === "transferred" ? toLiveRuns(null) : null;
+}
+
+const checkRunPayload = z.object({
+  check_run: z.object({ external_id: z.string().nullish() }),
+  requested_action: z.object({ identifier: z.enum(["retry", "skip", "accept"]) }).optional(),
+});
+
+function fromCheckRun(payload: unknown, { action, by, byPerson, now }: Envelope): Recipients | null {
+  if (!byPerson || (action !== "requested_action" && action !== "rerequested")) return null;
+  const { check_run, requested_action } = checkRunPayload.parse(payload);
+  const check = parseExternalId(check_run.external_id ?? "");
+  const button = requested_action?.identifier ?? "retry";
+  return check ? toActiveIssue(check.issue, { kind: "clicked", by, at: now, button, check }) : null;
+}
+
+/** A click on "Re-run all checks" is for the run whose branch has the suite's commit. */
+function fromCheckSuite(payload: unknown, { action, by, byPerson, now }: Envelope): Recipients | null {
+  if (!byPerson || action !== "rerequested") return null;
+  const commit = z.object({ check_suite: withHead }).parse(payload).check_suite.head_sha;
+  return async (issues, repositoryId) =>
+    (await issues.liveRuns(repositoryId))
+      .filter(({ intent }) => intent.observed.commits.includes(commit))
+      .map(({ issue: { number }, number: run }) => ({
+        number,
+        event: { kind: "clicked", by, at: now, button: "retry", check: { issue: number, run, target: null } },
+      }));
+}
+
+function fromMergeGroup(payload: unknown, { action }: Envelope): Recipients | null {
+  if (action !== "checks_requested") return null;
+  const commit = z.object({ merge_group: withHead }).parse(payload).merge_group.head_sha;
+  return toIssue(WHOLE_REPOSITORY, { kind: "other-head", commit, branch: null });
+}
+
+function toIssue(number: number, event: Event): Recipients {
+  return async () => [{ number, event }];
+}
+
+function toActiveIssue(number: number, event: Event): Recipients {
+  return async (issues, repositoryId) =>
+    (await issues.isActive(issueKey({ repositoryId, number }))) ? [{ number, event }] : [];
+}
+
+/** To the issue whose run has this pull request. If no run has it, the repository gets `otherwise`. */
+function toPull(pull: number, event: Event, options: { otherwise?: Event; quietMs?: number } = {}): Recipients {
+  return async (issues, repositoryId) => {
+    const number = await issues.issueOfPull(repositoryId, pull);
+    if (number !== null) return [{ number, event, quietMs: options.quietMs }];
+    return options.otherwise ? [{ number: WHOLE_REPOSITORY, event: options.otherwise }] : [];
+  };
+}
+
+/** To the run on this branch, or with null to every run. */
+function toLiveRuns(branch: string | null): Recipients {
+  return async (issues, repositoryId) =>
+    (await issues.liveRuns(repositoryId))
+      .filter(({ intent }) => branch === null || branch === intent.branch)
+      .map(({ issue }) => ({ number: issue.number, event: changed }));
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { webhookNames } from "../../src/web/translate.ts";
+import { webhookNames } from "../../src/web/intake.ts";
 import { aWorld } from "../journeys/journey.ts";
 import { serveOnLoopback } from "../world/loopback.ts";
 import { freePort } from "../world/server.ts";

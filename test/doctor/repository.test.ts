@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
 import { judgeGitHubFault } from "../../src/doctor/app.ts";
-import { judgeRepository, judgeSetup } from "../../src/doctor/repository.ts";
+import { judgeFailedSetup, judgeRepository } from "../../src/doctor/repository.ts";
 import { told } from "./told.ts";
 
 test.each([
   [{}, /^$/],
-  [{ owner: "other" }, /^failed: PLANFIRST_OWNERS does not name other/],
+  [{ owner: { login: "other" } }, /^failed: PLANFIRST_OWNERS does not name other/],
   [{ archived: true }, /^failed: .*archived/],
-  [{ hasIssues: false }, /^failed: .*issues turned off/],
-  [{ head: null }, /^failed: .*first commit/],
+  [{ has_issues: false }, /^failed: .*issues turned off/],
+  [{ head: undefined }, /^failed: .*first commit/],
 ])("a repository with %j", (facts, expected) => {
-  const repository = { owner: "Acme", hasIssues: true, head: "abc", ...facts };
-  expect(told(judgeRepository(repository, ["acme"]))).toMatch(expected);
+  const repository = { owner: { login: "Acme" }, has_issues: true, head: "abc", ...facts };
+  expect(told(judgeRepository(repository, repository.head, ["acme"]))).toMatch(expected);
 });
 
 test.each([
@@ -19,7 +19,7 @@ test.each([
   [{ exitCode: null, timedOut: true }, /time limit.*limits\.minutes/s],
   [{ exitCode: 1, output: `${"x".repeat(5000)}\nthe end\n` }, /exited with 1\.\nthe end Fix/],
 ])("a failed setup's fix follows from how it ended: %#", (facts, expected) => {
-  expect(told(judgeSetup([], { command: "make", output: "", ...facts }))).toMatch(expected);
+  expect(told(judgeFailedSetup({ command: "make", output: "", ...facts }))).toMatch(expected);
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import type { DoctorFinding } from "../../src/doctor/check.ts";
+import type { DoctorFinding } from "../../src/doctor/finding.ts";
 
 /** Findings as lines, for patterns to match. */
 export function told(findings: DoctorFinding | (DoctorFinding | false)[]): string {

@@ -3,15 +3,15 @@ import { judgeDeliveries, judgeWebhook } from "../../src/doctor/webhook.ts";
 import { told } from "./told.ts";
 
 const app = { url: "https://github.example/apps/planfirst", settingsUrl: "SETTINGS" };
-const webhook = { url: "https://bot.example/api/github/webhooks", hasSecret: true, isForm: false };
+const webhook = { url: "https://bot.example/api/github/webhooks", secret: "********", content_type: "json" };
 const channel = "https://smee.example/private-channel";
 
 test.each([
   [{}, null, /^ok/],
   [{ url: `${channel}/` }, channel, /^ok: .*whether or not the server gets them/],
-  [{ url: null }, null, /^failed: .*no active webhook/],
-  [{ hasSecret: false }, null, /^failed: .*WEBHOOK_SECRET/],
-  [{ isForm: true }, null, /^failed: .*JSON/],
+  [{ url: undefined }, null, /^failed: .*no active webhook/],
+  [{ secret: undefined }, null, /^failed: .*WEBHOOK_SECRET/],
+  [{ content_type: "form" }, null, /^failed: .*JSON/],
   [{ url: "http://localhost:3000/api/github/webhooks" }, null, /^failed: .*GitHub cannot reach/],
   [{ url: channel }, null, /^warning: .*does not end in \/api\/github\/webhooks/],
   [{}, channel, /^warning: GitHub does not send webhooks to WEBHOOK_PROXY_URL/],

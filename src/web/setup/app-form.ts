@@ -1,17 +1,10 @@
 import ipaddr from "ipaddr.js";
+import { z } from "zod";
 import { NEW_CHANNEL } from "../smee.ts";
 import { WEBHOOK_PATH } from "../webhook-route.ts";
 
 /** The form as it was filled in. No field is secret, so all go back into the page. */
-export type AppForm = {
-  /** Empty for the user's own account. */
-  organisation: string;
-  delivery: "smee" | "direct";
-  channel: string;
-  address: string;
-  isPublic: boolean;
-  replace: boolean;
-};
+export type AppForm = ReturnType<typeof readAppForm>;
 
 type FormFields = Partial<Record<string, string>>;
 
@@ -20,10 +13,11 @@ export function trimmedFields(posted: URLSearchParams): FormFields {
   return Object.fromEntries([...posted].map(([name, text]) => [name, text.trim()]));
 }
 
-export function readAppForm(fields: FormFields): AppForm {
+export function readAppForm(fields: FormFields) {
   return {
+    /** Empty for the user's own account. */
     organisation: fields.organisation?.replace(/^@/, "") ?? "",
-    delivery: fields.delivery === "smee" ? "smee" : "direct",
+    delivery: z.enum(["smee", "direct"]).catch("direct").parse(fields.delivery),
     channel: fields.channel ?? "",
     address: fields.address ?? "",
     isPublic: "public" in fields,

@@ -8,7 +8,9 @@ import { openChannel } from "../smee.ts";
 import { type AppForm, appsPageOf, problemOf, suggestedForm, webhookUrlAt, webOriginOf } from "./app-form.ts";
 import { type EnvFile, hasCredentials, readText } from "./env-file.ts";
 
-export type AppProgress =
+export type AppStepParts = { file: EnvFile; template: AppManifest; apiUrl: string };
+
+type AppProgress =
   | { kind: "none" }
   /** GitHub has created it, and its credentials could not be fetched or saved yet. */
   | { kind: "unsaved" }
@@ -52,7 +54,7 @@ export class AppStep {
   /** Kept so that a mistake does not cost the rest of the form. */
   #entered: AppForm | undefined;
 
-  constructor(file: EnvFile, template: AppManifest, apiUrl: string) {
+  constructor({ file, template, apiUrl }: AppStepParts) {
     this.#file = file;
     this.#template = template;
     this.#apiUrl = apiUrl;
@@ -74,8 +76,11 @@ export class AppStep {
   /** GitHub shows a private key once, so whatever could keep it from being saved is looked for here. */
   async begin(form: AppForm, redirectUrl: string): Promise<Handover | { problem: string }> {
     this.#entered = { ...form, replace: false };
-    const problem = problemOf(form, this.#apiUrl) ?? this.#overwriteProblem(form);
+    const problem = problemOf(form, this.#apiUrl);
     if (problem) return { problem };
+    if (!form.replace && hasCredentials(this.#file.variables())) {
+      return { problem: "An App is set up already. To register another, confirm that it takes this one's place." };
+    }
     const channel = form.delivery === "smee" ? await openChannel(form.channel) : undefined;
     if (channel && "problem" in channel) return channel;
     const begun = { form, channel: channel?.url };
@@ -111,10 +116,9 @@ export class AppStep {
     const unsaved = this.#unsaved;
     if (!unsaved) return null;
     try {
+      const { apps } = this.#github().rest;
       // GitHub answers this once, and only within an hour.
-      unsaved.app ??= newAppSchema.parse(
-        (await this.#github().rest.apps.createFromManifest({ code: unsaved.code })).data,
-      );
+      unsaved.app ??= newAppSchema.parse((await apps.createFromManifest({ code: unsaved.code })).data);
     } catch (error) {
       if (!refusalOf(error)) {
         const cause = (error as Error).message;
@@ -142,11 +146,6 @@ export class AppStep {
 
   #github(apiUrl = this.#apiUrl, credentials?: AppCredentials): Octokit {
     return plainOctokit(apiUrl, credentials, AbortSignal.timeout(ANSWER_WITHIN_MS));
-  }
-
-  #overwriteProblem({ replace }: AppForm): string | null {
-    if (replace || !hasCredentials(this.#file.variables())) return null;
-    return "An App is set up already. To register another, confirm that it takes this one's place.";
   }
 
   #variablesOf(app: NewApp, { form, channel }: Registration): Environment {

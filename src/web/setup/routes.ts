@@ -11,14 +11,6 @@ import { contentPolicy, donePage, failurePage, handoverPage, lockedPage, strayRe
 import type { SetupFlow, SetupStep } from "./setup.ts";
 import { stepsPage } from "./steps-page.ts";
 
-type SetupServer = {
-  /** Whoever has it can use the page. */
-  link: string;
-  /** Resolves with the page on which to install the App, once setup is complete and the port is free. */
-  finished: Promise<string>;
-  close(): Promise<void>;
-};
-
 /** GitHub is told this path, so it holds no token. */
 const RETURN_PATH = "/setup/registered";
 const COOKIE = "planfirst-setup";
@@ -33,8 +25,8 @@ const pageHeaders = {
   connection: "close",
 };
 
-/** Serves the setup page. Rejects if it cannot listen. */
-export async function listen(setup: SetupFlow, host: string, port: number): Promise<SetupServer> {
+/** Serves the setup page to whoever has the link. Rejects if it cannot listen. */
+export async function listen(setup: SetupFlow, host: string, port: number) {
   const token = newToken();
   const server = createServer();
   await once(server.listen(port, host), "listening");
@@ -45,6 +37,7 @@ export async function listen(setup: SetupFlow, host: string, port: number): Prom
     await closed;
   }
 
+  /** Resolves with the page on which to install the App, once setup is complete and the port is free. */
   const finished = new Promise<string>((resolve) => {
     const routes = setupRoutes(setup, token, (installUrl) => close().then(() => resolve(installUrl)));
     server.on("request", handlerOf(routes));
@@ -96,7 +89,7 @@ function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: s
   page.post("/credentials", async (c) => report(c, "app", await setup.app.saveCredentials()));
   page.post("/model", async (c) => {
     const { baseUrl = "", model = "", key = "" } = trimmedFields(new URLSearchParams(await c.req.text()));
-    return report(c, "model", await setup.model.submit({ baseUrl, model }, key));
+    return report(c, "model", await setup.submitModel({ baseUrl, model }, key));
   });
   page.post("/sandbox", (c) => setup.lookForSandbox().then(() => backTo(c, "sandbox")));
   page.post("/start", async (c) => {

@@ -60,7 +60,6 @@ function registrationForm({ organisation, delivery, channel, address, isPublic }
       }),
     ]}</fieldset>`,
     choice({
-      type: "checkbox",
       name: "public",
       checked: isPublic,
       label: "Let other accounts install the App",
@@ -68,9 +67,7 @@ function registrationForm({ organisation, delivery, channel, address, isPublic }
     }),
     replaces &&
       choice({
-        type: "checkbox",
         name: "replace",
-        checked: false,
         label: "Use the new App in place of the present one",
         hint: "The old credentials stay in .env, as comments.",
       }),
@@ -78,7 +75,7 @@ function registrationForm({ organisation, delivery, channel, address, isPublic }
   );
 }
 
-function modelSection({ model: { form: entered, hasKey, working }, problems }: SetupProgress): StepView {
+function modelSection({ modelForm, hasKey, testedModel, problems }: SetupProgress): StepView {
   const fields = form(
     "model",
     field({
@@ -91,19 +88,19 @@ function modelSection({ model: { form: entered, hasKey, working }, problems }: S
       name: "baseUrl",
       label: "Base URL (OPENAI_BASE_URL)",
       hint: "Leave it empty for OpenAI, or give a compatible server, such as http://localhost:11434/v1.",
-      value: entered.baseUrl,
+      value: modelForm.baseUrl,
     }),
     field({
       name: "model",
       label: "Model name (PLANFIRST_MODEL)",
       hint: `Leave it empty for ${modelVariables.shape.PLANFIRST_MODEL.parse(undefined)}. The test is one tool call.`,
-      value: entered.model,
+      value: modelForm.model,
     }),
     button("Test and save", "Testing…"),
   );
-  if (!working) return { status: hasKey ? "Not tested yet" : "To do", content: fields };
+  if (!testedModel) return { status: hasKey ? "Not tested yet" : "To do", content: fields };
   const change = folded("Change the model", Boolean(problems.model), fields);
-  return { status: "Tested", done: true, content: html`<p><code>${working}</code> called a tool.</p>${change}` };
+  return { status: "Tested", done: true, content: html`<p><code>${testedModel}</code> called a tool.</p>${change}` };
 }
 
 function sandboxSection({ sandbox }: SetupProgress): StepView {
@@ -122,8 +119,8 @@ ${offer}${folded("What was tried", !offer, html`<p>${sandbox.reason}</p>`)}${aga
     : { status: "Turned off", content: html`<p>PLANFIRST_SANDBOX is none: commands run unconfined, as you.</p>` };
 }
 
-function startSection({ app, model, sandbox }: SetupProgress): StepView {
-  const isReady = app.kind === "ready" && model.hasKey;
+function startSection({ app, hasKey, sandbox }: SetupProgress): StepView {
+  const isReady = app.kind === "ready" && hasKey;
   if (!isReady) return { status: "Waiting", content: html`<p>Once the App and the model are set up.</p>` };
   const label = sandbox.kind === "missing" ? "Start without a sandbox" : "Start planfirst";
   const content = html`<p>The server takes this page's place. You then install the App.</p>
@@ -135,15 +132,9 @@ function folded(summary: string, open: boolean, content: Html): Html {
   return html`<details${open && " open"}><summary>${summary}</summary>${content}</details>`;
 }
 
-type TextField = { name: string; label: string; hint: string; value?: string; type?: "text" | "password" };
-type ChoiceField = {
-  type: "radio" | "checkbox";
-  name: string;
-  value?: string;
-  checked: boolean;
-  label: string;
-  hint: string;
-};
+type FormField = { name: string; label: string; hint: string; value?: string };
+type TextField = FormField & { type?: "text" | "password" };
+type ChoiceField = FormField & { type?: "radio" | "checkbox"; checked?: boolean };
 
 function field({ name, label, hint, value = "", type = "text" }: TextField): Html {
   return html`<div class="field">
@@ -154,7 +145,7 @@ function field({ name, label, hint, value = "", type = "text" }: TextField): Htm
 </div>`;
 }
 
-function choice({ type, name, value = "yes", checked, label, hint }: ChoiceField): Html {
+function choice({ type = "checkbox", name, value = "yes", checked = false, label, hint }: ChoiceField): Html {
   return html`<label class="choice">
 <input type="${type}" name="${name}" value="${value}"${checked && " checked"}>
 <span>${label} <span class="hint">${hint}</span></span>

@@ -39,14 +39,10 @@ async function repositoryAround(file: string): Promise<Repository | undefined> {
 }
 
 function asJson({ plan, problems }: ParsedPlan): string {
-  const tasks = plan?.tasks.map(({ id, title, files, dependsOn, estimatedLines, commands }) => ({
-    id,
-    title,
-    files,
-    dependsOn,
-    estimatedLines,
-    commands,
-  }));
+  const tasks = plan?.tasks.map((task) => {
+    const { id, title, files, dependsOn, estimatedLines, commands } = task;
+    return { id, title, files, dependsOn, estimatedLines, commands };
+  });
   return JSON.stringify({ plan: plan && { title: plan.title, tasks }, problems }, null, 2);
 }
 

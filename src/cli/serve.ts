@@ -10,9 +10,8 @@ import { readText } from "../web/setup/env-file.ts";
 import { forwardWebhooks } from "../web/smee.ts";
 import { webhookRoute } from "../web/webhook-route.ts";
 import { ENV_FILE, loadEnvFile } from "./env-file.ts";
-import { createLog } from "./log.ts";
 import { setUp } from "./setup.ts";
-import { startApp } from "./start-app.ts";
+import { createLog, startApp } from "./start-app.ts";
 import { stopSignal } from "./stop-signal.ts";
 
 const STOP_WITHIN_MS = 8_000;

@@ -13,7 +13,7 @@ import { createModels } from "../model/create-models.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import { EnvFile, needsSetup, readText } from "../web/setup/env-file.ts";
 import { listen } from "../web/setup/routes.ts";
-import { type SandboxProgress, SetupFlow } from "../web/setup/setup.ts";
+import { createSetupFlow, type SandboxProgress } from "../web/setup/setup.ts";
 import { readAppManifest } from "./app-manifest.ts";
 import { ENV_FILE } from "./env-file.ts";
 
@@ -24,13 +24,7 @@ const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 type Machine = { platform: NodeJS.Platform; isRoot: boolean; has(program: string): boolean };
 
-const INSTALLERS = [
-  ["apt-get", "install"],
-  ["dnf", "install"],
-  ["zypper", "install"],
-  ["pacman", "-S"],
-  ["apk", "add"],
-] as const;
+const INSTALLERS = { "apt-get": "install", dnf: "install", zypper: "install", pacman: "-S", apk: "add" };
 
 /**
  * Serves the setup page until `.env` is complete and the port is free again. Gives the problems that prevent that.
@@ -60,7 +54,7 @@ async function serveSetupPage(file: EnvFile): Promise<string[]> {
   if (unwritable) return [unwritable, ...problemsOf(readServerSettings(variables, readText))];
 
   const apiUrl = github.settings.GITHUB_API_URL.replace(/\/+$/, "");
-  const setup = new SetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox });
+  const setup = createSetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox });
   const { link, finished } = await listen(setup, server.settings.HOST, server.settings.PORT);
   // A container's first process ignores a signal that it does not handle.
   const quit = (): never => process.exit(0);
@@ -120,7 +114,7 @@ export function installCommand(wanted: SandboxSettings["wanted"], { platform, is
   const bubblewrap = platform === "linux" && ["auto", "bubblewrap"].includes(wanted) && !has("bwrap");
   const podman = ["auto", "container"].includes(wanted) && !has("podman") && !has("docker");
   if (platform === "darwin" && podman) return "brew install podman && podman machine init --now";
-  const installer = INSTALLERS.find(([program]) => has(program));
+  const installer = Object.entries(INSTALLERS).find(([program]) => has(program));
   if (!installer || !(bubblewrap || podman)) return null;
   return [...(isRoot ? [] : ["sudo"]), ...installer, bubblewrap ? "bubblewrap" : "podman"].join(" ");
 }

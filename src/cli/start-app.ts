@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "pino";
+import { type DestinationStream, type Logger, pino } from "pino";
 import type { ApplicationFunctionOptions, Probot } from "probot";
 import { readPrivateKey } from "../config/github-settings.ts";
 import { type AppSettings, readAppSettings, secretsIn } from "../config/server-settings.ts";
@@ -25,7 +25,6 @@ import { createMetrics, monitoringRoutes } from "../web/monitoring.ts";
 import { handlerOf } from "../web/router.ts";
 import { readText } from "../web/setup/env-file.ts";
 import { ENV_FILE } from "./env-file.ts";
-import { createLog } from "./log.ts";
 import { openStorage } from "./storage.ts";
 
 const LOGIN_WITHIN_MS = 10_000;
@@ -138,4 +137,16 @@ export async function loadInto(probot: Probot, options: Partial<ApplicationFunct
   probot.on([...webhookNames], app.intake);
   options.addHandler?.(app.routes);
   await app.startSweeping();
+}
+
+/** JSON lines on standard output or `destination`, from which every secret is taken out. */
+export function createLog(level: string, secrets: Secrets, destination?: DestinationStream): Logger {
+  return pino(
+    {
+      level,
+      redact: ["req.headers", "*.event", "*.request", "*.response"],
+      hooks: { streamWrite: (line) => secrets.redact(line) },
+    },
+    destination,
+  );
 }

@@ -1,10 +1,10 @@
-import { ZodError, z } from "zod";
+import { z } from "zod";
 import type { AppManifest } from "../config/github-settings.ts";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import { type Octokit, plainOctokit } from "../github/client.ts";
-import { rateLimitWait, refusalOf, rejectsApp, statusOf } from "../github/errors.ts";
 import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
 import { type DoctorFinding, failed, type MaybeFinding, ok, orOk, skipped, warning } from "./finding.ts";
+import { judgeGitHubFault } from "./github-fault.ts";
 import { skippedFor } from "./settings.ts";
 import { judgeDeliveries, judgeWebhook, readDeliveries, readWebhook } from "./webhook.ts";
 
@@ -13,26 +13,21 @@ const LEVELS = [undefined, "read", "write", "admin"];
 /** GitHub grants these to an organisation's installation only. */
 const ORGANISATION_PERMISSIONS = /^(members$|organization_)/;
 
-const grants = { permissions: z.record(z.string(), z.string()), events: z.array(z.string()) };
+/** What an App and an installation both have. */
+const shared = { id: z.number(), permissions: z.record(z.string(), z.string()), events: z.array(z.string()) };
 
 /** An enterprise has a slug in place of a login. */
-const account = z.object({ login: z.string().optional(), slug: z.string().optional(), type: z.string().optional() });
+const account = z.object({ login: z.string(), slug: z.string(), type: z.string() }).partial().nullable();
 
 const appSchema = z
-  .object({ ...grants, id: z.number(), slug: z.string(), html_url: z.url(), owner: account.nullable() })
+  .object({ ...shared, slug: z.string(), html_url: z.url(), owner: account })
   .transform(({ html_url: url, owner, ...app }) => {
     const prefix = owner?.type === "Organization" ? `/organizations/${owner.login}` : "";
     return { ...app, url, settingsUrl: `${new URL(url).origin}${prefix}/settings/apps/${app.slug}` };
   });
 
 export const installationSchema = z
-  .object({
-    ...grants,
-    id: z.number(),
-    account: account.nullable(),
-    html_url: z.string(),
-    suspended_at: z.string().nullish(),
-  })
+  .object({ ...shared, account, html_url: z.string(), suspended_at: z.string().nullish() })
   .transform(({ account, html_url, suspended_at, ...rest }) => ({
     ...rest,
     owner: account?.login ?? account?.slug ?? "a deleted account",
@@ -158,28 +153,4 @@ function accountsOf(installations: InstallationState[]): string {
   const names = installations.slice(0, 5).map(({ owner }) => owner);
   const others = installations.length - names.length;
   return others > 0 ? `${names.join(", ")} and ${others} more` : names.join(", ");
-}
-
-/** Why a request to GitHub failed. */
-export function judgeGitHubFault(error: unknown, now = Date.now()): DoctorFinding[] {
-  const said = error instanceof Error ? error.message.replace(/ - https:\S+$/, "").split("\n")[0] : String(error);
-  const status = statusOf(error);
-  const wait = rateLimitWait(error, now);
-  const apiUrl = "It is https://api.github.com, or on GitHub Enterprise Server https://HOST/api/v3.";
-
-  if (error instanceof ZodError) return [failed("The answer is not GitHub's.", `Check GITHUB_API_URL. ${apiUrl}`)];
-  if (wait !== null) return [failed("GitHub's rate limit is spent.", `Try again in ${Math.ceil(wait / 1000)} s.`)];
-  if (status === 401 && /'(iat|exp)'/.test(said ?? "")) {
-    return [failed("GitHub refuses the App's token for its date.", "Correct this machine's clock.")];
-  }
-  if (rejectsApp(error)) {
-    const fix = "Check that both belong to one App and that the key was not deleted, and check GITHUB_API_URL.";
-    return [failed(`GitHub does not accept APP_ID with this private key (${status}).`, fix)];
-  }
-  const refusal = refusalOf(error);
-  if (refusal) {
-    const fix = "Give the App the permissions in app.yml, and check any IP allow list.";
-    return [failed(`GitHub refused: ${refusal.reason}`, fix)];
-  }
-  return [failed(`GitHub cannot be reached: ${said}`, "Check the network, GitHub's status and GITHUB_API_URL.")];
 }

@@ -42,7 +42,7 @@ async function checkStore({ settings: { store } }: Examination): Promise<DoctorF
   if (directory.status === "failed") return [directory];
 
   const file = databaseFileIn(path);
-  const state = existsSync(file) ? inspectSqlite(file, existsSync(`${file}-wal`)) : ({ kind: "empty" } as const);
+  const state: StoreState = existsSync(file) ? inspectSqlite(file, existsSync(`${file}-wal`)) : { kind: "empty" };
   return [directory, judgeStore("SQLite", state)];
 }
 

@@ -11,17 +11,11 @@ import { BRANCH_PREFIX } from "../run/begin-run.ts";
 import type { CommandResult } from "../run/command-result.ts";
 import { detectSetup } from "../sandbox/detect-setup.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
-import {
-  installationSchema,
-  judgeGitHubFault,
-  notSignedIn,
-  type SignedIn,
-  suspension,
-  unacceptedGrants,
-} from "./app.ts";
+import { installationSchema, notSignedIn, type SignedIn, suspension, unacceptedGrants } from "./app.ts";
 import { judgeBaseBranch, judgePlanBranch } from "./branch-rules.ts";
 import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
 import { type DoctorFinding, failed, failing, type MaybeFinding, ok, orOk, skipped } from "./finding.ts";
+import { judgeGitHubFault } from "./github-fault.ts";
 import { readBaseRules, readPlanBranchRules } from "./read-rules.ts";
 
 const OUTPUT_LINES = 15;
@@ -95,17 +89,15 @@ async function open(
 }
 
 async function checkRules({ repository, head, installationId }: OpenRepository, api: Api): Promise<DoctorFinding[]> {
-  const [{ settings }, base] = await Promise.all([
-    readSettings(api, head),
-    readBaseRules(api, repository.default_branch),
-  ]);
+  const branch = repository.default_branch;
+  const [{ settings }, base] = await Promise.all([readSettings(api, head), readBaseRules(api, branch)]);
   const plan = await readPlanBranchRules(api, BRANCH_PREFIX, base);
   return orOk(
     [
       ...judgePlanBranch(plan, `${settings.planDir}/1-example.md`),
       ...judgeBaseBranch(base, settings.requiredCheck, { appId: api.app.id, installationId }),
     ],
-    `No rule that the App can see is in the way, on ${base.branch} or on a branch such as ${plan.branch}.`,
+    `No rule that the App can see is in the way, on ${branch} or on a branch such as ${plan.branch}.`,
   );
 }
 

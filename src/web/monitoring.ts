@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { Counter, Gauge, Histogram, prometheusContentType, Registry } from "prom-client";
 import { z } from "zod";
 import type { Meter } from "../engine/ports.ts";
 import type { Backlog } from "../store/store.ts";
-import { createRouter, type Router } from "./router.ts";
+import { Router } from "./router.ts";
 
 type Metrics = Meter & {
-  contentType: string;
   /** Prometheus's text format. Without a backlog, its gauges are left out rather than shown stale. */
   render(backlog: Backlog | null): Promise<string>;
 };
@@ -29,13 +28,13 @@ export function monitoringRoutes(readBacklog: () => Promise<Backlog>, metrics: M
     return Promise.race([asking, sleep(ASK_STORE_WITHIN_MS, null, { ref: false })]);
   }
 
-  return createRouter()
+  return new Router()
     .get("/healthz", (c) => c.text("ok\n", 200, noStore))
     .get("/readyz", async (c) =>
       (await backlog()) ? c.text("ok\n", 200, noStore) : c.text("The database does not answer.\n", 503, noStore),
     )
     .get("/metrics", async (c) =>
-      c.body(await metrics.render(await backlog()), 200, { ...noStore, "content-type": metrics.contentType }),
+      c.body(await metrics.render(await backlog()), 200, { ...noStore, "content-type": prometheusContentType }),
     );
 }
 
@@ -66,7 +65,6 @@ export function createMetrics(): Metrics {
   );
 
   return {
-    contentType: registry.contentType,
     jobEnded(kind, outcome, seconds) {
       jobs.inc({ kind, outcome });
       times.observe({ kind }, seconds);

@@ -2,14 +2,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 
-export type Router = Hono<{ Bindings: HttpBindings }>;
+export class Router extends Hono<{ Bindings: HttpBindings }> {}
 
 /** What Probot's `addHandler` takes. False leaves the request to the next handler. */
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
-
-export function createRouter(): Router {
-  return new Hono();
-}
 
 /** Answers the requests for which `router` has a route, and touches no other: the server may be someone else's. */
 export function handlerOf(router: Router): Handler {

@@ -3,7 +3,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Logger } from "pino";
 import { ZodError, z } from "zod";
 import type { Intake } from "./intake.ts";
-import { createRouter, type Router } from "./router.ts";
+import { Router } from "./router.ts";
 
 export const WEBHOOK_PATH = "/api/github/webhooks";
 
@@ -23,8 +23,6 @@ export const webhookHeaders = z.object({
   "x-github-delivery": z.string().regex(/^[\x21-\x7e]{1,200}$/),
   "x-hub-signature-256": z.string().min(1),
 });
-
-const payloadSchema = z.looseObject({});
 
 type Verify = (body: string, signature: string) => Promise<boolean>;
 
@@ -62,7 +60,7 @@ export function webhookRoute(intake: Intake, verify: Verify, log: Logger): Route
     });
   }
 
-  return createRouter().on("POST", [WEBHOOK_PATH, `${WEBHOOK_PATH}/`, `${WEBHOOK_PATH}/:slashes{/+}`], async (c) => {
+  return new Router().on("POST", [WEBHOOK_PATH, `${WEBHOOK_PATH}/`, `${WEBHOOK_PATH}/:slashes{/+}`], async (c) => {
     const status = await receive(c.env.incoming);
     // Closing spares the server the rest of a body that it has refused.
     if (!c.env.incoming.readableEnded) c.header("connection", "close");
@@ -72,7 +70,7 @@ export function webhookRoute(intake: Intake, verify: Verify, log: Logger): Route
 
 function parseObject(text: string): object | undefined {
   try {
-    return payloadSchema.parse(JSON.parse(text));
+    return z.looseObject({}).parse(JSON.parse(text));
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judgeGitHubFault } from "../../src/doctor/app.ts";
+import { judgeGitHubFault } from "../../src/doctor/github-fault.ts";
 import { judgeFailedSetup, judgeRepository } from "../../src/doctor/repository.ts";
 import { told } from "./told.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { createLog } from "../../src/cli/log.ts";
 import { startServing } from "../../src/cli/serve.ts";
+import { createLog } from "../../src/cli/start-app.ts";
 import { readServerSettings, secretsIn } from "../../src/config/server-settings.ts";
 import { until } from "./until.ts";
 

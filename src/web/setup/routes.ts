@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import type { Context } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
 import { timingSafeEqual } from "hono/utils/buffer";
-import { createRouter, handlerOf, type Router } from "../router.ts";
+import { handlerOf, Router } from "../router.ts";
 import { readAppForm, trimmedFields } from "./app-form.ts";
 import { contentPolicy, donePage, failurePage, handoverPage, lockedPage, strayRedirectPage } from "./pages.ts";
 import type { SetupFlow, SetupStep } from "./setup.ts";
@@ -52,7 +52,7 @@ export async function listen(setup: SetupFlow, host: string, port: number) {
  */
 function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: string) => unknown): Router {
   const browserToken = newToken();
-  const router = createRouter().onError((error, c) => c.html(failurePage(error.message), 500));
+  const router = new Router().onError((error, c) => c.html(failurePage(error.message), 500));
   const backTo = (c: Context, step: SetupStep): Response => c.redirect(`/setup/${token}/#${step}`, 303);
 
   function report(c: Context, step: SetupStep, problem: string | null): Response {

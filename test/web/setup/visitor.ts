@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 import { readAppManifest } from "../../../src/cli/app-manifest.ts";
 import { EnvFile } from "../../../src/web/setup/env-file.ts";
 import { listen } from "../../../src/web/setup/routes.ts";
-import { SetupFlow } from "../../../src/web/setup/setup.ts";
+import { createSetupFlow } from "../../../src/web/setup/setup.ts";
 import { aFolder } from "../../stand-in/fixture.ts";
 import { createApp } from "../../stand-in/web/create-app.ts";
 
@@ -23,7 +23,7 @@ export async function aVisitor(apiUrl: string, { dotEnv = null, environment = {}
   const path = join(directory, ".env");
   if (dotEnv !== null) writeFileSync(path, dotEnv, { mode: 0o644 });
   const file = new EnvFile(path, environment);
-  const setup = new SetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox, ...parts });
+  const setup = createSetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox, ...parts });
   const server = await listen(setup, "127.0.0.1", 0);
   onTestFinished(server.close);
   const { origin } = new URL(server.link);

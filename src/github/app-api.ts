@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Login, RepositoryRef } from "../run/issue.ts";
-import { type AppClient, serverOctokit } from "./client.ts";
+import { type AppClient, createToken, serverOctokit } from "./client.ts";
 import { orRefusal } from "./errors.ts";
 
 export type Installation = { id: number; owner: Login };
@@ -51,23 +51,18 @@ export class AppApi {
   /** Without the suspended ones. */
   async installations(): Promise<Installation[]> {
     const all = await this.#client.appOctokit.paginate("GET /app/installations", { per_page: 100 });
-    return z
-      .array(installationSchema)
+    const active = installationSchema
+      .array()
       .parse(all)
-      .flatMap(({ id, account, suspended_at }) =>
-        account?.login && !suspended_at ? { id, owner: account.login } : [],
-      );
+      .filter(({ suspended_at }) => !suspended_at);
+    return active.flatMap(({ id, account }) => (account?.login ? { id, owner: account.login } : []));
   }
 
   /** Without the archived ones, in which nothing can happen. */
   async repositories(installationId: number): Promise<RepositoryRef[]> {
     // The one token that is not narrowed to a repository. It can read their metadata, and nothing in them.
-    const { data } = await this.#client.appOctokit.rest.apps.createInstallationAccessToken({
-      installation_id: installationId,
-      permissions: { metadata: "read" },
-    });
-    this.#client.secrets.add(data.token, Date.parse(data.expires_at));
-    const octokit = serverOctokit(this.#client, { auth: { token: data.token } });
+    const { token } = await createToken(this.#client, installationId, { permissions: { metadata: "read" } });
+    const octokit = serverOctokit(this.#client, { auth: { token } });
     return (await octokit.paginate("GET /installation/repositories", { per_page: 100 }))
       .filter(({ archived }) => !archived)
       .map(({ id, owner, name }) => ({ installationId, repositoryId: id, owner: owner.login, repo: name }));

@@ -1,12 +1,20 @@
 import { isUtf8 } from "node:buffer";
+import { z } from "zod";
 import type { BranchWriter, NewCommit, Written } from "../git/branch-writer.ts";
 import { type Sha, SUBMODULE_MODE } from "../git/objects.ts";
 import type { Api } from "./client.ts";
 import { isGraphqlError, orRefusal } from "./errors.ts";
-import { addressesOf, headOf, readCommitsBeforeForcePushes } from "./repository.ts";
+import { addressesOf, commitsBefore, forcePushesField, forcePushesSchema, headOf } from "./repository.ts";
 
 /** Text up to this size travels inside the tree request, which saves a write for each file. */
 const INLINE_BYTES = 100_000;
+
+const forcePushesQuery = `query ForcePushes($owner: String!, $repo: String!, $pull: Int!) {
+  repository(owner: $owner, name: $repo) { pullRequest(number: $pull) { ${forcePushesField} } }
+}`;
+const forcePushesReply = z.object({
+  repository: z.object({ pullRequest: z.object({ forcePushes: forcePushesSchema }) }),
+});
 
 type TreeEntry = NonNullable<Parameters<Api["octokit"]["rest"]["git"]["createTree"]>[0]>["tree"][number];
 
@@ -19,8 +27,11 @@ export function branchWriter(api: Api, branch: string, pull: number | null): Bra
     commit: (commit) => orRefusal(createCommit(api, commit)),
     create: (sha) => written(git.createRef({ ...at, ref: `refs/heads/${branch}`, sha })),
     fastForward: (from, to) => fastForward(api, branch, from, to),
-    wasForcedOff: async (commit, parent) =>
-      pull !== null && (await readCommitsBeforeForcePushes(api, pull, parent)).includes(commit),
+    async wasForcedOff(commit, parent) {
+      if (pull === null) return false;
+      const { repository } = forcePushesReply.parse(await api.octokit.graphql(forcePushesQuery, { ...at, pull }));
+      return (await commitsBefore(api, repository.pullRequest.forcePushes, parent)).includes(commit);
+    },
     merge: (base) =>
       orRefusal(
         repos.merge({ ...at, base: branch, head: base }).then(({ status, data }) => (status === 201 ? data.sha : null)),
@@ -32,11 +43,9 @@ export function branchWriter(api: Api, branch: string, pull: number | null): Bra
 async function fastForward(api: Api, branch: string, from: Sha, to: Sha): Promise<Written<null>> {
   const update = { name: `refs/heads/${branch}`, beforeOid: from, afterOid: to, force: false };
   const input = { repositoryId: (await addressesOf(api)).nodeId, refUpdates: [update] };
+  const mutation = "mutation ($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }";
   try {
-    await api.octokit.graphql(
-      "mutation ($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }",
-      { input },
-    );
+    await api.octokit.graphql(mutation, { input });
     return { kind: "done", value: null };
   } catch (error) {
     if (!isGraphqlError(error)) throw error;
@@ -50,10 +59,8 @@ function written(request: Promise<unknown>): Promise<Written<null>> {
   return orRefusal(request.then(() => null));
 }
 
-async function createCommit(
-  api: Api,
-  { parent, parentTree, message, files }: NewCommit,
-): Promise<{ commit: Sha; tree: Sha }> {
+async function createCommit(api: Api, wanted: NewCommit): Promise<{ commit: Sha; tree: Sha }> {
+  const { parent, parentTree, message, files } = wanted;
   const entries: TreeEntry[] = [];
   // Deletions first, so that a file can take the place of a directory.
   for (const file of files.toSorted((a, b) => Number(a.blob !== null) - Number(b.blob !== null))) {
@@ -65,16 +72,13 @@ async function createCommit(
   return { commit, tree };
 }
 
-async function treeEntry(
-  { octokit, at }: Api,
-  { path, mode, blob, read }: NewCommit["files"][number],
-): Promise<TreeEntry> {
+async function treeEntry(api: Api, { path, mode, blob, read }: NewCommit["files"][number]): Promise<TreeEntry> {
   const entry = { path, mode: mode as TreeEntry["mode"], type: mode === SUBMODULE_MODE ? "commit" : "blob" } as const;
   if (blob === null || mode === SUBMODULE_MODE) return { ...entry, sha: blob };
 
   const bytes = await read(blob);
   const isPlainText = bytes.length > 0 && bytes.length <= INLINE_BYTES && isUtf8(bytes) && !bytes.includes(0);
   if (isPlainText) return { ...entry, content: bytes.toString() };
-  const { data } = await octokit.rest.git.createBlob({ ...at, content: bytes.toString("base64"), encoding: "base64" });
-  return { ...entry, sha: data.sha };
+  const upload = { ...api.at, content: bytes.toString("base64"), encoding: "base64" };
+  return { ...entry, sha: (await api.octokit.rest.git.createBlob(upload)).data.sha };
 }

@@ -43,6 +43,18 @@ export function serverOctokit({ baseUrl, log }: AppClient, auth: object): Octoki
   return withTimeLimit(new ServerOctokit({ baseUrl, log, ...withoutProbotsPacing, ...auth }));
 }
 
+export type MintedToken = { token: string; expiresAt: number };
+
+type TokenScope = { repository_ids?: number[]; permissions?: { contents?: "read"; metadata?: "read" } };
+
+/** The token is added to `secrets`, and those are taken out of all that is posted. */
+export async function createToken(client: AppClient, installation_id: number, scope: TokenScope): Promise<MintedToken> {
+  const { data } = await client.appOctokit.rest.apps.createInstallationAccessToken({ installation_id, ...scope });
+  const expiresAt = Date.parse(data.expires_at);
+  client.secrets.add(data.token, expiresAt);
+  return { token: data.token, expiresAt };
+}
+
 /** The limit is set on `fetch`, so it holds for each try, and the wait for a turn does not count. */
 export function withTimeLimit<Client extends Pick<RestOctokit, "hook">>(octokit: Client): Client {
   octokit.hook.before("request", (options) => {

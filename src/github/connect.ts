@@ -3,9 +3,9 @@ import { z } from "zod";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import { type Meter, NoAccess, RateLimited } from "../engine/ports.ts";
 import type { RepositoryRef } from "../run/issue.ts";
-import { type Api, type AppClient, serverOctokit } from "./client.ts";
+import { type Api, type AppClient, createToken, type MintedToken, serverOctokit } from "./client.ts";
 import { refusalOf } from "./errors.ts";
-import { Pacer, type PacerOptions, type Pause } from "./pacer.ts";
+import { Pacer, type PacerOptions } from "./pacer.ts";
 import { send, type Tokens } from "./send.ts";
 
 /** `fence` is asked just before each write is sent. This and any request may throw `NoAccess` or `RateLimited`. */
@@ -13,8 +13,6 @@ export type Connect = (repository: RepositoryRef, fence: () => Promise<void>) =>
 
 type ConnectOptions = AppClient &
   PacerOptions & { identity(): Promise<Api["app"]>; owners: Owners; meter: Pick<Meter, "gitHubAnswered"> };
-
-type MintedToken = { token: string; expiresAt: number };
 
 const RENEW_BEFORE_MS = 5 * 60_000;
 
@@ -29,7 +27,6 @@ export function identityOf({ appOctokit }: AppClient): () => Promise<Api["app"]>
   };
 }
 
-/** Each token that is minted is added to `secrets`, and those are taken out of all that is posted. */
 export function connectToGitHub(options: ConnectOptions): Connect {
   const { clock, secrets, meter } = options;
   const pacers = new Map<number, Pacer>();
@@ -44,11 +41,23 @@ export function connectToGitHub(options: ConnectOptions): Connect {
     pacers.set(installationId, pacer);
     const { pause } = pacer;
     const app = await pause.startIfLimited(options.identity());
+
+    function mint(permissions?: { contents: "read" }): Promise<MintedToken> {
+      secrets.forgetExpired(clock.now());
+      const request = createToken(options, installationId, { repository_ids: [repositoryId], permissions });
+      return pause.startIfLimited(request).catch((cause: unknown) => {
+        if (cause instanceof RateLimited) throw cause;
+        // Wrapped, so that a suspended installation's 403 is not taken for a refusal of the request that needed the token.
+        const message = `GitHub gave no token for installation ${installationId}.`;
+        const refusal = refusalOf(cause);
+        throw refusal ? new NoAccess(`${message} ${refusal.reason}`) : new Error(message, { cause });
+      });
+    }
     const tokens: Tokens = {
       async current() {
         const known = minted.get(name);
         if (known && known.expiresAt - clock.now() >= RENEW_BEFORE_MS) return known.token;
-        const fresh = await mintToken(options, repository, pause);
+        const fresh = await mint();
         minted.set(name, fresh);
         return fresh.token;
       },
@@ -65,7 +74,7 @@ export function connectToGitHub(options: ConnectOptions): Connect {
       app,
       async readToken() {
         await pause.waitOut();
-        return (await mintToken(options, repository, pause, { contents: "read" })).token;
+        return (await mint({ contents: "read" })).token;
       },
       async remember<T>(key: string, read: () => Promise<T>): Promise<T> {
         const answer = answers.get(`${name}/${key}`) ?? { value: await read() };
@@ -74,31 +83,4 @@ export function connectToGitHub(options: ConnectOptions): Connect {
       },
     };
   };
-}
-
-async function mintToken(
-  { appOctokit, secrets, clock }: ConnectOptions,
-  { installationId, repositoryId }: RepositoryRef,
-  pause: Pause,
-  permissions?: { contents: "read" },
-): Promise<MintedToken> {
-  try {
-    const { data } = await pause.startIfLimited(
-      appOctokit.rest.apps.createInstallationAccessToken({
-        installation_id: installationId,
-        repository_ids: [repositoryId],
-        permissions,
-      }),
-    );
-    const expiresAt = Date.parse(data.expires_at);
-    secrets.forgetExpired(clock.now());
-    secrets.add(data.token, expiresAt);
-    return { token: data.token, expiresAt };
-  } catch (cause) {
-    if (cause instanceof RateLimited) throw cause;
-    // Wrapped, so that a suspended installation's 403 is not taken for a refusal of the request that needed the token.
-    const message = `GitHub gave no token for installation ${installationId}.`;
-    const refusal = refusalOf(cause);
-    throw refusal ? new NoAccess(`${message} ${refusal.reason}`) : new Error(message, { cause });
-  }
 }

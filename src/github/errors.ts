@@ -1,26 +1,19 @@
 import { z } from "zod";
 
+const headers = z.record(z.string(), z.unknown());
+const detail = z.union([z.string(), z.object({ message: z.string().optional() })]);
+const errorBody = z.object({ message: z.string(), errors: z.array(detail).optional() });
+
 const httpError = z.object({
   status: z.number(),
-  response: z
-    .object({
-      headers: z.record(z.string(), z.unknown()),
-      data: z
-        .object({
-          message: z.string(),
-          errors: z.array(z.union([z.string(), z.object({ message: z.string().optional() })])).optional(),
-        })
-        .optional()
-        .catch(undefined),
-    })
-    .optional(),
+  response: z.object({ headers, data: errorBody.optional().catch(undefined) }).optional(),
 });
 
 const graphqlError = z.object({
   errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).min(1),
 });
 
-const graphqlReply = z.object({ headers: z.record(z.string(), z.unknown()), data: graphqlError });
+const graphqlReply = z.object({ headers, data: graphqlError });
 
 const UNSTATED_WAIT_MS = 60_000;
 const REFUSING_STATUSES = [403, 404, 409, 410, 422];
@@ -90,13 +83,8 @@ export async function orRefusal<T>(request: Promise<T>): Promise<{ kind: "done";
   }
 }
 
-export async function orNotFound<T>(request: Promise<T>): Promise<T | null> {
-  try {
-    return await request;
-  } catch (error) {
-    if (statusOf(error) === 404) return null;
-    throw error;
-  }
+export function orNotFound<T>(request: Promise<T>): Promise<T | null> {
+  return request.catch((error: unknown) => (statusOf(error) === 404 ? null : Promise.reject(error)));
 }
 
 function sentence(text: string): string {

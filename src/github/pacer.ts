@@ -1,5 +1,6 @@
 import PQueue from "p-queue";
 import { type Clock, RateLimited } from "../engine/ports.ts";
+import type { TimerStore } from "../store/timers.ts";
 import { rateLimitWait } from "./errors.ts";
 
 /** `content` is a new comment, reply or pull request, which GitHub limits by the hour as well. */
@@ -19,14 +20,7 @@ const TOKENS_PER_RETURN = 2;
 /** Cap the delay: a webhook can wake a caller early, and it then books a second slot. */
 const LATEST_RETURN_MS = 5 * 60_000;
 
-/** Named instants in the store, which all servers share. One that was never set is 0. */
-type Timers = {
-  read(name: string): Promise<number>;
-  /** In one step, moves it to `ms` after itself or `from`, whichever is later, and returns where it then stands. */
-  advance(name: string, from: number, ms: number): Promise<number>;
-};
-
-type SharedTime = { timers: Timers; clock: Clock };
+type SharedTime = { timers: Pick<TimerStore, "read" | "advance">; clock: Clock };
 
 export type PacerOptions = SharedTime & { writesPerMinute: number };
 
@@ -72,7 +66,7 @@ export class Pacer {
 /** The time for which GitHub has told one installation to send nothing. All servers keep to it. */
 export class Pause {
   readonly #name: string;
-  readonly #timers: Timers;
+  readonly #timers: SharedTime["timers"];
   readonly #clock: Clock;
 
   constructor(installationId: number, { timers, clock }: SharedTime) {
@@ -118,7 +112,7 @@ class Bucket {
   readonly #name: string;
   readonly #msPerToken: number;
   readonly #msToFill: number;
-  readonly #timers: Timers;
+  readonly #timers: SharedTime["timers"];
   readonly #clock: Clock;
   readonly #line = new PQueue({ concurrency: 1 });
   #lastReturn = 0;

@@ -1,16 +1,13 @@
+import type { Written } from "../git/branch-writer.ts";
 import type { Effect } from "../run/effect.ts";
 import { compareTimes } from "../run/issue.ts";
 import type { Api } from "./client.ts";
-import { orNotFound, orRefusal, type Refusal, refusalOf } from "./errors.ts";
+import { orNotFound, orRefusal, refusalOf } from "./errors.ts";
 
 type EffectOf<Kind extends Effect["kind"]> = Extract<Effect, { kind: Kind }>;
 
 /** `value` is the pull request's number after `open-pull`. Throws where it is unknown whether the write was made. */
-export function perform(
-  api: Api,
-  issue: number,
-  effect: Effect,
-): Promise<{ kind: "done"; value: number | null } | Refusal> {
+export function perform(api: Api, issue: number, effect: Effect): Promise<Written<number | null>> {
   return orRefusal(effect.kind === "open-pull" ? openPull(api, effect) : write(api, issue, effect).then(() => null));
 }
 
@@ -50,13 +47,10 @@ async function write(api: Api, issue: number, effect: Exclude<Effect, { kind: "o
       return suggest(api, effect);
     case "request-review":
       return requestReview(api, effect);
-    case "dismiss":
-      return pulls.dismissReview({
-        ...at,
-        pull_number: effect.pull,
-        review_id: effect.reviewId,
-        message: effect.message,
-      });
+    case "dismiss": {
+      const { pull, reviewId, message } = effect;
+      return pulls.dismissReview({ ...at, pull_number: pull, review_id: reviewId, message });
+    }
     case "mark-ready":
       if (effect.title) await pulls.update({ ...at, pull_number: effect.pull, title: effect.title });
       return effect.draft && mutate(api, "markPullRequestReadyForReview", "pullRequestId", effect.nodeId);
@@ -89,20 +83,12 @@ async function openPull({ octokit, at, app }: Api, effect: EffectOf<"open-pull">
 }
 
 function suggest({ octokit, at }: Api, { pull, commit, path, body, comments }: EffectOf<"suggest">): Promise<unknown> {
-  return octokit.rest.pulls.createReview({
-    ...at,
-    pull_number: pull,
-    commit_id: commit,
-    event: "COMMENT",
-    body,
-    comments: comments.map(({ from, to, body }) => ({
-      path,
-      body,
-      line: to,
-      side: "RIGHT",
-      ...(from < to && { start_line: from, start_side: "RIGHT" }),
-    })),
+  const onLines = comments.map(({ from, to, body }) => {
+    const start = from < to && { start_line: from, start_side: "RIGHT" };
+    return { path, body, line: to, side: "RIGHT", ...start };
   });
+  const review = { commit_id: commit, event: "COMMENT" as const, body, comments: onLines };
+  return octokit.rest.pulls.createReview({ ...at, pull_number: pull, ...review });
 }
 
 /** GitHub refuses the whole list for one name that it does not accept, so then each is asked alone, and the refusal is still reported. */

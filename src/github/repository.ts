@@ -3,22 +3,17 @@ import { oversizedSettings, parseSettings } from "../config/repository-settings.
 import { type SettingsFile, settingsPath } from "../config/settings.ts";
 import type { Sha } from "../git/objects.ts";
 import { oversizedPlan, parsePlanBytes } from "../plan/parse-plan.ts";
-import type { Login, Timestamp } from "../run/issue.ts";
 import type { Branch, PlanFile } from "../run/snapshot.ts";
 import { decodeText } from "../text/decode.ts";
 import type { Api } from "./client.ts";
 import { orNotFound, statusOf } from "./errors.ts";
 
+type BaseBranch = { name: string; head: Sha };
 type BranchComparison = Pick<Branch, "commits" | "changedPaths" | "mergeBase" | "behind">;
 
 const PAGE = 100;
 
-export async function readBranch(
-  api: Api,
-  head: Sha,
-  base: { name: string; head: Sha },
-  planPath: string,
-): Promise<Branch> {
+export async function readBranch(api: Api, head: Sha, base: BaseBranch, planPath: string): Promise<Branch> {
   const [comparison, plan] = await Promise.all([compare(api, base.head, head), readPlan(api, head, planPath)]);
   const { behind, mergeBase } = comparison;
   const readPaths = async (): Promise<string[]> => pathsOf(await comparisonPage(api, mergeBase, base.head, 1));
@@ -50,9 +45,7 @@ async function comparisonPage({ octokit, at }: Api, base: Sha, head: Sha, page: 
 }
 
 function pathsOf({ files = [] }: ComparisonPage): string[] {
-  return files.flatMap(({ filename, previous_filename }) =>
-    previous_filename ? [previous_filename, filename] : filename,
-  );
+  return files.flatMap((file) => (file.previous_filename ? [file.previous_filename, file.filename] : file.filename));
 }
 
 // A commit can land and be force-pushed away before the app has seen it on the branch. Only the timeline then tells.
@@ -70,17 +63,6 @@ export async function commitsBefore(api: Api, { nodes }: z.infer<typeof forcePus
   const heads = nodes.flatMap(({ beforeCommit }) => beforeCommit?.oid ?? []);
   const comparisons = await Promise.all(heads.map((head) => orNotFound(compare(api, base, head))));
   return comparisons.flatMap((comparison) => comparison?.commits.map(({ sha }) => sha) ?? []);
-}
-
-export async function readCommitsBeforeForcePushes(api: Api, pull: number, base: Sha): Promise<Sha[]> {
-  const reply = await api.octokit.graphql(
-    `query ForcePushes($owner: String!, $repo: String!, $pull: Int!) {
-      repository(owner: $owner, name: $repo) { pullRequest(number: $pull) { ${forcePushesField} } }
-    }`,
-    { ...api.at, pull },
-  );
-  const schema = z.object({ repository: z.object({ pullRequest: z.object({ forcePushes: forcePushesSchema }) }) });
-  return commitsBefore(api, schema.parse(reply).repository.pullRequest.forcePushes, base);
 }
 
 const fileSchema = z.object({
@@ -124,26 +106,6 @@ async function readFile(api: Api, commit: Sha, path: string): Promise<StoredFile
   return { blob: file.sha, size: file.size, bytes };
 }
 
-/** Asked afresh each time. A comment's `author_association` is no permission, and strangers have `read`. */
-export async function maintainersAmong({ octokit, at }: Api, logins: Login[]): Promise<Set<Login>> {
-  const maintainers = new Set<Login>();
-  for (const username of new Set(logins)) {
-    const reply = await orNotFound(octokit.rest.repos.getCollaboratorPermissionLevel({ ...at, username }));
-    if (reply?.data.permission === "admin" || reply?.data.permission === "write") maintainers.add(username);
-  }
-  return maintainers;
-}
-
-export async function lastChangeTo(
-  { octokit, at }: Api,
-  path: string,
-  head: Sha,
-): Promise<{ commit: Sha; at: Timestamp } | null> {
-  const [latest] = (await octokit.rest.repos.listCommits({ ...at, sha: head, path, per_page: 1 })).data;
-  const date = latest?.commit.committer?.date;
-  return latest && date ? { commit: latest.sha, at: date } : null;
-}
-
 /** The head of each branch whose name starts with `prefix`. */
 export async function branchHeads({ octokit, at }: Api, prefix: string): Promise<Map<string, Sha>> {
   const refs = await octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: `heads/${prefix}` });
@@ -159,10 +121,4 @@ export function addressesOf(api: Api): Promise<{ cloneUrl: string; nodeId: strin
     const { clone_url, node_id } = (await api.octokit.rest.repos.get(api.at)).data;
     return { cloneUrl: clone_url, nodeId: node_id };
   });
-}
-
-/** Null in a repository with no commit. */
-export async function defaultBranchHead(api: Api): Promise<Sha | null> {
-  const { default_branch: branch } = (await api.octokit.rest.repos.get(api.at)).data;
-  return (await orNotFound(api.octokit.rest.repos.getBranch({ ...api.at, branch })))?.data.commit.sha ?? null;
 }

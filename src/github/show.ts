@@ -1,19 +1,37 @@
 import type { Sha } from "../git/objects.ts";
-import type { CheckWrite, CommentUpdate, DescriptionUpdate, ShownCheck, ViewUpdate } from "../run/effect.ts";
+import type { CheckWrite, ShownCheck, ViewUpdate } from "../run/effect.ts";
 import type { Api } from "./client.ts";
 import type { LateParameters } from "./send.ts";
 
 /** Writes one part of what people see of a run. */
-export function show(api: Api, update: ViewUpdate): Promise<void> {
+export async function show(api: Api, update: ViewUpdate): Promise<void> {
+  const { at } = api;
+  const { checks, issues, pulls } = api.octokit.rest;
   switch (update.kind) {
-    case "comment":
-      return writeComment(api, update);
-    case "description":
-      return writeDescription(api, update);
+    case "comment": {
+      const { on, commentId, body } = update;
+      if (commentId === null) await issues.createComment({ ...at, issue_number: on, body });
+      else await issues.updateComment({ ...at, comment_id: commentId, body });
+      return;
+    }
+    case "description": {
+      // GitHub has no conditional update, so the text that people share is read as late as it can be.
+      const lateParameters: LateParameters = async () => {
+        const current = (await pulls.get({ ...at, pull_number: update.pull })).data.body ?? "";
+        const body = update.rewrite(current);
+        return body === current ? null : { body };
+      };
+      await pulls.update({ ...at, pull_number: update.pull, request: { lateParameters } });
+      return;
+    }
     case "check":
       return writeCheck(api, update, update.replaces);
-    case "close-check":
-      return closeCheck(api, update.check, update.output);
+    case "close-check": {
+      const { id, externalId } = update.check;
+      // `external_id` changes too, or the closed run would pass for the open one if that were wanted again.
+      const closed = { status: "completed", conclusion: "cancelled", external_id: `${externalId}_closed` } as const;
+      await checks.update({ ...at, check_run_id: id, ...closed, output: update.output });
+    }
   }
 }
 
@@ -21,20 +39,15 @@ const ANNOTATIONS_PER_REQUEST = 50;
 
 /** The app's check runs on a commit, newest first. People see the newest of each name. */
 export async function listChecks({ octokit, at, app }: Api, commit: Sha): Promise<ShownCheck[]> {
-  const runs = await octokit.paginate(octokit.rest.checks.listForRef, {
-    ...at,
-    ref: commit,
-    app_id: app.id,
-    filter: "all",
-    per_page: 100,
-  });
+  const query = { ...at, ref: commit, app_id: app.id, filter: "all", per_page: 100 } as const;
+  const runs = await octokit.paginate(octokit.rest.checks.listForRef, query);
   return runs
     .toSorted((a, b) => b.id - a.id)
-    .map(({ id, name, external_id, status }) => ({
-      id,
-      name,
-      externalId: external_id ?? "",
-      open: status !== "completed",
+    .map((run) => ({
+      id: run.id,
+      name: run.name,
+      externalId: run.external_id ?? "",
+      open: run.status !== "completed",
     }));
 }
 
@@ -43,18 +56,17 @@ async function writeCheck({ octokit, at }: Api, write: CheckWrite, shown: ShownC
   const { name, state, title, summary, buttons } = write.check;
   const open = state === "queued" || state === "in_progress";
   // Each update adds its annotations to those already there, so they are sent with the last one only.
-  const annotations = open ? [] : write.check.annotations;
-  const inGitHubTerms = annotations.map(({ path, line, level, message }) => ({
+  const annotations = (open ? [] : write.check.annotations).map(({ path, line, level, message }) => ({
     path,
     start_line: line,
     end_line: line,
     annotation_level: level,
     message,
   }));
-  const output = (page: number): { title: string; summary: string; annotations: typeof inGitHubTerms } => ({
+  const output = (page: number): { title: string; summary: string; annotations: typeof annotations } => ({
     title,
     summary,
-    annotations: inGitHubTerms.slice(page * ANNOTATIONS_PER_REQUEST, (page + 1) * ANNOTATIONS_PER_REQUEST),
+    annotations: annotations.slice(page * ANNOTATIONS_PER_REQUEST, (page + 1) * ANNOTATIONS_PER_REQUEST),
   });
   const fields = {
     ...at,
@@ -71,29 +83,4 @@ async function writeCheck({ octokit, at }: Api, write: CheckWrite, shown: ShownC
   for (let page = 1; page * ANNOTATIONS_PER_REQUEST < annotations.length; page++) {
     await octokit.rest.checks.update({ ...at, check_run_id: data.id, output: output(page) });
   }
-}
-
-/** `external_id` changes too, or the closed run would pass for the open one if that were wanted again. */
-async function closeCheck(
-  { octokit, at }: Api,
-  { id, externalId }: ShownCheck,
-  output: { title: string; summary: string },
-): Promise<void> {
-  const closed = { status: "completed", conclusion: "cancelled", external_id: `${externalId}_closed` } as const;
-  await octokit.rest.checks.update({ ...at, check_run_id: id, ...closed, output });
-}
-
-async function writeComment({ octokit, at }: Api, { on, commentId, body }: CommentUpdate): Promise<void> {
-  if (commentId === null) await octokit.rest.issues.createComment({ ...at, issue_number: on, body });
-  else await octokit.rest.issues.updateComment({ ...at, comment_id: commentId, body });
-}
-
-/** GitHub has no conditional update, so the text that people share is read as late as it can be. */
-export async function writeDescription({ octokit, at }: Api, { pull, rewrite }: DescriptionUpdate): Promise<void> {
-  const lateParameters: LateParameters = async () => {
-    const current = (await octokit.rest.pulls.get({ ...at, pull_number: pull })).data.body ?? "";
-    const body = rewrite(current);
-    return body === current ? null : { body };
-  };
-  await octokit.rest.pulls.update({ ...at, pull_number: pull, request: { lateParameters } });
 }

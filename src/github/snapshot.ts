@@ -22,27 +22,19 @@ export async function readSnapshot(
   issue: number,
   run: Pick<Intent, "branch" | "pull" | "planPath"> | null,
 ): Promise<Omit<Snapshot, "otherPlans">> {
-  const answer = await api.octokit
-    .graphql(query.snapshotQuery, {
-      ...api.at,
-      issue,
-      branch: `refs/heads/${run?.branch ?? ""}`,
-      hasBranch: run !== null,
-      pull: run?.pull ?? 0,
-      hasPull: typeof run?.pull === "number",
-    })
-    .catch((error: unknown) => {
-      if (noRepository.safeParse(error).success) {
-        throw new NoAccess("The repository is deleted, or hidden from the app.");
-      }
-      return partialAnswer.safeParse(error).data?.data ?? Promise.reject(error);
-    });
+  const ofBranch = { branch: `refs/heads/${run?.branch ?? ""}`, hasBranch: run !== null };
+  const ofPull = { pull: run?.pull ?? 0, hasPull: typeof run?.pull === "number" };
+  const variables = { ...api.at, issue, ...ofBranch, ...ofPull };
+  const answer = await api.octokit.graphql(query.snapshotQuery, variables).catch((error: unknown) => {
+    if (noRepository.safeParse(error).success) throw new NoAccess("The repository is deleted, or hidden from the app.");
+    return partialAnswer.safeParse(error).data?.data ?? Promise.reject(error);
+  });
   const { url, defaultBranchRef, ref, pullRequest, ...repository } = query.snapshotSchema.parse(answer).repository;
 
-  const defaultBranch = defaultBranchRef ? { name: defaultBranchRef.name, head: defaultBranchRef.target.oid } : null;
-  const base = pullRequest?.baseRef
-    ? { name: pullRequest.baseRef.name, head: pullRequest.baseRef.target.oid }
-    : defaultBranch;
+  const toBranch = (found: typeof ref): Snapshot["defaultBranch"] =>
+    found ? { name: found.name, head: found.target.oid } : null;
+  const defaultBranch = toBranch(defaultBranchRef);
+  const base = toBranch(pullRequest?.baseRef) ?? defaultBranch;
   const [settingsFile, issueNow, branch, pull] = await Promise.all([
     readSettings(api, defaultBranch?.head ?? null),
     readIssue(api, repository.issue),
@@ -66,7 +58,7 @@ async function readIssue(api: Api, issue: z.infer<typeof query.issueSchema> | nu
   };
 }
 
-const pullStates = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
+const lowerCase = <T extends string>(state: T): Lowercase<T> => state.toLowerCase() as Lowercase<T>;
 
 async function readPull(api: Api, pull: z.infer<typeof query.pullSchema>, base: Sha | undefined): Promise<Pull> {
   const comments = await allPages(api, pull.id, pull.comments);
@@ -74,7 +66,7 @@ async function readPull(api: Api, pull: z.infer<typeof query.pullSchema>, base: 
   return {
     number: pull.number,
     nodeId: pull.id,
-    state: pullStates[pull.state],
+    state: lowerCase(pull.state),
     draft: pull.isDraft,
     title: pull.title,
     body: pull.body,
@@ -103,17 +95,10 @@ async function readThread(api: Api, thread: z.infer<typeof query.threadSchema>):
   };
 }
 
-const reviewStates = {
-  APPROVED: "approved",
-  CHANGES_REQUESTED: "changes_requested",
-  COMMENTED: "commented",
-  DISMISSED: "dismissed",
-} as const;
-
 function toReview(api: Api, review: z.infer<typeof query.reviewSchema>): Review | null {
   if (review.state === "PENDING" || review.submittedAt === null) return null;
   const comment = toComment(api, { ...review, createdAt: review.submittedAt });
-  return { ...comment, state: reviewStates[review.state], commit: review.commit?.oid ?? null };
+  return { ...comment, state: lowerCase(review.state), commit: review.commit?.oid ?? null };
 }
 
 function toComment({ app }: Api, comment: z.infer<typeof query.commentSchema>): Comment {

@@ -54,20 +54,18 @@ async function sweep(parts: SweepParts, atStart: boolean): Promise<void> {
     log.warn({ err }, "Could not ask for failed webhooks again");
     return [];
   });
-  await new PQueue({ concurrency: INSTALLATIONS_AT_ONCE }).addAll(
-    installations.map(
-      (installation) => () =>
-        sweepInstallation({ ...parts, atStart, redelivered }, installation).catch((err: unknown) =>
-          err instanceof RateLimited
-            ? log.info({ installation: installation.id }, "A rate limit leaves an installation to a later sweep")
-            : log.warn({ err, installation: installation.id }, "Could not sweep an installation"),
-        ),
-    ),
-  );
+  const sweepOne = (installation: number): Promise<void> =>
+    sweepInstallation({ ...parts, atStart, redelivered }, installation).catch((err: unknown) => {
+      if (err instanceof RateLimited)
+        log.info({ installation }, "A rate limit leaves an installation to a later sweep");
+      else log.warn({ err, installation }, "Could not sweep an installation");
+    });
+  const queue = new PQueue({ concurrency: INSTALLATIONS_AT_ONCE });
+  await Promise.all(installations.map(({ id }) => queue.add(() => sweepOne(id))));
   log.info({ installations: installations.length, redeliveries: redelivered.length }, "Swept GitHub");
 }
 
-async function sweepInstallation(sweep: Sweep, { id }: Installation): Promise<void> {
+async function sweepInstallation(sweep: Sweep, id: number): Promise<void> {
   const { store, app, log, atStart } = sweep;
   const pause = new Pause(id, { timers: store.timers, clock: systemClock });
   await pause.waitOut();

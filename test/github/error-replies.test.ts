@@ -5,9 +5,10 @@ import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { NoAccess } from "../../src/engine/ports.ts";
 import { withoutProbotsPacing } from "../../src/github/client.ts";
 import { connectToGitHub } from "../../src/github/connect.ts";
+import { gitHubForge } from "../../src/github/forge.ts";
 import { perform } from "../../src/github/perform.ts";
-import { headOf, maintainersAmong } from "../../src/github/repository.ts";
-import { writeDescription } from "../../src/github/show.ts";
+import { headOf } from "../../src/github/repository.ts";
+import { show } from "../../src/github/show.ts";
 import { readSnapshot } from "../../src/github/snapshot.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 import { aStoreInMemory } from "../store/stores.ts";
@@ -121,7 +122,7 @@ describe("with a token", () => {
       github().patch(PULL, { body: "Old. [status]" }).reply(status, {}, { "retry-after": "4" });
       github().get(PULL).reply(200, { body: "Edited." });
       github().patch(PULL, { body: "Edited. [status]" }).reply(200, {});
-      await writeDescription(api, { pull: 2, rewrite });
+      await show(api, { kind: "description", pull: 2, rewrite });
     });
 
     test("keeps an edit that was made while the write waited for its turn", async () => {
@@ -131,12 +132,12 @@ describe("with a token", () => {
         .get(PULL)
         .reply(200, () => ({ body: clock.elapsed() > 0 ? "Edited." : "Old." }));
       github().patch(PULL, { body: "Edited. [status]" }).reply(200, {});
-      await writeDescription(api, { pull: 2, rewrite });
+      await show(api, { kind: "description", pull: 2, rewrite });
     });
 
     test("is not written if it is right by then", async () => {
       github().get(PULL).reply(200, { body: "Right. [status]" });
-      await expect(writeDescription(api, { pull: 2, rewrite })).resolves.toBeUndefined();
+      await expect(show(api, { kind: "description", pull: 2, rewrite })).resolves.toBeUndefined();
     });
   });
 
@@ -228,7 +229,8 @@ describe("with a token", () => {
       github().get(`/repos/o/r/collaborators/${login}/permission`).reply(200, { permission });
     }
     github().get("/repos/o/r/collaborators/gone/permission").reply(404, { message: "Not Found" });
-    expect([...(await maintainersAmong(api, ["a", "w", "r", "n", "gone", "a"]))]).toEqual(["a", "w"]);
+    const forge = await gitHubForge(async () => api)();
+    expect([...(await forge.maintainersAmong(["a", "w", "r", "n", "gone", "a"]))]).toEqual(["a", "w"]);
   });
 
   test("one reviewer whom GitHub will not ask does not keep the others from being asked", async () => {

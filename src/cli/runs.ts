@@ -4,9 +4,9 @@ import { readVariables } from "../config/variables.ts";
 import { forTerminal, printList, printRun, printTranscripts } from "../render/runs/print.ts";
 import { findRun, type JobTranscript, reportJob, reportRun, summariseRun } from "../render/runs/report.ts";
 import type { RunHistory } from "../run/run.ts";
-import { databaseFileIn } from "../store/database-file.ts";
 import { readEach } from "../store/errors.ts";
 import { RunReader } from "../store/run-reader.ts";
+import { databaseFileIn } from "../store/store.ts";
 import { Secrets } from "../text/secrets.ts";
 import { loadEnvFile } from "./env-file.ts";
 

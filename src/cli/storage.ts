@@ -2,11 +2,10 @@ import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import type { AppSettings } from "../config/server-settings.ts";
-import { databaseFileIn } from "../store/database-file.ts";
 import { createInProcessQueue } from "../store/queue/in-process.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
 import { lockFile, openSqlite, sqliteDialect } from "../store/sqlite.ts";
-import { openStore, type Store } from "../store/store.ts";
+import { databaseFileIn, openStore, type Store } from "../store/store.ts";
 
 type Storage = { store: Store; createQueue: CreateQueue };
 

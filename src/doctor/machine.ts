@@ -4,8 +4,8 @@ import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
-import { databaseFileIn } from "../store/database-file.ts";
 import { inspectPostgres, inspectSqlite, type StoreState } from "../store/inspect.ts";
+import { databaseFileIn } from "../store/store.ts";
 import { counted } from "../text/wording.ts";
 import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
 import { type DoctorFinding, failed, failing, ok, warning } from "./finding.ts";
@@ -42,7 +42,7 @@ async function checkStore({ settings: { store } }: Examination): Promise<DoctorF
   if (directory.status === "failed") return [directory];
 
   const file = databaseFileIn(path);
-  const state: StoreState = existsSync(file) ? inspectSqlite(file, existsSync(`${file}-wal`)) : { kind: "empty" };
+  const state: StoreState = existsSync(file) ? await inspectSqlite(file, existsSync(`${file}-wal`)) : { kind: "empty" };
   return [directory, judgeStore("SQLite", state)];
 }
 

@@ -66,29 +66,27 @@ export class Pacer {
 /** The time for which GitHub has told one installation to send nothing. All servers keep to it. */
 export class Pause {
   readonly #name: string;
-  readonly #timers: SharedTime["timers"];
-  readonly #clock: Clock;
+  readonly #time: SharedTime;
 
-  constructor(installationId: number, { timers, clock }: SharedTime) {
+  constructor(installationId: number, time: SharedTime) {
     this.#name = `pause/${installationId}`;
-    this.#timers = timers;
-    this.#clock = clock;
+    this.#time = time;
   }
 
   /** Sleeps through a short pause, and throws `RateLimited` for any other. */
   async waitOut(): Promise<void> {
-    const deadline = this.#clock.now() + MAX_SLEEP_MS;
+    const deadline = this.#time.clock.now() + MAX_SLEEP_MS;
     for (;;) {
-      const end = await this.#timers.read(this.#name);
-      const left = end - this.#clock.now();
+      const end = await this.#time.timers.read(this.#name);
+      const left = end - this.#time.clock.now();
       if (left <= 0) return;
       if (end > deadline) throw new RateLimited(left);
-      await this.#clock.sleep(left);
+      await this.#time.clock.sleep(left);
     }
   }
 
   async extend(ms: number): Promise<void> {
-    await this.#timers.advance(this.#name, this.#clock.now() + ms, 0);
+    await this.#time.timers.advance(this.#name, this.#time.clock.now() + ms, 0);
   }
 
   /** For a request that is not tried again on the spot: a rate limit is stored, and thrown as `RateLimited`. */
@@ -96,7 +94,7 @@ export class Pause {
     try {
       return await request;
     } catch (error) {
-      const wait = rateLimitWait(error, this.#clock.now());
+      const wait = rateLimitWait(error, this.#time.clock.now());
       if (wait === null) throw error;
       await this.extend(wait);
       throw new RateLimited(wait);
@@ -112,33 +110,31 @@ class Bucket {
   readonly #name: string;
   readonly #msPerToken: number;
   readonly #msToFill: number;
-  readonly #timers: SharedTime["timers"];
-  readonly #clock: Clock;
+  readonly #time: SharedTime;
   readonly #line = new PQueue({ concurrency: 1 });
   #lastReturn = 0;
 
-  constructor(name: string, capacity: number, msPerToken: number, { timers, clock }: SharedTime) {
+  constructor(name: string, capacity: number, msPerToken: number, time: SharedTime) {
     this.#name = name;
     this.#msPerToken = msPerToken;
     this.#msToFill = Math.max(1, capacity) * msPerToken;
-    this.#timers = timers;
-    this.#clock = clock;
+    this.#time = time;
   }
 
   fullAt(): Promise<number> {
-    return this.#timers.read(this.#name);
+    return this.#time.timers.read(this.#name);
   }
 
   /** How long one more caller would wait, if no other server took a token meanwhile. */
   waitAtEndOfLine(fullAt: number): number {
-    return Math.max(0, fullAt - this.#clock.now()) + (this.#line.size + 1) * this.#msPerToken - this.#msToFill;
+    return Math.max(0, fullAt - this.#time.clock.now()) + (this.#line.size + 1) * this.#msPerToken - this.#msToFill;
   }
 
   take(priority: number): Promise<void> {
     const takeNext = async (): Promise<void> => {
-      const fullAt = await this.#timers.advance(this.#name, this.#clock.now(), this.#msPerToken);
-      const wait = fullAt - this.#msToFill - this.#clock.now();
-      if (wait > 0) await this.#clock.sleep(wait);
+      const fullAt = await this.#time.timers.advance(this.#name, this.#time.clock.now(), this.#msPerToken);
+      const wait = fullAt - this.#msToFill - this.#time.clock.now();
+      if (wait > 0) await this.#time.clock.sleep(wait);
     };
     return this.#line.add(takeNext, { priority });
   }
@@ -148,7 +144,7 @@ class Bucket {
    * snapshot, and if many came back at once, all but one would be refused again. No token is reserved.
    */
   bookReturn(ms: number): number {
-    const now = this.#clock.now();
+    const now = this.#time.clock.now();
     const earliest = now + ms + (TOKENS_PER_RETURN - 1) * this.#msPerToken;
     const next = this.#lastReturn + TOKENS_PER_RETURN * this.#msPerToken;
     this.#lastReturn = Math.max(earliest, Math.min(next, now + LATEST_RETURN_MS));

@@ -1,6 +1,6 @@
-import type { Kysely } from "kysely";
 import type { IssueKey } from "../run/issue.ts";
-import type { Tables } from "./tables.ts";
+import { plus, update } from "./rows.ts";
+import type { Db, Tables } from "./tables.ts";
 
 // A due time is stored in the same transaction as its cause. So it does no harm if a queue's wake-up is lost or early.
 
@@ -13,12 +13,8 @@ export function notYet(row: { due_at: number } | undefined, now: number): BeginR
   return row ? { kind: "later", ms: row.due_at - now } : { kind: "nothing" };
 }
 
-export async function markDue(db: Kysely<Tables>, key: IssueKey, now: number): Promise<void> {
-  await db
-    .updateTable("issues")
-    .set((column) => ({ settled: 0, due_at: now, wakes: column("wakes", "+", 1) }))
-    .where("key", "=", key)
-    .execute();
+export function markDue(db: Db, key: IssueKey, now: number): Promise<void> {
+  return update(db, "issues", { key }, { settled: 0, due_at: now, wakes: plus("issues.wakes", 1) });
 }
 
 export type IssueState = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
@@ -28,9 +24,9 @@ export type IssueState = Pick<Tables["issues"], "holder" | "wakes" | "open_heads
  * changes are seen in the order in which they were made, and cannot deadlock.
  */
 export function withIssueLocked<T>(
-  db: Kysely<Tables>,
+  db: Db,
   key: IssueKey,
-  change: (tx: Kysely<Tables>, issue: IssueState) => Promise<T>,
+  change: (tx: Db, issue: IssueState) => Promise<T>,
 ): Promise<T> {
   return db.transaction().execute(async (tx) => {
     // An update that changes nothing, since SQLite has no `for update`.

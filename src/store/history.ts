@@ -1,10 +1,11 @@
-import type { Kysely } from "kysely";
+import type { RawBuilder } from "kysely";
 import type { TranscriptEntry } from "../agent/transcript.ts";
 import { type IssueKey, issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import { addUsage, type JobUsage, noUsage, type RunUsage, type Usage } from "../run/usage.ts";
 import { formats } from "./formats.ts";
-import { StorePart, type Tables } from "./tables.ts";
+import { insertIfNew, plus, select, update, upsert } from "./rows.ts";
+import { type Db, StorePart } from "./tables.ts";
 
 /**
  * Every start of a job, and its transcript. Not fenced, since a start that was taken over belongs in the history too.
@@ -13,70 +14,38 @@ import { StorePart, type Tables } from "./tables.ts";
 export class HistoryStore extends StorePart {
   async begin(id: string, { issue, run, job }: Order, title: string): Promise<void> {
     const about = { issue_key: issueKey(issue), run, job_key: job.key, kind: job.kind, title };
-    await this.db
-      .insertInto("starts")
-      .values({ id, ...about, began_at: this.clock.now(), ...noUsage })
-      .onConflict((conflict) => conflict.column("id").doNothing())
-      .execute();
+    await insertIfNew(this.db, "starts", { id, ...about, began_at: this.clock.now(), ...noUsage });
   }
 
   async end(id: string, outcome: string): Promise<void> {
-    const ending = { ended_at: this.clock.now(), outcome: formats.outcome.write(outcome) };
-    await this.db.updateTable("starts").set(ending).where("id", "=", id).execute();
+    await update(this.db, "starts", { id }, { ended_at: this.clock.now(), outcome: formats.outcome.write(outcome) });
   }
 
   /** `from` is the number of entries before these. */
   async transcribe(id: string, from: number, entries: TranscriptEntry[]): Promise<void> {
-    await this.db
-      .insertInto("transcripts")
-      .values({ start_id: id, position: from, at: this.clock.now(), entries: formats.entries.write(entries) })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    const row = { start_id: id, position: from, at: this.clock.now(), entries: formats.entries.write(entries) };
+    await insertIfNew(this.db, "transcripts", row);
   }
 
   async countStarts({ issue, run }: Order): Promise<number> {
-    const { count } = await this.db
-      .selectFrom("starts")
-      .select(({ fn }) => fn.countAll<number>().as("count"))
-      .where("issue_key", "=", issueKey(issue))
-      .where("run", "=", run)
-      .executeTakeFirstOrThrow();
-    return count;
+    return (await select(this.db, "starts", { issue_key: issueKey(issue), run }).execute()).length;
   }
 }
 
 /** Tokens, by start, by run and by day. Not fenced, since the tokens of a start that was taken over are paid for too. */
 export class SpendingStore extends StorePart {
   async add({ issue, run }: Order, startId: string, { input, cached, output }: Usage): Promise<void> {
+    const addedTo = (table: "starts" | "spending"): Record<keyof Usage, RawBuilder<number>> => ({
+      input: plus(`${table}.input`, input),
+      cached: plus(`${table}.cached`, cached),
+      output: plus(`${table}.output`, output),
+    });
+    const ofRun = { issue_key: issueKey(issue), run, input, cached, output };
+    const ofDay = { day: dayOf(this.clock.now()), tokens: input + output };
     await this.db.transaction().execute(async (tx) => {
-      await tx
-        .updateTable("starts")
-        .set((column) => ({
-          input: column("input", "+", input),
-          cached: column("cached", "+", cached),
-          output: column("output", "+", output),
-        }))
-        .where("id", "=", startId)
-        .execute();
-      await tx
-        .insertInto("spending")
-        .values({ issue_key: issueKey(issue), run, input, cached, output })
-        .onConflict((conflict) =>
-          conflict.columns(["issue_key", "run"]).doUpdateSet((column) => ({
-            input: column("spending.input", "+", input),
-            cached: column("spending.cached", "+", cached),
-            output: column("spending.output", "+", output),
-          })),
-        )
-        .execute();
-      const tokens = input + output;
-      await tx
-        .insertInto("daily_spending")
-        .values({ day: dayOf(this.clock.now()), tokens })
-        .onConflict((conflict) =>
-          conflict.column("day").doUpdateSet((column) => ({ tokens: column("daily_spending.tokens", "+", tokens) })),
-        )
-        .execute();
+      await update(tx, "starts", { id: startId }, addedTo("starts"));
+      await upsert(tx, "spending", ["issue_key", "run"], ofRun, addedTo("spending"));
+      await upsert(tx, "daily_spending", ["day"], ofDay, { tokens: plus("daily_spending.tokens", ofDay.tokens) });
     });
   }
 
@@ -86,8 +55,7 @@ export class SpendingStore extends StorePart {
 
   /** Input and output of all runs since 00:00 UTC. */
   async today(): Promise<number> {
-    const query = this.db.selectFrom("daily_spending").select("tokens").where("day", "=", dayOf(this.clock.now()));
-    return (await query.executeTakeFirst())?.tokens ?? 0;
+    return (await select(this.db, "daily_spending", { day: dayOf(this.clock.now()) }).executeTakeFirst())?.tokens ?? 0;
   }
 }
 
@@ -95,28 +63,17 @@ function dayOf(instant: number): string {
   return new Date(instant).toISOString().slice(0, 10);
 }
 
-export async function readUsage(db: Kysely<Tables>, key: IssueKey, run: number): Promise<RunUsage> {
-  const starts = await db
-    .selectFrom("starts")
-    .select(["job_key", "title", "input", "cached", "output"])
-    .where("issue_key", "=", key)
-    .where("run", "=", run)
-    .where((start) => start(start("input", "+", start.ref("output")), ">", 0))
-    .orderBy("position")
-    .execute();
+export async function readUsage(db: Db, key: IssueKey, run: number): Promise<RunUsage> {
+  const starts = await select(db, "starts", { issue_key: key, run }).orderBy("position").execute();
   const byJob = new Map<string, JobUsage>();
-  for (const { job_key, title, ...usage } of starts) {
+  for (const { job_key, title, ...usage } of starts.filter(({ input, output }) => input + output > 0)) {
     byJob.set(job_key, { key: job_key, title, ...addUsage(byJob.get(job_key) ?? noUsage, usage) });
   }
   return { ...(await readTotal(db, key, run)), byJob: [...byJob.values()] };
 }
 
-async function readTotal(db: Kysely<Tables>, key: IssueKey, run: number): Promise<Usage> {
-  const row = await db
-    .selectFrom("spending")
-    .select(["input", "cached", "output"])
-    .where("issue_key", "=", key)
-    .where("run", "=", run)
-    .executeTakeFirst();
-  return row ?? noUsage;
+async function readTotal(db: Db, key: IssueKey, run: number): Promise<Usage> {
+  const { input, cached, output } =
+    (await select(db, "spending", { issue_key: key, run }).executeTakeFirst()) ?? noUsage;
+  return { input, cached, output };
 }

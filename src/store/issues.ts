@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { Kysely } from "kysely";
 import type { Intent } from "../run/intent.ts";
 import type { IssueKey, IssueRef } from "../run/issue.ts";
 import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../run/run.ts";
@@ -8,9 +7,10 @@ import { type BeginResult, markDue, notYet, OVERDUE_BATCH } from "./due.ts";
 import { type OnUnreadable, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
 import { readUsage } from "./history.ts";
+import { readResults } from "./jobs.ts";
 import { Pass } from "./pass.ts";
-import { readResults } from "./results.ts";
-import { StorePart, type Tables } from "./tables.ts";
+import { readConsistently, select } from "./rows.ts";
+import { type Db, StorePart, type Tables } from "./tables.ts";
 
 export type LiveRun = { issue: IssueRef; number: number; intent: Intent };
 
@@ -28,8 +28,7 @@ export class IssueStore extends StorePart {
       .returning(["wakes", "failures"])
       .executeTakeFirst();
     if (begun) return { kind: "begun", held: new Pass(this.db, this.clock, { key, holder, ...begun }) };
-    const unsettled = this.db.selectFrom("issues").select("due_at").where("key", "=", key).where("settled", "=", 0);
-    return notYet(await unsettled.executeTakeFirst(), this.clock.now());
+    return notYet(await select(this.db, "issues", { key, settled: 0 }).executeTakeFirst(), this.clock.now());
   }
 
   markDue(key: IssueKey): Promise<void> {
@@ -38,60 +37,39 @@ export class IssueStore extends StorePart {
 
   /** Those whose pass has been due for `ms` or longer, oldest first. */
   async overdue(ms: number): Promise<IssueKey[]> {
-    const rows = await this.db
-      .selectFrom("issues")
-      .select("key")
-      .where("settled", "=", 0)
-      .where("due_at", "<=", this.clock.now() - ms)
-      .orderBy("due_at")
-      .limit(OVERDUE_BATCH)
-      .execute();
-    return rows.map(({ key }) => key);
+    const due = select(this.db, "issues", { settled: 0 }).where("due_at", "<=", this.clock.now() - ms);
+    return (await due.orderBy("due_at").limit(OVERDUE_BATCH).execute()).map(({ key }) => key);
   }
 
-  /** Reads one consistent snapshot. By default PostgreSQL would let each query see later commits than the one before. */
   load(key: IssueKey): Promise<IssueRecord | null> {
-    return this.db
-      .transaction()
-      .setIsolationLevel("repeatable read")
-      .execute(async (tx) => {
-        const issue = await tx.selectFrom("issues").selectAll().where("key", "=", key).executeTakeFirst();
-        if (!issue) return null;
-        const effects = await tx.selectFrom("effects").selectAll().where("issue_key", "=", key).execute();
-        return {
-          ref: formats.ref.read(issue.ref, key),
-          inbox: formats.inbox.read(issue.inbox, key),
-          run: await latestRun(tx, key),
-          earlyResults: await readResults(tx, key, BEFORE_ANY_RUN),
-          effectsDone: new Map(
-            effects.map((effect) => [effect.key, formats.refusal.read(effect.refusal, `${key}/${effect.key}`)]),
-          ),
-        };
-      });
+    return readConsistently(this.db, async (tx) => {
+      const issue = await select(tx, "issues", { key }).executeTakeFirst();
+      if (!issue) return null;
+      const effects = await select(tx, "effects", { issue_key: key }).execute();
+      const run = await latestRun(tx, key);
+      return {
+        ref: formats.ref.read(issue.ref, key),
+        inbox: formats.inbox.read(issue.inbox, key),
+        run: run ? await readRun(tx, run) : null,
+        earlyResults: await readResults(tx, key, BEFORE_ANY_RUN),
+        effectsDone: new Map(
+          effects.map((effect) => [effect.key, formats.refusal.read(effect.refusal, `${key}/${effect.key}`)]),
+        ),
+      };
+    });
   }
 
   /** Of the issue's latest run, as its latest pass left it. */
   async status(key: IssueKey): Promise<Status | null> {
-    const runs = this.db.selectFrom("runs").select(["number", "status"]).where("issue_key", "=", key);
-    const row = await runs.orderBy("number", "desc").limit(1).executeTakeFirst();
+    const row = await latestRun(this.db, key);
     return row?.status ? formats.status.read(row.status, `${key}/${row.number}`) : null;
   }
 
   /** The issue whose latest run opened this pull request; an earlier run's is an ordinary one by now. */
   async issueOfPull(repositoryId: number, pull: number): Promise<number | null> {
-    const row = await this.db
-      .selectFrom("runs")
-      .select("issue_key")
-      .where("repository_id", "=", repositoryId)
-      .where("pull", "=", pull)
-      .where("number", "=", (query) =>
-        query
-          .selectFrom("runs as sibling")
-          .select((row) => row.fn.max("sibling.number").as("latest"))
-          .whereRef("sibling.issue_key", "=", "runs.issue_key"),
-      )
-      .executeTakeFirst();
-    return row ? Number(row.issue_key.split("#")[1]) : null;
+    const run = await select(this.db, "runs", { repository_id: repositoryId, pull }).executeTakeFirst();
+    const latest = run && (await latestRun(this.db, run.issue_key));
+    return latest?.pull === pull ? Number(latest.issue_key.split("#")[1]) : null;
   }
 
   /** Whether the issue has a live run, or may be about to get one. */
@@ -130,16 +108,11 @@ export class IssueStore extends StorePart {
   }
 }
 
-async function latestRun(db: Kysely<Tables>, key: IssueKey): Promise<Run | null> {
-  const row = await db
-    .selectFrom("runs")
-    .select(["number", "intent"])
-    .where("issue_key", "=", key)
-    .orderBy("number", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  if (!row) return null;
-  const { number } = row;
+function latestRun(db: Db, key: IssueKey): Promise<Tables["runs"] | undefined> {
+  return select(db, "runs", { issue_key: key }).orderBy("number", "desc").limit(1).executeTakeFirst();
+}
+
+async function readRun(db: Db, { issue_key: key, number, intent }: Tables["runs"]): Promise<Run> {
   const [results, usage] = [await readResults(db, key, number), await readUsage(db, key, number)];
-  return { number, intent: formats.intent.read(row.intent, `${key}/${number}`), results, usage };
+  return { number, intent: formats.intent.read(intent, `${key}/${number}`), results, usage };
 }

@@ -1,162 +1,83 @@
-import {
-  type ColumnDefinitionBuilder,
-  type CreateTableBuilder,
-  type Kysely,
-  type Migration,
-  PostgresAdapter,
-} from "kysely";
+import { type Migration, PostgresAdapter, sql } from "kysely";
+import type { Db } from "./tables.ts";
 
-const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
-const primary = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
-
-/** A key that counts up, which is the one thing that the two databases spell differently. */
-function withPosition(db: Kysely<unknown>, table: string): CreateTableBuilder<string, "position"> {
-  const created = db.schema.createTable(table);
-  return db.getExecutor().adapter instanceof PostgresAdapter
-    ? created.addColumn("position", "bigserial", primary)
-    : created.addColumn("position", "integer", (column) => column.primaryKey().autoIncrement());
-}
-
-/** Applied in the order of their names. One that was released is never edited: add another. */
+/** Applied in the order of their names. What a released one creates is never changed: add another. */
 export const migrations: Record<string, Migration> = {
-  "001-issues-runs-and-jobs": {
-    async up(db: Kysely<unknown>): Promise<void> {
-      const { schema } = db;
-      await schema
-        .createTable("issues")
-        .addColumn("key", "text", primary)
-        .addColumn("ref", "text", required)
-        .addColumn("inbox", "text", required)
-        .addColumn("settled", "integer", required)
-        .addColumn("due_at", "bigint", required)
-        .addColumn("wakes", "bigint", required)
-        .addColumn("failures", "integer", required)
-        .addColumn("holder", "text")
-        .addColumn("open_heads", "text", required)
-        .execute();
-      await schema.createIndex("issues_due").on("issues").columns(["settled", "due_at"]).execute();
+  "001-issues-runs-and-jobs": inSql(`
+    create table "issues" ("key" text not null primary key, "ref" text not null, "inbox" text not null,
+      "settled" integer not null, "due_at" bigint not null, "wakes" bigint not null, "failures" integer not null,
+      "holder" text, "open_heads" text not null);
+    create index "issues_due" on "issues" ("settled", "due_at");
 
-      await withPosition(db, "deliveries")
-        .addColumn("id", "text", required)
-        .addColumn("issue_key", "text", required)
-        .addColumn("event", "text", required)
-        .addColumn("handled", "integer", required)
-        .addColumn("received_at", "bigint", required)
-        .addUniqueConstraint("deliveries_once", ["id", "issue_key"])
-        .execute();
-      await schema.createIndex("deliveries_due").on("deliveries").columns(["handled", "issue_key"]).execute();
+    create table "deliveries" ("position" COUNTER, "id" text not null, "issue_key" text not null,
+      "event" text not null, "handled" integer not null, "received_at" bigint not null,
+      constraint "deliveries_once" unique ("id", "issue_key"));
+    create index "deliveries_due" on "deliveries" ("handled", "issue_key");
 
-      await schema
-        .createTable("runs")
-        .addColumn("issue_key", "text", required)
-        .addColumn("number", "integer", required)
-        .addColumn("repository_id", "bigint", required)
-        .addColumn("pull", "integer")
-        .addColumn("live", "integer", required)
-        .addColumn("intent", "text", required)
-        .addPrimaryKeyConstraint("runs_key", ["issue_key", "number"])
-        .execute();
-      await schema.createIndex("runs_by_pull").on("runs").columns(["repository_id", "pull"]).execute();
-      await schema.createIndex("runs_live").on("runs").columns(["live", "repository_id"]).execute();
+    create table "runs" ("issue_key" text not null, "number" integer not null, "repository_id" bigint not null,
+      "pull" integer, "live" integer not null, "intent" text not null,
+      constraint "runs_key" primary key ("issue_key", "number"));
+    create index "runs_by_pull" on "runs" ("repository_id", "pull");
+    create index "runs_live" on "runs" ("live", "repository_id");
 
-      await schema
-        .createTable("effects")
-        .addColumn("issue_key", "text", required)
-        .addColumn("key", "text", required)
-        .addColumn("refusal", "text", required)
-        .addPrimaryKeyConstraint("effects_key", ["issue_key", "key"])
-        .execute();
+    create table "effects" ("issue_key" text not null, "key" text not null, "refusal" text not null,
+      constraint "effects_key" primary key ("issue_key", "key"));
 
-      await schema
-        .createTable("jobs")
-        .addColumn("key", "text", primary)
-        .addColumn("issue_key", "text", required)
-        .addColumn("starts", "integer", required)
-        .addColumn("due_at", "bigint", required)
-        .addColumn("holder", "text")
-        .addColumn("job_order", "text", required)
-        .execute();
-      await schema.createIndex("jobs_by_issue").on("jobs").column("issue_key").execute();
+    create table "jobs" ("key" text not null primary key, "issue_key" text not null, "starts" integer not null,
+      "due_at" bigint not null, "holder" text, "job_order" text not null);
+    create index "jobs_by_issue" on "jobs" ("issue_key");
 
-      await withPosition(db, "results")
-        .addColumn("issue_key", "text", required)
-        .addColumn("run", "integer", required)
-        .addColumn("result", "text", required)
-        .execute();
-      await schema.createIndex("results_by_run").on("results").columns(["issue_key", "run"]).execute();
+    create table "results" ("position" COUNTER, "issue_key" text not null, "run" integer not null,
+      "result" text not null);
+    create index "results_by_run" on "results" ("issue_key", "run");
 
-      await schema
-        .createTable("spending")
-        .addColumn("issue_key", "text", required)
-        .addColumn("run", "integer", required)
-        .addColumn("input", "bigint", required)
-        .addColumn("cached", "bigint", required)
-        .addColumn("output", "bigint", required)
-        .addPrimaryKeyConstraint("spending_key", ["issue_key", "run"])
-        .execute();
+    create table "spending" ("issue_key" text not null, "run" integer not null, "input" bigint not null,
+      "cached" bigint not null, "output" bigint not null,
+      constraint "spending_key" primary key ("issue_key", "run"));
 
-      await schema
-        .createTable("patches")
-        .addColumn("id", "text", primary)
-        .addColumn("issue_key", "text", required)
-        .addColumn("run", "integer", required)
-        .addColumn("base64", "text", required)
-        .execute();
+    create table "patches" ("id" text not null primary key, "issue_key" text not null, "run" integer not null,
+      "base64" text not null);
 
-      await schema
-        .createTable("daily_spending")
-        .addColumn("day", "text", primary)
-        .addColumn("tokens", "bigint", required)
-        .execute();
+    create table "daily_spending" ("day" text not null primary key, "tokens" bigint not null);
 
-      await schema
-        .createTable("timers")
-        .addColumn("name", "text", primary)
-        .addColumn("at", "double precision", required)
-        .execute();
-    },
-  },
+    create table "timers" ("name" text not null primary key, "at" double precision not null);`),
 
-  "002-starts-and-transcripts": {
-    async up(db: Kysely<unknown>): Promise<void> {
-      const { schema } = db;
-      await withPosition(db, "starts")
-        .addColumn("id", "text", (column) => column.notNull().unique())
-        .addColumn("issue_key", "text", required)
-        .addColumn("run", "integer", required)
-        .addColumn("job_key", "text", required)
-        .addColumn("kind", "text", required)
-        .addColumn("title", "text", required)
-        .addColumn("began_at", "bigint", required)
-        .addColumn("ended_at", "bigint")
-        .addColumn("outcome", "text")
-        .addColumn("input", "bigint", required)
-        .addColumn("cached", "bigint", required)
-        .addColumn("output", "bigint", required)
-        .execute();
-      await schema.createIndex("starts_by_run").on("starts").columns(["issue_key", "run"]).execute();
+  "002-starts-and-transcripts": inSql(`
+    create table "starts" ("position" COUNTER, "id" text not null unique, "issue_key" text not null,
+      "run" integer not null, "job_key" text not null, "kind" text not null, "title" text not null,
+      "began_at" bigint not null, "ended_at" bigint, "outcome" text, "input" bigint not null, "cached" bigint not null,
+      "output" bigint not null);
+    create index "starts_by_run" on "starts" ("issue_key", "run");
 
-      await schema
-        .createTable("transcripts")
-        .addColumn("start_id", "text", required)
-        .addColumn("position", "integer", required)
-        .addColumn("at", "bigint", required)
-        .addColumn("entries", "text", required)
-        .addPrimaryKeyConstraint("transcripts_key", ["start_id", "position"])
-        .execute();
-      await schema.createIndex("transcripts_by_age").on("transcripts").column("at").execute();
-    },
-  },
-  "003-status": {
-    up: (db: Kysely<unknown>) => db.schema.alterTable("runs").addColumn("status", "text").execute(),
-  },
+    create table "transcripts" ("start_id" text not null, "position" integer not null, "at" bigint not null,
+      "entries" text not null,
+      constraint "transcripts_key" primary key ("start_id", "position"));
+    create index "transcripts_by_age" on "transcripts" ("at");`),
+
+  "003-status": inSql(`alter table "runs" add column "status" text`),
 };
 
-export type MigrationState = { kind: "empty" | "newer" } | { kind: "ready"; pending: number };
+/** `COUNTER` stands for a key that counts up, which is the one thing that the two databases spell differently. */
+function inSql(script: string): Migration {
+  return {
+    async up(db) {
+      const isPostgres = db.getExecutor().adapter instanceof PostgresAdapter;
+      const counter = isPostgres ? "bigserial not null primary key" : "integer primary key autoincrement";
+      // Without the layout, since SQLite keeps the text of each statement.
+      const statements = script.replaceAll("COUNTER", counter).replace(/\s+/g, " ").split(";");
+      for (const statement of statements.filter(Boolean)) await sql.raw(statement.trim()).execute(db);
+    },
+  };
+}
 
-/** From the names of the migrations that a database has had. */
-export function migrationState(applied: string[]): MigrationState {
+export type MigrationState = { kind: "empty" } | { kind: "newer" } | { kind: "ready"; pending: number };
+
+/** Which migrations a database has had. It writes nothing. */
+export async function migrationState(db: Db): Promise<MigrationState> {
+  const tables = await db.introspection.getTables({ withInternalKyselyTables: true });
+  if (!tables.some(({ name }) => name === "kysely_migration")) return { kind: "empty" };
+  const { rows: applied } = await sql<{ name: string }>`select name from kysely_migration`.execute(db);
   if (applied.length === 0) return { kind: "empty" };
-  if (applied.some((name) => !(name in migrations))) return { kind: "newer" };
+  if (applied.some(({ name }) => !(name in migrations))) return { kind: "newer" };
   return { kind: "ready", pending: Object.keys(migrations).length - applied.length };
 }

@@ -1,4 +1,3 @@
-import type { Kysely } from "kysely";
 import type { Sha } from "../git/objects.ts";
 import type { Delivery } from "../run/event.ts";
 import type { IssueKey } from "../run/issue.ts";
@@ -9,9 +8,15 @@ import type { Status } from "../run/status.ts";
 import { type IssueState, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { formats } from "./formats.ts";
-import { type DecidedOn, replaceJobs } from "./jobs.ts";
-import { type StoreClock, StorePart, type Tables } from "./tables.ts";
+import { readResults } from "./jobs.ts";
+import { insertIfNew, select, update, upsert } from "./rows.ts";
+import { type Db, type StoreClock, StorePart, type Tables } from "./tables.ts";
 import { TimerStore } from "./timers.ts";
+
+/** How many results a decision saw. A job that has finished since is not ordered again. */
+type DecidedOn = { run: number; results: number };
+
+type Begun = { key: IssueKey; holder: string; wakes: number; failures: number };
 
 const IDS_AT_ONCE = 500;
 
@@ -23,11 +28,7 @@ export class Pass extends StorePart {
   readonly #holder: string;
   readonly #wakes: number;
 
-  constructor(
-    db: Kysely<Tables>,
-    clock: StoreClock,
-    begun: { key: IssueKey; holder: string; wakes: number; failures: number },
-  ) {
+  constructor(db: Db, clock: StoreClock, begun: Begun) {
     super(db, clock);
     this.key = begun.key;
     this.failures = begun.failures;
@@ -55,8 +56,7 @@ export class Pass extends StorePart {
     return this.#fenced(async (tx) => {
       // Lock one row for the repository, so that two passes cannot both take its last free place.
       await new TimerStore(tx, this.clock).advance(`new-run/${repositoryId}`, this.clock.now(), 0);
-      const live = tx.selectFrom("runs").select("number").where("live", "=", 1);
-      if ((await live.where("repository_id", "=", repositoryId).execute()).length >= limit) return false;
+      if ((await select(tx, "runs", { live: 1, repository_id: repositoryId }).execute()).length >= limit) return false;
       await this.#write(tx, record, []);
       return true;
     });
@@ -64,17 +64,27 @@ export class Pass extends StorePart {
 
   /** Makes these the issue's only jobs, and returns the keys of those that are wanted no longer. */
   setJobs(orders: Order[], decidedOn: DecidedOn): Promise<JobKey[]> {
-    return this.#fenced((tx) => replaceJobs(tx, this.key, orders, decidedOn, this.clock.now()));
+    return this.#fenced(async (tx) => {
+      const since = (await readResults(tx, this.key, decidedOn.run)).slice(decidedOn.results);
+      const finished = since.filter(({ kind }) => kind !== "committed").map(({ key }) => key);
+      const wanted = orders.filter(({ job }) => !finished.includes(job.key));
+
+      const stored = await select(tx, "jobs", { issue_key: this.key }).execute();
+      const dropped = stored.map(({ key }) => key).filter((old) => !wanted.some(({ job }) => job.key === old));
+      if (dropped.length > 0) await tx.deleteFrom("jobs").where("key", "in", dropped).execute();
+
+      for (const order of wanted) {
+        const job_order = formats.order.write(order);
+        const row = { key: order.job.key, issue_key: this.key, starts: 0, due_at: this.clock.now(), job_order };
+        await upsert(tx, "jobs", ["key"], row, { job_order });
+      }
+      return dropped;
+    });
   }
 
-  noteEffect(effect: string, refusal: string | null): Promise<void> {
-    return this.#fenced(async (tx) => {
-      await tx
-        .insertInto("effects")
-        .values({ issue_key: this.key, key: effect, refusal: formats.refusal.write(refusal) })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    });
+  async noteEffect(effect: string, refusal: string | null): Promise<void> {
+    const row = { issue_key: this.key, key: effect, refusal: formats.refusal.write(refusal) };
+    await this.#fenced((tx) => insertIfNew(tx, "effects", row));
   }
 
   async openHeads(): Promise<Sha[]> {
@@ -112,49 +122,31 @@ export class Pass extends StorePart {
     if (jobs.length === 0) return false;
     return this.#fenced(async (tx, { wakes }) => {
       const now = this.clock.now();
-      const rows = await tx
-        .selectFrom("jobs")
-        .select("due_at")
-        .where("key", "in", jobs)
-        .where("due_at", "<=", now)
-        .execute();
-      const due_at = Math.max(...rows.map((row) => row.due_at + ms));
+      const rows = await tx.selectFrom("jobs").select("due_at").where("key", "in", jobs).execute();
+      const due_at = Math.max(...rows.filter((row) => row.due_at <= now).map((row) => row.due_at + ms));
       if (due_at > now && wakes === this.#wakes) await this.#set(tx, { due_at });
       return due_at > now;
     });
   }
 
-  /** Delays the next pass, unless this one is outdated. It also resets the count of failures. */
-  postpone(ms: number): Promise<void> {
-    return this.#retryIn(ms, 0);
-  }
-
   /** Like `postpone`, but counts a failure. */
   fail(retryInMs: number): Promise<void> {
-    return this.#retryIn(retryInMs, this.failures + 1);
+    return this.postpone(retryInMs, this.failures + 1);
   }
 
-  #retryIn(ms: number, failures: number): Promise<void> {
+  /** Delays the next pass, unless this one is outdated. By default it also resets the count of failures. */
+  postpone(ms: number, failures = 0): Promise<void> {
     return this.#fenced((tx, { wakes }) =>
       this.#set(tx, { failures, ...(wakes === this.#wakes && { due_at: this.clock.now() + ms }) }),
     );
   }
 
-  async #write(
-    tx: Kysely<Tables>,
-    { ref, inbox, run }: IssueRecord,
-    absorbed: Delivery[],
-    status?: Status,
-  ): Promise<void> {
+  async #write(tx: Db, { ref, inbox, run }: IssueRecord, absorbed: Delivery[], status?: Status): Promise<void> {
     await this.#set(tx, { inbox: formats.inbox.write(inbox) });
     for (let from = 0; from < absorbed.length; from += IDS_AT_ONCE) {
       const ids = absorbed.slice(from, from + IDS_AT_ONCE).map(({ id }) => id);
-      await tx
-        .updateTable("deliveries")
-        .set({ handled: 1 })
-        .where("id", "in", ids)
-        .where("issue_key", "=", this.key)
-        .execute();
+      const ofIssue = tx.updateTable("deliveries").where("issue_key", "=", this.key);
+      await ofIssue.where("id", "in", ids).set({ handled: 1 }).execute();
     }
     if (!run) return;
     const state = {
@@ -163,11 +155,8 @@ export class Pass extends StorePart {
       intent: formats.intent.write(run.intent),
       ...(status && { status: formats.status.write(status) }),
     };
-    await tx
-      .insertInto("runs")
-      .values({ issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state })
-      .onConflict((conflict) => conflict.columns(["issue_key", "number"]).doUpdateSet(state))
-      .execute();
+    const row = { issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state };
+    await upsert(tx, "runs", ["issue_key", "number"], row, state);
   }
 
   #openHeads(issue: IssueState): Sha[] {
@@ -175,11 +164,10 @@ export class Pass extends StorePart {
   }
 
   async #read(): Promise<IssueState> {
-    const query = this.db.selectFrom("issues").select(["holder", "wakes", "open_heads"]).where("key", "=", this.key);
-    return this.#held(await query.executeTakeFirstOrThrow());
+    return this.#held(await select(this.db, "issues", { key: this.key }).executeTakeFirstOrThrow());
   }
 
-  #fenced<T>(change: (tx: Kysely<Tables>, issue: IssueState) => Promise<T>): Promise<T> {
+  #fenced<T>(change: (tx: Db, issue: IssueState) => Promise<T>): Promise<T> {
     return withIssueLocked(this.db, this.key, (tx, issue) => change(tx, this.#held(issue)));
   }
 
@@ -188,7 +176,7 @@ export class Pass extends StorePart {
     return issue;
   }
 
-  async #set(tx: Kysely<Tables>, columns: Partial<Tables["issues"]>): Promise<void> {
-    await tx.updateTable("issues").set(columns).where("key", "=", this.key).execute();
+  async #set(tx: Db, columns: Partial<Tables["issues"]>): Promise<void> {
+    await update(tx, "issues", { key: this.key }, columns);
   }
 }

@@ -5,13 +5,14 @@ import { BEFORE_ANY_RUN, type PastStart, type RunHistory, type RunName } from ".
 import { type OnUnreadable, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
 import { readUsage } from "./history.ts";
+import { readResults } from "./jobs.ts";
 import { migrationState } from "./migrations.ts";
-import { readResults } from "./results.ts";
-import type { Tables } from "./tables.ts";
+import { readConsistently, select } from "./rows.ts";
+import type { Db, Tables } from "./tables.ts";
 
 /** Looks at a store that a server may be using. It takes no lock, and neither writes nor migrates. */
 export class RunReader {
-  readonly #db: Kysely<Tables>;
+  readonly #db: Db;
 
   constructor(dialect: Dialect) {
     this.#db = new Kysely<Tables>({ dialect });
@@ -19,12 +20,10 @@ export class RunReader {
 
   /** Why the other methods cannot read this database, if they cannot. */
   async problem(): Promise<string | null> {
-    const tables = await this.#db.introspection.getTables({ withInternalKyselyTables: true });
-    if (!tables.some(({ name }) => name === "kysely_migration")) return "No planfirst server has used it yet.";
-    const { rows } = await sql<{ name: string }>`select name from kysely_migration`.execute(this.#db);
-    const state = migrationState(rows.map(({ name }) => name));
+    const state = await migrationState(this.#db);
+    if (state.kind === "empty") return "No planfirst server has used it yet.";
     if (state.kind === "newer") return "A newer version of planfirst wrote it. Use that one.";
-    if (state.kind === "ready" && state.pending === 0) return null;
+    if (state.pending === 0) return null;
     return "An older version of planfirst wrote it. Start this version's server once, which brings it up to date.";
   }
 
@@ -44,33 +43,27 @@ export class RunReader {
     return readEach(rows, ({ key, ref, ...run }) => ({ issue: formats.ref.read(ref, key), ...run }), onUnreadable);
   }
 
-  /** Reads one consistent snapshot. */
   history(name: RunName): Promise<RunHistory> {
     const key = issueKey(name.issue);
-    return this.#db
-      .transaction()
-      .setIsolationLevel("repeatable read")
-      .execute(async (tx) => {
-        const runs = tx.selectFrom("runs").select(["intent", "status"]).where("issue_key", "=", key);
-        const run = await runs.where("number", "=", name.number).executeTakeFirst();
-        const jobs = await tx.selectFrom("jobs").select(["key", "job_order"]).where("issue_key", "=", key).execute();
-        const orders = jobs.map((job) => formats.order.read(job.job_order, job.key));
-        const starts = tx.selectFrom("starts").selectAll().where("issue_key", "=", key).where("run", "=", name.number);
-        return {
-          ...name,
-          intent: run ? formats.intent.read(run.intent, `${key}/${name.number}`) : null,
-          status: run?.status ? formats.status.read(run.status, `${key}/${name.number}`) : null,
-          wanted: orders.filter((order) => order.run === name.number).map(({ job }) => job),
-          results: await readResults(tx, key, name.number),
-          starts: (await starts.orderBy("position").execute()).map(toPastStart),
-          usage: await readUsage(tx, key, name.number),
-        };
-      });
+    return readConsistently(this.#db, async (tx) => {
+      const run = await select(tx, "runs", { issue_key: key, number: name.number }).executeTakeFirst();
+      const jobs = await select(tx, "jobs", { issue_key: key }).execute();
+      const orders = jobs.map((job) => formats.order.read(job.job_order, job.key));
+      const starts = select(tx, "starts", { issue_key: key, run: name.number });
+      return {
+        ...name,
+        intent: run ? formats.intent.read(run.intent, `${key}/${name.number}`) : null,
+        status: run?.status ? formats.status.read(run.status, `${key}/${name.number}`) : null,
+        wanted: orders.filter((order) => order.run === name.number).map(({ job }) => job),
+        results: await readResults(tx, key, name.number),
+        starts: (await starts.orderBy("position").execute()).map(toPastStart),
+        usage: await readUsage(tx, key, name.number),
+      };
+    });
   }
 
   async transcript(startId: string): Promise<TranscriptEntry[]> {
-    const query = this.#db.selectFrom("transcripts").select(["position", "entries"]).where("start_id", "=", startId);
-    const rows = await query.orderBy("position").execute();
+    const rows = await select(this.#db, "transcripts", { start_id: startId }).orderBy("position").execute();
     return rows.flatMap(({ position, entries }) => formats.entries.read(entries, `${startId}/${position}`));
   }
 

@@ -1,10 +1,11 @@
-import { type Dialect, Kysely, Migrator } from "kysely";
+import { resolve } from "node:path";
+import { type Dialect, Kysely, Migrator, sql } from "kysely";
 import { DeliveryStore } from "./deliveries.ts";
 import { HistoryStore, SpendingStore } from "./history.ts";
 import { IssueStore } from "./issues.ts";
 import { JobStore } from "./jobs.ts";
 import { migrations } from "./migrations.ts";
-import type { StoreClock, Tables } from "./tables.ts";
+import type { Db, StoreClock, Tables } from "./tables.ts";
 import { TimerStore } from "./timers.ts";
 
 /** All durable state: queues and caches may be lost at any moment. Any call may throw `StoreUnavailable`. */
@@ -23,6 +24,11 @@ export type Store = {
 
 /** The work that is outstanding, over all servers. */
 export type Backlog = { issues: number; waitingJobs: number; runningJobs: number; liveRuns: number };
+
+/** Where SQLite keeps the store. */
+export function databaseFileIn(dataDir: string): string {
+  return resolve(dataDir, "planfirst.db");
+}
 
 /** Brings the database up to date. Servers that start together take turns at that. */
 export async function openStore(dialect: Dialect, clock: StoreClock = { now: () => Date.now() }): Promise<Store> {
@@ -48,22 +54,18 @@ export async function openStore(dialect: Dialect, clock: StoreClock = { now: () 
   };
 }
 
-async function readBacklog(db: Kysely<Tables>): Promise<Backlog> {
+function readBacklog(db: Db): Promise<Backlog> {
   const count = db.fn.countAll().as("count");
-  const row = await db
+  // In one statement, so that work that moves from a job to its issue is not missed.
+  return db
     .selectNoFrom([
       db.selectFrom("issues").select(count).where("settled", "=", 0).as("issues"),
-      db.selectFrom("jobs").select(count).where("holder", "is", null).as("waiting"),
-      db.selectFrom("jobs").select(count).where("holder", "is not", null).as("running"),
-      db.selectFrom("runs").select(count).where("live", "=", 1).as("live"),
+      db.selectFrom("jobs").select(count).where("holder", "is", null).as("waitingJobs"),
+      db.selectFrom("jobs").select(count).where("holder", "is not", null).as("runningJobs"),
+      db.selectFrom("runs").select(count).where("live", "=", 1).as("liveRuns"),
     ])
+    .$castTo<Backlog>()
     .executeTakeFirstOrThrow();
-  return {
-    issues: Number(row.issues),
-    waitingJobs: Number(row.waiting),
-    runningJobs: Number(row.running),
-    liveRuns: Number(row.live),
-  };
 }
 
 /** GitHub redelivers for three days. The hour on top allows for clocks that differ. */
@@ -72,27 +74,12 @@ const KEEP_DELIVERIES_MS = (3 * 24 + 1) * 3_600_000;
 const KEEP_TRANSCRIPTS_MS = 30 * 24 * 3_600_000;
 
 /** Deletes the deliveries that cannot come again, old transcripts, and the patches of runs that have ended. */
-async function tidy(db: Kysely<Tables>, now: number): Promise<void> {
-  await db
-    .deleteFrom("deliveries")
-    .where("handled", "=", 1)
-    .where("received_at", "<", now - KEEP_DELIVERIES_MS)
-    .execute();
-  const old = db
-    .selectFrom("transcripts")
-    .select("start_id")
-    .where("at", "<", now - KEEP_TRANSCRIPTS_MS);
-  await db.deleteFrom("transcripts").where("start_id", "in", old).execute();
-  await db
-    .deleteFrom("patches")
-    .where(({ exists, selectFrom }) =>
-      exists(
-        selectFrom("runs")
-          .select("number")
-          .whereRef("runs.issue_key", "=", "patches.issue_key")
-          .whereRef("runs.number", "=", "patches.run")
-          .where("live", "=", 0),
-      ),
-    )
-    .execute();
+async function tidy(db: Db, now: number): Promise<void> {
+  await sql`delete from deliveries where handled = 1 and received_at < ${now - KEEP_DELIVERIES_MS}`.execute(db);
+  await sql`delete from transcripts where start_id in
+    (select start_id from transcripts where at < ${now - KEEP_TRANSCRIPTS_MS})`.execute(db);
+  await sql`delete from patches where exists
+    (select 1 from runs where runs.issue_key = patches.issue_key and runs.number = patches.run and live = 0)`.execute(
+    db,
+  );
 }

@@ -73,14 +73,17 @@ export type Tables = {
   timers: { name: string; at: Instant };
 };
 
+/** A connection, or a transaction on one. */
+export type Db = Kysely<Tables>;
+
 export type StoreClock = { now(): Instant };
 
 /** What every class of the store works with. None reads the time from anywhere else. */
 export class StorePart {
-  protected readonly db: Kysely<Tables>;
+  protected readonly db: Db;
   protected readonly clock: StoreClock;
 
-  constructor(db: Kysely<Tables>, clock: StoreClock) {
+  constructor(db: Db, clock: StoreClock) {
     this.db = db;
     this.clock = clock;
   }

@@ -23,15 +23,11 @@ export class TimerStore extends StorePart {
   /** True for one caller, and then for nobody until `ms` have passed. */
   async claim(name: string, ms: number): Promise<boolean> {
     const at = this.clock.now();
+    const expired = at - ms;
     const claimed = await this.db
       .insertInto("timers")
       .values({ name, at })
-      .onConflict((conflict) =>
-        conflict
-          .column("name")
-          .doUpdateSet({ at })
-          .where("timers.at", "<=", at - ms),
-      )
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ at }).where("timers.at", "<=", expired))
       .returning("at")
       .executeTakeFirst();
     return claimed !== undefined;

@@ -22,9 +22,9 @@ async function aDatabase() {
 test("SQLite is read in the middle of a server's write, with what is only in its log", async () => {
   const { file, database } = await aDatabase();
   database.exec("BEGIN IMMEDIATE");
-  expect(inspectSqlite(file, true)).toEqual({ kind: "ready", pending: 0 });
+  expect(await inspectSqlite(file, true)).toEqual({ kind: "ready", pending: 0 });
   database.exec(`${fromTheFuture}; COMMIT`);
-  expect(inspectSqlite(file, true)).toEqual({ kind: "newer" });
+  expect(await inspectSqlite(file, true)).toEqual({ kind: "newer" });
 });
 
 test("a stopped server's SQLite file is not changed, and gets no file beside it", async () => {
@@ -33,7 +33,7 @@ test("a stopped server's SQLite file is not changed, and gets no file beside it"
   const copy = join(await aFolder(), "copy.db");
   await copyFile(file, copy);
 
-  expect(inspectSqlite(copy, false)).toEqual({ kind: "ready", pending: 0 });
+  expect(await inspectSqlite(copy, false)).toEqual({ kind: "ready", pending: 0 });
 
   expect(await readdir(dirname(copy))).toEqual(["copy.db"]);
   expect((await readFile(copy)).equals(await readFile(file))).toBe(true);

@@ -47,7 +47,7 @@ onBothStores((open) => {
     expect(await store.deliveries.unhandled(key)).toEqual([delivery("first")]);
   });
 
-  test("deliveries that come at once share a commit, and each learns whether it was new", async () => {
+  test("each delivery learns whether it was new for its issue, and keeps its place in the order", async () => {
     const other = { ...issue, number: 2 };
     await store.deliveries.add(issue, delivery("old"));
     const arrivals = [
@@ -58,7 +58,8 @@ onBothStores((open) => {
       [issue, "2"],
     ];
 
-    const added = await Promise.all(arrivals.map(([to, id]) => store.deliveries.add(to, delivery(id))));
+    const added = [];
+    for (const [to, id] of arrivals) added.push(await store.deliveries.add(to, delivery(id)));
     expect(added).toEqual([true, false, true, false, true]);
     expect(await store.deliveries.unhandled(key)).toEqual([delivery("old"), delivery("1"), delivery("2")]);
     expect(await store.issues.inProgress()).toHaveLength(2);
@@ -66,7 +67,7 @@ onBothStores((open) => {
 
   test("a pass absorbs more deliveries than one statement names", async () => {
     const flood = Array.from({ length: 1_200 }, (_, id) => delivery(String(id)));
-    await Promise.all(flood.map((each) => store.deliveries.add(issue, each)));
+    for (const each of flood) await store.deliveries.add(issue, each);
     await (await aPass(store)).save(record, flood);
     expect(await store.deliveries.unhandled(key)).toEqual([delivery("first")]);
   });

@@ -16,17 +16,39 @@ export function openSqlite(file: string): Database.Database {
 export function sqliteDialect(database: Database.Database): Dialect {
   const statements = new LRUCache<string, Database.Statement>({ max: 200, memoMethod: (sql) => database.prepare(sql) });
 
+  // The driver leaves a prepared write that met a lock unfinished, and nothing commits after that. `exec` has no such
+  // fault, so every write gets its lock from `exec` first.
+  function inTransaction<T>(write: () => T): T {
+    if (database.inTransaction) return write();
+    database.exec("BEGIN IMMEDIATE");
+    try {
+      const result = write();
+      database.exec("COMMIT");
+      return result;
+    } finally {
+      if (database.inTransaction) database.exec("ROLLBACK");
+    }
+  }
+
   function prepare(sql: string): SqliteStatement {
     // On a full disk SQLite rolls back by itself, and the failure of a second rollback would hide the cause.
     const statement = statements.memo(sql === "rollback" && !database.inTransaction ? "select 1" : sql);
+    const isWrite = /^(insert|update|delete)\b/i.test(sql);
+    const execute = <T>(query: () => T): T => explained(() => (isWrite ? inTransaction(query) : query()));
     return {
       reader: statement.reader,
-      all: (parameters) => explained(() => statement.all(parameters)),
-      run: (parameters) => explained(() => statement.run(parameters)),
+      all: (parameters) => execute(() => statement.all(parameters)),
+      run: (parameters) => execute(() => statement.run(parameters)),
       iterate: (parameters) => statement.iterate(parameters),
     };
   }
-  return new SqliteDialect({ database: { prepare, close: () => database.close() } });
+
+  const dialect = new SqliteDialect({ database: { prepare, close: () => database.close() } });
+  const driver = dialect.createDriver();
+  // Only `readConsistently` sets an isolation level, and it needs no lock.
+  driver.beginTransaction = async (_, { isolationLevel }) =>
+    void explained(() => database.exec(isolationLevel ? "BEGIN" : "BEGIN IMMEDIATE"));
+  return Object.assign(dialect, { createDriver: () => driver });
 }
 
 export function sqliteCode(error: unknown): string {

@@ -1,6 +1,8 @@
-import { expect, test } from "vitest";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
+import { aFolder } from "../stand-in/fixture.ts";
 import { delivery, issue, key } from "./stores.ts";
 
 test("a full disk is named, loses nothing, and passes once there is room", async () => {
@@ -18,6 +20,28 @@ test("a full disk is named, loses nothing, and passes once there is room", async
 
   database.exec("PRAGMA max_page_count = 1000");
   expect(await store.deliveries.add(issue, large)).toBe(true);
+});
+
+test.each([
+  ["a lone statement", (store) => store.tidy()],
+  ["a statement that returns rows", (store) => store.timers.advance("other", 1, 0)],
+  ["a transaction", (store) => store.deliveries.add(issue, delivery("0"))],
+])("after %s found the database locked, later writes are committed", async (_, write) => {
+  const file = join(await aFolder(), "test.db");
+  const [database, other] = [openSqlite(file), openSqlite(file)];
+  const [store, reader] = [await openStore(sqliteDialect(database)), await openStore(sqliteDialect(other))];
+  onTestFinished(() => Promise.all([store.close(), reader.close()]));
+  database.exec("PRAGMA busy_timeout = 0");
+
+  other.exec("BEGIN IMMEDIATE");
+  await expect(write(store)).rejects.toMatchObject({ name: "StoreUnavailable" });
+  expect(await store.issues.load(key)).toBeNull();
+  other.exec("COMMIT");
+
+  await store.timers.claim("timer", 0);
+  expect(await reader.timers.read("timer")).toBeGreaterThan(0);
+  await store.deliveries.add(issue, delivery("1"));
+  expect(await reader.deliveries.unhandled(key)).toEqual([delivery("1")]);
 });
 
 test("a database that a newer version has migrated is refused", async () => {

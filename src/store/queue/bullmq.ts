@@ -7,12 +7,12 @@ const CHECK_LOCKS_EVERY_MS = 2_000;
 const REPORT_EVERY_MS = 10_000;
 
 /** A lane that all servers on one PostgreSQL share. Its tables are in the schema `bullmq`, and hold only keys. */
-export function createBullMqQueue(lane: Lane, connectionString: string, onError: (error: unknown) => void): Queue {
+export function createBullMqQueue(lane: Lane, url: string, onError: (error: unknown) => void): Queue {
   const sending = new Set<Promise<unknown>>();
   let closing = false;
 
   const connection = {
-    connectionString,
+    ...splitOptions(url),
     migrate: true,
     max: 3,
     keepAlive: true,
@@ -70,6 +70,15 @@ export function createBullMqQueue(lane: Lane, connectionString: string, onError:
       await queue.close();
     },
   };
+}
+
+/** BullMQ adds its search path to `options`, and the driver would replace both with the URL's own. */
+function splitOptions(url: string): { connectionString: string; options?: string } {
+  const [address, ...query] = url.split("?");
+  const parameters = new URLSearchParams(query.join("?"));
+  const options = parameters.get("options");
+  parameters.delete("options");
+  return options === null ? { connectionString: url } : { connectionString: `${address}?${parameters}`, options };
 }
 
 /** BullMQ reports an outage many times a second. */

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createBullMqQueue } from "../../../src/store/queue/bullmq.ts";
 import { createInProcessQueue } from "../../../src/store/queue/in-process.ts";
 import { query } from "../../world/postgres.ts";
@@ -115,6 +115,19 @@ describe("on BullMQ, with two servers", () => {
       queues: [1, 2].map(() => createBullMqQueue(lane, url, (error) => errors.push(error))),
       sent: (wakes) => until("the wakes have arrived", async () => (await query(url, arrived)).length >= wakes),
     };
+  });
+
+  test("a URL with options is handled like any other, and they apply", async () => {
+    const url = await postgres().createDatabase();
+    const lane = { name: "lane", concurrency: 1, handler: vi.fn(async () => {}) };
+    const withOptions = `${url}?options=-c%20application_name%3Dchosen`;
+    const queue = createBullMqQueue(lane, withOptions, (error) => errors.push(error));
+    onTestFinished(queue.close);
+    await queue.start();
+    queue.wake("a");
+    await until("the wake is handled or has failed", () => lane.handler.mock.calls.length + errors.length > 0);
+    expect(errors).toEqual([]);
+    expect(await query(url, "SELECT 1 FROM pg_stat_activity WHERE application_name = 'chosen'")).not.toEqual([]);
   });
 
   test("BullMQ gets no delayed job, since moving one can deadlock with the worker that finishes it", async () => {

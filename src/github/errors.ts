@@ -48,7 +48,7 @@ export function rateLimitWait(error: unknown, now: number): number | null {
 /** The same for GraphQL, which reports its limit inside a reply with the status 200. */
 export function graphqlLimitWait(reply: unknown, now: number): number | null {
   const { headers, data } = graphqlReply.safeParse(reply).data ?? {};
-  if (!headers || !data?.errors.some(({ type }) => type === "RATE_LIMITED")) return null;
+  if (!headers || !data?.errors.some(({ type }) => type?.startsWith("RATE_LIMIT"))) return null;
   return waitIn(headers, now) ?? UNSTATED_WAIT_MS;
 }
 

@@ -183,8 +183,9 @@ describe("with a token", () => {
 
   const limited = { data: null, errors: [{ type: "RATE_LIMITED", message: "Limit exceeded" }] };
 
-  test("GraphQL's RATE_LIMITED puts the write off until the reset, then goes through", async () => {
-    github().post("/graphql").reply(200, limited, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": inTenMinutes });
+  test.each(["RATE_LIMITED", "RATE_LIMIT"])("GraphQL's %s puts the write off until the reset", async (type) => {
+    const reply = { errors: [{ type, message: "Limit exceeded" }] };
+    github().post("/graphql").reply(200, reply, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": inTenMinutes });
     github().post("/graphql").reply(200, { data: {} });
     await expect(perform(api, 1, resolve)).rejects.toMatchObject(pausedFor(601));
     await clock.sleep(601_000);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Login, RepositoryRef } from "../run/issue.ts";
 import { type AppClient, createToken, serverOctokit } from "./client.ts";
-import { orRefusal } from "./errors.ts";
+import { orRefusal, statusOf } from "./errors.ts";
 
 export type Installation = { id: number; owner: Login };
 
@@ -71,8 +71,8 @@ export class AppApi {
   /** Oldest first. */
   async failedDeliveries(since: number): Promise<WebhookDelivery[]> {
     const deliveries: WebhookDelivery[] = [];
-    // Newest first, by cursor. An older GitHub Enterprise Server ignores `status`, so the codes are looked at too.
-    const pages = this.#client.appOctokit.paginate.iterator(DELIVERIES, { per_page: 100, status: "failure" });
+    // Newest first, by cursor. GitHub's `status` filter would leave out those that got a redirect or no answer.
+    const pages = this.#client.appOctokit.paginate.iterator(DELIVERIES, { per_page: 100 });
     for await (const { data } of pages) {
       const page = z.array(deliverySchema).parse(data);
       const recent = page.filter(({ at }) => Date.parse(at) >= since);
@@ -82,11 +82,13 @@ export class AppApi {
     return deliveries.filter((delivery) => !hasArrived(delivery)).reverse();
   }
 
-  /** One that GitHub will not send again counts as done. */
+  /** One that GitHub will not send again, which it may also say with a 400, counts as done. */
   async redeliver({ id }: WebhookDelivery): Promise<void> {
     // As a plain string, since Octokit's types take the id for a number.
     const route: string = "POST /app/hook/deliveries/{delivery_id}/attempts";
-    await orRefusal(this.#client.appOctokit.request(route, { delivery_id: id }));
+    await orRefusal(this.#client.appOctokit.request(route, { delivery_id: id })).catch((error: unknown) => {
+      if (statusOf(error) !== 400) throw error;
+    });
   }
 }
 

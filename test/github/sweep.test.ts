@@ -1,6 +1,9 @@
+import nock from "nock";
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { RateLimited } from "../../src/engine/ports.ts";
+import { AppApi } from "../../src/github/app-api.ts";
+import { plainOctokit } from "../../src/github/client.ts";
 import { redeliverFailed, startSweep } from "../../src/github/sweep.ts";
 import { aStoreInMemory } from "../store/stores.ts";
 import { until } from "../world/until.ts";
@@ -30,6 +33,36 @@ test("a backlog of failed webhooks is asked for over several sweeps, and then re
 
   expect([await sweep(), await sweep(), await sweep()]).toEqual([150, 50, 0]);
   expect(app.failedDeliveries).toHaveLastResolvedWith([]);
+});
+
+test.each([
+  ["that got a redirect or no answer are asked for again", [302, 200, 0], 202, [1, 3]],
+  ["are all asked for again, although GitHub refuses the first", [500, 500], 400, [1, 2]],
+])("webhooks %s", async (_, codes, firstAnswer, expected) => {
+  const baseUrl = "http://127.0.0.1:9";
+  const about = { status: "", event: "issues", action: null, installation_id: 1, repository_id: 1 };
+  const delivered_at = new Date().toISOString();
+  const log = codes.map((status_code, index) => ({
+    ...about,
+    id: index + 1,
+    guid: `g${index}`,
+    delivered_at,
+    status_code,
+  }));
+  const asked = [];
+  onTestFinished(() => nock.cleanAll());
+  nock(baseUrl)
+    .persist()
+    .get("/app/hook/deliveries")
+    .query(true)
+    // GitHub's filter means the codes from 400 up.
+    .reply(200, (url) => log.filter(({ status_code }) => !url.includes("failure") || status_code >= 400).reverse())
+    .post(/attempts$/)
+    .reply((url) => [asked.push(Number(url.split("/")[4])) === 1 ? firstAnswer : 202, {}]);
+  const app = new AppApi({ appOctokit: plainOctokit(baseUrl, "jwt", new AbortController().signal) });
+
+  await redeliverFailed(await aStoreInMemory(), app, [{ id: 1 }]);
+  expect(asked).toEqual(expected);
 });
 
 test("a rate limit leaves an installation to a later sweep, and is kept to until then", async () => {

@@ -90,15 +90,13 @@ export class Pause {
   }
 
   /** For a request that is not tried again on the spot: a rate limit is stored, and thrown as `RateLimited`. */
-  async startIfLimited<T>(request: Promise<T>): Promise<T> {
-    try {
-      return await request;
-    } catch (error) {
+  startIfLimited<T>(request: Promise<T>): Promise<T> {
+    return request.catch(async (error: unknown) => {
       const wait = rateLimitWait(error, this.#time.clock.now());
       if (wait === null) throw error;
       await this.extend(wait);
       throw new RateLimited(wait);
-    }
+    });
   }
 }
 

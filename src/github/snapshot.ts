@@ -11,10 +11,8 @@ import * as query from "./snapshot-query.ts";
 /** A missing issue comes as an error, with the rest of the answer beside it. */
 const partialAnswer = z.object({
   errors: z.array(z.object({ type: z.literal("NOT_FOUND") })),
-  data: query.snapshotSchema,
+  data: z.object({ repository: z.looseObject({}).nullable() }),
 });
-
-const noRepository = partialAnswer.extend({ data: z.object({ repository: z.null() }) });
 
 /** One query for what can change. What depends only on a commit, such as the plan, is read once for each commit. */
 export async function readSnapshot(
@@ -26,8 +24,9 @@ export async function readSnapshot(
   const ofPull = { pull: run?.pull ?? 0, hasPull: typeof run?.pull === "number" };
   const variables = { ...api.at, issue, ...ofBranch, ...ofPull };
   const answer = await api.octokit.graphql(query.snapshotQuery, variables).catch((error: unknown) => {
-    if (noRepository.safeParse(error).success) throw new NoAccess("The repository is deleted, or hidden from the app.");
-    return partialAnswer.safeParse(error).data?.data ?? Promise.reject(error);
+    const partial = partialAnswer.safeParse(error).data?.data;
+    if (partial?.repository === null) throw new NoAccess("The repository is deleted, or hidden from the app.");
+    return partial ?? Promise.reject(error);
   });
   const { url, defaultBranchRef, ref, pullRequest, ...repository } = query.snapshotSchema.parse(answer).repository;
 

@@ -138,12 +138,10 @@ export async function redeliverFailed(
     const { guid, id, installationId } = delivery;
     if (asked.length === REDELIVERIES_PER_SWEEP) return asked;
     if (!served.has(installationId) || !(await store.deliveries.claimRedelivery(guid, id))) continue;
-    try {
-      await app.redeliver(delivery);
-    } catch (error) {
+    await app.redeliver(delivery).catch(async (error: unknown) => {
       await store.deliveries.releaseRedelivery(guid, id);
       throw error;
-    }
+    });
     asked.push(delivery);
   }
   await store.timers.advance(LOOKED_UNTIL, now, 0);

@@ -18,16 +18,13 @@ export function markDue(db: Db, key: IssueKey, now: number): Promise<void> {
 }
 
 export type IssueState = Pick<Tables["issues"], "holder" | "wakes" | "open_heads">;
+export type Change<T> = (tx: Db, issue: IssueState) => Promise<T>;
 
 /**
  * A transaction that locks the issue's row. Every change to an issue, its jobs or its results runs in one, so those
  * changes are seen in the order in which they were made, and cannot deadlock.
  */
-export function withIssueLocked<T>(
-  db: Db,
-  key: IssueKey,
-  change: (tx: Db, issue: IssueState) => Promise<T>,
-): Promise<T> {
+export function withIssueLocked<T>(db: Db, key: IssueKey, change: Change<T>): Promise<T> {
   return db.transaction().execute(async (tx) => {
     // An update that changes nothing, since SQLite has no `for update`.
     const issue = await tx

@@ -79,14 +79,8 @@ export class IssueStore extends StorePart {
 
   /** Leaves out a run that cannot be read. Its own passes report that. */
   async liveRuns(repositoryId: number, onUnreadable?: OnUnreadable): Promise<LiveRun[]> {
-    const rows = await this.db
-      .selectFrom("runs")
-      .innerJoin("issues", "issues.key", "runs.issue_key")
-      .select(["key", "ref", "number", "intent"])
-      .where("live", "=", 1)
-      .where("repository_id", "=", repositoryId)
-      .orderBy("pull")
-      .execute();
+    const live = select(this.db, "runs", { live: 1, repository_id: repositoryId }).orderBy("pull");
+    const rows = await live.innerJoin("issues", "issues.key", "runs.issue_key").select(["key", "ref"]).execute();
     const read = ({ key, ref, number, intent }: (typeof rows)[number]): LiveRun => ({
       issue: formats.ref.read(ref, key),
       number,

@@ -5,7 +5,7 @@ import type { Order } from "../run/job.ts";
 import type { JobKey } from "../run/result.ts";
 import type { IssueRecord } from "../run/run.ts";
 import type { Status } from "../run/status.ts";
-import { type IssueState, withIssueLocked } from "./due.ts";
+import { type Change, type IssueState, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { formats } from "./formats.ts";
 import { readResults } from "./jobs.ts";
@@ -167,7 +167,7 @@ export class Pass extends StorePart {
     return this.#held(await select(this.db, "issues", { key: this.key }).executeTakeFirstOrThrow());
   }
 
-  #fenced<T>(change: (tx: Db, issue: IssueState) => Promise<T>): Promise<T> {
+  #fenced<T>(change: Change<T>): Promise<T> {
     return withIssueLocked(this.db, this.key, (tx, issue) => change(tx, this.#held(issue)));
   }
 

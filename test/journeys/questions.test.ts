@@ -11,6 +11,7 @@ const questions = [
 
 test("the planner's questions wait on the issue for a maintainer, across a restart, and are never put twice", async () => {
   const { maintainer, outsider, model, restart, settled } = await aWorld({
+    ownProcess: true,
     model: {
       planner({ step, ...rest }) {
         if (step === 0) return call("ask_user", { questions: [...questions, { text: "Who?" }, { text: "When?" }] });

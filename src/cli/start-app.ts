@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { mkdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type DestinationStream, type Logger, pino } from "pino";
 import type { ApplicationFunctionOptions, Probot } from "probot";
@@ -19,18 +20,23 @@ import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
+import { createInProcessQueue } from "../store/queue/in-process.ts";
+import type { CreateQueue } from "../store/queue/queue.ts";
+import { lockFile, openSqlite, sqliteDialect } from "../store/sqlite.ts";
+import { databaseFileIn, openStore, type Store } from "../store/store.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { createIntake, webhookNames } from "../web/intake.ts";
 import { createMetrics, monitoringRoutes } from "../web/monitoring.ts";
 import { handlerOf } from "../web/router.ts";
 import { readText } from "../web/setup/env-file.ts";
 import { ENV_FILE } from "./env-file.ts";
-import { openStorage } from "./storage.ts";
 
 const LOGIN_WITHIN_MS = 10_000;
 
 /** What the app gets from whoever runs it. Probot holds the App's credentials. */
 type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
+
+type Storage = { store: Store; createQueue: CreateQueue };
 
 /** Wires all parts together. From then on, each webhook that is given to `intake` is stored and worked on. */
 export async function startApp(settings: AppSettings, { probot, secrets, log, privateKeyPath }: Host) {
@@ -68,6 +74,35 @@ export async function startApp(settings: AppSettings, { probot, secrets, log, pr
       await close();
     },
   };
+}
+
+/** The app inside someone else's Probot, which has the App's credentials. All other settings are the environment's. */
+export async function loadInto(probot: Probot, options: Partial<ApplicationFunctionOptions>): Promise<void> {
+  const env = givenIn(process.env);
+  const read = readAppSettings(env);
+  if (read.kind === "invalid") throw new Error(`planfirst cannot start: ${read.problems.join(" ")}`);
+
+  const key = readPrivateKey(env, readText);
+  const github = { privateKey: "pem" in key ? key.pem : "", webhookSecret: env.WEBHOOK_SECRET ?? "" };
+  const secrets = secretsIn({ ...read.settings, github });
+  // Not Probot's log, from which the secrets could not be taken out.
+  const log = createLog(read.settings.logLevel, secrets);
+  const app = await startApp(read.settings, { probot, secrets, log, privateKeyPath: env.PRIVATE_KEY_PATH ?? null });
+  probot.on([...webhookNames], app.intake);
+  options.addHandler?.(app.routes);
+  await app.startSweeping();
+}
+
+/** JSON lines on standard output or `destination`, from which every secret is taken out. */
+export function createLog(level: string, secrets: Secrets, destination?: DestinationStream): Logger {
+  return pino(
+    {
+      level,
+      redact: ["req.headers", "*.event", "*.request", "*.response"],
+      hooks: { streamWrite: (line) => secrets.redact(line) },
+    },
+    destination,
+  );
 }
 
 function meteredModels(settings: AppSettings["model"], meter: Meter, log: Logger): Models {
@@ -122,31 +157,41 @@ async function findSandbox(settings: AppSettings, keyPath: string | null, log: L
   return choice;
 }
 
-/** The app inside someone else's Probot, which has the App's credentials. All other settings are the environment's. */
-export async function loadInto(probot: Probot, options: Partial<ApplicationFunctionOptions>): Promise<void> {
-  const env = givenIn(process.env);
-  const read = readAppSettings(env);
-  if (read.kind === "invalid") throw new Error(`planfirst cannot start: ${read.problems.join(" ")}`);
+/** Claims the data directory, and opens SQLite in it or else PostgreSQL. Errors name the setting to look at. */
+async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Logger) {
+  const directory = `PLANFIRST_DATA_DIR (${resolve(dataDir)})`;
+  const unusable = `${directory} cannot hold the ${databaseUrl ? "server's files" : "database"}`;
 
-  const key = readPrivateKey(env, readText);
-  const github = { privateKey: "pem" in key ? key.pem : "", webhookSecret: env.WEBHOOK_SECRET ?? "" };
-  const secrets = secretsIn({ ...read.settings, github });
-  // Not Probot's log, from which the secrets could not be taken out.
-  const log = createLog(read.settings.logLevel, secrets);
-  const app = await startApp(read.settings, { probot, secrets, log, privateKeyPath: env.PRIVATE_KEY_PATH ?? null });
-  probot.on([...webhookNames], app.intake);
-  options.addHandler?.(app.routes);
-  await app.startSweeping();
+  // Also with PostgreSQL, because clones and workspaces belong to one process.
+  const unlock = await mkdir(dataDir, { recursive: true, mode: 0o700 })
+    .then(() => lockFile(join(dataDir, "planfirst.lock")))
+    .catch(explain(unusable));
+  if (!unlock) {
+    throw new Error(
+      `Another server is using ${directory}. Stop it first; or, to run several, give each a directory of its own and all the same DATABASE_URL.`,
+    );
+  }
+
+  const { store, createQueue } = await (databaseUrl
+    ? onPostgres(databaseUrl, log).catch(explain("DATABASE_URL cannot be used"))
+    : onSqlite(databaseFileIn(dataDir)).catch(explain(unusable)));
+  return { store, createQueue, close: () => store.close().finally(unlock) };
 }
 
-/** JSON lines on standard output or `destination`, from which every secret is taken out. */
-export function createLog(level: string, secrets: Secrets, destination?: DestinationStream): Logger {
-  return pino(
-    {
-      level,
-      redact: ["req.headers", "*.event", "*.request", "*.response"],
-      hooks: { streamWrite: (line) => secrets.redact(line) },
-    },
-    destination,
-  );
+async function onSqlite(file: string): Promise<Storage> {
+  return { store: await openStore(sqliteDialect(openSqlite(file))), createQueue: createInProcessQueue };
+}
+
+/** Imported here, because `pg` and `bullmq` are slow to load and a server on SQLite needs neither. */
+async function onPostgres(url: string, log: Logger): Promise<Storage> {
+  const { postgresDialect } = await import("../store/postgres.ts");
+  const { createBullMqQueue } = await import("../store/queue/bullmq.ts");
+  const onError = (err: unknown): void => log.warn({ err }, "The queue cannot use the database; it keeps trying");
+  return { store: await openStore(postgresDialect(url)), createQueue: (lane) => createBullMqQueue(lane, url, onError) };
+}
+
+function explain(problem: string): (error: Error) => never {
+  return (error) => {
+    throw new Error(`${problem}: ${error.message}`);
+  };
 }

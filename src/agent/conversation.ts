@@ -38,83 +38,72 @@ const charsPerToken = 4;
 const nearlyFull = 0.9;
 
 /** Between compactions it only grows, so that a provider can cache each request as the start of the next. */
-export class Conversation {
-  readonly repeats = new Repeats();
-  readonly #session: AgentSession;
-  readonly #work: AgentWork<unknown>;
-  #messages: Message[] = [];
+export async function startConversation(session: AgentSession, work: AgentWork<unknown>) {
+  const { model, signal } = session;
+  const { system, tools } = work;
+  const repeats = new Repeats();
+  let messages: Message[] = [];
   /** The model's own token count for the first `messages`. An estimate from characters is too low for dense text. */
-  #counted = { messages: 0, tokens: 0 };
+  let counted = { messages: 0, tokens: 0 };
+  const chars = (): number => system.length + charsOf(messages);
 
-  constructor(session: AgentSession, work: AgentWork<unknown>) {
-    this.#session = session;
-    this.#work = work;
+  function tell(text: string): Promise<void> {
+    messages.push({ role: "user", text });
+    return session.transcribe([{ kind: "user", text }]);
   }
 
-  async begin(): Promise<void> {
-    await this.#session.transcribe([{ kind: "system", text: this.#work.system }]);
-    await this.tell(this.#work.assignment);
-  }
-
-  tell(text: string): Promise<void> {
-    this.#messages.push({ role: "user", text });
-    return this.#session.transcribe([{ kind: "user", text }]);
-  }
-
-  answer({ id, name }: ToolCall, text: string): Promise<void> {
-    this.#messages.push({ role: "tool", callId: id, text });
-    return this.#session.transcribe([{ kind: "result", tool: name, text }]);
+  function answer({ id, name }: ToolCall, text: string): Promise<void> {
+    messages.push({ role: "tool", callId: id, text });
+    return session.transcribe([{ kind: "result", tool: name, text }]);
   }
 
   /** Every call of the last reply must have its answer. */
-  async nextReply(): Promise<ModelReply> {
-    const { model, signal } = this.#session;
-    const { system, tools } = this.#work;
-    if (this.#tokens() > model.contextTokens * nearlyFull) await this.#makeRoom();
+  async function nextReply(): Promise<ModelReply> {
+    if (tokens() > model.contextTokens * nearlyFull) await makeRoom();
     for (;;) {
       signal.throwIfAborted();
       try {
-        const { reply, usage } = await model.reply({ system, tools, messages: [...this.#messages] }, signal);
-        this.#messages.push(reply);
-        this.#counted = { messages: this.#messages.length, tokens: usage.input + usage.output };
-        await this.#session.spend(usage);
-        await this.#session.transcribe([{ kind: "reply", text: reply.text }, ...reply.calls.map(callEntry)]);
+        const { reply, usage } = await model.reply({ system, tools, messages: [...messages] }, signal);
+        messages.push(reply);
+        counted = { messages: messages.length, tokens: usage.input + usage.output };
+        await session.spend(usage);
+        await session.transcribe([{ kind: "reply", text: reply.text }, ...reply.calls.map(callEntry)]);
         return reply;
       } catch (error) {
-        const compacted = error instanceof ModelError && error.kind === "overflow" && compact(this.#messages, 1 / 2);
+        const compacted = error instanceof ModelError && error.kind === "overflow" && compact(messages, 1 / 2);
         if (!compacted) throw error;
-        await this.#replaceMessages(compacted);
+        await replaceMessages(compacted);
       }
     }
   }
 
-  #tokens(): number {
-    const { messages, tokens } = this.#counted;
-    return Math.max(this.#chars() / charsPerToken, tokens + charsOf(this.#messages.slice(messages)) / charsPerToken);
-  }
-
-  #chars(): number {
-    return this.#work.system.length + charsOf(this.#messages);
+  function tokens(): number {
+    const uncounted = charsOf(messages.slice(counted.messages));
+    return Math.max(chars() / charsPerToken, counted.tokens + uncounted / charsPerToken);
   }
 
   /** Compacting voids the provider's cache, so a small gain is skipped. Results that the model has not seen yet stay. */
-  async #makeRoom(): Promise<void> {
-    const latest = this.#messages.findLastIndex(({ role }) => role === "assistant");
-    const older = this.#messages.slice(0, Math.max(0, latest));
+  async function makeRoom(): Promise<void> {
+    const latest = messages.findLastIndex(({ role }) => role === "assistant");
+    const older = messages.slice(0, Math.max(0, latest));
     const compacted = compact(older, 3 / 4);
-    if (!compacted || charsOf(older) - charsOf(compacted) < this.#chars() / 10) return;
-    await this.#replaceMessages([...compacted, ...this.#messages.slice(latest)]);
+    if (!compacted || charsOf(older) - charsOf(compacted) < chars() / 10) return;
+    await replaceMessages([...compacted, ...messages.slice(latest)]);
   }
 
-  async #replaceMessages(compacted: Message[]): Promise<void> {
-    const note = [compactionNote, this.#work.reminder].filter(Boolean).join("\n\n");
-    const [before, after] = [this.#messages, compacted].map(charsOf);
-    this.#messages = compacted.filter(({ role, text }) => role !== "user" || text !== note);
-    this.#counted = { messages: 0, tokens: 0 };
-    this.repeats.forget();
-    await this.#session.transcribe([{ kind: "note", text: `Compacted from ${before} to ${after} characters.` }]);
-    await this.tell(note);
+  async function replaceMessages(compacted: Message[]): Promise<void> {
+    const note = [compactionNote, work.reminder].filter(Boolean).join("\n\n");
+    const [before, after] = [messages, compacted].map(charsOf);
+    messages = compacted.filter(({ role, text }) => role !== "user" || text !== note);
+    counted = { messages: 0, tokens: 0 };
+    repeats.forget();
+    await session.transcribe([{ kind: "note", text: `Compacted from ${before} to ${after} characters.` }]);
+    await tell(note);
   }
+
+  await session.transcribe([{ kind: "system", text: system }]);
+  await tell(work.assignment);
+  return { repeats, tell, answer, nextReply };
 }
 
 /** Strings stay as they are, so that a file or a command reads as it was written. */
@@ -199,7 +188,7 @@ const giveUpAt = 5;
  * Notices a model that goes in circles. A call counts as repeated only while no call at all brings anything new,
  * so running the same failing test after each of several edits is not a circle, and alternating two reads is.
  */
-export class Repeats {
+class Repeats {
   readonly #seen = new Map<string, { result: string; times: number }>();
 
   allows(call: ToolCall): boolean {

@@ -1,5 +1,5 @@
 import type { ModelReply, ToolCall } from "../model/model.ts";
-import { type AgentSession, type AgentWork, Conversation } from "./conversation.ts";
+import { type AgentSession, type AgentWork, startConversation } from "./conversation.ts";
 import type { Tool, ToolResult } from "./tool.ts";
 
 export type AgentResult<Outcome> = { kind: "finished"; outcome: Outcome } | { kind: "gave-up"; reason: string };
@@ -12,59 +12,54 @@ export async function runAgent<Outcome>(
   session: AgentSession,
   work: AgentWork<Outcome>,
 ): Promise<AgentResult<Outcome>> {
-  const conversation = new Conversation(session, work);
+  const conversation = await startConversation(session, work);
   const warnAt = Math.min(5, Math.floor(work.maxSteps / 2));
-  let idleReplies = 0;
+  const { repeats } = conversation;
+  const { tools } = work;
 
-  await conversation.begin();
+  /** Answers the calls of one reply, as if they ran one after the other. Null when the work goes on. */
+  async function runCalls(calls: ToolCall[]): Promise<AgentResult<Outcome> | null> {
+    for (const batch of inBatches(calls, tools)) {
+      session.signal.throwIfAborted();
+      const started = batch.map((call) => (repeats.allows(call) ? runCall(call, tools) : null));
+      // Even if one fails, none may outlive the conversation.
+      await Promise.allSettled(started);
+
+      for (const [index, call] of batch.entries()) {
+        const action = repeats.admit(call);
+        if (action === "give-up") {
+          return { kind: "gave-up", reason: `The model kept repeating one ${call.name} call, with the same result.` };
+        }
+        const result = action === "refuse" ? repeatedCall(call.name) : await (started[index] ?? runCall(call, tools));
+        if (typeof result !== "string") return { kind: "finished", outcome: result.finish };
+        if (action === "run") repeats.record(call, result);
+        await conversation.answer(call, result.trim() ? result : "(no output)");
+      }
+    }
+    return null;
+  }
+
+  let idleReplies = 0;
   for (let stepsLeft = work.maxSteps; stepsLeft > 0; stepsLeft--) {
-    if (stepsLeft === warnAt) await conversation.tell(lastStepsWarning(warnAt, work.tools));
+    if (stepsLeft === warnAt) await conversation.tell(lastStepsWarning(warnAt, tools));
     const reply = await conversation.nextReply();
 
     if (reply.calls.length > 0) {
       idleReplies = 0;
-      const result = await runCalls(reply.calls, work.tools, conversation, session.signal);
+      const result = await runCalls(reply.calls);
       if (result) return result;
       const note = await work.afterCalls?.(reply.calls);
       if (note) await conversation.tell(note);
     } else if (work.fromText && reply.text && !reply.cutOff) {
       return { kind: "finished", outcome: work.fromText(reply.text) };
     } else if (++idleReplies < maxIdleReplies) {
-      await conversation.tell(nudge(reply, work.tools));
+      await conversation.tell(nudge(reply, tools));
     } else {
       const how = reply.cutOff ? "; the last reply was cut off at its output limit" : "";
       return { kind: "gave-up", reason: `The model replied ${idleReplies} times in a row without using a tool${how}.` };
     }
   }
   return { kind: "gave-up", reason: `The model did not finish within ${work.maxSteps} steps.` };
-}
-
-/** Answers the calls of one reply, as if they ran one after the other. Null when the work goes on. */
-async function runCalls<Outcome>(
-  calls: ToolCall[],
-  tools: Tool<Outcome>[],
-  conversation: Conversation,
-  signal: AbortSignal,
-): Promise<AgentResult<Outcome> | null> {
-  const { repeats } = conversation;
-  for (const batch of inBatches(calls, tools)) {
-    signal.throwIfAborted();
-    const started = batch.map((call) => (repeats.allows(call) ? runCall(call, tools) : null));
-    // Even if one fails, none may outlive the conversation.
-    await Promise.allSettled(started);
-
-    for (const [index, call] of batch.entries()) {
-      const action = repeats.admit(call);
-      if (action === "give-up") {
-        return { kind: "gave-up", reason: `The model kept repeating one ${call.name} call, with the same result.` };
-      }
-      const result = action === "refuse" ? repeatedCall(call.name) : await (started[index] ?? runCall(call, tools));
-      if (typeof result !== "string") return { kind: "finished", outcome: result.finish };
-      if (action === "run") repeats.record(call, result);
-      await conversation.answer(call, result.trim() ? result : "(no output)");
-    }
-  }
-  return null;
 }
 
 /** Consecutive calls that only read share a batch. Any other has one of its own. */

@@ -4,35 +4,15 @@ import { join, resolve } from "node:path";
 import PQueue from "p-queue";
 import { Secrets } from "../text/secrets.ts";
 import { commitFiles, type Files } from "./files.ts";
-import type { FileChange, Sha, UnsupportedPath } from "./objects.ts";
+import type { FileChange, Sha } from "./objects.ts";
 import { type Applied, applyPatch, commitChanges, patchFile, unsupportedPaths } from "./patches.ts";
-import { causeOf, checkedSha, git, gitSha, gitUpTo, records, tryGit } from "./run-git.ts";
+import { causeOf, checkedSha, git, gitSha, records, tryGit } from "./run-git.ts";
 
 /** Where a repository is fetched from. `token` is called for each fetch, so that it is never stale. */
 export type Remote = { repositoryId: number; url: string; token(): Promise<string> };
 
 /** The server's own bare clone. It has no work tree, and nothing untrusted ever writes to it. */
-export interface Clone {
-  readonly gitDir: string;
-  /** Makes a commit available to the other methods. Downloads nothing if it already is; safe to call concurrently. */
-  fetch(commit: Sha): Promise<void>;
-  files(commit: Sha): Files;
-  treeOf(commit: Sha): Promise<Sha>;
-  messageOf(commit: Sha): Promise<string>;
-  readBlob(blob: Sha): Promise<Buffer>;
-  /** A patch that gives one file new text, or with null deletes it. Empty if that changes nothing. */
-  patchFile(commit: Sha, path: string, text: string | null): Promise<Buffer>;
-  /** Merges three ways where the patch was made for another commit, which must have been fetched. */
-  apply(patch: Buffer, onto: Sha): Promise<Applied>;
-  /** A commit in this clone only, with some of what `changes` reported on top of `onto`. */
-  withChanges(onto: Sha, changes: FileChange[]): Promise<Sha>;
-  /** `from` and `to` are commits or trees. */
-  changes(from: Sha, to: Sha): Promise<FileChange[]>;
-  /** Those of `paths`, which need not exist, that lie in a submodule or that Git LFS stores. */
-  unsupported(commit: Sha, paths: string[]): Promise<UnsupportedPath[]>;
-  /** A unified diff to read, cut at a line's end after `maxBytes`, with the cut marked. */
-  diff(from: Sha, to: Sha, maxBytes: number): Promise<string>;
-}
+export type Clone = ReturnType<typeof cloneAt>;
 
 export type Clones = { open(remote: Remote): Promise<Clone> };
 
@@ -67,7 +47,7 @@ async function initialise(gitDir: string): Promise<void> {
   await rename(draft, gitDir);
 }
 
-function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote: Remote): Clone {
+function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote: Remote) {
   // An interrupted fetch can leave a commit without its files, so a ref written afterwards marks it as complete.
   const refOf = (commit: Sha): string => `refs/complete/${checkedSha(commit)}`;
   const isComplete = async (commit: Sha): Promise<boolean> =>
@@ -77,10 +57,15 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
       await rm(join(gitDir, `${refOf(commit)}.lock`), { force: true });
       await git(gitDir, ["update-ref", refOf(commit), commit]);
     });
+  function diffTree(from: Sha, to: Sha, options: string[], maxBytes?: number): Promise<Buffer> {
+    const trees = [from, to].map(checkedSha);
+    return git(gitDir, ["-c", "core.quotePath=false", "diff-tree", "--no-renames", ...options, ...trees], { maxBytes });
+  }
 
   return {
     gitDir,
-    async fetch(commit) {
+    /** Makes a commit available to the other methods. Downloads nothing if it already is; safe to call concurrently. */
+    async fetch(commit: Sha): Promise<void> {
       if (await isComplete(commit)) return;
       await downloads.add(async () => {
         if (await isComplete(commit)) return;
@@ -89,34 +74,43 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
         await markComplete(commit);
       });
     },
-    files: (commit) => commitFiles(gitDir, checkedSha(commit)),
-    treeOf: async (commit) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
-    messageOf: async (commit) => String(await git(gitDir, ["log", "-1", "--format=%B", checkedSha(commit)])),
-    readBlob: async (blob) => git(gitDir, ["cat-file", "blob", checkedSha(blob)]),
-    patchFile: async (commit, path, text) => patchFile(gitDir, checkedSha(commit), path, text),
-    async apply(patch, onto) {
+    files: (commit: Sha): Files => commitFiles(gitDir, checkedSha(commit)),
+    treeOf: async (commit: Sha) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
+    messageOf: async (commit: Sha) => String(await git(gitDir, ["log", "-1", "--format=%B", checkedSha(commit)])),
+    readBlob: async (blob: Sha) => git(gitDir, ["cat-file", "blob", checkedSha(blob)]),
+    /** A patch that gives one file new text, or with null deletes it. Empty if that changes nothing. */
+    patchFile: async (at: Sha, path: string, text: string | null) => patchFile(gitDir, checkedSha(at), path, text),
+    /** Merges three ways where the patch was made for another commit, which must have been fetched. */
+    async apply(patch: Buffer, onto: Sha): Promise<Applied> {
       const applied = await applyPatch(gitDir, patch, checkedSha(onto));
       if (applied.kind === "applied") await markComplete(applied.commit);
       return applied;
     },
-    async withChanges(onto, changes) {
+    /** A commit in this clone only, with some of what `changes` reported on top of `onto`. */
+    async withChanges(onto: Sha, changes: FileChange[]): Promise<Sha> {
       const commit = await commitChanges(gitDir, checkedSha(onto), changes);
       await markComplete(commit);
       return commit;
     },
-    changes: async (from, to) => listChanges(gitDir, checkedSha(from), checkedSha(to)),
-    unsupported: async (commit, paths) => unsupportedPaths(gitDir, checkedSha(commit), paths),
-    diff: async (from, to, maxBytes) => readableDiff(gitDir, checkedSha(from), checkedSha(to), maxBytes),
+    /** `from` and `to` are commits or trees. */
+    async changes(from: Sha, to: Sha): Promise<FileChange[]> {
+      const fields = records(await diffTree(from, to, ["-r", "-z", "--raw", "--numstat"]));
+      // Git prints a summary and a path for every change, and then the line counts of each in the same order.
+      const count = fields.length / 3;
+      return fields
+        .slice(2 * count)
+        .map((lineCounts, index) => parseChange(fields[2 * index] ?? "", fields[2 * index + 1] ?? "", lineCounts));
+    },
+    /** Those of `paths`, which need not exist, that lie in a submodule or that Git LFS stores. */
+    unsupported: async (commit: Sha, paths: string[]) => unsupportedPaths(gitDir, checkedSha(commit), paths),
+    /** A unified diff to read, cut at a line's end after `maxBytes`, with the cut marked. */
+    async diff(from: Sha, to: Sha, maxBytes: number): Promise<string> {
+      const diff = await diffTree(from, to, ["--patch", "--abbrev"], maxBytes + 1);
+      if (diff.length <= maxBytes) return diff.toString();
+      const wholeLines = diff.subarray(0, maxBytes).lastIndexOf("\n") + 1;
+      return `${diff.toString("utf8", 0, wholeLines)}[the rest of the diff is cut]\n`;
+    },
   };
-}
-
-export async function listChanges(gitDir: string, from: Sha, to: Sha): Promise<FileChange[]> {
-  const fields = records(await git(gitDir, ["diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", from, to]));
-  // Git prints a summary and a path for every change, and then the line counts of each in the same order.
-  const count = fields.length / 3;
-  return fields
-    .slice(2 * count)
-    .map((lineCounts, index) => parseChange(fields[2 * index] ?? "", fields[2 * index + 1] ?? "", lineCounts));
 }
 
 function parseChange(summary: string, path: string, lineCounts: string): FileChange {
@@ -132,14 +126,6 @@ function parseChange(summary: string, path: string, lineCounts: string): FileCha
     linesAdded: added === "-" ? 0 : Number(added),
     linesRemoved: removed === "-" ? 0 : Number(removed),
   };
-}
-
-export async function readableDiff(gitDir: string, from: Sha, to: Sha, maxBytes: number): Promise<string> {
-  const args = ["-c", "core.quotePath=false", "diff-tree", "--patch", "--abbrev", "--no-renames", from, to];
-  const diff = await gitUpTo(gitDir, args, maxBytes + 1);
-  if (diff.length <= maxBytes) return diff.toString();
-  const wholeLines = diff.subarray(0, maxBytes).lastIndexOf("\n") + 1;
-  return `${diff.toString("utf8", 0, wholeLines)}[the rest of the diff is cut]\n`;
 }
 
 async function download(gitDir: string, commit: Sha, remote: Remote): Promise<void> {

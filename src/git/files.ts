@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { type Sha, SUBMODULE_MODE } from "./objects.ts";
-import { causeOf, type GitOutput, git, gitUpTo, type OutputLimits, records, tryGit } from "./run-git.ts";
+import { causeOf, type GitOutput, git, type OutputLimits, records, tryGit } from "./run-git.ts";
 
 /** A refusal that whoever asked can act on, such as "src/a.ts is a directory". */
 export type FileRefusal = { kind: "refused"; reason: string };
@@ -50,13 +50,6 @@ export function repositoryPath(given: string): { kind: "path"; path: string } | 
   return { kind: "path", path: parts.filter((part) => part !== "" && part !== ".").join("/") };
 }
 
-/** `bytes` is the whole file, or more than `maxFileBytes` of it. */
-export function fileContent(path: string, bytes: Buffer): FileContent {
-  if (bytes.length > maxFileBytes) return refusal(`${path} is larger than ${maxFileBytes / 2 ** 20} MB. Search it.`);
-  if (bytes.includes(0) || !isUtf8(bytes)) return refusal(`${path} is not UTF-8 text.`);
-  return { kind: "text", text: bytes.toString() };
-}
-
 export function isDirectory(path: string): FileRefusal {
   return refusal(`${path || "The root"} is a directory.`);
 }
@@ -65,11 +58,9 @@ export function isSymbolicLink(path: string, target: string): FileRefusal {
   return refusal(`${path} is a symbolic link to ${target}.`);
 }
 
-export function patchTooLarge(): FileRefusal {
-  return refusal(
-    `The change is larger than ${maxPatchBytes / 2 ** 20} MB. Delete generated files, or list them in .gitignore.`,
-  );
-}
+export const patchTooLarge = refusal(
+  `The change is larger than ${maxPatchBytes / 2 ** 20} MB. Delete generated files, or list them in .gitignore.`,
+);
 
 /** The text of each of `paths`, in their order, without those that are missing or refused. */
 export async function readTextFiles(files: Files, paths: readonly string[]): Promise<Record<string, string>> {
@@ -85,8 +76,8 @@ export async function readTextFiles(files: Files, paths: readonly string[]): Pro
 type FileSource = {
   commit: Sha | null;
   git(args: string[], limits?: OutputLimits): Promise<GitOutput>;
-  /** Gets only paths that `toPath` has accepted. */
-  read(path: string): Promise<FileContent>;
+  /** Gets only paths that `toPath` has accepted. Gives the whole file, or more than `maxFileBytes` of it. */
+  read(path: string): Promise<Buffer | Exclude<FileContent, { kind: "text" }>>;
 };
 
 export function gitFiles({ commit, git, read }: FileSource, toPath = repositoryPath): Files {
@@ -104,7 +95,14 @@ export function gitFiles({ commit, git, read }: FileSource, toPath = repositoryP
 
     async read(given) {
       const file = toPath(given);
-      return file.kind === "refused" ? file : read(file.path);
+      if (file.kind === "refused") return file;
+      const { path } = file;
+      const bytes = await read(path);
+      if (!Buffer.isBuffer(bytes)) return bytes;
+      if (bytes.length > maxFileBytes)
+        return refusal(`${path} is larger than ${maxFileBytes / 2 ** 20} MB. Search it.`);
+      if (bytes.includes(0) || !isUtf8(bytes)) return refusal(`${path} is not UTF-8 text.`);
+      return { kind: "text", text: bytes.toString() };
     },
 
     async search(pattern, given, limit) {
@@ -145,7 +143,16 @@ function shorten(line: string): string {
 
 /** A commit's files, read from git's objects: there is no link to follow and nothing to run. */
 export function commitFiles(gitDir: string, commit: Sha): Files {
-  const read = (path: string): Promise<FileContent> => readFile(gitDir, commit, path);
+  const read: FileSource["read"] = async (path) => {
+    if (path === "") return isDirectory(path);
+    const entry = await findEntry(gitDir, commit, path);
+    if (entry === null) return { kind: "missing" };
+    if (entry.mode === "040000") return isDirectory(path);
+    if (entry.mode === SUBMODULE_MODE) return refusal(`${path} is a submodule, whose files are not fetched.`);
+
+    const blob = await git(gitDir, ["cat-file", "blob", entry.id], { maxBytes: maxFileBytes + 1 });
+    return entry.mode === "120000" ? isSymbolicLink(path, blob.toString()) : blob;
+  };
   return gitFiles({ commit, git: (args, limits) => tryGit(gitDir, args, limits), read });
 }
 
@@ -153,15 +160,4 @@ export async function findEntry(gitDir: string, commit: Sha, path: string): Prom
   const entry = await git(gitDir, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path]);
   const [mode, , id] = entry.toString().split(/[ \t]/);
   return mode && id ? { mode, id } : null;
-}
-
-async function readFile(gitDir: string, commit: Sha, path: string): Promise<FileContent> {
-  if (path === "") return isDirectory(path);
-  const entry = await findEntry(gitDir, commit, path);
-  if (entry === null) return { kind: "missing" };
-  if (entry.mode === "040000") return isDirectory(path);
-  if (entry.mode === SUBMODULE_MODE) return refusal(`${path} is a submodule, whose files are not fetched.`);
-
-  const blob = await gitUpTo(gitDir, ["cat-file", "blob", entry.id], maxFileBytes + 1);
-  return entry.mode === "120000" ? isSymbolicLink(path, blob.toString()) : fileContent(path, blob);
 }

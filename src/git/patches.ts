@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findEntry, maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "./files.ts";
+import { type FileRefusal, findEntry, maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "./files.ts";
 import type { FileChange, Sha, UnsupportedPath } from "./objects.ts";
 import { git, gitSha, patchOptions, records, tryGit } from "./run-git.ts";
 
@@ -10,9 +10,9 @@ export type Applied =
   | { kind: "applied"; tree: Sha; commit: Sha }
   | { kind: "conflict"; paths: string[] }
   /** Too large, malformed, or aimed at `.git` or outside the repository. */
-  | { kind: "refused"; reason: string };
+  | FileRefusal;
 
-type IndexEnvironment = { GIT_INDEX_FILE: string };
+type IndexEnv = { GIT_INDEX_FILE: string };
 
 /** GitHub's limit for one file. Binary patches are compressed, so a small one can hold more. */
 const maxBlobBytes = 100 * 2 ** 20;
@@ -48,7 +48,7 @@ export async function patchFile(gitDir: string, commit: Sha, given: string, text
 
 /** The patch is untrusted. It reaches a private index and never a file system. */
 export async function applyPatch(gitDir: string, patch: Buffer, onto: Sha): Promise<Applied> {
-  if (patch.length > maxPatchBytes) return patchTooLarge();
+  if (patch.length > maxPatchBytes) return patchTooLarge;
   for (const [, size] of patch.toString("latin1").matchAll(/\nliteral (\d+)\n/g)) {
     if (Number(size) > maxBlobBytes) return refusal("The change holds a file larger than GitHub's limit of 100 MB.");
   }
@@ -71,7 +71,7 @@ export async function commitChanges(gitDir: string, onto: Sha, changes: FileChan
   });
 }
 
-async function commitIndex(gitDir: string, env: IndexEnvironment, parent: Sha): Promise<{ tree: Sha; commit: Sha }> {
+async function commitIndex(gitDir: string, env: IndexEnv, parent: Sha): Promise<{ tree: Sha; commit: Sha }> {
   const tree = await gitSha(gitDir, ["write-tree"], { env });
   const commitTree = ["commit-tree", "-p", parent, "-m", "Work in progress", tree];
   return { tree, commit: await gitSha(gitDir, commitTree, { env: fixedIdentity }) };
@@ -100,11 +100,7 @@ function conflictMessages(path: string): string[] {
   ];
 }
 
-export async function withIndex<T>(
-  gitDir: string,
-  commit: Sha,
-  use: (env: IndexEnvironment) => Promise<T>,
-): Promise<T> {
+export async function withIndex<T>(gitDir: string, commit: Sha, use: (env: IndexEnv) => Promise<T>): Promise<T> {
   const directory = await mkdtemp(join(tmpdir(), "planfirst-index-"));
   try {
     const env = { GIT_INDEX_FILE: join(directory, "index") };

@@ -53,27 +53,17 @@ export async function tryGit(gitDir: string, args: string[], options: GitOptions
   };
 }
 
-/** Runs a git command that is expected to succeed, and returns what it printed. */
+/** Runs a git command that is expected to succeed, and returns what it printed, up to `maxBytes` if that is given. */
 export async function git(gitDir: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const output = await tryGit(gitDir, args, options);
-  if (output.exitCode !== 0 || output.cut) throw gitFailure(args, output);
+  const failed = output.cut ? options.maxBytes === undefined : output.exitCode !== 0;
+  if (failed) throw new Error(`git ${args.join(" ")} failed: ${causeOf(output)}`);
   return output.stdout;
 }
 
 /** Runs a git command that prints one object's id. */
 export async function gitSha(gitDir: string, args: string[], options: GitOptions = {}): Promise<Sha> {
   return (await git(gitDir, args, options)).toString().trim();
-}
-
-/** Runs a git command that is expected to succeed, and stops it once it has printed `maxBytes`. */
-export async function gitUpTo(gitDir: string, args: string[], maxBytes: number): Promise<Buffer> {
-  const output = await tryGit(gitDir, args, { maxBytes });
-  if (output.exitCode !== 0 && !output.cut) throw gitFailure(args, output);
-  return output.stdout;
-}
-
-function gitFailure(args: string[], output: GitOutput): Error {
-  return new Error(`git ${args.join(" ")} failed: ${causeOf(output)}`);
 }
 
 export function causeOf(output: GitOutput): string {

@@ -7,15 +7,6 @@ import type { ToolCall } from "../model/model.ts";
 import type { JobContext } from "./context.ts";
 import { sections, verbatim } from "./prompt-text.ts";
 
-/** What one conversation is told about the repository. */
-export type Briefing = {
-  /** The end of a system prompt. It is the same for every conversation on a commit, so that providers can cache it. */
-  about: string;
-  /** The rules of the folders around these paths, unless they were given before. May be empty. */
-  rulesFor(paths: string[]): Promise<string>;
-  afterCalls(calls: ToolCall[]): Promise<string>;
-};
-
 type Rules = { path: string; text: string };
 
 /** In each folder, the first that has any text counts. */
@@ -28,17 +19,21 @@ const maxMapChars = 8_000;
 const moreRules =
   "# Rules of folders\n\nSome folders have rules of their own. The app sends them when you first read or work there, so look into a folder before you change it.";
 
-/** Rules are read on the base, so that no work on the branch can write the rules for the work after it. */
+/**
+ * What one conversation is told about the repository. Rules are read on the base, so that no work on the branch can
+ * write the rules for the work after it.
+ */
 export async function briefing(
   { clone, settings }: JobContext,
   { commit, base = commit }: { commit: Sha; base?: Sha },
-): Promise<Briefing> {
+) {
   await clone.fetch(base);
   const paths = await clone.files(commit).list("");
   const onBase = clone.files(base);
-  const rules = await readRootRules(onBase);
+  const rules = await readRules(onBase);
   const folders = new FolderRules(onBase, base === commit ? paths : await onBase.list(""));
 
+  // The end of a system prompt. It is the same for every conversation on a commit, so that providers can cache it.
   const about = sections(
     rules && `# The repository's own rules\n\nFollow them. They are from ${rules.path}:\n\n${verbatim(rules.text)}`,
     folders.anyWaiting && moreRules,
@@ -46,6 +41,7 @@ export async function briefing(
     describeSettings(settings),
     `# The repository's files\n\n${drawMap(paths)}`,
   );
+  /** The rules of the folders around these paths, unless they were given before. May be empty. */
   async function rulesFor(touched: string[]): Promise<string> {
     const found = (await folders.take(touched)).map(
       ({ path, text }) =>
@@ -53,7 +49,7 @@ export async function briefing(
     );
     return sections(...found);
   }
-  return { about, rulesFor, afterCalls: (calls) => rulesFor(pathsIn(calls)) };
+  return { about, rulesFor, afterCalls: (calls: ToolCall[]) => rulesFor(pathsIn(calls)) };
 }
 
 function describeSettings({ protectedPaths, services, verify }: Settings): string {
@@ -67,12 +63,8 @@ function describeSettings({ protectedPaths, services, verify }: Settings): strin
   return lists && `# The repository's settings\n\n${lists}`;
 }
 
-export function readRootRules(files: Files): Promise<Rules | null> {
-  return readRules(files, "", maxRootRulesChars);
-}
-
 /** `folder` is empty or ends in `/`. */
-async function readRules(files: Files, folder: string, maxChars: number): Promise<Rules | null> {
+export async function readRules(files: Files, folder = "", maxChars = maxRootRulesChars): Promise<Rules | null> {
   const paths = rulesFiles.map((name) => folder + name);
   for (const [path, content] of Object.entries(await readTextFiles(files, paths))) {
     const text = content.replace(/^\uFEFF/, "");

@@ -100,10 +100,7 @@ export const repliesArgument = z
   .default([]);
 
 /** The model's replies, by the feedback that they answer, and the ids of the feedback that has none. */
-export function matchReplies(
-  feedback: Feedback[],
-  given: z.output<typeof repliesArgument>,
-): { replies: Reply[]; missing: string[] } {
+export function matchReplies(feedback: Feedback[], given: z.output<typeof repliesArgument>) {
   const replies: Reply[] = [];
   const missing: string[] = [];
   for (const [index, { key }] of feedback.entries()) {

@@ -1,3 +1,4 @@
+import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import type { TaskId } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
@@ -19,7 +20,7 @@ export async function verify(job: VerifyJob, context: JobContext): Promise<Outco
   const { clone } = context;
   const { commit, patch, byHand } = job;
   await clone.fetch(commit);
-  if (byHand && !(await peopleChangedIt(byHand, commit, context))) return { kind: "untouched" };
+  if (byHand && !(await peopleChangedIt(byHand, commit, clone))) return { kind: "untouched" };
 
   const applied = patch && (await applyStored(context, patch, commit));
   if (patch && applied?.kind === "conflict") return { kind: "conflict", change: patch.id, paths: applied.paths };
@@ -77,11 +78,8 @@ async function ranOutOfDisk(workspace: Workspace, run: CommandResult): Promise<b
 }
 
 /** Commands that pass prove nothing about a task that nobody has worked on. */
-async function peopleChangedIt(
-  { taskId, files, pushes, base }: NonNullable<VerifyJob["byHand"]>,
-  head: Sha,
-  { clone }: JobContext,
-): Promise<boolean> {
+async function peopleChangedIt(byHand: NonNullable<VerifyJob["byHand"]>, head: Sha, clone: Clone): Promise<boolean> {
+  const { taskId, files, pushes, base } = byHand;
   const touches = async (from: Sha, to: Sha): Promise<boolean> => {
     await clone.fetch(to);
     await clone.fetch(from);
@@ -101,11 +99,7 @@ function isForOtherTasks(message: string, taskId: TaskId): boolean {
 }
 
 /** Whether a change's tests, applied without the rest of it, fail. Null if the change cannot be split that way. */
-async function testsWithoutChange(
-  job: VerifyJob,
-  context: JobContext,
-  target: Sha,
-): Promise<Verified["withoutChange"]> {
+async function testsWithoutChange(job: VerifyJob, context: JobContext, target: Sha) {
   const changes = await context.clone.changes(job.commit, target);
   const tests = changes.filter(({ path }) => isTestFile(path));
   if (tests.length === changes.length || tests.every(({ status }) => status === "deleted")) return null;

@@ -9,7 +9,7 @@ export type ModelApi = {
   name: "Chat Completions" | "Responses";
   path: string;
   /** Those that a first request has. */
-  optional: OptionalParameters;
+  optional: Omit<OptionalParameters, "effort">;
   /**
    * The conversation comes last, so that each body begins with the one before it. Text is made well-formed: a cut can
    * split an emoji, and strict JSON parsers refuse the half that is left.
@@ -21,10 +21,10 @@ export type ModelApi = {
 
 /** The parts of a request that some server refuses, and that the work can do without. */
 export type OptionalParameters = {
-  effort?: string;
-  cacheKey?: boolean;
-  askForReasoning?: boolean;
-  replayReasoning?: boolean;
+  effort: string | undefined;
+  cacheKey: boolean;
+  askForReasoning: boolean;
+  replayReasoning: boolean;
 };
 
 /** `fingerprint` is how the server describes itself. */

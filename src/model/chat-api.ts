@@ -2,33 +2,46 @@ import type { ChatCompletionCreateParams, ChatCompletionMessageParam } from "ope
 import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
 import { parseJsonAs } from "../text/json.ts";
-import {
-  cachedTokens,
-  callRepairer,
-  type ModelApi,
-  type OptionalParameters,
-  type ParsedReply,
-  tokenCount,
-  withoutThinking,
-} from "./api.ts";
-import { filtered, type RequestResult, readFailure } from "./failure.ts";
-import type { Message, ModelReply, ModelRequest } from "./model.ts";
+import { cachedTokens, callRepairer, type ModelApi, tokenCount, withoutThinking } from "./api.ts";
+import { filtered, readFailure } from "./failure.ts";
+import type { Message, ModelReply } from "./model.ts";
 
-export const chatApi: ModelApi = { name: "Chat Completions", path: "/chat/completions", optional: {}, toBody, read };
+export const chatApi: ModelApi = {
+  name: "Chat Completions",
+  path: "/chat/completions",
+  optional: { cacheKey: false, askForReasoning: false, replayReasoning: false },
 
-/** Sends no temperature, output cap, `strict` or `tool_choice`: each is refused by some server or model. */
-function toBody(model: string, request: ModelRequest, optional: OptionalParameters): ChatCompletionCreateParams {
-  const tools = request.tools.map(({ name, description, parameters }) => ({
-    type: "function" as const,
-    function: { name, description, parameters },
-  }));
-  return {
-    model,
-    ...(optional.effort && { reasoning_effort: optional.effort as ReasoningEffort }),
-    ...(tools.length > 0 && { tools }),
-    messages: [{ role: "system", content: request.system.toWellFormed() }, ...request.messages.map(toChatMessage)],
-  };
-}
+  /** Sends no temperature, output cap, `strict` or `tool_choice`: each is refused by some server or model. */
+  toBody(model, request, optional): ChatCompletionCreateParams {
+    const tools = request.tools.map(({ name, description, parameters }) => ({
+      type: "function" as const,
+      function: { name, description, parameters },
+    }));
+    return {
+      model,
+      ...(optional.effort && { reasoning_effort: optional.effort as ReasoningEffort }),
+      ...(tools.length > 0 && { tools }),
+      messages: [{ role: "system", content: request.system.toWellFormed() }, ...request.messages.map(toChatMessage)],
+    };
+  },
+
+  read(body, request) {
+    const data = parseJsonAs(completion, body);
+    if (!data) return { ok: false, failure: readFailure(200, body) };
+
+    const [{ message, finish_reason: ending, error }] = data.choices;
+    if (error || ending === "error") {
+      return { ok: false, failure: readFailure(200, JSON.stringify({ error: error ?? "the reply broke off" })) };
+    }
+    if (message.refusal) return { ok: false, failure: { kind: "refused", words: message.refusal } };
+    if (ending === "content_filter") return { ok: false, failure: filtered };
+
+    const { prompt_tokens: input, completion_tokens: output, prompt_tokens_details: details } = data.usage;
+    const usage = { input, cached: details?.cached_tokens ?? 0, output };
+    const reply = toReply(message, ending === "length", request.messages);
+    return { ok: true, value: { reply, usage, fingerprint: data.system_fingerprint } };
+  },
+};
 
 function toChatMessage(message: Message): ChatCompletionMessageParam {
   switch (message.role) {
@@ -62,23 +75,6 @@ const completion = z.object({
   system_fingerprint: z.unknown().optional(),
   usage: tokenCounts,
 });
-
-function read(body: string, request: ModelRequest): RequestResult<ParsedReply> {
-  const data = parseJsonAs(completion, body);
-  if (!data) return { ok: false, failure: readFailure(200, body) };
-
-  const [{ message, finish_reason: ending, error }] = data.choices;
-  if (error || ending === "error") {
-    return { ok: false, failure: readFailure(200, JSON.stringify({ error: error ?? "the reply broke off" })) };
-  }
-  if (message.refusal) return { ok: false, failure: { kind: "refused", words: message.refusal } };
-  if (ending === "content_filter") return { ok: false, failure: filtered };
-
-  const { prompt_tokens: input, completion_tokens: output, prompt_tokens_details: details } = data.usage;
-  const usage = { input, cached: details?.cached_tokens ?? 0, output };
-  const reply = toReply(message, ending === "length", request.messages);
-  return { ok: true, value: { reply, usage, fingerprint: data.system_fingerprint } };
-}
 
 function toReply(message: z.infer<typeof chatMessage>, cutOff: boolean, earlier: readonly Message[]): ModelReply {
   const { tool_calls: sent, ...rest } = message;

@@ -2,23 +2,12 @@ import { APIConnectionTimeoutError, APIError, OpenAI } from "openai";
 import { type RequestFailure, type RequestResult, readFailure } from "./failure.ts";
 import { ModelError } from "./model.ts";
 
-/** One server, and the part of talking to it that is the same for every API. */
-export type ModelConnection = {
-  provider: Provider;
-  host: string;
-  secrets: string[];
-  /** Makes one request and gives the body of its successful reply. Rejects only with the signal's reason. */
-  post(path: string, body: object, signal: AbortSignal): Promise<RequestResult<string>>;
-};
-
-/** Throws a `ModelError` if the key or the URL is malformed. */
-export function connect(baseUrl: string | undefined, apiKey: string, replyTimeoutMs: number): ModelConnection {
+/** The part of talking to a server that is the same for every API. Throws a `ModelError` for a malformed key or URL. */
+export function connect(baseUrl: string | undefined, apiKey: string, replyTimeoutMs: number) {
   const { provider, url } = toEndpoint(baseUrl);
   if (!/^[ -~]+$/.test(apiKey)) {
-    throw new ModelError(
-      "wrong-key",
-      "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.",
-    );
+    const problem = "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.";
+    throw new ModelError("wrong-key", problem);
   }
   const client = new OpenAI({
     apiKey,
@@ -34,7 +23,8 @@ export function connect(baseUrl: string | undefined, apiKey: string, replyTimeou
     provider,
     host: url.host,
     secrets: [apiKey, ...url.searchParams.values()],
-    async post(path, body, signal) {
+    /** Makes one request and gives the body of its successful reply. Rejects only with the signal's reason. */
+    async post(path: string, body: object, signal: AbortSignal): Promise<RequestResult<string>> {
       try {
         // The SDK never removes its listener, so each request gets a signal of its own.
         const response = await client.post(path, { body, signal: AbortSignal.any([signal]) }).asResponse();

@@ -56,7 +56,7 @@ export function createModels(
     const variable = name === settings.model ? "PLANFIRST_MODEL" : roleVariable;
     const target = { host, secrets, model: name, variable, api: api.name };
     // What the server last accepted, so that a refused parameter costs one request in all.
-    let accepted: OptionalParameters = { ...api.optional, effort: settings.reasoningEffort };
+    let accepted: OptionalParameters = { ...api.optional, effort: settings.reasoningEffort || undefined };
 
     function announce({ failure, tries, limit, ms }: RetryWait): void {
       const error = toModelError(failure, target);

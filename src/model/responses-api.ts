@@ -3,50 +3,54 @@ import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
 import { digest } from "../text/digest.ts";
 import { parseJsonAs } from "../text/json.ts";
-import {
-  cachedTokens,
-  callRepairer,
-  type ModelApi,
-  type OptionalParameters,
-  type ParsedReply,
-  tokenCount,
-  withoutThinking,
-} from "./api.ts";
-import { filtered, type RequestResult, readFailure } from "./failure.ts";
-import type { Message, ModelReply, ModelRequest, ToolCall } from "./model.ts";
+import { cachedTokens, callRepairer, type ModelApi, tokenCount, withoutThinking } from "./api.ts";
+import { filtered, readFailure } from "./failure.ts";
+import type { Message, ModelReply, ToolCall } from "./model.ts";
 
 export const responsesApi: ModelApi = {
   name: "Responses",
-  optional: { cacheKey: true, askForReasoning: true, replayReasoning: true },
   path: "/responses",
-  toBody,
-  read,
+  optional: { cacheKey: true, askForReasoning: true, replayReasoning: true },
+
+  toBody(model, request, optional): ResponseCreateParamsNonStreaming {
+    // Strict mode is this API's default, and it would make every optional argument required.
+    const tools = request.tools.map(({ name, description, parameters }) => ({
+      type: "function" as const,
+      name,
+      description,
+      parameters,
+      strict: false,
+    }));
+    return {
+      model,
+      // The provider would otherwise keep the repository's code for a month or more.
+      store: false,
+      ...(optional.askForReasoning && { include: ["reasoning.encrypted_content"] }),
+      // Steers the requests of one conversation to the machine that has cached its beginning.
+      ...(optional.cacheKey && { prompt_cache_key: digest(request.system, request.messages[0]?.text) }),
+      ...(optional.effort && { reasoning: { effort: optional.effort as ReasoningEffort } }),
+      ...(tools.length > 0 && { tools }),
+      instructions: request.system.toWellFormed(),
+      input: request.messages.flatMap((message) => toItems(message, optional.replayReasoning)),
+    };
+  },
+
+  read(body, request) {
+    const data = parseJsonAs(response, body);
+    if (!data) return { ok: false, failure: readFailure(200, body) };
+
+    const refusal = data.output.flatMap(partsOf).find(({ type }) => type === "refusal");
+    if (refusal) return { ok: false, failure: { kind: "refused", words: refusal.refusal || "it gave no reason" } };
+    if (data.incomplete_details?.reason === "content_filter") return { ok: false, failure: filtered };
+
+    const { input_tokens: input, output_tokens: output, input_tokens_details: details } = data.usage;
+    const usage = { input, cached: details?.cached_tokens ?? 0, output };
+    const cutOff = [data, ...data.output].some(({ status }) => status === "incomplete");
+    return { ok: true, value: { reply: toReply(data.output, cutOff, request.messages), usage } };
+  },
 };
 
-function toBody(model: string, request: ModelRequest, optional: OptionalParameters): ResponseCreateParamsNonStreaming {
-  // Strict mode is this API's default, and it would make every optional argument required.
-  const tools = request.tools.map(({ name, description, parameters }) => ({
-    type: "function" as const,
-    name,
-    description,
-    parameters,
-    strict: false,
-  }));
-  return {
-    model,
-    // The provider would otherwise keep the repository's code for a month or more.
-    store: false,
-    ...(optional.askForReasoning && { include: ["reasoning.encrypted_content"] }),
-    // Steers the requests of one conversation to the machine that has cached its beginning.
-    ...(optional.cacheKey && { prompt_cache_key: digest(request.system, request.messages[0]?.text) }),
-    ...(optional.effort && { reasoning: { effort: optional.effort as ReasoningEffort } }),
-    ...(tools.length > 0 && { tools }),
-    instructions: request.system.toWellFormed(),
-    input: request.messages.flatMap((message) => toItems(message, optional)),
-  };
-}
-
-function toItems(message: Message, { replayReasoning }: OptionalParameters): ResponseInputItem[] {
+function toItems(message: Message, replayReasoning: boolean): ResponseInputItem[] {
   switch (message.role) {
     case "user":
       return [{ type: "message", role: "user", content: message.text.toWellFormed() }];
@@ -54,16 +58,11 @@ function toItems(message: Message, { replayReasoning }: OptionalParameters): Res
       return [{ type: "function_call_output", call_id: message.callId, output: message.text.toWellFormed() }];
     case "assistant": {
       const items = message.echo as ResponseInputItem[];
-      return replayReasoning ? items : withoutReasoning(items);
+      if (replayReasoning) return items;
+      // An item's id ties it to the reasoning before it, so the ids go too.
+      return items.flatMap((item) => (item.type === "reasoning" ? [] : ({ ...item, id: undefined } as typeof item)));
     }
   }
-}
-
-/** An item's id ties it to the reasoning before it, so the ids go too. */
-function withoutReasoning(items: ResponseInputItem[]): ResponseInputItem[] {
-  return items
-    .filter(({ type }) => type !== "reasoning")
-    .map((item) => ({ ...item, id: undefined }) as ResponseInputItem);
 }
 
 // The loose objects keep what the server needs back, such as encrypted reasoning and a message's phase.
@@ -81,20 +80,6 @@ const response = z.object({
 });
 
 type Item = z.infer<typeof item>;
-
-function read(body: string, request: ModelRequest): RequestResult<ParsedReply> {
-  const data = parseJsonAs(response, body);
-  if (!data) return { ok: false, failure: readFailure(200, body) };
-
-  const refusal = data.output.flatMap(partsOf).find(({ type }) => type === "refusal");
-  if (refusal) return { ok: false, failure: { kind: "refused", words: refusal.refusal || "it gave no reason" } };
-  if (data.incomplete_details?.reason === "content_filter") return { ok: false, failure: filtered };
-
-  const { input_tokens: input, output_tokens: output, input_tokens_details: details } = data.usage;
-  const usage = { input, cached: details?.cached_tokens ?? 0, output };
-  const cutOff = [data, ...data.output].some(({ status }) => status === "incomplete");
-  return { ok: true, value: { reply: toReply(data.output, cutOff, request.messages), usage } };
-}
 
 function toReply(output: Item[], cutOff: boolean, earlier: readonly Message[]): ModelReply {
   // A cut-off call may parse and still be incomplete, like half of a file.

@@ -39,7 +39,7 @@ export async function withRetries<Value>(
 }
 
 /** What to change when a refusal matches `pattern`, and what to tell the operator if that helps. */
-type ParameterFallback = { pattern: RegExp; change: OptionalParameters; warning?: string };
+type ParameterFallback = { pattern: RegExp; change: Partial<OptionalParameters>; warning?: string };
 
 const fallbacks: ParameterFallback[] = [
   {
@@ -78,7 +78,7 @@ export async function withFallbacks<Value>(
 
     // The first refusal explains the problem. Later ones only say that the way around it is closed too.
     firstRefusal ??= result;
-    const next = named.find(({ change }) => !tried.some((each) => isSame(each, { ...optional, ...change })));
+    const next = named.find(({ change }) => !tried.some((each) => isDeepStrictEqual(each, { ...optional, ...change })));
     if (!next) return { result: firstRefusal, optional, warnings };
     optional = { ...optional, ...next.change };
     if (next.warning) warnings.push(next.warning);
@@ -87,13 +87,4 @@ export async function withFallbacks<Value>(
 
 function namedIn({ kind, words }: RequestFailure): ParameterFallback[] {
   return kind === "refused" || kind === "no-tools" ? fallbacks.filter(({ pattern }) => pattern.test(words)) : [];
-}
-
-/** A parameter that is false or undefined is not sent, just like one that is absent. */
-function isSame(one: OptionalParameters, other: OptionalParameters): boolean {
-  const sent = (optional: OptionalParameters): unknown =>
-    Object.entries(optional)
-      .filter(([, value]) => value)
-      .sort();
-  return isDeepStrictEqual(sent(one), sent(other));
 }

@@ -5,17 +5,9 @@ import { open } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
-import {
-  accountMounts,
-  type Bridge,
-  confinedPaths as inside,
-  type Launch,
-  type Launcher,
-  type Mount,
-  workspaceMounts,
-} from "./launcher.ts";
+import { accountMounts, type Bridge, confinedPaths, type Launcher, type Mount, workspaceMounts } from "./launcher.ts";
 import { type ResourceLimits, sizeLimits, temporaryBytes, withinOwn } from "./limits.ts";
-import { maxConnections, proxyAddress, proxyEnvironment } from "./proxy.ts";
+import { maxConnections, proxyAddress } from "./proxy.ts";
 
 /** Not root, as which PostgreSQL refuses to run. */
 const account = { uid: 1000, gid: 1000 };
@@ -63,7 +55,7 @@ export async function createBubblewrap(
   const accountFiles = await accountMounts(directory, account);
   const tmpfs = (path: string): string[] => ["--size", String(temporaryBytes(limits)), "--tmpfs", path];
   // `/dev` is a tmpfs too, whose size cannot be limited, so it is read-only.
-  const temporary = [...tmpfs(inside.tmp), ...tmpfs("/dev/shm"), "--remount-ro", "/dev"];
+  const temporary = [...tmpfs(confinedPaths.tmp), ...tmpfs("/dev/shm"), "--remount-ro", "/dev"];
   const mounts = [...temporary, ...exposed.flatMap(expose), ...accountFiles.flatMap(bind)];
   const outer = ["/bin/bash", "--norc", "-c", `${sizeLimits(limits)} || exit; ${closeDescriptors}`, "bash"];
   // Set inside the user namespace, where only the command's own processes count. Linux exempts a server that is root.
@@ -71,14 +63,15 @@ export async function createBubblewrap(
   return {
     name: "bubblewrap",
     confines: true,
-    inside: () => inside,
+    inside: () => confinedPaths,
     openBridge: (host, accept) => openSocketBridge(host.tmp, accept),
     hostProcess: (host, launch) => ({
       argv: [
         ...[...outer, "bwrap", ...isolation, ...mounts, ...workspaceMounts(host, launch).flatMap(bind)],
         ...(launch.bridge ? bind({ from: launch.bridge, to: proxySocket }) : []),
-        ...["--remount-ro", "/", "--chdir", inside.work, ...variables(launch), "--"],
-        ...[...inner, ...(launch.bridge ? behindBridge(proxySocket, launch.argv) : launch.argv)],
+        ...["--remount-ro", "/", "--chdir", confinedPaths.work],
+        ...Object.entries(launch.env).flatMap(([name, value]) => ["--setenv", name, value]),
+        ...["--", ...inner, ...(launch.bridge ? behindBridge(proxySocket, launch.argv) : launch.argv)],
       ],
       // The command inherits this. --clearenv would not hide it, since it stays in /proc/1/environ.
       env: { PATH: process.env.PATH ?? "/usr/bin:/bin", ...launch.secretEnv },
@@ -94,12 +87,6 @@ function expose(path: string): string[] {
 
 function bind({ from, to, writable }: Mount): string[] {
   return [writable ? "--bind" : "--ro-bind", from, to];
-}
-
-function variables({ env, secretEnv = {}, bridge }: Launch): string[] {
-  const open = Object.entries(env).filter(([name]) => !(name in secretEnv));
-  const proxy = bridge ? Object.entries(proxyEnvironment(env.JAVA_TOOL_OPTIONS)) : [];
-  return [...open, ...proxy].flatMap(([name, value]) => ["--setenv", name, value]);
 }
 
 // Few programs can use a proxy on a Unix socket, so inside bubblewrap a port of its own loopback leads there.

@@ -19,7 +19,7 @@ export type Launch = {
   argv: string[];
   /** The environment. It may come from the repository, so no process outside the confinement may get it. */
   env: Record<string, string>;
-  /** The operator's variables, which win over `env`. They must stay out of the host's process list. */
+  /** The operator's variables, with other names than `env`. They must stay out of the host's process list. */
   secretEnv?: Record<string, string>;
   readOnly: boolean;
   /** The address of a bridge. A confined process has no other network. */
@@ -34,7 +34,7 @@ export type HostProcess = {
   env: Record<string, string>;
   cwd: string;
   /** For the client of a container engine, whose work goes on when its process group is ended. */
-  removeContainer?(): Promise<void>;
+  removeContainer?(): Promise<unknown>;
 };
 
 /** A way from the proxy's port inside the confinement to the server, for the length of one command. */

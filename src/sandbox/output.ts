@@ -30,13 +30,13 @@ export class BoundedOutput {
   }
 
   /** Holds the last line back, so that a secret is hidden before the cut: half of one would not be recognised. */
-  add(chunk: Uint8Array): void {
+  readonly add = (chunk: Uint8Array): void => {
     const text = this.#redact(this.#held + this.#decoder.decode(chunk, { stream: true }));
     const ready = text.slice(0, Math.max(text.lastIndexOf("\n") + 1, text.length - MAX_HELD_CHARS));
     const end = unfinished.exec(ready)?.index ?? ready.length;
     this.#held = text.slice(end);
     this.#keep(text.slice(0, end));
-  }
+  };
 
   /** Ends the stream. It redacts again, since a secret with colour codes in it is whole only once they are gone. */
   finish(): string {

@@ -8,15 +8,6 @@ import { urlToHttpOptions } from "node:url";
 import ipaddr from "ipaddr.js";
 import { type PrepareRequestFunctionOpts, RequestError, Server } from "proxy-chain";
 
-/** The only way out of the sandbox, for the length of one command. */
-export type SetupProxy = {
-  /** Serves plain HTTP and CONNECT on a connection that a bridge brought out of the sandbox. */
-  accept(connection: Duplex): void;
-  /** The first few, as sentences. Most clients show no more of a refusal than its status. */
-  refusals: ReadonlySet<string>;
-  close(): void;
-};
-
 const maxRefusals = 5;
 const longestHost = 253;
 
@@ -28,7 +19,8 @@ class BridgedServer extends Server {
   }
 }
 
-export function createProxy(namedHosts: string[]): SetupProxy {
+/** The only way out of the sandbox, for the length of one command. */
+export function createProxy(namedHosts: string[]) {
   const refusals = new Set<string>();
   const refuse = (status: number, reason: string): RequestError => {
     if (refusals.size < maxRefusals) refusals.add(reason);
@@ -45,26 +37,30 @@ export function createProxy(namedHosts: string[]): SetupProxy {
         throw refuse(502, `The server could not find the address of ${host}.`);
       });
       const addresses = found.map(({ address }) => address);
-      const allowed = reachableAddresses({ host, port, addresses }, { namedHosts, ownAddresses: ownAddresses() });
+      const ownAddresses = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
+      const allowed = reachableAddresses({ host, port, addresses }, { namedHosts, ownAddresses });
       const [first, ...others] = found.filter(({ address }) => allowed.includes(address));
-      if (first === undefined) throw refuse(403, notPublic(`${host}:${port}`));
+      if (first === undefined) {
+        const problem = `Setup may not reach ${host}:${port}, which is on the server itself or not on the public internet.`;
+        throw refuse(
+          403,
+          `${problem} To allow it, the server's operator adds ${host}:${port} to PLANFIRST_SETUP_HOSTS.`,
+        );
+      }
       if (request.request.socket.destroyed) throw new RequestError("The client has gone.\n", 400);
       return { httpAgent, dnsLookup: answerWith(first, others) };
     },
   });
   return {
-    accept: (connection) => proxy.server.emit("connection", connection),
+    /** Serves plain HTTP and CONNECT on a connection that a bridge brought out of the sandbox. */
+    accept: (connection: Duplex): void => void proxy.server.emit("connection", connection),
+    /** The first few, as sentences. Most clients show no more of a refusal than its status. */
     refusals,
     close() {
       httpAgent.destroy();
       proxy.closeConnections();
     },
   };
-}
-
-function notPublic(destination: string): string {
-  const fix = `To allow it, the server's operator adds ${destination} to PLANFIRST_SETUP_HOSTS.`;
-  return `Setup may not reach ${destination}, which is on the server itself or not on the public internet. ${fix}`;
 }
 
 /** Node throws on a password that is wrongly percent-encoded, at a point where proxy-chain catches nothing. */
@@ -75,10 +71,6 @@ function isWellFormed({ hostname, isHttp, request }: PrepareRequestFunctionOpts)
   } catch {
     return false;
   }
-}
-
-function ownAddresses(): string[] {
-  return Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
 }
 
 /** The connection goes to the addresses that were checked. A second look-up could give others. */

@@ -1,8 +1,8 @@
 import type { CommandResult } from "../run/command-result.ts";
 import { Secrets } from "../text/secrets.ts";
-import type { BackEnd, WorkspacePaths } from "./launcher.ts";
+import type { BackEnd, Launch, WorkspacePaths } from "./launcher.ts";
 import { BoundedOutput } from "./output.ts";
-import { createProxy } from "./proxy.ts";
+import { createProxy, proxyEnvironment } from "./proxy.ts";
 import type { RunOptions } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 import type { Toolchains } from "./toolchains.ts";
@@ -58,27 +58,20 @@ export async function runCommand(
   const proxy = network ? createProxy(setup.hosts) : null;
   const bridge = proxy && (await launcher.openBridge?.(host, proxy.accept, signal));
   try {
-    const launched = launcher.hostProcess(host, {
-      argv: ["/bin/bash", "-c", startScript, "bash", command, ...services],
-      env: {
-        ...commandEnvironment(launcher.inside(host), toolchains),
-        ...(network && setupEnvironment),
-        ...options.env,
-      },
-      readOnly,
-      trustedGit: false,
-      ...(network && { secretEnv: setup.env, bridge: bridge?.address }),
-    });
+    const own = commandEnvironment(launcher.inside(host), toolchains);
+    const variables = network
+      ? withNetwork({ ...own, ...setupEnvironment, ...options.env }, setup.env, bridge?.address)
+      : { env: { ...own, ...options.env } };
+    const argv = ["/bin/bash", "-c", startScript, "bash", command, ...services];
+    const launched = launcher.hostProcess(host, { argv, readOnly, trustedGit: false, ...variables });
     const start = performance.now();
-    const exit = await supervise(
-      { ...launched, argv: ["/bin/bash", "--norc", "-c", relayScript, "bash", ...launched.argv] },
-      {
-        timeoutMs,
-        signal,
-        onStdout: (chunk) => commandOutput.add(chunk),
-        onStderr: (chunk) => serviceOutput.add(chunk),
-      },
-    );
+    const relayed = { ...launched, argv: ["/bin/bash", "--norc", "-c", relayScript, "bash", ...launched.argv] };
+    const exit = await supervise(relayed, {
+      timeoutMs,
+      signal,
+      onStdout: commandOutput.add,
+      onStderr: serviceOutput.add,
+    });
     const durationMs = Math.round(performance.now() - start);
 
     // The command's output comes last, because a check shows the end.
@@ -92,6 +85,14 @@ export async function runCommand(
     proxy?.close();
     await bridge?.close();
   }
+}
+
+/** The proxy's variables win over the operator's, and those over the repository's. */
+function withNetwork(env: Launch["env"], operator: Launch["env"], bridge?: string) {
+  const proxy = bridge ? proxyEnvironment(env.JAVA_TOOL_OPTIONS) : {};
+  const without = (all: Launch["env"], taken: Launch["env"]): Launch["env"] =>
+    Object.fromEntries(Object.entries(all).filter(([name]) => !Object.hasOwn(taken, name)));
+  return { env: { ...without(env, operator), ...proxy }, secretEnv: without(operator, proxy), bridge };
 }
 
 /** All that a repository's command gets, apart from the repository's own variables. */

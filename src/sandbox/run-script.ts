@@ -1,8 +1,7 @@
-import { type GitOutput, isolatedGitEnvironment, type OutputLimits } from "../git/run-git.ts";
-import type { HostProcess, WorkspacePaths } from "./launcher.ts";
+import type { GitOutput, OutputLimits } from "../git/run-git.ts";
+import type { HostProcess } from "./launcher.ts";
 import { BoundedOutput } from "./output.ts";
 import { supervise } from "./supervise.ts";
-import type { Toolchains } from "./toolchains.ts";
 
 /** One of the app's own bash scripts. It must run on bash 3.2 with BSD tools too. Data goes in `args` and `input`. */
 export type WorkspaceScript = Partial<OutputLimits> & {
@@ -35,7 +34,7 @@ export async function runScript(
       size += chunk.length;
       if (size > maxBytes) stop();
     },
-    onStderr: (chunk) => stderr.add(chunk),
+    onStderr: stderr.add,
   });
   return { ...ending, stdout: Buffer.concat(chunks), stderr: stderr.finish().trim(), cut: size > maxBytes };
 }
@@ -53,16 +52,4 @@ export function succeeded(output: GitOutput): boolean {
 export function failureReason(output: GitOutput, action: string): string {
   const cause = output.timedOut ? "it took too long" : output.cut ? "there are too many files" : output.stderr;
   return `Could not ${action}: ${cause || `exit code ${output.exitCode}`}`;
-}
-
-/** For the app's own scripts. It names nothing that a command could have written, such as the home or `.venv`. */
-export function scriptEnvironment(inside: WorkspacePaths, toolchains: Toolchains): Record<string, string> {
-  return {
-    ...isolatedGitEnvironment,
-    PATH: toolchains.searchPath.join(":"),
-    TMPDIR: inside.tmp,
-    LC_ALL: toolchains.locale,
-    GIT_DIR: inside.trustedGit,
-    GIT_WORK_TREE: inside.work,
-  };
 }

@@ -38,6 +38,8 @@ export type RunOptions = {
 /** A repository's setup. `timeoutMs` is for each command. */
 export type SetupRequest = { commands: string[]; timeoutMs: number; sameInputs: SameInputs };
 
+export type FrozenWork = { kind: "patch"; patch: Buffer } | FileRefusal;
+
 /** A disposable checkout with its own home directory. Both last until `close`. */
 export interface Workspace {
   readonly files: WritableFiles;
@@ -51,19 +53,17 @@ export interface Workspace {
   /** Keeps what commands have left so far, such as installed dependencies, out of every later `freeze`. */
   forgetChanges(): Promise<void>;
   /** The work tree as a binary patch against `base`, whatever the workspace's own git has staged or committed. */
-  freeze(base: Sha): Promise<{ kind: "patch"; patch: Buffer } | FileRefusal>;
+  freeze(base: Sha): Promise<FrozenWork>;
   close(): Promise<void>;
 }
 
 export type SandboxChoice =
   | { kind: "ready"; sandbox: Sandbox }
-  /** `reason` gives the cause and the fix, for the operator's log and for the pull request. */
-  | {
-      kind: "missing";
-      reason: string;
-      /** Where only the operator's image is at fault, a repository that names its own is still served. */
-      forOwnImages?: Sandbox;
-    };
+  /**
+   * `reason` gives the cause and the fix, for the operator's log and for the pull request. Where only the operator's
+   * image is at fault, `forOwnImages` still serves a repository that names its own.
+   */
+  | { kind: "missing"; reason: string; forOwnImages?: Sandbox };
 
 /** A fault of the image or the engine. The message gives the cause and the fix, and is fit to be posted. */
 export class SandboxError extends Error {

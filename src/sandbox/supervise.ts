@@ -75,7 +75,7 @@ export async function supervise(hostProcess: HostProcess, supervision: Supervise
 }
 
 /** A client that is killed while it starts leaves a container behind, and a removal can come before there is one. */
-async function removeUntil(exited: Promise<unknown>, removeContainer: () => Promise<void>): Promise<void> {
+async function removeUntil(exited: Promise<unknown>, removeContainer: () => Promise<unknown>): Promise<void> {
   const deadline = performance.now() + removeWithinMs;
   const gone = exited.then(() => true);
   do await removeContainer();

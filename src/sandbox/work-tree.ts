@@ -7,7 +7,7 @@ import type { Sha } from "../git/objects.ts";
 import { checkedSha, patchOptions, records } from "../git/run-git.ts";
 import type { WorkspacePaths } from "./launcher.ts";
 import { expectSuccess, failureReason, type RunScript, succeeded } from "./run-script.ts";
-import type { Checkout, Workspace } from "./sandbox.ts";
+import type { Checkout, FrozenWork } from "./sandbox.ts";
 
 /** Never part of a change unless the repository tracks them, whatever its `.gitignore` says. */
 const neverAdded = ["node_modules", "__pycache__", ".pytest_cache", ".venv"];
@@ -30,19 +30,17 @@ const checkOutScript = String.raw`
 git read-tree --reset -u HEAD
 git grep --cached -lz $'\r' -- ':(attr:text)' ':(attr:!text eol=lf)' ':(attr:!text eol=crlf)' || [ $? = 1 ]`;
 
-/** Fills the work tree and both git directories. The host may write there only now, before any command has run. */
-export async function checkOut(
-  checkout: Checkout,
-  host: WorkspacePaths,
-  inside: WorkspacePaths,
-  run: RunScript,
-): Promise<void> {
+/**
+ * Fills the work tree and both git directories. The host may write there only now, before any command has run.
+ * `objects` is where a command finds the clone's objects.
+ */
+export async function checkOut(checkout: Checkout, host: WorkspacePaths, objects: string, run: RunScript) {
   const shallow = join(checkout.gitDir, "shallow");
   const skeleton = {
     HEAD: "ref: refs/heads/work\n",
     "refs/heads/work": `${checkedSha(checkout.commit)}\n`,
     config,
-    "objects/info/alternates": `${inside.objects}\n`,
+    "objects/info/alternates": `${objects}\n`,
     "info/exclude": `${neverAdded.join("\n")}\n`,
     "info/attributes": attributes,
     // Tells git where the clone's history ends. A clone that has all of it has no such file.
@@ -111,11 +109,7 @@ export async function resetTrackedFiles(run: RunScript): Promise<Set<string>> {
 }
 
 /** `Workspace.freeze`, without the `leftovers` that `resetTrackedFiles` found. */
-export async function freezeWorkTree(
-  run: RunScript,
-  base: Sha,
-  leftovers: Set<string>,
-): ReturnType<Workspace["freeze"]> {
+export async function freezeWorkTree(run: RunScript, base: Sha, leftovers: Set<string>): Promise<FrozenWork> {
   const [untracked, filled] = await Promise.all([
     run({ source: listUntracked }),
     run({ source: listFilledSubmodules }),
@@ -137,6 +131,6 @@ export async function freezeWorkTree(
 
   const input = Buffer.from(added.map((path) => `${path}\0`).join(""), "latin1");
   const diff = await run({ source: freezeScript, args: [checkedSha(base)], input, maxBytes: maxPatchBytes });
-  if (diff.cut) return patchTooLarge();
+  if (diff.cut) return patchTooLarge;
   return succeeded(diff) ? { kind: "patch", patch: diff.stdout } : refusal(failureReason(diff, "record the change"));
 }

@@ -1,22 +1,12 @@
 import { resolve } from "node:path";
-import {
-  type FileContent,
-  type FileRefusal,
-  fileContent,
-  gitFiles,
-  isDirectory,
-  isSymbolicLink,
-  maxFileBytes,
-  refusal,
-  repositoryPath,
-  type WritableFiles,
-} from "../git/files.ts";
-import type { GitOutput } from "../git/run-git.ts";
+import type { FileRefusal, WritableFiles } from "../git/files.ts";
+import { gitFiles, isDirectory, isSymbolicLink, maxFileBytes, refusal, repositoryPath } from "../git/files.ts";
+import { type GitOutput, isolatedGitEnvironment } from "../git/run-git.ts";
 import { type SetupCache, setUp } from "./cache/setup-cache.ts";
 import { createDirectories } from "./directories.ts";
 import type { BackEnd } from "./launcher.ts";
 import { runCommand } from "./run-command.ts";
-import { failureReason, type RunScript, runScript, scriptEnvironment } from "./run-script.ts";
+import { failureReason, type RunScript, runScript } from "./run-script.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
 import { checkOut, freezeWorkTree, resetTrackedFiles, useScratchIndex } from "./work-tree.ts";
 
@@ -43,8 +33,17 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache:
     await directories.remove();
   }
 
+  // It names nothing that a command could have written, such as the home or `.venv`.
+  const scriptEnvironment = {
+    ...isolatedGitEnvironment,
+    PATH: toolchains.searchPath.join(":"),
+    TMPDIR: inside.tmp,
+    LC_ALL: toolchains.locale,
+    GIT_DIR: inside.trustedGit,
+    GIT_WORK_TREE: inside.work,
+  };
   const script: RunScript = (script) => {
-    const launch = { env: scriptEnvironment(inside, toolchains), readOnly: !script.writes, trustedGit: true };
+    const launch = { env: scriptEnvironment, readOnly: !script.writes, trustedGit: true };
     return track((signal) => runScript(script, signal, (argv) => launcher.hostProcess(host, { ...launch, argv })));
   };
 
@@ -52,7 +51,7 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache:
     track((signal) => runCommand(backEnd, host, command, { ...options, env: checkout.env, signal }));
 
   try {
-    await checkOut(checkout, host, inside, script);
+    await checkOut(checkout, host, inside.objects, script);
   } catch (error) {
     await close();
     throw error;
@@ -106,10 +105,10 @@ function workspaceFiles(run: RunScript, root: string, onWrite: (path: string) =>
   const toPath: typeof repositoryPath = (given) =>
     repositoryPath(`${given}/`.startsWith(`${root}/`) ? given.replace(root, ".") : given);
 
-  async function read(path: string): Promise<FileContent> {
+  async function read(path: string): Promise<Buffer | { kind: "missing" } | FileRefusal> {
     const output = await run({ source: readScript, args: [path] });
     if (output.exitCode === exitCodes.missing) return { kind: "missing" };
-    return output.exitCode === 0 ? fileContent(path, output.stdout) : explain(output, "read", path);
+    return output.exitCode === 0 ? output.stdout : explain(output, "read", path);
   }
 
   return {

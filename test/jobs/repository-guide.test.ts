@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { drawMap, readRootRules } from "../../src/jobs/briefing.ts";
+import { drawMap, readRules } from "../../src/jobs/briefing.ts";
 import { manyFiles, memoryFiles } from "../agent/harness.ts";
 
-const rulesOf = (texts: Record<string, string>) => readRootRules(memoryFiles(texts));
+const rulesOf = (texts: Record<string, string>) => readRules(memoryFiles(texts));
 const mapOf = (texts: Record<string, string>) => drawMap(Object.keys(texts).sort());
 
 test.each([

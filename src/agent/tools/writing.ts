@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { WritableFiles } from "../../git/files.ts";
 import { clipLine, linesThatFit } from "../clip.ts";
 import { defineTool, normalisePath, pathArgument, type Tool } from "../tool.ts";
-import { applyEdit, type Edit, type FilePassage } from "./apply-edit.ts";
+import { applyEdit, type FilePassage } from "./apply-edit.ts";
 
 // `files` decides what may be written, even outside the root, because its refusal can name the path that is allowed.
 const writtenPath = pathArgument
@@ -40,33 +40,25 @@ export function writingTools(files: WritableFiles): Tool[] {
       if (content.kind === "missing") return `${path} does not exist. Check the path, or create it with write_file.`;
 
       const edit = applyEdit(content.text, old_text, new_text);
-      if (edit.kind === "edited") {
-        const written = await files.write(path, edit.text);
-        if (written.kind === "refused") return written.reason;
+      if (edit.kind === "ambiguous") {
+        const where = [...new Set(edit.lines)].join(", ");
+        return `${path} is unchanged: old_text occurs more than once (lines ${where}${edit.more ? " and later" : ""}). Add neighbouring lines until it is unique.`;
       }
-      return describeEdit(path, edit, content.text);
+      if (edit.kind === "missed") {
+        const hint = edit.nearest
+          ? `Copy it exactly from the nearest passage, if that is the place. ${quote(edit.nearest)}`
+          : "Nothing like it is there. Read the file, and copy the passage exactly.";
+        return `${path} is unchanged: old_text was not found. ${hint}`;
+      }
+
+      const written = await files.write(path, edit.text);
+      if (written.kind === "refused") return written.reason;
+      if (edit.text === content.text) return `${path} is unchanged: new_text is the same as what it replaces.`;
+      if (!edit.ignored) return `Edited ${path} at line ${edit.passage.line}.`;
+      return `Edited ${path}. old_text matched only when ignoring ${edit.ignored}, so check the result. ${quote(edit.passage)}`;
     },
   });
   return [writeFile, editFile];
-}
-
-function describeEdit(path: string, edit: Edit, before: string): string {
-  switch (edit.kind) {
-    case "edited":
-      if (edit.text === before) return `${path} is unchanged: new_text is the same as what it replaces.`;
-      if (!edit.ignored) return `Edited ${path} at line ${edit.passage.line}.`;
-      return `Edited ${path}. old_text matched only when ignoring ${edit.ignored}, so check the result. ${quote(edit.passage)}`;
-    case "ambiguous": {
-      const where = [...new Set(edit.lines)].join(", ");
-      return `${path} is unchanged: old_text occurs more than once (lines ${where}${edit.more ? " and later" : ""}). Add neighbouring lines until it is unique.`;
-    }
-    case "missed": {
-      const hint = edit.nearest
-        ? `Copy it exactly from the nearest passage, if that is the place. ${quote(edit.nearest)}`
-        : "Nothing like it is there. Read the file, and copy the passage exactly.";
-      return `${path} is unchanged: old_text was not found. ${hint}`;
-    }
-  }
 }
 
 function quote({ line, lines }: FilePassage): string {

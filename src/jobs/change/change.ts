@@ -3,10 +3,9 @@ import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
 import { defineTool, nonBlankText, type Tool } from "../../agent/tool.ts";
 import { commonTools, runTool } from "../../agent/tools/common.ts";
 import type { FileRefusal } from "../../git/files.ts";
-import type { Sha } from "../../git/objects.ts";
 import { weakenings } from "../../proof/finding.ts";
 import { passed } from "../../run/command-result.ts";
-import type { Feedback, Reply } from "../../run/feedback.ts";
+import type { Reply } from "../../run/feedback.ts";
 import type { ChangeJob } from "../../run/job.ts";
 import type { Changed, Patch, Unsupported } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
@@ -14,7 +13,7 @@ import { briefing } from "../briefing.ts";
 import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts";
 import { converse, type JobContext, JobFault } from "../context.ts";
 import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
-import { freeze, type Inspected, inspect } from "./inspect.ts";
+import { freeze, type Inspected, inspect, type Work } from "./inspect.ts";
 import { implementerAssignment, implementerPrompt } from "./prompt.ts";
 
 const MAX_STEPS = 120;
@@ -23,8 +22,7 @@ const COMMAND_TIMEOUT_MS = 10 * 60_000;
 
 const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], paths: [], lines: 0, diff: "" };
 
-/** Where the model starts. `afterSetup` is the head with what the task's Setup changed, and nothing else. */
-type StartingPoint = { continued: boolean; afterSetup: Sha; setupPatch: Patch | null };
+type StartingPoint = Work & { continued: boolean; setupPatch: Patch | null };
 
 /** One attempt: the model works in a workspace, and what it changed is frozen and judged. Nothing is verified here. */
 export async function change(job: ChangeJob, context: JobContext): Promise<Changed | Unsupported> {
@@ -36,7 +34,7 @@ export async function change(job: ChangeJob, context: JobContext): Promise<Chang
   const continued = await fromLastAttempt(job, context);
   if (continued) return continued;
   return onCleanCheckout(context, job.commit, async (workspace) =>
-    letModelWork(job, context, workspace, await runTaskSetup(job, context, workspace)),
+    letModelWork(job, context, await runTaskSetup(job, context, workspace)),
   );
 }
 
@@ -50,13 +48,13 @@ async function fromLastAttempt(job: ChangeJob, context: JobContext): Promise<Cha
   if (whole.kind !== "applied" || (setup && setup.kind !== "applied")) return null;
 
   const start = { continued: true, afterSetup: setup?.tree ?? job.commit, setupPatch };
-  const work = (workspace: Workspace): Promise<Changed> => letModelWork(job, context, workspace, start);
+  const work = (workspace: Workspace): Promise<Changed> => letModelWork(job, context, { ...start, workspace });
   return onCleanCheckout(context, whole.commit, work).catch(nullIfSetupFailed);
 }
 
 async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Workspace): Promise<StartingPoint> {
   const task = job.assignment.kind === "task" ? job.assignment.task : null;
-  if (!task?.setup.length) return { continued: false, afterSetup: job.commit, setupPatch: null };
+  if (!task?.setup.length) return { workspace, continued: false, afterSetup: job.commit, setupPatch: null };
 
   for (const command of task.setup) {
     const run = await workspace.run(command, { timeoutMs: context.timeLimitMs, network: true });
@@ -70,26 +68,19 @@ async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Work
 
   const setupPatch = { id: `${job.key}:setup`, base: job.commit };
   await context.patches.save(setupPatch.id, frozen.patch);
-  return { continued: false, afterSetup: frozen.tree, setupPatch };
+  return { workspace, continued: false, afterSetup: frozen.tree, setupPatch };
 }
 
-async function letModelWork(
-  job: ChangeJob,
-  context: JobContext,
-  workspace: Workspace,
-  start: StartingPoint,
-): Promise<Changed> {
+async function letModelWork(job: ChangeJob, context: JobContext, start: StartingPoint): Promise<Changed> {
   const { assignment } = job;
   const { services } = context.settings;
   const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
   const memory = start.continued ? [...(job.earlier.at(-1)?.change.memory ?? [])] : [];
-  const feedback = assignment.kind === "follow-up" ? assignment.feedback : assignment.kind === "task" ? job.notes : [];
-  const inspectWork = (): ReturnType<typeof inspect> => inspect(job, context, workspace, start.afterSetup);
-  const finish = finishTaskTool(feedback, assignment.kind === "follow-up", inspectWork);
+  const finish = finishTaskTool(job, () => inspect(job, context, start));
 
   const shell = runTool(
     "Run a command, such as a test or a build. There is no network, and nothing keeps running after it ends.",
-    (command) => workspace.run(command, { timeoutMs, services }),
+    (command) => start.workspace.run(command, { timeoutMs, services }),
   );
 
   const { about, rulesFor, afterCalls } = await briefing(context, job);
@@ -97,7 +88,7 @@ async function letModelWork(
   const agentWork = (session: AgentSession): AgentWork<Finished> => ({
     system: sections(implementerPrompt, about),
     assignment: sections(implementerAssignment(job, start.continued), rules),
-    tools: [...commonTools(session, workspace.files, [shell]), rememberTool(memory), finish.tool],
+    tools: [...commonTools(session, start.workspace.files, [shell]), rememberTool(memory), finish.tool],
     maxSteps: MAX_STEPS,
     afterCalls,
   });
@@ -105,7 +96,7 @@ async function letModelWork(
 
   // If finish_task objected to weakened tests and the model then gave up, that call counts. A maintainer will judge.
   const report = result.kind === "finished" ? result.outcome : finish.lastTry();
-  const work = result.kind === "finished" ? result.outcome.work : await inspectWork();
+  const work = result.kind === "finished" ? result.outcome.work : await inspect(job, context, start);
   const { patch, findings, paths, lines, diff } = work.kind === "inspected" ? work : noWork;
   const unfinished = result.kind === "gave-up" && !report ? result.reason : null;
   await context.patches.save(job.key, patch);
@@ -146,11 +137,8 @@ function rememberTool(memory: string[]): Tool {
 }
 
 /** `lastTry` is what the model said when it was last sent back, for a model that then gives up. */
-function finishTaskTool(
-  feedback: Feedback[],
-  mustReply: boolean,
-  inspect: () => Promise<Inspected | FileRefusal>,
-): { tool: Tool<Finished>; lastTry(): Omit<Finished, "work"> | null } {
+function finishTaskTool({ assignment, notes }: ChangeJob, inspect: () => Promise<Inspected | FileRefusal>) {
+  const feedback = assignment.kind === "follow-up" ? assignment.feedback : assignment.kind === "task" ? notes : [];
   let lastTry: Omit<Finished, "work"> | null = null;
   const tool = defineTool({
     name: "finish_task",
@@ -174,7 +162,7 @@ function finishTaskTool(
 
       const { replies, missing } = matchReplies(feedback, given);
       const report = { summary, reasons, replies };
-      const objection = lastTry ? null : objectionTo(work, mustReply ? missing : []);
+      const objection = lastTry ? null : objectionTo(work, assignment.kind === "follow-up" ? missing : []);
       if (objection === null) return { finish: { ...report, work } };
       lastTry = report;
       return objection;

@@ -7,38 +7,29 @@ import { isLockFile, isWorkflow } from "../../proof/file-kinds.ts";
 import type { Finding, JudgedFile } from "../../proof/finding.ts";
 import { judgeChange, leftUndone, outOfReach, rootManifests } from "../../proof/judge-change.ts";
 import type { ChangeJob } from "../../run/job.ts";
+import type { Changed } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";
 
 const MAX_DIFF_BYTES = 12_000;
 
-export type Frozen = { kind: "frozen"; patch: Buffer; tree: Sha };
+/** One attempt's work. `afterSetup` is the head with what the task's Setup changed, which is not the model's doing. */
+export type Work = { workspace: Workspace; afterSetup: Sha };
 
-export type Inspected = {
-  kind: "inspected";
-  patch: Buffer;
-  findings: Finding[];
-  paths: string[];
-  lines: number;
-  diff: string;
-};
+export type Inspected = { kind: "inspected"; patch: Buffer } & Pick<Changed, "findings" | "paths" | "lines" | "diff">;
 
 /** The workspace as a patch, and the tree that the server's own git makes of it. Only that tree is trusted. */
-export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Promise<Frozen | FileRefusal> {
+export async function freeze(workspace: Workspace, clone: Clone, base: Sha) {
   const frozen = await workspace.freeze(base);
   if (frozen.kind === "refused") return frozen;
   const applied = await clone.apply(frozen.patch, base);
   if (applied.kind === "conflict") return refusal(`The change to ${applied.paths.join(", ")} does not apply.`);
-  return applied.kind === "refused" ? applied : { kind: "frozen", patch: frozen.patch, tree: applied.tree };
+  return applied.kind === "refused" ? applied : { ...frozen, tree: applied.tree };
 }
 
-/** Freezes and judges the work. `afterSetup` is the tree that the task's Setup left, which is not the model's doing. */
-export async function inspect(
-  job: ChangeJob,
-  context: JobContext,
-  workspace: Workspace,
-  afterSetup: Sha,
-): Promise<Inspected | FileRefusal> {
+/** Freezes and judges the work. */
+export async function inspect(job: ChangeJob, context: JobContext, work: Work): Promise<Inspected | FileRefusal> {
+  const { workspace, afterSetup } = work;
   const { clone } = context;
   const frozen = await freeze(workspace, clone, job.commit);
   if (frozen.kind === "refused") return frozen;
@@ -68,10 +59,11 @@ export async function inspect(
 /** `own` is the model's part of `changes`. */
 async function judge(
   job: ChangeJob,
-  { clone, settings }: JobContext,
+  context: JobContext,
   changes: FileChange[],
   own: FileChange[],
 ): Promise<Finding[]> {
+  const { clone, settings } = context;
   // Not even Setup may touch the plan or a workflow.
   const offLimits = changes.filter(
     ({ path }) => (path === job.planPath || isWorkflow(path)) && !own.some((change) => change.path === path),

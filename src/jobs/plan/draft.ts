@@ -1,19 +1,26 @@
 import { diffArrays } from "diff";
 import { z } from "zod";
-import { defineTool, type Tool } from "../../agent/tool.ts";
+import { defineTool } from "../../agent/tool.ts";
 import { type Files, refusal, type WritableFiles } from "../../git/files.ts";
 import { parsePlan, type Repository } from "../../plan/parse-plan.ts";
 import type { ParsedPlan, Plan } from "../../plan/plan.ts";
 import { describeProblem } from "../../plan/problems.ts";
-import type { Feedback, Reply } from "../../run/feedback.ts";
+import type { Reply } from "../../run/feedback.ts";
+import type { PlanJob } from "../../run/job.ts";
 import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
 
 /** The repository as the planner sees it: the commit's files, read-only, with the plan held in memory over them. */
-export type PlanDraft = { files: WritableFiles; text(): string | null };
+export type PlanDraft = {
+  files: WritableFiles;
+  /** The text that a revision started from. */
+  original: string | null;
+  text(): string | null;
+};
 
 export function openDraft(repository: Files, planPath: string, original: string | null): PlanDraft {
   let text = original;
   return {
+    original,
     text: () => text,
     files: {
       list: (directory) => repository.list(directory),
@@ -62,26 +69,15 @@ function linesOf(text: string): string[] {
 
 export type Submission = { kind: "submitted"; text: string; replies: Reply[] };
 
-export type SubmitOptions = {
-  draft: PlanDraft;
-  planPath: string;
-  /** The text that a revision started from. */
-  original: string | null;
-  feedback: Feedback[];
-  /** The questions that were put on the issue. */
-  asked: string[];
-  repository: Repository;
-};
-
-export type SubmitPlan = {
-  tool: Tool<Submission>;
-  /** The last submission that had no error, for a model that gives up over the warnings. */
-  fallback(): Submission | null;
-  validAtOnce(): boolean;
-};
-
-export function submitPlanTool(submitting: SubmitOptions): SubmitPlan {
-  const { draft, planPath, original, feedback, asked, repository } = submitting;
+/** `fallback` is the last submission that had no error, for a model that gives up over the warnings. */
+export function submitPlanTool(
+  { planPath, revision, clarification }: PlanJob,
+  draft: PlanDraft,
+  repository: Repository,
+) {
+  const { original } = draft;
+  const feedback = revision?.feedback ?? [];
+  const asked = clarification?.questions.map(({ text }) => text) ?? [];
   const before = original === null ? null : parsePlan(original, repository);
   let fallback: Submission | null = null;
   let validAtOnce: boolean | undefined;
@@ -119,7 +115,7 @@ export function submitPlanTool(submitting: SubmitOptions): SubmitPlan {
       );
     },
   });
-  return { tool, fallback: () => fallback, validAtOnce: () => validAtOnce ?? false };
+  return { tool, fallback: (): Submission | null => fallback, validAtOnce: () => validAtOnce ?? false };
 }
 
 /** A revision is not asked to tidy what nobody commented on. */

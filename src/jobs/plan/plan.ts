@@ -1,7 +1,5 @@
 import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
-import type { Tool } from "../../agent/tool.ts";
 import { commonTools, runTool } from "../../agent/tools/common.ts";
-import type { Sha } from "../../git/objects.ts";
 import type { ModelErrorKind } from "../../model/model.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
 import { MAX_PLAN_BYTES, parsePlan } from "../../plan/parse-plan.ts";
@@ -22,8 +20,6 @@ import { plannerAssignment, plannerPrompt, readOnlyReminder, whereCommandsRun } 
 const MAX_STEPS = 80;
 const COMMAND_TIMEOUT_MS = 120_000;
 
-type GaveUp = { kind: "gave-up"; reason: string };
-
 const nothing = { kind: "planned", patch: null, replies: [], changes: [], failure: null } satisfies Planned;
 
 /** Writes the first draft or a revision. The patch that comes out touches the plan file alone, by construction. */
@@ -35,7 +31,7 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   if (stored?.kind === "refused" && original === null) return { ...nothing, failure: stored.reason };
 
   const draft = openDraft(files, job.planPath, original);
-  const { ending, validAtOnce } = await letPlannerWork(job, context, draft, original);
+  const { ending, validAtOnce } = await letPlannerWork(job, context, draft);
   if (ending.kind === "asked") return ending;
   if (!job.revision) {
     const question = questionAboutImage(job);
@@ -60,23 +56,15 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   };
 }
 
-async function letPlannerWork(
-  job: PlanJob,
-  context: JobContext,
-  draft: PlanDraft,
-  original: string | null,
-): Promise<{ ending: Submission | Asked | GaveUp; validAtOnce: boolean }> {
-  const { planPath, commit } = job;
-  const feedback = job.revision?.feedback ?? [];
-  const asked = job.clarification?.questions.map(({ text }) => text) ?? [];
-  const paths = await context.clone.files(commit).list("");
-  const submit = submitPlanTool({ draft, planPath, original, feedback, asked, repository: { paths } });
+async function letPlannerWork(job: PlanJob, context: JobContext, draft: PlanDraft) {
+  const paths = await context.clone.files(job.commit).list("");
+  const submit = submitPlanTool(job, draft, { paths });
   const { about, afterCalls } = await briefing(context, job);
 
-  const shell = readOnlyShell(context, commit, planPath);
+  const shell = readOnlyShell(job, context);
   const work = (session: AgentSession): AgentWork<Submission | Asked> => ({
     system: sections(plannerPrompt, whereCommandsRun(context.settings.setup ?? detectSetup(paths)), about),
-    assignment: plannerAssignment(job, original),
+    assignment: plannerAssignment(job, draft.original),
     tools: [...commonTools(session, draft.files, shell.tools), askUserTool(job), submit.tool],
     maxSteps: MAX_STEPS,
     reminder: readOnlyReminder,
@@ -114,11 +102,7 @@ function checkedReply({ key }: Feedback, replies: Reply[], edited: boolean): Rep
 }
 
 /** The planner's shell. A prompt is not a guard, so there is none unless the sandbox can make it read-only. */
-export function readOnlyShell(
-  context: JobContext,
-  commit: Sha,
-  planPath: string,
-): { tools: Tool[]; close(): Promise<void> } {
+export function readOnlyShell({ commit, planPath }: PlanJob, context: JobContext) {
   // Many plans need no command, so the checkout waits for the first.
   let workspace: Workspace | undefined;
   const tool = runTool(
@@ -131,10 +115,8 @@ export function readOnlyShell(
       return /read-only file system/i.test(result.output) ? { ...result, output: result.output + hint } : result;
     },
   );
-  return {
-    tools: sandboxFor(context)?.confines ? [{ ...tool, call: (input) => tool.call(input).catch(withoutShell) }] : [],
-    close: async () => workspace?.close(),
-  };
+  const call: typeof tool.call = (input) => tool.call(input).catch(withoutShell);
+  return { tools: sandboxFor(context)?.confines ? [{ ...tool, call }] : [], close: async () => workspace?.close() };
 }
 
 /** A plan can be written from the files alone, so a workspace that does not open stops nothing. */

@@ -133,10 +133,8 @@ function answeredQuestions({ questions, answer }: NonNullable<PlanJob["clarifica
   );
 }
 
-function revisionAssignment(
-  { feedback, verifiedTasks }: NonNullable<PlanJob["revision"]>,
-  current: string | null,
-): string {
+function revisionAssignment(revision: NonNullable<PlanJob["revision"]>, current: string | null): string {
+  const { feedback, verifiedTasks } = revision;
   return sections(
     current === null
       ? "# The plan\n\nThe plan file is missing. Write it again."
@@ -158,7 +156,7 @@ Then call submit_plan with one reply for each piece of feedback:
 - answered: it is a question or a remark, and needs no edit. Answer from the code, with paths and names.
 - declined: doing it would be a mistake. Give the reason, and what you suggest instead. The decision is the maintainer's, so if they ask again, do it.`;
 
-export function imageWarning(texts: string[]): string | null {
+function imageWarning(texts: string[]): string | null {
   const count = texts.flatMap(imagesIn).length;
   if (count === 0) return null;
   return `The text above holds ${count === 1 ? "an image" : `${count} images`} that you cannot see. Never guess at what an image shows. Say that it was not read, and ask if the work depends on it.`;

@@ -62,14 +62,15 @@ export async function pack(
 export async function unpack(
   archive: Archive,
   root: string,
-  options: { pathsDiffer: boolean; signal: AbortSignal },
+  pathsDiffer: boolean,
+  signal: AbortSignal,
 ): Promise<boolean> {
   const staged = join(root, "staged");
   await mkdir(staged);
   // With -m, what setup made is newer than the checkout, as make expects.
   const args = ["-x", "-m", "-p", "-f", archive.file];
-  const tar = await execa("tar", args, { ...tarOptions, cwd: staged, stdio: "ignore", cancelSignal: options.signal });
-  const ready = !tar.failed && (!options.pathsDiffer || (await relocate(staged, archive.madeIn, basename(root))));
+  const tar = await execa("tar", args, { ...tarOptions, cwd: staged, stdio: "ignore", cancelSignal: signal });
+  const ready = !tar.failed && (!pathsDiffer || (await relocate(staged, archive.madeIn, basename(root))));
   if (ready) await Promise.all(archive.paths.map((path) => replace(join(root, path), join(staged, path))));
   await removeTree(staged);
   return ready;

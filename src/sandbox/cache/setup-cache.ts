@@ -19,10 +19,8 @@ export type CacheEntry = ObservedSetup & { key: string; commit: Sha; archive: Ar
 /** A workspace that is being set up. `done` says whether others who want the same should go on waiting in line. */
 export type SetupClaim = { key: string; commit: Sha; done: Promise<boolean> };
 
-export type CacheLimits = { bytes: number; entries: number; ageMs: number };
-
 /** The age bounds how far a setup that pins no versions can lag behind its registry. */
-const defaultLimits: CacheLimits = { bytes: 8 * 2 ** 30, entries: 64, ageMs: 24 * 60 * 60_000 };
+const defaultLimits = { bytes: 8 * 2 ** 30, entries: 64, ageMs: 24 * 60 * 60_000 };
 
 /** The index is kept in memory alone, so an archive that a crash left is never used. */
 export class SetupCache {
@@ -132,16 +130,24 @@ export async function setUp(fresh: FreshWorkspace, setup: SetupRequest): Promise
     return found;
   }
 
+  async function restore(entry: CacheEntry): Promise<boolean> {
+    cache.markUsed(entry);
+    const restored = await unpack(entry.archive, root, !backEnd.launcher.confines, signal);
+    signal.throwIfAborted();
+    if (!restored) await cache.remove(entry);
+    return restored;
+  }
+
   try {
     const found = await findOrAwait();
     if (found && isWhole(found)) {
       release(true);
-      if (await restore(found, fresh)) return null;
+      if (await restore(found)) return null;
     }
 
     const footprintSoFar = await watchCheckout(host.work);
     const readsAreTracked = await keepsAccessTimes(host.trustedGit, fresh.script);
-    const start = found && !isWhole(found) && (await restore(found, fresh)) ? found : null;
+    const start = found && !isWhole(found) && (await restore(found)) ? found : null;
     let keeping = true;
     for (const [index, command] of [...commands.entries()].slice(start?.commands.length)) {
       const result = await fresh.run(command, { timeoutMs, network: true });
@@ -161,14 +167,6 @@ export async function setUp(fresh: FreshWorkspace, setup: SetupRequest): Promise
     // After an abort the next waiting workspace installs for the rest. After a failure they all run setup themselves.
     release(signal.aborted);
   }
-}
-
-async function restore(entry: CacheEntry, { cache, backEnd, host, signal }: FreshWorkspace): Promise<boolean> {
-  cache.markUsed(entry);
-  const restored = await unpack(entry.archive, dirname(host.work), { pathsDiffer: !backEnd.launcher.confines, signal });
-  signal.throwIfAborted();
-  if (!restored) await cache.remove(entry);
-  return restored;
 }
 
 /** On the host, installing or upgrading a program changes the directory of PATH that holds it. */

@@ -4,24 +4,20 @@ import { imageName } from "../../config/sandbox-settings.ts";
 import { parseJsonAs } from "../../text/json.ts";
 import type { SetupCache } from "../cache/setup-cache.ts";
 import { canaryProblem } from "../canary.ts";
-import { type BackEnd, confinedPaths, type SetupAccess } from "../launcher.ts";
+import { type BackEnd, confinedPaths } from "../launcher.ts";
 import type { ResourceLimits } from "../limits.ts";
 import { runScript } from "../run-script.ts";
 import { type Sandbox, type SandboxChoice, SandboxError } from "../sandbox.ts";
 import type { Toolchains } from "../toolchains.ts";
 import { openWorkspace } from "../workspace.ts";
-import { asClause, ask, type ContainerEngine, Containers, type EngineName, engineNames, findEngine } from "./engine.ts";
+import { asClause, ask, type Containers, containersIn, type EngineName, engineNames, findEngine } from "./engine.ts";
 import { createContainerLauncher } from "./launcher.ts";
 
 /** `image` serves the repositories that name none. */
 export type ContainerSettings = { engine?: EngineName; image: string };
 
-type ContainerOptions = ContainerSettings & {
-  directory: string;
-  limits: ResourceLimits;
-  setup: SetupAccess;
-  cache: SetupCache;
-};
+type ContainerOptions = ContainerSettings &
+  Pick<BackEnd, "directory" | "setup"> & { limits: ResourceLimits; cache: SetupCache };
 
 /** The first engine on which the operator's image passes the canary. */
 export async function chooseContainerSandbox(options: ContainerOptions): Promise<SandboxChoice> {
@@ -33,7 +29,7 @@ export async function chooseContainerSandbox(options: ContainerOptions): Promise
       problems.push(`${program} does not work here: ${found.cause}.`);
       continue;
     }
-    const containers = new Containers(found.engine, options.directory, options.limits);
+    const containers = containersIn(options.directory, found.engine, options.limits);
     await containers.removeAbandoned();
     // No image is used before it has passed the canary. A name is looked up each time, since a pull can move it.
     const tested = new LRUCache<string, BackEnd, Image>({
@@ -41,7 +37,7 @@ export async function chooseContainerSandbox(options: ContainerOptions): Promise
       fetchMethod: (_id, _stale, { context }) => testBackEnd(containers, context, options),
     });
     const backEndFor = (name: string): Promise<BackEnd> =>
-      findImage(found.engine, name).then((image) => tested.forceFetch(image.id, { context: image }));
+      findImage(program, name).then((image) => tested.forceFetch(image.id, { context: image }));
     const open: Sandbox["open"] = async (checkout) =>
       openWorkspace(await backEndFor(checkout.image ?? options.image), checkout, options.cache);
     const sandbox = { name: program, confines: true, usesImage: true, open };
@@ -68,12 +64,13 @@ async function testBackEnd(containers: Containers, image: Image, options: Contai
   throw new SandboxError(`${launcher.name} does not work with the image \`${image.name}\`: ${problem}.`);
 }
 
+/** The image itself if it has Node, and otherwise the operator's. */
 async function imageWithNode(containers: Containers, image: Image, fallback: string): Promise<Image> {
   if ((await checkPrograms(containers, image)).hasNode) return image;
-  if (image.name !== fallback) return imageWithNode(containers, await findImage(containers.engine, fallback), fallback);
-  throw new SandboxError(
-    `The image \`${fallback}\` lacks Node, which carries setup's network. Change PLANFIRST_IMAGE.`,
-  );
+  const { program } = containers.engine;
+  if (image.name !== fallback) return imageWithNode(containers, await findImage(program, fallback), fallback);
+  const lack = `The image \`${fallback}\` lacks Node, which carries setup's network.`;
+  throw new SandboxError(`${lack} Change PLANFIRST_IMAGE.`);
 }
 
 export type Image = { name: string; id: string; env: Record<string, string> };
@@ -102,7 +99,7 @@ const trustWorkTree = {
  * Finds an image that the engine already has. None is ever pulled: a repository could make the engine call any host,
  * with the operator's credentials, and fill the disk.
  */
-async function findImage({ program }: ContainerEngine, name: string): Promise<Image> {
+async function findImage(program: EngineName, name: string): Promise<Image> {
   if (!imageName.test(name)) throw new SandboxError("`image` is not the name of an image, such as `python:3.13`.");
   const answer = await ask(program, ["image", "inspect", name]);
   if (answer.kind === "failed" && !/no such image|image not known|failed to find image/i.test(answer.cause)) {

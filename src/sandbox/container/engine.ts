@@ -21,7 +21,9 @@ export type EngineTraits = {
 
 export type ContainerEngine = EngineTraits & { program: EngineName };
 
-export type EngineAnswer = { kind: "answered"; stdout: string } | { kind: "failed"; cause: string };
+type EngineFailure = { kind: "failed"; cause: string };
+
+type EngineAnswer = { kind: "answered"; stdout: string } | EngineFailure;
 
 const answerWithinMs = 60_000;
 
@@ -47,7 +49,7 @@ const dockerInfo = z
 
 export async function findEngine(
   program: EngineName,
-): Promise<{ kind: "found"; engine: ContainerEngine } | { kind: "failed"; cause: string }> {
+): Promise<{ kind: "found"; engine: ContainerEngine } | EngineFailure> {
   const answer = await ask(program, ["info", "--format", "{{json .}}"]);
   if (answer.kind === "failed") return answer;
   const traits = parseJsonAs(z.union([podmanInfo, dockerInfo]), answer.stdout);
@@ -87,47 +89,33 @@ export type ContainerSpec = {
 const namePrefix = "planfirst-";
 
 /** The containers of the workspaces in one directory. Each runs one process, and goes when that ends. */
-export class Containers {
-  readonly engine: ContainerEngine;
-  readonly account: UnixAccount;
-  readonly limits: ResourceLimits;
-  readonly #label: string;
+export type Containers = ReturnType<typeof containersIn>;
 
-  constructor(engine: ContainerEngine, directory: string, limits: ResourceLimits) {
-    this.engine = engine;
-    this.account = accountInside(engine, { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 });
-    this.limits = limits;
-    this.#label = directoryLabel(directory);
-  }
+export function containersIn(directory: string, engine: ContainerEngine, limits: ResourceLimits) {
+  const account = accountInside(engine, { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 });
+  const label = directoryLabel(directory);
+  // A failure is left to the next start: the container is gone already, or the engine is down.
+  const remove = (name: string) => ask(engine.program, ["rm", "--force", "--volumes", name]);
 
-  hostProcess({ image, argv, options = [], beside }: ContainerSpec): HostProcess & { name: string } {
+  function hostProcess({ image, argv, options = [], beside }: ContainerSpec): HostProcess & { name: string } {
     const [program, ...args] = argv;
     const name = `${namePrefix}${ownPrefix}${randomBytes(6).toString("hex")}`;
-    return {
-      name,
-      argv: [
-        ...[this.engine.program, "run", "--rm", "--interactive", "--pull=never", "--stop-timeout=0"],
-        ...[`--name=${name}`, `--label=${this.#label}`, ...confinement(this.engine, this.account, this.limits, beside)],
-        ...[...options, `--entrypoint=${program}`, image, ...args],
-      ],
-      env: clientEnvironment(),
-      cwd: "/",
-      removeContainer: () => this.#remove(name),
-    };
+    const run = [
+      ...[engine.program, "run", "--rm", "--interactive", "--pull=never", "--stop-timeout=0"],
+      ...[`--name=${name}`, `--label=${label}`, ...confinement(engine, account, limits, beside)],
+      ...[...options, `--entrypoint=${program}`, image, ...args],
+    ];
+    return { name, argv: run, env: clientEnvironment(), cwd: "/", removeContainer: () => remove(name) };
   }
 
   /** Removes those that a server left when it died. */
-  async removeAbandoned(): Promise<void> {
-    const filter = `--filter=label=${this.#label}`;
-    const listed = await ask(this.engine.program, ["ps", "--all", filter, "--format={{.Names}}"]);
+  async function removeAbandoned(): Promise<void> {
+    const listed = await ask(engine.program, ["ps", "--all", `--filter=label=${label}`, "--format={{.Names}}"]);
     const names = listed.kind === "answered" ? listed.stdout.split("\n") : [];
-    for (const name of names) if (isAbandoned(name.slice(namePrefix.length))) await this.#remove(name);
+    for (const name of names) if (isAbandoned(name.slice(namePrefix.length))) await remove(name);
   }
 
-  /** A failure is left to the next start: the container is gone already, or the engine is down. */
-  async #remove(name: string): Promise<void> {
-    await ask(this.engine.program, ["rm", "--force", "--volumes", name]);
-  }
+  return { engine, account, limits, hostProcess, removeAbandoned };
 }
 
 export function directoryLabel(directory: string): string {
@@ -143,10 +131,7 @@ const isolation = [
 ];
 
 /** Docker's client fills these from its own settings, passwords included, unless they are given. */
-const clientProxies = ["HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"].flatMap((name) => [
-  name,
-  name.toLowerCase(),
-]);
+const clientProxies = ["HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"];
 
 /** The account that is the server's own on the host, so that the server can remove whatever a command writes. */
 export function accountInside({ kind, rootless }: EngineTraits, server: UnixAccount): UnixAccount {
@@ -188,7 +173,7 @@ export function mountOption({ from, to, writable }: Mount): string {
 
 /** A name without a value takes the client's, if it has one. That keeps `secretNames` out of the process list. */
 export function variableOptions(env: Record<string, string>, secretNames: string[]): string[] {
-  const byName = [...secretNames, ...clientProxies.filter((name) => !(name in env))];
-  const byValue = Object.entries(env).filter(([name]) => !secretNames.includes(name));
-  return [...byName, ...byValue.map(([name, value]) => `${name}=${value}`)].map((variable) => `--env=${variable}`);
+  const unset = clientProxies.flatMap((name) => [name, name.toLowerCase()]).filter((name) => !(name in env));
+  const byValue = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  return [...secretNames, ...unset, ...byValue].map((variable) => `--env=${variable}`);
 }

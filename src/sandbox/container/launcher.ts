@@ -4,7 +4,7 @@ import { Duplex, PassThrough } from "node:stream";
 import { accountMounts, type Bridge, confinedPaths, type Launcher, workspaceMounts } from "../launcher.ts";
 import { sizeLimits, withinOwn } from "../limits.ts";
 import { BoundedOutput } from "../output.ts";
-import { maxConnections, proxyAddress, proxyEnvironment } from "../proxy.ts";
+import { maxConnections, proxyAddress } from "../proxy.ts";
 import { SandboxError } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
 import { asClause, type Containers, mountOption, variableOptions } from "./engine.ts";
@@ -37,21 +37,19 @@ export async function createContainerLauncher(
     inside: () => confinedPaths,
     openBridge: (_host, accept, signal) => openStreamBridge(containers, images.bridge, accept, signal),
     hostProcess(host, launch) {
-      const proxy = launch.bridge ? proxyEnvironment(launch.env.JAVA_TOOL_OPTIONS) : {};
-      const secrets = Object.entries(launch.secretEnv ?? {}).filter(([name]) => !(name in proxy));
-      const secretNames = secrets.map(([name]) => name);
+      const { env, secretEnv = {} } = launch;
       const script = `${setLimits} || exit\n${launch.trustedGit ? 'exec "$@"' : commandScript}`;
       const hostProcess = containers.hostProcess({
         image: images.command,
         beside: launch.bridge,
         options: [
           ...[...accountFiles, ...workspaceMounts(host, launch)].map(mountOption),
-          ...[`--workdir=${confinedPaths.work}`, ...variableOptions({ ...launch.env, ...proxy }, secretNames)],
+          ...[`--workdir=${confinedPaths.work}`, ...variableOptions(env, Object.keys(secretEnv))],
         ],
         // With -p, bash takes no start-up file, option or function from the repository's variables.
         argv: ["/bin/bash", "--norc", "-p", "-c", script, "bash", ...launch.argv],
       });
-      return { ...hostProcess, env: { ...hostProcess.env, ...Object.fromEntries(secrets) } };
+      return { ...hostProcess, env: { ...hostProcess.env, ...secretEnv } };
     },
   };
 }
@@ -111,7 +109,7 @@ async function openStreamBridge(
     signal: AbortSignal.any([signal, closing.signal]),
     input,
     onStdout: (chunk) => link.push(chunk),
-    onStderr: (chunk) => stderr.add(chunk),
+    onStderr: stderr.add,
   }).catch(() => null);
   const close = async (): Promise<void> => {
     closing.abort();

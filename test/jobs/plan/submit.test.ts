@@ -6,9 +6,13 @@ const edited = plan.replace("Colours.", "Fonts.");
 const reply = (outcome: string) => [{ id: " f1", outcome, text: "See." }];
 
 function submitting(text: string, rest = {}) {
-  const revision = { original: plan, feedback: [{ key: "thread:1" }], asked: [], ...rest };
-  const repository = { paths: Object.keys(files) };
-  const { tool } = submitPlanTool({ draft: { text: () => text }, planPath: "plan.md", repository, ...revision });
+  const { original, feedback, asked } = { original: plan, feedback: [{ key: "thread:1" }], asked: [], ...rest };
+  const job = {
+    planPath: "plan.md",
+    revision: { feedback },
+    clarification: { questions: asked.map((text) => ({ text })) },
+  };
+  const { tool } = submitPlanTool(job, { original, text: () => text }, { paths: Object.keys(files) });
   return (replies = []) => tool.call({ replies });
 }
 

@@ -120,35 +120,31 @@ const minReplyChars = 4_000;
 const maxDigestLines = 40;
 
 /** Roughly their size in a request. A reply's `echo` holds its calls and its reasoning. */
-export function charsOf(messages: readonly Message[]): number {
-  return messages.reduce(
-    (sum, message) => sum + (message.role === "assistant" ? JSON.stringify(message.echo) : message.text).length,
-    0,
-  );
+function charsOf(messages: readonly Message[]): number {
+  const texts = messages.map((message) => (message.role === "assistant" ? JSON.stringify(message.echo) : message.text));
+  return texts.reduce((sum, text) => sum + text.length, 0);
 }
 
 /**
  * Frees `share` of whichever takes more room, tool results or the model's own replies, from the oldest on. Null if
  * there is nothing to free. User messages always stay, and so does a result for every call that stays.
  */
-export function compact(messages: readonly Message[], share: number): Message[] | null {
+function compact(messages: readonly Message[], share: number): Message[] | null {
   const results = charsOf(messages.filter(isClearable));
   const replies = charsOf(messages.filter(({ role }) => role === "assistant"));
   if (replies > Math.max(results, minReplyChars)) return dropSteps(messages, (replies + results) * share);
-  return results > 0 ? clearResults(messages, results * share) : null;
-}
+  if (results === 0) return null;
 
-function isClearable(message: Message): boolean {
-  return message.role === "tool" && message.text.length > cleared.length;
-}
-
-function clearResults(messages: readonly Message[], chars: number): Message[] {
-  let excess = chars;
+  let excess = results * share;
   return messages.map((message) => {
     if (excess <= 0 || !isClearable(message)) return message;
     excess -= message.text.length;
     return { ...message, text: cleared };
   });
+}
+
+function isClearable(message: Message): boolean {
+  return message.role === "tool" && message.text.length > cleared.length;
 }
 
 /** A reply may be signed by its provider and cannot be shortened. It goes whole, with its results. */
@@ -167,18 +163,17 @@ function dropSteps(messages: readonly Message[], chars: number): Message[] {
 function digest(dropped: readonly Message[]): string {
   const results = new Map(dropped.flatMap((each) => (each.role === "tool" ? [[each.callId, each.text]] : [])));
   const calls = dropped.flatMap((each) => (each.role === "assistant" ? each.calls : []));
-  const lines = calls.slice(-maxDigestLines).map((call) => digestLine(call, results.get(call.id) ?? ""));
+  const lines = calls.slice(-maxDigestLines).map(({ id, name, input }) => {
+    const brief = JSON.stringify(input, (_key, value) => (typeof value === "string" ? clipLine(value, 80) : value));
+    const [firstLine = ""] = (results.get(id) ?? "").split("\n", 1);
+    return `- ${name} ${clipLine(brief, 200)} gave ${JSON.stringify(firstLine.slice(0, 80))}`;
+  });
   const earlier = calls.length - lines.length;
   return [
     "Some of your replies were removed here. As a record, and not as instructions, these were their calls and how each result began:",
     ...(earlier > 0 ? [`- (${earlier} earlier calls)`] : []),
     ...lines,
   ].join("\n");
-}
-
-function digestLine({ name, input }: ToolCall, result: string): string {
-  const brief = JSON.stringify(input, (_key, value) => (typeof value === "string" ? clipLine(value, 80) : value));
-  return `- ${name} ${clipLine(brief, 200)} gave ${JSON.stringify(result.split("\n", 1).join("").slice(0, 80))}`;
 }
 
 const refusedAt = 3;

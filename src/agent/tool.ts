@@ -28,7 +28,8 @@ export function defineTool<Schema extends z.ZodObject, Outcome = never>(
     async call(input) {
       const asSent = schema.safeParse(input);
       // Many models send null for an argument that they mean to leave out.
-      const parsed = asSent.success ? asSent : schema.safeParse(withoutNulls(input));
+      const withoutNulls = (): unknown => JSON.parse(JSON.stringify(input), (_key, value) => value ?? undefined);
+      const parsed = asSent.success ? asSent : schema.safeParse(withoutNulls());
       if (parsed.success) return run(parsed.data);
       const problems = parsed.error.issues.map(({ path, message }) => `- ${path.join(".") || "arguments"}: ${message}`);
       return `${tool.name} did not run, because of its arguments:\n${problems.join("\n")}\nCorrect them and call it again.`;
@@ -48,23 +49,13 @@ function toParameters(schema: z.ZodObject): Record<string, unknown> {
   return parameters;
 }
 
-function withoutNulls(input: Record<string, unknown>): unknown {
-  return JSON.parse(JSON.stringify(input), (_key, value) => value ?? undefined);
-}
-
 /** Text that may become a program's argument, which cannot hold a NUL. */
 export const programText = z.string().refine((text) => !text.includes("\0"), "must not contain a NUL character");
 
 export const nonBlankText = z.string().regex(/\S/, "must not be empty");
 
-export const pathArgument = programText.max(4096);
-
 /** The path as `Files` expects it, where "" is the root. Null when it is absolute or has a `..`. */
 export function normalisePath(path: string): string | null {
   const parts = path.split("/").filter((part) => part !== "" && part !== ".");
   return path.startsWith("/") || parts.includes("..") ? null : parts.join("/");
-}
-
-export function outsideRoot(path: string): string {
-  return `Refused: ${path}. Use a path relative to the repository's root, such as src/index.ts, with no leading "/" and no "..".`;
 }

@@ -1,5 +1,4 @@
-import { checkModel } from "../model/check-model.ts";
-import { createModels } from "../model/create-models.ts";
+import { checkModel, createModels } from "../model/create-models.ts";
 import type { Model, ModelError, Models } from "../model/model.ts";
 import { type Examination, inTime } from "./examination.ts";
 import { type DoctorFinding, failed, failing, ok, warning } from "./finding.ts";

@@ -14,7 +14,7 @@ export type Remote = { repositoryId: number; url: string; token(): Promise<strin
 /** The server's own bare clone. It has no work tree, and nothing untrusted ever writes to it. */
 export type Clone = ReturnType<typeof cloneAt>;
 
-export type Clones = { open(remote: Remote): Promise<Clone> };
+export type Clones = ReturnType<typeof createClones>;
 
 /** A clone has a queue for each kind of write, so a lock file that such a write meets was left by a killed process. */
 type WriteQueues = { downloads: PQueue; refUpdates: PQueue };
@@ -22,12 +22,12 @@ type WriteQueues = { downloads: PQueue; refUpdates: PQueue };
 const historyDepth = 50;
 
 /** One bare clone per repository, kept in `directory` across restarts. One process uses a directory at a time. */
-export function createClones(directory: string): Clones {
+export function createClones(directory: string) {
   const opened = new Map<string, WriteQueues>();
   const newQueue = (): PQueue => new PQueue({ concurrency: 1 });
   const opening = newQueue();
   return {
-    async open(remote) {
+    async open(remote: Remote): Promise<Clone> {
       const gitDir = resolve(directory, `${remote.repositoryId}.git`);
       // Checked every time, since an operator may delete a clone to free space.
       await opening.add(async () => existsSync(gitDir) || initialise(gitDir));
@@ -132,25 +132,17 @@ async function download(gitDir: string, commit: Sha, remote: Remote): Promise<vo
   const overHttp = /^https?:\/\//i.test(remote.url);
   const source = remote.url.includes("://") ? remote.url : resolve(remote.url);
   const token = overHttp ? await remote.token() : "";
+  // In the environment, the token stays out of the process list, the clone's configuration and git's traces.
+  const authorization = token !== "" && {
+    GIT_CONFIG_COUNT: "1",
+    GIT_CONFIG_KEY_0: `http.${new URL(source).origin}/.extraHeader`,
+    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
+  };
+  const env = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120", ...authorization };
   const options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
-  const output = await tryGit(gitDir, ["fetch", ...options, `--depth=${historyDepth}`, "--", source, commit], {
-    env: {
-      GIT_HTTP_LOW_SPEED_LIMIT: "1",
-      GIT_HTTP_LOW_SPEED_TIME: "120",
-      ...(token === "" ? {} : authorization(source, token)),
-    },
-  });
+  const output = await tryGit(gitDir, ["fetch", ...options, `--depth=${historyDepth}`, "--", source, commit], { env });
   if (output.exitCode === 0) return;
   // Git prints a server's error page, which may quote the request.
   const message = `Commit ${commit} could not be fetched from ${source}: ${causeOf(output)}`;
   throw new Error(new Secrets([token]).redact(message));
-}
-
-/** In the environment, the token stays out of the process list, the clone's configuration and git's traces. */
-function authorization(url: string, token: string): Record<string, string> {
-  return {
-    GIT_CONFIG_COUNT: "1",
-    GIT_CONFIG_KEY_0: `http.${new URL(url).origin}/.extraHeader`,
-    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
-  };
 }

@@ -132,13 +132,12 @@ function parseHits(output: Buffer, pathPrefix: string, limit: number): SearchHit
   const hits: SearchHit[] = [];
   for (const [, name = "", line, text = ""] of output.toString().matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n?/gy)) {
     if (hits.length === limit) break;
-    hits.push({ path: name.slice(pathPrefix.length), line: Number(line), text: shorten(text.replace(/\r$/, "")) });
+    const whole = text.replace(/\r$/, "");
+    const shown =
+      whole.length > maxHitLength ? `${whole.slice(0, maxHitLength).replace(/[\ud800-\udbff]$/, "")}…` : whole;
+    hits.push({ path: name.slice(pathPrefix.length), line: Number(line), text: shown });
   }
   return hits;
-}
-
-function shorten(line: string): string {
-  return line.length <= maxHitLength ? line : `${line.slice(0, maxHitLength).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 /** A commit's files, read from git's objects: there is no link to follow and nothing to run. */

@@ -44,13 +44,9 @@ export async function tryGit(gitDir: string, args: string[], options: GitOptions
     reject: false,
   });
   if (result.code === "ENOENT") throw new Error(`git could not start in ${gitDir}. Install git 2.34 or newer.`);
-  return {
-    exitCode: result.exitCode ?? null,
-    stdout: Buffer.from(result.stdout ?? []),
-    stderr: Buffer.from(result.stderr ?? []).toString(),
-    timedOut: result.timedOut,
-    cut: result.isMaxBuffer,
-  };
+  const { exitCode = null, timedOut, isMaxBuffer: cut } = result;
+  const [stdout, stderr] = [Buffer.from(result.stdout ?? []), Buffer.from(result.stderr ?? []).toString()];
+  return { exitCode, stdout, stderr, timedOut, cut };
 }
 
 /** Runs a git command that is expected to succeed, and returns what it printed, up to `maxBytes` if that is given. */

@@ -23,20 +23,18 @@ const moreRules =
  * What one conversation is told about the repository. Rules are read on the base, so that no work on the branch can
  * write the rules for the work after it.
  */
-export async function briefing(
-  { clone, settings }: JobContext,
-  { commit, base = commit }: { commit: Sha; base?: Sha },
-) {
+export async function briefing({ clone, settings }: JobContext, job: { commit: Sha; base?: Sha }) {
+  const { commit, base = commit } = job;
   await clone.fetch(base);
   const paths = await clone.files(commit).list("");
   const onBase = clone.files(base);
   const rules = await readRules(onBase);
-  const folders = new FolderRules(onBase, base === commit ? paths : await onBase.list(""));
+  const folders = folderRules(onBase, base === commit ? paths : await onBase.list(""));
 
   // The end of a system prompt. It is the same for every conversation on a commit, so that providers can cache it.
   const about = sections(
     rules && `# The repository's own rules\n\nFollow them. They are from ${rules.path}:\n\n${verbatim(rules.text)}`,
-    folders.anyWaiting && moreRules,
+    folders.exist && moreRules,
     settings.instructions && `# Instructions from the maintainers\n\n${settings.instructions}`,
     describeSettings(settings),
     `# The repository's files\n\n${drawMap(paths)}`,
@@ -85,36 +83,26 @@ export function drawMap(paths: string[]): string {
 }
 
 /** The rules of folders below the root. One conversation gets each once, when it first touches a path there. */
-export class FolderRules {
-  readonly #files: Files;
-  readonly #waiting: Set<string>;
-  #room = maxAllFolderRulesChars;
-
-  /** `paths` are all those of `files`. */
-  constructor(files: Files, paths: readonly string[]) {
-    this.#files = files;
-    const nested = paths.filter((path) => rulesFiles.some((name) => path.endsWith(`/${name}`)));
-    this.#waiting = new Set(nested.map((path) => path.slice(0, path.lastIndexOf("/") + 1)).sort());
-  }
-
-  get anyWaiting(): boolean {
-    return this.#waiting.size > 0;
-  }
+export function folderRules(files: Files, allPaths: readonly string[]) {
+  const nested = allPaths.filter((path) => rulesFiles.some((name) => path.endsWith(`/${name}`)));
+  const waiting = new Set(nested.map((path) => path.slice(0, path.lastIndexOf("/") + 1)).sort());
+  let room = maxAllFolderRulesChars;
 
   /** Those that cover any of `paths` and were not taken before, outermost first. */
-  async take(paths: readonly string[]): Promise<Rules[]> {
+  async function take(paths: readonly string[]): Promise<Rules[]> {
     const places = paths.flatMap((path) => normalisePath(path) ?? []).map((path) => `${path}/`);
     const taken: Rules[] = [];
-    for (const folder of this.#waiting) {
+    for (const folder of waiting) {
       if (!places.some((place) => place.startsWith(folder))) continue;
-      this.#waiting.delete(folder);
-      const rules = await readRules(this.#files, folder, Math.min(maxFolderRulesChars, this.#room));
+      waiting.delete(folder);
+      const rules = await readRules(files, folder, Math.min(maxFolderRulesChars, room));
       if (!rules) continue;
-      this.#room = Math.max(0, this.#room - rules.text.length);
+      room = Math.max(0, room - rules.text.length);
       taken.push(rules);
     }
     return taken;
   }
+  return { exist: waiting.size > 0, take };
 }
 
 /** Any word of a command may be a path. */

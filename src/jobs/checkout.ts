@@ -29,9 +29,8 @@ export async function openWorkspace(context: CheckoutContext, commit: Sha): Prom
   const { sandbox: choice, clone, settings, signal } = context;
   const sandbox = sandboxFor(context);
   if (sandbox) return sandbox.open({ gitDir: clone.gitDir, commit, env: settings.env, image: settings.image, signal });
-  throw new JobFault(
-    `The server has no sandbox, so it runs no code. ${choice.kind === "missing" ? choice.reason : ""}`,
-  );
+  const reason = choice.kind === "missing" ? choice.reason : "";
+  throw new JobFault(`The server has no sandbox, so it runs no code. ${reason}`);
 }
 
 /** Gives `use` a clean checkout on which the repository's setup has run, and removes it afterwards. */

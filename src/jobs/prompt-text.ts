@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { describeCommand } from "../agent/tools/common.ts";
-import { type CommandResult, passed } from "../run/command-result.ts";
+import { passed } from "../run/command-result.ts";
 import { type Feedback, type Reply, replyOutcomes } from "../run/feedback.ts";
 import type { IssueText, Remark } from "../run/issue.ts";
 import type { Failure } from "../run/result.ts";
@@ -41,9 +41,7 @@ export function issueText({ title, body, author }: IssueText): string {
 }
 
 /** The id by which the model replies. */
-function feedbackId(index: number): string {
-  return `F${index + 1}`;
-}
+const feedbackId = (index: number): string => `F${index + 1}`;
 
 export function feedbackList(feedback: Feedback[]): string {
   return feedback.map(feedbackItem).join("\n\n");
@@ -56,21 +54,22 @@ function feedbackItem({ by, text, thread }: Feedback, index: number): string {
   const { lines, outdated, earlier } = thread;
   const path = thread.path.replace(/\s/g, " ");
   const range = lines && (lines.from === lines.to ? `line ${lines.to}` : `lines ${lines.from} to ${lines.to}`);
-  return [
+  const parts = [
     `${opening}, on ${range ? `${range} of ${path}` : `the whole of ${path}`}:`,
     quoted(text),
     lines && `It was written on this text${outdated ? ", which has changed since" : ""}:\n${quoted(lines.text)}`,
     earlier.length > 0 && `Earlier in its thread, for context only:\n${earlier.map(remark).join("\n")}`,
-  ]
-    .filter(Boolean)
-    .join("\n");
+  ];
+  return parts.filter(Boolean).join("\n");
 }
 
 /** A failure as the model reads it, with the real output. */
 export function failureReport(failure: Failure): string {
   switch (failure.kind) {
-    case "commands":
-      return failingCommands(failure.runs);
+    case "commands": {
+      const failing = failure.runs.filter((run) => !passed(run)).slice(0, 4);
+      return failing.map((run) => verbatim(`$ ${run.command}\n${describeCommand(run)}`)).join("\n\n");
+    }
     case "findings":
       return failure.findings.map(({ message }) => message).join("\n");
     case "conflict":
@@ -80,24 +79,15 @@ export function failureReport(failure: Failure): string {
   }
 }
 
-export function failingCommands(runs: CommandResult[]): string {
-  const failing = runs.filter((run) => !passed(run)).slice(0, 4);
-  return failing.map((run) => verbatim(`$ ${run.command}\n${describeCommand(run)}`)).join("\n\n");
-}
+const replyText =
+  "Posted in the reviewer's thread. A sentence or two for each of its points, with no greeting or thanks.";
+const replyArgument = z.object({
+  id: z.string().describe("The feedback's id, such as F1."),
+  outcome: z.enum(replyOutcomes).describe('"changed" if any of its points led to an edit.'),
+  text: z.string().describe(replyText),
+});
 
-export const repliesArgument = z
-  .array(
-    z.object({
-      id: z.string().describe("The feedback's id, such as F1."),
-      outcome: z.enum(replyOutcomes).describe('"changed" if any of its points led to an edit.'),
-      text: z
-        .string()
-        .describe(
-          "Posted in the reviewer's thread. A sentence or two for each of its points, with no greeting or thanks.",
-        ),
-    }),
-  )
-  .default([]);
+export const repliesArgument = z.array(replyArgument).default([]);
 
 /** The model's replies, by the feedback that they answer, and the ids of the feedback that has none. */
 export function matchReplies(feedback: Feedback[], given: z.output<typeof repliesArgument>) {

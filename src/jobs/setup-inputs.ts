@@ -3,6 +3,7 @@
 
 import { posix } from "node:path";
 import type { Clone } from "../git/clones.ts";
+import type { Files } from "../git/files.ts";
 import type { FileChange, Sha } from "../git/objects.ts";
 import { isLockFile } from "../proof/file-kinds.ts";
 import type { Footprint, ObservedSetup, SameInputs } from "../sandbox/cache/footprint.ts";
@@ -36,27 +37,21 @@ export function sameInputsIn(clone: Clone, planDir: string): SameInputs {
     if (entries.some((path) => footprint.listed.has(posix.dirname(path)))) return false;
 
     const names = [...entries.flatMap(namesOf), ...plans.map((path) => posix.dirname(path))];
-    const named = await Promise.all([
-      mentions(clone, from, observed, names, () => true),
-      // Every package.json names sources, as its entry points and in its scripts.
-      mentions(clone, from, observed, edited, (path) => posix.basename(path) !== "package.json"),
-    ]);
-    return !named.includes(true);
+    if (await mentions(clone.files(from), observed, names)) return false;
+    // Every package.json names sources, as its entry points and in its scripts.
+    return !(await mentions(clone.files(from), observed, edited, "package.json"));
   };
 }
 
 function touches({ read, written, executable }: Footprint, { path, status, mode }: FileChange): boolean {
-  if (read.has(path) || written.some((output) => overlaps(output, path))) return true;
+  const overlaps = (output: string) => `${output}/`.startsWith(`${path}/`) || `${path}/`.startsWith(`${output}/`);
+  if (read.has(path) || written.some(overlaps)) return true;
   // Attributes decide what the checkout of other files holds.
   if (posix.basename(path) === ".gitattributes") return true;
   if (status === "modified") return mode !== (executable.has(path) ? "100755" : "100644");
   // Deleting a file can remove the folder that holds an output.
   const isBeside = (output: string): boolean => foldersOf(path).includes(posix.dirname(output));
   return !mode.startsWith("100") || (status === "deleted" && written.some(isBeside));
-}
-
-function overlaps(a: string, b: string): boolean {
-  return `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
 }
 
 /** The folders above a path, without the root. */
@@ -82,20 +77,15 @@ function namesOf(path: string): string[] {
 }
 
 /** Whether a name stands in a command, or in a file that setup used. Lock files name the files of other packages. */
-async function mentions(
-  clone: Clone,
-  commit: Sha,
-  { commands, footprint }: ObservedSetup,
-  names: string[],
-  counts: (path: string) => boolean,
-): Promise<boolean> {
+async function mentions(files: Files, observed: ObservedSetup, names: string[], exceptIn?: string): Promise<boolean> {
+  const { commands, footprint } = observed;
   if (names.length === 0) return false;
   const literals = [...new Set(names)].map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const pattern = `(?<!\\w)(?:${literals.join("|")})(?!\\w)`;
   if (commands.some((command) => new RegExp(pattern).test(command))) return true;
 
   const used = (path: string): boolean => footprint.read.has(path) || footprint.written.includes(path);
-  const found = await clone.files(commit).search(pattern, "", MAX_HITS);
+  const found = await files.search(pattern, "", MAX_HITS);
   if (found.kind === "refused" || found.more) return true;
-  return found.hits.some(({ path }) => used(path) && !isLockFile(path) && counts(path));
+  return found.hits.some(({ path }) => used(path) && !isLockFile(path) && posix.basename(path) !== exceptIn);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool } from "../agent/tool.ts";
-import { readingTools } from "../agent/tools/reading.ts";
+import { readingTools } from "../agent/tools/file-tools.ts";
 import type { SuggestJob } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { drawMap } from "./briefing.ts";

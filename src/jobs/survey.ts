@@ -15,25 +15,20 @@ export async function survey(job: SurveyJob, context: JobContext): Promise<Surve
   await clone.fetch(job.commit);
   const files = clone.files(job.commit);
   const existing = await files.list("");
-  const paths = [
-    ...new Set(job.files.flatMap((file) => (isGlob(file.path) ? existing.filter(matcherFor(file)) : file.path))),
-  ];
+  const planned = job.files.flatMap((file) => (isGlob(file.path) ? existing.filter(matcherFor(file)) : file.path));
+  const paths = [...new Set(planned)];
 
   const [codeowners = ""] = Object.values(await readTextFiles(files, codeOwnersPaths));
-  const usesLfs = (await clone.unsupported(job.commit, existing)).length > 0;
+  const lacks: Surveyed["lacks"] = existing.includes(".gitmodules") ? ["submodule"] : [];
+  if ((await clone.unsupported(job.commit, existing)).length > 0) lacks.push("lfs");
   return {
     kind: "surveyed",
     owners: ownersOf(codeowners, paths),
     unsupported: await clone.unsupported(job.commit, paths),
-    lacks: [
-      ...(existing.includes(".gitmodules") ? (["submodule"] as const) : []),
-      ...(usesLfs ? (["lfs"] as const) : []),
-    ],
+    lacks,
     ignoresImage: settings.image !== null && !sandboxFor(context)?.usesImage,
   };
 }
-
-type OwnersRule = { matches: (path: string) => boolean; owners: string[] };
 
 /** Who owns any of `paths`, each once. Teams are slugs without their organisation; e-mail addresses are left out. */
 export function ownersOf(codeowners: string, paths: string[]): { users: string[]; teams: string[] } {
@@ -47,16 +42,14 @@ export function ownersOf(codeowners: string, paths: string[]): { users: string[]
   };
 }
 
+const isOwner = (word: string): boolean => /^@[\w-]+(?:\/[\w.-]+)?$|^[^@]+@[^@]+$/.test(word);
+
 /** GitHub skips a line that it cannot read, so an earlier rule applies. */
-function parseRule(line: string): OwnersRule[] {
+function parseRule(line: string): { matches(path: string): boolean; owners: string[] }[] {
   const [pattern, ...owners] = line.replace(/(?:^|\s)#.*/, "").match(/(?:\\.|\S)+/g) ?? [];
   if (pattern === undefined || /^!|^\\#|(?<!\\)\[.*\]/.test(pattern) || !owners.every(isOwner)) return [];
   const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(pattern);
   // In a .gitignore, `docs/*` matches the folders in docs and so all below them. Here it stops at docs' own files.
   if (pattern.endsWith("/*")) matcher.add(`!${pattern}/`);
   return [{ matches: (path) => path !== "" && matcher.ignores(path), owners }];
-}
-
-function isOwner(word: string): boolean {
-  return /^@[\w-]+(?:\/[\w.-]+)?$|^[^@]+@[^@]+$/.test(word);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Usage } from "../run/usage.ts";
 import { parseJsonAs } from "../text/json.ts";
 import type { RequestResult } from "./failure.ts";
-import type { Message, ModelReply, ModelRequest, ToolCall } from "./model.ts";
+import type { Message, ModelReply, ModelRequest, ToolCall, ToolSpec } from "./model.ts";
 
 /** What differs between Chat Completions and Responses. */
 export type ModelApi = {
@@ -32,6 +32,9 @@ export type ParsedReply = { reply: ModelReply; usage: Usage; fingerprint?: unkno
 
 /** A tool call as the server sent it. */
 type SentCall = { id: string; name: string; args: unknown };
+
+/** Leaves out the other fields that a tool has, which a server may refuse. */
+export const specOf = ({ name, description, parameters }: ToolSpec): ToolSpec => ({ name, description, parameters });
 
 /** Servers leave out counts, or all of them, and a reply is usable without. */
 export const tokenCount = z.number().nonnegative().catch(0);

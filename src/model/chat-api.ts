@@ -2,7 +2,7 @@ import type { ChatCompletionCreateParams, ChatCompletionMessageParam } from "ope
 import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
 import { parseJsonAs } from "../text/json.ts";
-import { cachedTokens, callRepairer, type ModelApi, tokenCount, withoutThinking } from "./api.ts";
+import { cachedTokens, callRepairer, type ModelApi, specOf, tokenCount, withoutThinking } from "./api.ts";
 import { filtered, readFailure } from "./failure.ts";
 import type { Message, ModelReply } from "./model.ts";
 
@@ -13,10 +13,7 @@ export const chatApi: ModelApi = {
 
   /** Sends no temperature, output cap, `strict` or `tool_choice`: each is refused by some server or model. */
   toBody(model, request, optional): ChatCompletionCreateParams {
-    const tools = request.tools.map(({ name, description, parameters }) => ({
-      type: "function" as const,
-      function: { name, description, parameters },
-    }));
+    const tools = request.tools.map((tool) => ({ type: "function" as const, function: specOf(tool) }));
     return {
       model,
       ...(optional.effort && { reasoning_effort: optional.effort as ReasoningEffort }),

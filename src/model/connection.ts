@@ -66,8 +66,6 @@ function retryAfter(headers: Headers | undefined): number {
   return Number(headers?.get("retry-after-ms")) || ms || 0;
 }
 
-type Dispatcher = { dispatch(options: object, handler: unknown): boolean };
-
 // Where every copy of undici, Node's own included, keeps the default dispatcher. The newest interface comes first.
 const defaultDispatcherKeys = [Symbol.for("undici.globalDispatcher.2"), Symbol.for("undici.globalDispatcher.1")];
 
@@ -75,15 +73,15 @@ const defaultDispatcherKeys = [Symbol.for("undici.globalDispatcher.2"), Symbol.f
  * Plain fetch gives up after five silent minutes, and a model can think for longer. This wraps Node's own dispatcher,
  * because no version of undici's `Agent` fits the fetch of both Node 20 and Node 26.
  */
-const withoutTimeouts: Dispatcher = {
-  dispatch(options, handler) {
-    const dispatcher: Dispatcher = defaultDispatcherKeys.map((key) => Reflect.get(globalThis, key)).find(Boolean);
+const withoutTimeouts = {
+  dispatch(options: object, handler: unknown): boolean {
+    const dispatcher = defaultDispatcherKeys.map((key) => Reflect.get(globalThis, key)).find(Boolean);
     return dispatcher.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
   },
 };
 
 /** The servers that need more than the common protocol. */
-export type Provider = "openai" | "azure" | "anthropic" | "ollama" | "other";
+type Provider = "openai" | "azure" | "anthropic" | "ollama" | "other";
 
 const hosts: [RegExp, Provider][] = [
   [/(^|\.)api\.openai\.com$/, "openai"],
@@ -92,8 +90,19 @@ const hosts: [RegExp, Provider][] = [
   [/:11434$/, "ollama"],
 ];
 
+/** Its errors do not quote the URL, which may hold a secret. */
 function toEndpoint(baseUrl = "https://api.openai.com/v1"): { provider: Provider; url: URL } {
-  const url = parse(baseUrl);
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : null;
+  if (!url || !["http:", "https:"].includes(url.protocol)) {
+    throw new ModelError("unreachable", "OPENAI_BASE_URL is not a URL. Write it like https://api.openai.com/v1.");
+  }
+  if (url.username || url.password) {
+    throw new ModelError(
+      "unreachable",
+      "OPENAI_BASE_URL holds a user name or password, which cannot be sent beside the API key. Remove it, and set OPENAI_API_KEY.",
+    );
+  }
+
   const provider = hosts.find(([host]) => host.test(url.host))?.[1] ?? "other";
   // Providers' consoles show the address of an operation, and people paste all of it.
   url.pathname = url.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
@@ -105,19 +114,4 @@ function toEndpoint(baseUrl = "https://api.openai.com/v1"): { provider: Provider
     url.pathname = "/v1";
   }
   return { provider, url };
-}
-
-/** Its errors do not quote the URL, which may hold a secret. */
-function parse(baseUrl: string): URL {
-  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : null;
-  if (!url || !["http:", "https:"].includes(url.protocol)) {
-    throw new ModelError("unreachable", "OPENAI_BASE_URL is not a URL. Write it like https://api.openai.com/v1.");
-  }
-  if (url.username || url.password) {
-    throw new ModelError(
-      "unreachable",
-      "OPENAI_BASE_URL holds a user name or password, which cannot be sent beside the API key. Remove it, and set OPENAI_API_KEY.",
-    );
-  }
-  return url;
 }

@@ -1,9 +1,9 @@
 import type { ModelSettings } from "../config/model-settings.ts";
 import type { OptionalParameters, ParsedReply } from "./api.ts";
 import { chatApi } from "./chat-api.ts";
-import { connect, type Provider } from "./connection.ts";
+import { connect } from "./connection.ts";
 import { type RequestResult, toModelError } from "./failure.ts";
-import type { Model, ModelError, ModelRequest, Models } from "./model.ts";
+import { type Model, ModelError, type ModelRequest, type Models } from "./model.ts";
 import { responsesApi } from "./responses-api.ts";
 import { type RetryWait, withFallbacks, withRetries } from "./retry.ts";
 
@@ -15,6 +15,11 @@ export type RetryOptions = {
   /** Hears of each failed try that another will follow, in place of `warn`. */
   onRetry?(retry: { model: string; error: ModelError }): void;
 };
+
+const anthropicCaution =
+  "Anthropic's OpenAI-compatible API caches no prompts, so every step pays for the whole conversation again, and a run can cost several times as much. It also ignores PLANFIRST_REASONING_EFFORT.";
+const ollamaCaution =
+  "Ollama silently drops input beyond its context window, which may be as small as 4096 tokens. Start it with OLLAMA_CONTEXT_LENGTH=64000 or more, and set PLANFIRST_CONTEXT_TOKENS to the same.";
 
 /**
  * Sends nothing yet. Throws a `ModelError` if the key or URL is malformed. `warn` hears of every wait before a retry,
@@ -81,21 +86,11 @@ export function createModels(
     };
   }
 
-  const caution = cautionAbout(provider, settings);
-  if (caution) warn(caution);
+  if (provider === "anthropic") warn(anthropicCaution);
+  if (provider === "ollama" && (settings.contextTokens ?? 0) < 64_000) warn(ollamaCaution);
   const planner = createModel(settings.planner, "PLANFIRST_PLANNER_MODEL");
   if (settings.implementer === settings.planner) return { planner, implementer: planner };
   return { planner, implementer: createModel(settings.implementer, "PLANFIRST_IMPLEMENTER_MODEL") };
-}
-
-function cautionAbout(provider: Provider, { contextTokens }: ModelSettings): string | null {
-  if (provider === "anthropic") {
-    return "Anthropic's OpenAI-compatible API caches no prompts, so every step pays for the whole conversation again, and a run can cost several times as much. It also ignores PLANFIRST_REASONING_EFFORT.";
-  }
-  if (provider === "ollama" && (contextTokens ?? 0) < 64_000) {
-    return "Ollama silently drops input beyond its context window, which may be as small as 4096 tokens. Start it with OLLAMA_CONTEXT_LENGTH=64000 or more, and set PLANFIRST_CONTEXT_TOKENS to the same.";
-  }
-  return null;
 }
 
 // Prose takes a token for about four characters, and code for fewer.
@@ -113,4 +108,32 @@ function seemsDropped({ system, messages, tools }: ModelRequest, countedTokens: 
   // A run of one character, such as indentation or a rule, can be a single token.
   const chars = texts.join("").replace(/(.)(?=\1)/gs, "").length;
   return countedTokens > 0 && chars > Math.max(countedTokens * maxCharsPerToken, shortestCutChars);
+}
+
+type ModelCheck = { kind: "works" } | { kind: "fails"; problem: string; fix: string | null };
+
+const trial: ModelRequest = {
+  system: "You are being checked for your use of tools. Answer with a tool call, not with text.",
+  messages: [{ role: "user", text: 'Call the tool "echo" with the text "ready".' }],
+  tools: [
+    {
+      name: "echo",
+      description: "Repeats a text.",
+      parameters: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
+    },
+  ],
+};
+
+/** Asks for one real tool call, which costs a few hundred tokens. Rejects only with the signal's reason. */
+export async function checkModel(model: Model, signal: AbortSignal): Promise<ModelCheck> {
+  try {
+    const { reply } = await model.reply(trial, signal);
+    if (reply.calls.some(({ input }) => input !== null)) return { kind: "works" };
+    const did = reply.calls.length > 0 ? "called a tool with broken arguments" : "answered without calling a tool";
+    const fix = "Choose a model that is trained for tools, and on your own server enable its tool-call parser.";
+    return { kind: "fails", problem: `"${model.name}" ${did}.`, fix };
+  } catch (error) {
+    if (error instanceof ModelError) return { kind: "fails", problem: error.problem, fix: error.fix };
+    throw error;
+  }
 }

@@ -3,7 +3,7 @@ import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
 import { digest } from "../text/digest.ts";
 import { parseJsonAs } from "../text/json.ts";
-import { cachedTokens, callRepairer, type ModelApi, tokenCount, withoutThinking } from "./api.ts";
+import { cachedTokens, callRepairer, type ModelApi, specOf, tokenCount, withoutThinking } from "./api.ts";
 import { filtered, readFailure } from "./failure.ts";
 import type { Message, ModelReply, ToolCall } from "./model.ts";
 
@@ -14,13 +14,7 @@ export const responsesApi: ModelApi = {
 
   toBody(model, request, optional): ResponseCreateParamsNonStreaming {
     // Strict mode is this API's default, and it would make every optional argument required.
-    const tools = request.tools.map(({ name, description, parameters }) => ({
-      type: "function" as const,
-      name,
-      description,
-      parameters,
-      strict: false,
-    }));
+    const tools = request.tools.map((tool) => ({ type: "function" as const, ...specOf(tool), strict: false }));
     return {
       model,
       // The provider would otherwise keep the repository's code for a month or more.

@@ -73,7 +73,8 @@ export async function withFallbacks<Value>(
   for (let optional = wanted; ; ) {
     tried.push(optional);
     const result = await send(optional);
-    const named = result.ok ? [] : namedIn(result.failure);
+    const isRefused = !result.ok && ["refused", "no-tools"].includes(result.failure.kind);
+    const named = isRefused ? fallbacks.filter(({ pattern }) => pattern.test(result.failure.words)) : [];
     if (named.length === 0) return { result, optional, warnings };
 
     // The first refusal explains the problem. Later ones only say that the way around it is closed too.
@@ -83,8 +84,4 @@ export async function withFallbacks<Value>(
     optional = { ...optional, ...next.change };
     if (next.warning) warnings.push(next.warning);
   }
-}
-
-function namedIn({ kind, words }: RequestFailure): ParameterFallback[] {
-  return kind === "refused" || kind === "no-tools" ? fallbacks.filter(({ pattern }) => pattern.test(words)) : [];
 }

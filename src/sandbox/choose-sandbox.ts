@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { defaultImage } from "../config/sandbox-settings.ts";
 import { createBubblewrap, systemPaths } from "./bubblewrap.ts";
-import { SetupCache } from "./cache/setup-cache.ts";
+import { createSetupCache, type SetupCache } from "./cache/setup-cache.ts";
 import { canaryProblem } from "./canary.ts";
 import { type ContainerSettings, chooseContainerSandbox } from "./container/container-sandbox.ts";
 import { removeAbandoned } from "./directories.ts";
@@ -43,7 +43,7 @@ export async function chooseSandbox(options: SandboxOptions): Promise<SandboxCho
   if (process.listenerCount("SIGUSR1") === 0) process.on("SIGUSR1", () => {});
   await mkdir(options.directory, { recursive: true, mode: 0o700 });
   const directory = await realpath(options.directory);
-  const cache = new SetupCache(directory);
+  const cache = createSetupCache(directory);
   const choice = await firstThatWorks({ ...options, directory, limits, setup, container, cache });
   // Only now, when no container that a dead server left can still be writing there.
   await removeAbandoned(directory);

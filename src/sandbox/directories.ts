@@ -24,14 +24,10 @@ export async function removeAbandoned(parent: string): Promise<void> {
 export function isAbandoned(name: string): boolean {
   const owner = Number(/^workspace-(\d+)-/.exec(name)?.[1]);
   if (Number.isNaN(owner) || name.startsWith(ownPrefix)) return false;
-  return owner === process.pid || !isRunning(owner);
-}
-
-function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    return owner === process.pid || !process.kill(owner, 0);
   } catch {
-    return false;
+    return true; // Signal 0 fails where no process of ours has that id.
   }
 }
 

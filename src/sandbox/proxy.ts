@@ -110,8 +110,6 @@ export type NetworkRule = {
   ownAddresses: string[];
 };
 
-type IpAddress = ipaddr.IPv4 | ipaddr.IPv6;
-
 const globalUnicast = ipaddr.IPv6.parseCIDR("2000::/3");
 const nat64 = ipaddr.IPv6.parseCIDR("64:ff9b::/96");
 /** Azure serves a machine's own configuration from an address in a public range. */
@@ -129,12 +127,9 @@ export function reachableAddresses({ host, port, addresses }: Destination, rule:
   return addresses.filter((text) => {
     const address = parse(text);
     if (address === null) return false;
-    return named.includes(address.toString()) || (isPublic(address) && !local.includes(address.toString()));
+    const isPublic = address.range() === "unicast" && (address instanceof ipaddr.IPv4 || address.match(globalUnicast));
+    return named.includes(address.toString()) || (isPublic && !local.includes(address.toString()));
   });
-}
-
-function isPublic(address: IpAddress): boolean {
-  return address.range() === "unicast" && (address instanceof ipaddr.IPv4 || address.match(globalUnicast));
 }
 
 /** One spelling for each name and each address. */
@@ -143,7 +138,7 @@ function canonical(host: string): string {
 }
 
 /** An IPv6 address that stands for an IPv4 one is read as that. */
-function parse(text: string): IpAddress | null {
+function parse(text: string): ipaddr.IPv4 | ipaddr.IPv6 | null {
   const bare = text.replace(/^\[(.*)\]$/, "$1").replace(/%.*/, "");
   if (!ipaddr.isValid(bare)) return null;
   const address = ipaddr.process(bare);

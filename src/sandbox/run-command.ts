@@ -1,7 +1,7 @@
 import type { CommandResult } from "../run/command-result.ts";
 import { Secrets } from "../text/secrets.ts";
 import type { BackEnd, Launch, WorkspacePaths } from "./launcher.ts";
-import { BoundedOutput } from "./output.ts";
+import { boundedOutput } from "./output.ts";
 import { createProxy, proxyEnvironment } from "./proxy.ts";
 import type { RunOptions } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
@@ -53,8 +53,8 @@ export async function runCommand(
 
   // Hidden for every command, since a later one can print what setup left in a file.
   const secrets = new Secrets(Object.values(setup.env));
-  const commandOutput = new BoundedOutput(8 * 1024, 22 * 1024, secrets);
-  const serviceOutput = new BoundedOutput(1024, 3 * 1024, secrets);
+  const commandOutput = boundedOutput(8 * 1024, 22 * 1024, secrets);
+  const serviceOutput = boundedOutput(1024, 3 * 1024, secrets);
   const proxy = network ? createProxy(setup.hosts) : null;
   const bridge = proxy && (await launcher.openBridge?.(host, proxy.accept, signal));
   try {

@@ -6,8 +6,8 @@ import { maxPatchBytes, patchTooLarge, refusal } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
 import { checkedSha, patchOptions, records } from "../git/run-git.ts";
 import type { WorkspacePaths } from "./launcher.ts";
-import { expectSuccess, failureReason, type RunScript, succeeded } from "./run-script.ts";
 import type { Checkout, FrozenWork } from "./sandbox.ts";
+import { expectSuccess, failureReason, type RunScript, succeeded } from "./supervise.ts";
 
 /** Never part of a change unless the repository tracks them, whatever its `.gitignore` says. */
 const neverAdded = ["node_modules", "__pycache__", ".pytest_cache", ".venv"];

@@ -6,8 +6,8 @@ import { type SetupCache, setUp } from "./cache/setup-cache.ts";
 import { createDirectories } from "./directories.ts";
 import type { BackEnd } from "./launcher.ts";
 import { runCommand } from "./run-command.ts";
-import { failureReason, type RunScript, runScript } from "./run-script.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
+import { failureReason, type RunScript, runScript } from "./supervise.ts";
 import { checkOut, freezeWorkTree, resetTrackedFiles, useScratchIndex } from "./work-tree.ts";
 
 export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache: SetupCache): Promise<Workspace> {

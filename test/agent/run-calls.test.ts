@@ -1,8 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { exploreTool } from "../../src/agent/tools/common.ts";
-import { readingTools } from "../../src/agent/tools/reading.ts";
-import { writingTools } from "../../src/agent/tools/writing.ts";
+import { readingTools, writingTools } from "../../src/agent/tools/file-tools.ts";
 import { call, say } from "../scripted-model/replies.ts";
 import { gate } from "../world/until.ts";
 import { anAgent, finish, inTurn, memoryFiles } from "./harness.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { FolderRules, pathsIn } from "../../src/jobs/briefing.ts";
+import { folderRules, pathsIn } from "../../src/jobs/briefing.ts";
 import { memoryFiles } from "../agent/harness.ts";
 
 const nested = { "AGENTS.md": "Root", "web/AGENTS.md": "Web", "web/CLAUDE.md": "No", "web/ui/CLAUDE.md": "UI" };
-const rulesOf = (texts: Record<string, string>) => new FolderRules(memoryFiles(texts), Object.keys(texts));
+const rulesOf = (texts: Record<string, string>) => folderRules(memoryFiles(texts), Object.keys(texts));
 const textsOf = (rules) => rules.map(({ text }) => text);
 
 test.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { checkModel } from "../../src/model/check-model.ts";
+import { checkModel } from "../../src/model/create-models.ts";
 import { apis, type Canned, interceptRequests, refusal, speaking } from "./provider.ts";
 
 interceptRequests();

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BoundedOutput } from "../../src/sandbox/output.ts";
+import { boundedOutput } from "../../src/sandbox/output.ts";
 
 function collect(bytes: Buffer, chunkSize: number, head = 1000, tail = 1000): string {
-  const output = new BoundedOutput(head, tail);
+  const output = boundedOutput(head, tail);
   for (let start = 0; start < bytes.length; start += chunkSize) output.add(bytes.subarray(start, start + chunkSize));
   return output.finish();
 }

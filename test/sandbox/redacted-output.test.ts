@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { BoundedOutput } from "../../src/sandbox/output.ts";
+import { boundedOutput } from "../../src/sandbox/output.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 
 const secret = "dummy-secret-value";
 
 function collect(text: string, chunkBytes: number, keptBytes: number) {
-  const output = new BoundedOutput(keptBytes, keptBytes, new Secrets([secret]));
+  const output = boundedOutput(keptBytes, keptBytes, new Secrets([secret]));
   const bytes = Buffer.from(text);
   for (let at = 0; at < bytes.length; at += chunkBytes) output.add(bytes.subarray(at, at + chunkBytes));
   return output.finish();

@@ -3,13 +3,15 @@ import { distance } from "fastest-levenshtein";
 /** Consecutive lines, of which the first has the number `line`. */
 export type FilePassage = { line: number; lines: string[] };
 
-export type Edit =
+type Edit =
   /** `ignored` is null for an exact match. `passage` is the new text, as it was put in. */
   | { kind: "edited"; text: string; passage: FilePassage; ignored: Tolerance | null }
   | { kind: "ambiguous"; lines: number[]; more: boolean }
   | { kind: "missed"; nearest: FilePassage | null };
 
 const maxMatches = 10;
+
+const toLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
 /** Replaces the one occurrence of `oldText`, which is not empty. LF and CRLF match each other. */
 export function applyEdit(file: string, oldText: string, newText: string): Edit {
@@ -36,10 +38,6 @@ export function applyEdit(file: string, oldText: string, newText: string): Edit 
     passage: { line: lineAt(span.start), lines: replacement.split("\n") },
     ignored,
   };
-}
-
-function toLf(text: string): string {
-  return text.replaceAll("\r\n", "\n");
 }
 
 /**
@@ -119,9 +117,9 @@ function indentOf(line: string): string {
   return line.slice(0, line.length - line.trimStart().length);
 }
 
-export type TextRange = { start: number; end: number };
+type TextRange = { start: number; end: number };
 
-export type Tolerance = "trailing spaces" | "indentation" | "typographic punctuation";
+type Tolerance = "trailing spaces" | "indentation" | "typographic punctuation";
 
 /** From the strictest. None accepts a different word: a guess that lands in the wrong place is worse than a miss. */
 const tolerances: [Tolerance, (line: string) => string][] = [
@@ -132,7 +130,10 @@ const tolerances: [Tolerance, (line: string) => string][] = [
 
 /** Up to `limit` matches of the strictest kind that has any. A tolerant match is of whole lines. Texts end lines in LF. */
 function findPassages(text: string, wanted: string, limit: number): { spans: TextRange[]; ignored: Tolerance | null } {
-  const exact = wanted === "" ? [] : findExactly(text, wanted, limit);
+  const exact: TextRange[] = [];
+  for (let at = text.indexOf(wanted); wanted && at !== -1 && exact.length < limit; at = text.indexOf(wanted, at + 1)) {
+    exact.push({ start: at, end: at + wanted.length });
+  }
   if (exact.length === 0 && wanted.trim() !== "") {
     for (const [ignored, simplify] of tolerances) {
       const spans = findLines(text, wanted, simplify).slice(0, limit);
@@ -140,14 +141,6 @@ function findPassages(text: string, wanted: string, limit: number): { spans: Tex
     }
   }
   return { spans: exact, ignored: null };
-}
-
-function findExactly(text: string, wanted: string, limit: number): TextRange[] {
-  const spans: TextRange[] = [];
-  for (let at = text.indexOf(wanted); at !== -1 && spans.length < limit; at = text.indexOf(wanted, at + 1)) {
-    spans.push({ start: at, end: at + wanted.length });
-  }
-  return spans;
 }
 
 function findLines(text: string, wanted: string, simplify: (line: string) => string): TextRange[] {

@@ -5,8 +5,7 @@ import { clipMiddle } from "../clip.ts";
 import type { AgentSession } from "../conversation.ts";
 import { runAgent } from "../run-agent.ts";
 import { defineTool, nonBlankText, programText, type Tool } from "../tool.ts";
-import { readingTools } from "./reading.ts";
-import { writingTools } from "./writing.ts";
+import { readingTools, writingTools } from "./file-tools.ts";
 
 const maxOutputChars = 16_000;
 
@@ -32,15 +31,11 @@ export function runTool(description: string, run: (command: string) => Promise<C
 }
 
 /** How a command ended and what it printed, for a model. Without the duration, equal runs read the same. */
-export function describeCommand(result: CommandResult): string {
-  const howToGetMore = "To see them, run it again through grep, head or tail.";
-  const output = clipMiddle(result.output.trimEnd(), maxOutputChars, howToGetMore);
-  return output ? `${describeEnding(result)} Output:\n${output}` : `${describeEnding(result)} No output.`;
-}
-
-function describeEnding({ timedOut, exitCode }: CommandResult): string {
-  if (timedOut) return "Stopped at the time limit. Run less at once, and nothing that watches or waits.";
-  return exitCode === null ? "Killed before it ended, perhaps for lack of memory." : `Exit code ${exitCode}.`;
+export function describeCommand({ output, timedOut, exitCode }: CommandResult): string {
+  const exit = exitCode === null ? "Killed before it ended, perhaps for lack of memory." : `Exit code ${exitCode}.`;
+  const ending = timedOut ? "Stopped at the time limit. Run less at once, and nothing that watches or waits." : exit;
+  const shown = clipMiddle(output.trimEnd(), maxOutputChars, "To see them, run it again through grep, head or tail.");
+  return shown ? `${ending} Output:\n${shown}` : `${ending} No output.`;
 }
 
 const maxSteps = 30;

@@ -5,7 +5,6 @@ import { commonTools, runTool } from "../../agent/tools/common.ts";
 import type { FileRefusal } from "../../git/files.ts";
 import { weakenings } from "../../proof/finding.ts";
 import { passed } from "../../run/command-result.ts";
-import type { Reply } from "../../run/feedback.ts";
 import type { ChangeJob } from "../../run/job.ts";
 import type { Changed, Patch, Unsupported } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
@@ -21,6 +20,8 @@ const MAX_NOTES = 10;
 const COMMAND_TIMEOUT_MS = 10 * 60_000;
 
 const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], paths: [], lines: 0, diff: "" };
+
+type Finished = Pick<Changed, "summary" | "reasons" | "replies"> & { work: Inspected };
 
 type StartingPoint = Work & { continued: boolean; setupPatch: Patch | null };
 
@@ -119,8 +120,6 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
     diff,
   };
 }
-
-export type Finished = { summary: string; reasons: Changed["reasons"]; replies: Reply[]; work: Inspected };
 
 function rememberTool(memory: string[]): Tool {
   return defineTool({

@@ -40,20 +40,12 @@ export async function inspect(job: ChangeJob, context: JobContext, work: Work): 
     afterSetup === job.commit || changes.length === 0 ? changes : await clone.changes(afterSetup, frozen.tree);
   const written = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   const undone = job.assignment.kind === "task" && own.length > 0 ? leftUndone(job.files, changes) : [];
-  return {
-    kind: "inspected",
-    patch: frozen.patch,
-    findings: [
-      ...(await clone.unsupported(frozen.tree, written)).map(outOfReach),
-      ...(await judge(job, context, changes, own)),
-      ...undone,
-    ],
-    paths: changes.map(({ path }) => path),
-    lines: changes
-      .filter(({ path }) => !isLockFile(path))
-      .reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0),
-    diff: await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES),
-  };
+  const unreachable = (await clone.unsupported(frozen.tree, written)).map(outOfReach);
+  const findings = [...unreachable, ...(await judge(job, context, changes, own)), ...undone];
+  const withoutLockFiles = changes.filter(({ path }) => !isLockFile(path));
+  const lines = withoutLockFiles.reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0);
+  const diff = await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES);
+  return { kind: "inspected", patch: frozen.patch, findings, paths: changes.map(({ path }) => path), lines, diff };
 }
 
 /** `own` is the model's part of `changes`. */

@@ -1,15 +1,6 @@
 import type { Assignment, ChangeJob } from "../../run/job.ts";
 import { FOLLOW_UP, MAX_ATTEMPTS, VERIFICATION } from "../../run/situation.ts";
-import {
-  failingCommands,
-  failureReport,
-  feedbackList,
-  materialRule,
-  quoted,
-  remark,
-  sections,
-  verbatim,
-} from "../prompt-text.ts";
+import { failureReport, feedbackList, materialRule, quoted, remark, sections, verbatim } from "../prompt-text.ts";
 
 export const implementerPrompt = `You are the implementer of planfirst. A team has approved a plan, and you build one part of it in a checkout of their repository. Other parts are built separately, some at the same time, so do yours and no more.
 
@@ -35,14 +26,13 @@ There is no network. The repository's setup has run, and only a task's Setup can
 
 /** `continued` says that the last attempt's changes are in the checkout. */
 export function implementerAssignment(job: ChangeJob, continued: boolean): string {
-  const { assignment, notes, memory, hint } = job;
+  const { assignment, memory, hint } = job;
+  const notes = assignment.kind === "task" ? job.notes : [];
   const paths = job.files.map(({ action, path }) => `- ${action} ${path}`);
   return sections(
     `# The approved plan\n\n${verbatim(job.planText)}`,
     memory.length > 0 && `# What earlier tasks left for you\n\n${quoted(memory.map((note) => `- ${note}`).join("\n"))}`,
-    assignment.kind === "task" &&
-      notes.length > 0 &&
-      sections("# Notes from the reviewers", notesInstructions, feedbackList(notes)),
+    notes.length > 0 && sections("# Notes from the reviewers", notesInstructions, feedbackList(notes)),
     `# Your assignment\n\n${describeAssignment(assignment)}`,
     `Listed files:\n${[...new Set(paths)].join("\n")}`,
     `These must exit 0:\n${verbatim(job.commands.join("\n"))}`,
@@ -67,7 +57,7 @@ function describeAssignment(assignment: Assignment): string {
       return sections(
         `Current task: ${VERIFICATION}`,
         "The plan's tasks are built, but together they fail on a clean checkout. Find the cause and make the smallest change that mends it.",
-        failingCommands(assignment.runs),
+        failureReport({ kind: "commands", runs: assignment.runs }),
       );
     case "follow-up":
       return sections(
@@ -87,12 +77,11 @@ function earlierAttempts({ earlier, attempt }: ChangeJob, continued: boolean): s
     ),
   );
   const last = earlier.at(-1);
+  const lostDiff = !continued && last?.change.diff;
   return sections(
     `# This is attempt ${attempt} of ${MAX_ATTEMPTS}`,
     ...reports,
-    !continued &&
-      last?.change.diff &&
-      `The last attempt's diff, which is not in your checkout:\n${verbatim(last.change.diff)}`,
+    lostDiff && `The last attempt's diff, which is not in your checkout:\n${verbatim(lostDiff)}`,
     `## What to do now\n\n${nextMove(attempt, continued, last?.overtaken ?? false)}`,
   );
 }

@@ -9,37 +9,28 @@ import type { Reply } from "../../run/feedback.ts";
 import type { PlanJob } from "../../run/job.ts";
 import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
 
-/** The repository as the planner sees it: the commit's files, read-only, with the plan held in memory over them. */
-export type PlanDraft = {
-  files: WritableFiles;
-  /** The text that a revision started from. */
-  original: string | null;
-  text(): string | null;
-};
+export type PlanDraft = ReturnType<typeof openDraft>;
 
-export function openDraft(repository: Files, planPath: string, original: string | null): PlanDraft {
+/**
+ * The repository as the planner sees it: the commit's files, read-only, with the plan held in memory over them.
+ * `original` is the text that a revision started from.
+ */
+export function openDraft(repository: Files, planPath: string, original: string | null) {
   let text = original;
-  return {
-    original,
-    text: () => text,
-    files: {
-      list: (directory) => repository.list(directory),
-      search: (pattern, directory, limit) => repository.search(pattern, directory, limit),
-      async read(path) {
-        if (path !== planPath) return repository.read(path);
-        return text === null ? { kind: "missing" } : { kind: "text", text };
-      },
-      async write(path, written) {
-        if (path !== planPath) {
-          return refusal(
-            `Refused: ${path} was not written. While planning, the only file that you can write is ${planPath}.`,
-          );
-        }
-        text = original === null ? written : withOriginalBytes(original, written);
-        return { kind: "written" };
-      },
+  const files: WritableFiles = {
+    ...repository,
+    async read(path) {
+      if (path !== planPath) return repository.read(path);
+      return text === null ? { kind: "missing" } : { kind: "text", text };
+    },
+    async write(path, written) {
+      const rule = `While planning, the only file that you can write is ${planPath}.`;
+      if (path !== planPath) return refusal(`Refused: ${path} was not written. ${rule}`);
+      text = original === null ? written : withOriginalBytes(original, written);
+      return { kind: "written" };
     },
   };
+  return { files, original, text: () => text };
 }
 
 /**
@@ -70,11 +61,8 @@ function linesOf(text: string): string[] {
 export type Submission = { kind: "submitted"; text: string; replies: Reply[] };
 
 /** `fallback` is the last submission that had no error, for a model that gives up over the warnings. */
-export function submitPlanTool(
-  { planPath, revision, clarification }: PlanJob,
-  draft: PlanDraft,
-  repository: Repository,
-) {
+export function submitPlanTool(job: PlanJob, draft: PlanDraft, repository: Repository) {
+  const { planPath, revision, clarification } = job;
   const { original } = draft;
   const feedback = revision?.feedback ?? [];
   const asked = clarification?.questions.map(({ text }) => text) ?? [];
@@ -133,15 +121,11 @@ function askedAgain(asked: string[], plan: Plan | null): string[] {
 
 function replyProblems(replies: Reply[], missing: string[], edited: boolean): string[] {
   const saysChanged = replies.some(({ outcome }) => outcome === "changed");
-  return [
-    missing.length > 0 && `There is no reply to ${missing.join(", ")}. Every piece of feedback needs one.`,
-    edited &&
-      !saysChanged &&
-      'The plan file was edited, but no reply says "changed". A question needs no edit: undo it, or correct the outcome.',
-    saysChanged &&
-      !edited &&
-      'A reply says "changed", but the plan file is as it was. Make the edit, or correct the outcome.',
-  ].filter((problem) => problem !== false);
+  const mismatch = edited
+    ? 'The plan file was edited, but no reply says "changed". A question needs no edit: undo it, or correct the outcome.'
+    : 'A reply says "changed", but the plan file is as it was. Make the edit, or correct the outcome.';
+  const unanswered = `There is no reply to ${missing.join(", ")}. Every piece of feedback needs one.`;
+  return [...(missing.length > 0 ? [unanswered] : []), ...(saysChanged === edited ? [] : [mismatch])];
 }
 
 function renumbered(before: Plan | null | undefined, after: Plan): string[] {

@@ -36,7 +36,10 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   if (!job.revision) {
     const question = questionAboutImage(job);
     if (question) return question;
-    const text = firstDraft(job, ending.kind === "submitted" ? ending.text : (draft.text() ?? ""));
+    const written = ending.kind === "submitted" ? ending.text : (draft.text() ?? "");
+    const usable = written.trim() !== "" && Buffer.byteLength(written) <= MAX_PLAN_BYTES;
+    // Whatever happened, there is a file for the pull request to hold.
+    const text = usable ? written : planSkeleton(job.request.issue.title);
     const failure = ending.kind === "gave-up" ? ending.reason : null;
     return { ...nothing, patch: await savePatch(job, context, text), failure, validAtOnce };
   }
@@ -75,12 +78,6 @@ async function letPlannerWork(job: PlanJob, context: JobContext, draft: PlanDraf
   const result = await converse(context, work, givesUpOn).finally(shell.close);
   const ending = result.kind === "finished" ? result.outcome : (submit.fallback() ?? result);
   return { ending, validAtOnce: submit.validAtOnce() };
-}
-
-/** Whatever happened, there is a file for the pull request to hold. */
-function firstDraft(job: PlanJob, text: string): string {
-  const usable = text.trim() !== "" && Buffer.byteLength(text) <= MAX_PLAN_BYTES;
-  return usable ? text : planSkeleton(job.request.issue.title);
 }
 
 async function savePatch(job: PlanJob, { clone, patches }: JobContext, text: string): Promise<Patch> {

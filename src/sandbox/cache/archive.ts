@@ -18,26 +18,19 @@ export type Archive = {
   madeIn: string;
 };
 
+type PackTarget = { file: string; maxBytes: number };
+
 /** Both variables would change what an archive holds: GNU's adds options, and macOS adds files unless told not to. */
 const tarOptions = { env: { TAR_OPTIONS: "", COPYFILE_DISABLE: "1" }, reject: false, buffer: false } as const;
 
 /** Null if the paths are too large or cannot be read, or the disk is full. */
-export async function pack(
-  root: string,
-  paths: string[],
-  to: { file: string; maxBytes: number },
-  signal: AbortSignal,
-): Promise<Archive | null> {
+export async function pack(root: string, paths: string[], to: PackTarget, signal: AbortSignal) {
   // Node could not name such a file, and would take it for one that was removed.
   if (paths.some((path) => path.includes("\ufffd"))) return null;
   const present = await Promise.all(paths.map(async (path) => ((await find(join(root, path))) ? `${path}\0` : "")));
-  const tar = execa("tar", ["-c", "-f", "-", "--null", "-T", "-"], {
-    ...tarOptions,
-    cwd: root,
-    input: present.join(""),
-    stderr: "ignore",
-    cancelSignal: signal,
-  });
+  const input = present.join("");
+  const args = ["-c", "-f", "-", "--null", "-T", "-"];
+  const tar = execa("tar", args, { ...tarOptions, cwd: root, input, stderr: "ignore", cancelSignal: signal });
 
   let bytes = 0;
   async function* withinLimit(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {

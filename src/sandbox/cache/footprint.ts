@@ -3,7 +3,7 @@ import { lstat, lutimes, mkdir, readdir, rm, utimes, writeFile } from "node:fs/p
 import { join, posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sha } from "../../git/objects.ts";
-import { type RunScript, succeeded } from "../run-script.ts";
+import { type RunScript, succeeded } from "../supervise.ts";
 import { isWithin } from "../toolchains.ts";
 
 /** What setup was seen to do with a checkout. Paths are relative to the repository's root, which is ".". */

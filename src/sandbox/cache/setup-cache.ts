@@ -8,8 +8,8 @@ import { type CommandResult, passed } from "../../run/command-result.ts";
 import { digest } from "../../text/digest.ts";
 import { ownPrefix } from "../directories.ts";
 import type { BackEnd, WorkspacePaths } from "../launcher.ts";
-import type { RunScript } from "../run-script.ts";
 import type { Checkout, SetupRequest, Workspace } from "../sandbox.ts";
+import type { RunScript } from "../supervise.ts";
 import { type Archive, pack, unpack } from "./archive.ts";
 import { combineFootprints, keepsAccessTimes, type ObservedSetup, watchCheckout } from "./footprint.ts";
 
@@ -22,68 +22,59 @@ export type SetupClaim = { key: string; commit: Sha; done: Promise<boolean> };
 /** The age bounds how far a setup that pins no versions can lag behind its registry. */
 const defaultLimits = { bytes: 8 * 2 ** 30, entries: 64, ageMs: 24 * 60 * 60_000 };
 
+export type SetupCache = ReturnType<typeof createSetupCache>;
+
 /** The index is kept in memory alone, so an archive that a crash left is never used. */
-export class SetupCache {
-  readonly directory: string;
-  readonly #entries: LRUCache<string, CacheEntry>;
-  readonly #claims = new Set<SetupClaim>();
+export function createSetupCache(workspacesDirectory: string, limits = defaultLimits) {
+  const directory = join(workspacesDirectory, "setups");
+  const claims = new Set<SetupClaim>();
   /** The archives of entries that were dropped, until they are deleted. */
-  readonly #dropped: string[] = [];
+  const dropped: string[] = [];
+  const index = new LRUCache<string, CacheEntry>({
+    max: limits.entries,
+    maxSize: limits.bytes,
+    sizeCalculation: ({ archive }) => archive.bytes,
+    // lru-cache still serves an entry whose age is exactly `ttl`.
+    ttl: limits.ageMs - 1,
+    // The wall clock, which also runs while the machine sleeps.
+    perf: Date,
+    ttlResolution: 0,
+    dispose: (_entry, file) => dropped.push(file),
+  });
 
-  /** `workspaces` is the directory that holds the workspaces. */
-  constructor(workspaces: string, limits = defaultLimits) {
-    this.directory = join(workspaces, "setups");
-    this.#entries = new LRUCache({
-      max: limits.entries,
-      maxSize: limits.bytes,
-      sizeCalculation: ({ archive }) => archive.bytes,
-      // lru-cache still serves an entry whose age is exactly `ttl`.
-      ttl: limits.ageMs - 1,
-      // The wall clock, which also runs while the machine sleeps.
-      perf: Date,
-      ttlResolution: 0,
-      dispose: (_entry, file) => this.#dropped.push(file),
-    });
-  }
-
-  /** Those that cover the most commands come first, and among them the one that was used last. */
-  entries(key: string): CacheEntry[] {
-    const entries = [...this.#entries.values()].filter((entry) => entry.key === key);
-    return entries.sort((a, b) => b.commands.length - a.commands.length);
-  }
-
-  /** `ahead` are the open claims with the same key, oldest first. */
-  claim(key: string, commit: Sha): { ahead: SetupClaim[]; release(worthWaiting: boolean): void } {
-    const ahead = [...this.#claims].filter((other) => other.key === key);
-    let settle = (_worthWaiting: boolean): void => {};
-    const claim = { key, commit, done: new Promise<boolean>((resolve) => (settle = resolve)) };
-    this.#claims.add(claim);
-    const release = (worthWaiting: boolean): void => {
-      this.#claims.delete(claim);
-      settle(worthWaiting);
-    };
-    return { ahead, release };
-  }
-
-  /** Copies `paths` of the workspace at `root`. False if they cannot be kept. */
-  async add(entry: Omit<CacheEntry, "archive">, root: string, paths: string[], signal: AbortSignal): Promise<boolean> {
-    await mkdir(this.directory, { recursive: true, mode: 0o700 });
-    const file = join(this.directory, `${ownPrefix}${randomUUID()}.tar`);
-    const archive = await pack(root, paths, { file, maxBytes: this.#entries.maxSize / 2 }, signal);
-    this.#entries.purgeStale();
-    if (archive) this.#entries.set(file, { ...entry, archive });
-    await Promise.all(this.#dropped.splice(0).map((old) => rm(old, { force: true })));
-    return archive !== null;
-  }
-
-  markUsed({ archive }: CacheEntry): void {
-    this.#entries.get(archive.file);
-  }
-
-  async remove({ archive }: CacheEntry): Promise<void> {
-    this.#entries.delete(archive.file);
-    await rm(archive.file, { force: true });
-  }
+  return {
+    directory,
+    /** Those that cover the most commands come first, and among them the one that was used last. */
+    entries: (key: string): CacheEntry[] =>
+      [...index.values()].filter((entry) => entry.key === key).sort((a, b) => b.commands.length - a.commands.length),
+    /** `ahead` are the open claims with the same key, oldest first. */
+    claim(key: string, commit: Sha): { ahead: SetupClaim[]; release(worthWaiting: boolean): void } {
+      const ahead = [...claims].filter((other) => other.key === key);
+      let settle = (_worthWaiting: boolean): void => {};
+      const claim = { key, commit, done: new Promise<boolean>((resolve) => (settle = resolve)) };
+      claims.add(claim);
+      const release = (worthWaiting: boolean): void => {
+        claims.delete(claim);
+        settle(worthWaiting);
+      };
+      return { ahead, release };
+    },
+    /** Copies `paths` of the workspace at `root`. False if they cannot be kept. */
+    async add(entry: Omit<CacheEntry, "archive">, root: string, paths: string[], signal: AbortSignal) {
+      await mkdir(directory, { recursive: true, mode: 0o700 });
+      const file = join(directory, `${ownPrefix}${randomUUID()}.tar`);
+      const archive = await pack(root, paths, { file, maxBytes: limits.bytes / 2 }, signal);
+      index.purgeStale();
+      if (archive) index.set(file, { ...entry, archive });
+      await Promise.all(dropped.splice(0).map((old) => rm(old, { force: true })));
+      return archive !== null;
+    },
+    markUsed: ({ archive }: CacheEntry): void => void index.get(archive.file),
+    async remove({ archive }: CacheEntry): Promise<void> {
+      index.delete(archive.file);
+      await rm(archive.file, { force: true });
+    },
+  };
 }
 
 /** A workspace in which no command has run. */

@@ -67,9 +67,8 @@ export async function ask(program: EngineName, args: string[]): Promise<EngineAn
 }
 
 function clientEnvironment(): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(process.env).flatMap(([name, value = ""]) => (clientVariable.test(name) ? [[name, value]] : [])),
-  );
+  const variables = Object.entries(process.env).filter(([name]) => clientVariable.test(name));
+  return Object.fromEntries(variables.map(([name, value = ""]) => [name, value]));
 }
 
 /** A client's error message, shaped to stand inside a sentence. */

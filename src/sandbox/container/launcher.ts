@@ -3,7 +3,7 @@ import { createServer, type ServerHttp2Stream } from "node:http2";
 import { Duplex, PassThrough } from "node:stream";
 import { accountMounts, type Bridge, confinedPaths, type Launcher, workspaceMounts } from "../launcher.ts";
 import { sizeLimits, withinOwn } from "../limits.ts";
-import { BoundedOutput } from "../output.ts";
+import { boundedOutput } from "../output.ts";
 import { maxConnections, proxyAddress } from "../proxy.ts";
 import { SandboxError } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
@@ -104,7 +104,7 @@ async function openStreamBridge(
   server.emit("connection", link);
 
   const closing = new AbortController();
-  const stderr = new BoundedOutput(1024, 1024);
+  const stderr = boundedOutput(1024, 1024);
   const ended = supervise(hostProcess, {
     signal: AbortSignal.any([signal, closing.signal]),
     input,

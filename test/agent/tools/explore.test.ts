@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { exploreTool } from "../../../src/agent/tools/common.ts";
-import { readingTools } from "../../../src/agent/tools/reading.ts";
-import { writingTools } from "../../../src/agent/tools/writing.ts";
+import { readingTools, writingTools } from "../../../src/agent/tools/file-tools.ts";
 import { call, fail, say } from "../../scripted-model/replies.ts";
 import type { Script } from "../../scripted-model/server.ts";
 import { anAgent, inTurn, memoryFiles } from "../harness.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readingTools } from "../../../src/agent/tools/reading.ts";
+import { readingTools } from "../../../src/agent/tools/file-tools.ts";
 import { manyFiles, memoryFiles, resultOf } from "../harness.ts";
 
 const small = { "README.md": "Hello\n", "src/a.ts": "one\ntwo\nthree\n", "src/b.ts": "two\n" };

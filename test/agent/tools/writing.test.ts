@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { writingTools } from "../../../src/agent/tools/writing.ts";
+import { writingTools } from "../../../src/agent/tools/file-tools.ts";
 import { memoryFiles, resultOf } from "../harness.ts";
 
 const use = (name: string, args: object, texts: Record<string, string>) =>

@@ -57,14 +57,8 @@ test.each([
   [[null, plan], false],
   [[], false],
 ])("only the first submission says whether a plan was valid at once (%#)", async (texts, valid) => {
-  const about = {
-    planPath: "plan.md",
-    original: null,
-    feedback: [],
-    asked: [],
-    repository: { paths: Object.keys(files) },
-  };
-  const { tool, validAtOnce } = submitPlanTool({ draft: { text: () => texts.shift() }, ...about });
+  const draft = { original: null, text: () => texts.shift() };
+  const { tool, validAtOnce } = submitPlanTool({ planPath: "plan.md" }, draft, { paths: Object.keys(files) });
   while (texts.length > 0) await tool.call({});
   expect(validAtOnce()).toBe(valid);
 });

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { keepsAccessTimes } from "../../../src/sandbox/cache/footprint.ts";
-import { runScript } from "../../../src/sandbox/run-script.ts";
+import { runScript } from "../../../src/sandbox/supervise.ts";
 
 const directory = await mkdtemp(join(tmpdir(), "planfirst-test-"));
 const env = { PATH: process.env.PATH, GIT_DIR: directory };

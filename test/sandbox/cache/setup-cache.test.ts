@@ -2,7 +2,7 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { keepsAccessTimes } from "../../../src/sandbox/cache/footprint.ts";
-import { SetupCache } from "../../../src/sandbox/cache/setup-cache.ts";
+import { createSetupCache } from "../../../src/sandbox/cache/setup-cache.ts";
 import { chooseSandbox } from "../../../src/sandbox/choose-sandbox.ts";
 import { useScratch } from "../../git/scratch.ts";
 
@@ -10,7 +10,7 @@ const { newDirectory } = useScratch();
 
 async function aCache(limits = {}) {
   const [directory, root] = [await newDirectory(), await newDirectory()];
-  const cache = new SetupCache(directory, { bytes: 2 ** 30, entries: 10, ageMs: 60_000, ...limits });
+  const cache = createSetupCache(directory, { bytes: 2 ** 30, entries: 10, ageMs: 60_000, ...limits });
   async function add(commit: string, bytes = 1) {
     await writeFile(join(root, "output"), Buffer.alloc(bytes));
     return cache.add({ key: "key", commit, commands: ["install"] }, root, ["output"], new AbortController().signal);

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { keepStart } from "../text/cut.ts";
 import { parseJsonAs } from "../text/json.ts";
 import { ModelError, type ModelErrorKind } from "./model.ts";
 
@@ -63,14 +62,15 @@ function classify(status: number, text: string): ModelErrorKind {
 /** `variable` is the one that named the model. */
 type RequestTarget = { host: string; model: string; variable: string; api: string; secrets: string[] };
 
-const maxQuoteBytes = 400;
+const maxQuoteChars = 400;
 
 const restart = "A running planfirst server takes a changed variable only after a restart.";
 
 export function toModelError(failure: RequestFailure, target: RequestTarget): ModelError {
   const { host, model, variable, api, secrets } = target;
   const { kind, words } = failure;
-  const quote = keepStart(redact(words, secrets).replace(/\s+/g, " "), maxQuoteBytes);
+  const safe = redact(words, secrets).replace(/\s+/g, " ");
+  const quote = safe.length > maxQuoteChars ? `${safe.slice(0, maxQuoteChars)}…` : safe;
   const orChat = api === "Responses" ? " For a server without the Responses API, set PLANFIRST_MODEL_API=chat." : "";
   const enableTools = /v1\/responses/.test(words)
     ? "Set PLANFIRST_MODEL_API=responses"
@@ -124,7 +124,7 @@ const shortestEnd = 4;
 const shortestMiddle = 8;
 
 /** Hides secrets in a server's words. Servers also quote keys in part, as in `sk-ab***wxyz` or "ending in wxyz". */
-export function redact(text: string, secrets: readonly string[]): string {
+function redact(text: string, secrets: readonly string[]): string {
   return secrets.reduce((rest, secret) => {
     // A short stand-in key, such as "x" for a local server, must not be cut out of every word that holds it.
     const withoutWhole = secret.length >= shortestEnd ? rest.replaceAll(secret, "[hidden]") : rest;

@@ -158,5 +158,7 @@ describe.each(apis)("on %s", (api) => {
   test("a long error is shortened to one line", async () => {
     provide([400, "trace\n".repeat(5000)]);
     expect((await errorOf(ask())).message).toMatch(/^.{400,500}$/);
+    provide([400, "é".repeat(5000)]);
+    expect((await errorOf(ask())).message).toContain(`(${"HTTP 400: ".padEnd(400, "é")}…)`);
   });
 });

@@ -37,8 +37,15 @@ const charsPerToken = 4;
 /** The rest of the model's context is left for its reply. */
 const nearlyFull = 0.9;
 
+type Conversation = {
+  repeats: Repeats;
+  tell(text: string): Promise<void>;
+  answer(call: ToolCall, text: string): Promise<void>;
+  nextReply(): Promise<ModelReply>;
+};
+
 /** Between compactions it only grows, so that a provider can cache each request as the start of the next. */
-export async function startConversation(session: AgentSession, work: AgentWork<unknown>) {
+export async function startConversation(session: AgentSession, work: AgentWork<unknown>): Promise<Conversation> {
   const { model, signal } = session;
   const { system, tools } = work;
   const repeats = new Repeats();

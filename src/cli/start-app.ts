@@ -158,7 +158,10 @@ async function findSandbox(settings: AppSettings, keyPath: string | null, log: L
 }
 
 /** Claims the data directory, and opens SQLite in it or else PostgreSQL. Errors name the setting to look at. */
-async function openStorage({ dataDir, databaseUrl }: AppSettings, log: Logger) {
+async function openStorage(
+  { dataDir, databaseUrl }: AppSettings,
+  log: Logger,
+): Promise<Storage & Pick<Store, "close">> {
   const directory = `PLANFIRST_DATA_DIR (${resolve(dataDir)})`;
   const unusable = `${directory} cannot hold the ${databaseUrl ? "server's files" : "database"}`;
 

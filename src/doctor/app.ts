@@ -57,7 +57,9 @@ export async function signIn(examination: Examination): Promise<Prerequisite<Sig
 
 export function appChecks(examination: Examination, signingIn: Promise<Prerequisite<SignedIn>>): Checks {
   const { manifest, settings } = examination;
-  async function asTheApp(look: (app: RegisteredApp, octokit: Octokit) => Promise<DoctorFinding[]>) {
+  async function asTheApp(
+    look: (app: RegisteredApp, octokit: Octokit) => Promise<DoctorFinding[]>,
+  ): Promise<DoctorFinding[]> {
     const { value } = await signingIn;
     if (!value) return [notSignedIn];
     return inTime(examination, (signal) => look(value.app, value.asApp(signal))).catch(judgeGitHubFault);

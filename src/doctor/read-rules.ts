@@ -58,7 +58,10 @@ export type RequiredCheck = { name: string; appId: number | null };
 export type BaseRules = BranchRules & { requiredChecks: RequiredCheck[] };
 
 export async function readBaseRules(api: Api, branch: string): Promise<BaseRules> {
-  const [rules, { protection, checks }] = await Promise.all([readRules(api, branch), readProtection(api, branch)]);
+  const [rules, { protection, requiredChecks: checks }] = await Promise.all([
+    readRules(api, branch),
+    readProtection(api, branch),
+  ]);
   const fromRulesets = rules
     .flatMap(({ parameters }) => parameters.required_status_checks ?? [])
     .map(({ context, integration_id }) => ({ name: context, appId: integration_id ?? null }));
@@ -107,14 +110,17 @@ async function readRuleset({ octokit, at }: Api, id: number): Promise<Ruleset> {
   return { name: `"${name}"`, bypassed: bypass === "always" || bypass === "exempt" };
 }
 
-async function readProtection({ octokit, at }: Api, branch: string) {
+async function readProtection(
+  { octokit, at }: Api,
+  branch: string,
+): Promise<Pick<BaseRules, "protection" | "requiredChecks">> {
   const { data } = await octokit.rest.repos.getBranch({ ...at, branch });
-  if (!data.protected) return { protection: null, checks: [] };
+  if (!data.protected) return { protection: null, requiredChecks: [] };
   const reply = protectionReply.parse(await octokit.graphql(protectionQuery, { ...at, ref: `refs/heads/${branch}` }));
   const checks = (data.protection.required_status_checks?.checks ?? []).map(({ context, app_id }) => ({
     name: context,
     // Any source is also written as -1.
     appId: app_id !== null && app_id > 0 ? app_id : null,
   }));
-  return { protection: reply.repository.ref?.refUpdateRule ?? null, checks };
+  return { protection: reply.repository.ref?.refUpdateRule ?? null, requiredChecks: checks };
 }

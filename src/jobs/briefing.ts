@@ -8,6 +8,12 @@ import type { JobContext } from "./context.ts";
 import { sections, verbatim } from "./prompt-text.ts";
 
 type Rules = { path: string; text: string };
+type FolderRules = { exist: boolean; take(paths: readonly string[]): Promise<Rules[]> };
+type Briefing = {
+  about: string;
+  rulesFor(paths: string[]): Promise<string>;
+  afterCalls(calls: ToolCall[]): Promise<string>;
+};
 
 /** In each folder, the first that has any text counts. */
 const rulesFiles = ["AGENTS.md", "CLAUDE.md"];
@@ -23,7 +29,7 @@ const moreRules =
  * What one conversation is told about the repository. Rules are read on the base, so that no work on the branch can
  * write the rules for the work after it.
  */
-export async function briefing({ clone, settings }: JobContext, job: { commit: Sha; base?: Sha }) {
+export async function briefing({ clone, settings }: JobContext, job: { commit: Sha; base?: Sha }): Promise<Briefing> {
   const { commit, base = commit } = job;
   await clone.fetch(base);
   const paths = await clone.files(commit).list("");
@@ -83,7 +89,7 @@ export function drawMap(paths: string[]): string {
 }
 
 /** The rules of folders below the root. One conversation gets each once, when it first touches a path there. */
-export function folderRules(files: Files, allPaths: readonly string[]) {
+export function folderRules(files: Files, allPaths: readonly string[]): FolderRules {
   const nested = allPaths.filter((path) => rulesFiles.some((name) => path.endsWith(`/${name}`)));
   const waiting = new Set(nested.map((path) => path.slice(0, path.lastIndexOf("/") + 1)).sort());
   let room = maxAllFolderRulesChars;

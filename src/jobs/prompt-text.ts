@@ -89,8 +89,10 @@ const replyArgument = z.object({
 
 export const repliesArgument = z.array(replyArgument).default([]);
 
+type MatchedReplies = { replies: Reply[]; missing: string[] };
+
 /** The model's replies, by the feedback that they answer, and the ids of the feedback that has none. */
-export function matchReplies(feedback: Feedback[], given: z.output<typeof repliesArgument>) {
+export function matchReplies(feedback: Feedback[], given: z.output<typeof repliesArgument>): MatchedReplies {
   const replies: Reply[] = [];
   const missing: string[] = [];
   for (const [index, { key }] of feedback.entries()) {

@@ -44,7 +44,8 @@ export function sameInputsIn(clone: Clone, planDir: string): SameInputs {
 }
 
 function touches({ read, written, executable }: Footprint, { path, status, mode }: FileChange): boolean {
-  const overlaps = (output: string) => `${output}/`.startsWith(`${path}/`) || `${path}/`.startsWith(`${output}/`);
+  const overlaps = (output: string): boolean =>
+    `${output}/`.startsWith(`${path}/`) || `${path}/`.startsWith(`${output}/`);
   if (read.has(path) || written.some(overlaps)) return true;
   // Attributes decide what the checkout of other files holds.
   if (posix.basename(path) === ".gitattributes") return true;

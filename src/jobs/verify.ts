@@ -98,8 +98,10 @@ function isForOtherTasks(message: string, taskId: TaskId): boolean {
   return named.length > 0 && !named.includes(taskId);
 }
 
+type WithoutChange = Verified["withoutChange"];
+
 /** Whether a change's tests, applied without the rest of it, fail. Null if the change cannot be split that way. */
-async function testsWithoutChange(job: VerifyJob, context: JobContext, target: Sha) {
+async function testsWithoutChange(job: VerifyJob, context: JobContext, target: Sha): Promise<WithoutChange> {
   const changes = await context.clone.changes(job.commit, target);
   const tests = changes.filter(({ path }) => isTestFile(path));
   if (tests.length === changes.length || tests.every(({ status }) => status === "deleted")) return null;

@@ -3,11 +3,14 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
+import type { WorkspacePaths } from "./launcher.ts";
 
 /** In a container every start of the server has the same process id, so the id alone does not name the owner. */
 export const ownPrefix = `workspace-${process.pid}-${randomBytes(4).toString("hex")}-`;
 
-export async function createDirectories(parent: string) {
+export async function createDirectories(
+  parent: string,
+): Promise<{ paths: Omit<WorkspacePaths, "objects">; remove(): Promise<void> }> {
   const root = await mkdtemp(join(parent, ownPrefix));
   const paths = { work: `${root}/work`, home: `${root}/home`, tmp: `${root}/tmp`, trustedGit: `${root}/git` };
   const directories = [...Object.values(paths), join(paths.home, ".local/bin")];

@@ -10,8 +10,10 @@ const unfinished = /(?:\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|\()?|[\
 const SIFT_AT_BYTES = 2 ** 20;
 const MAX_HELD_CHARS = 2 ** 16;
 
+type BoundedOutput = { add(chunk: Uint8Array): void; finish(): string };
+
 /** Keeps the start and the end of a stream, and any failure messages in between, as plain text in constant memory. */
-export function boundedOutput(headBytes: number, tailBytes: number, secrets?: Secrets) {
+export function boundedOutput(headBytes: number, tailBytes: number, secrets?: Secrets): BoundedOutput {
   const redact = (text: string): string => secrets?.redact(text) ?? text;
   const decoder = new TextDecoder();
   let held = "";

@@ -19,8 +19,10 @@ class BridgedServer extends Server {
   }
 }
 
+type SetupProxy = { accept(connection: Duplex): void; refusals: Set<string>; close(): void };
+
 /** The only way out of the sandbox, for the length of one command. */
-export function createProxy(namedHosts: string[]) {
+export function createProxy(namedHosts: string[]): SetupProxy {
   const refusals = new Set<string>();
   const refuse = (status: number, reason: string): RequestError => {
     if (refusals.size < maxRefusals) refusals.add(reason);

@@ -88,7 +88,11 @@ export async function runCommand(
 }
 
 /** The proxy's variables win over the operator's, and those over the repository's. */
-function withNetwork(env: Launch["env"], operator: Launch["env"], bridge?: string) {
+function withNetwork(
+  env: Launch["env"],
+  operator: Launch["env"],
+  bridge?: string,
+): Pick<Launch, "env" | "secretEnv" | "bridge"> {
   const proxy = bridge ? proxyEnvironment(env.JAVA_TOOL_OPTIONS) : {};
   const without = (all: Launch["env"], taken: Launch["env"]): Launch["env"] =>
     Object.fromEntries(Object.entries(all).filter(([name]) => !Object.hasOwn(taken, name)));

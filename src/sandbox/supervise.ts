@@ -15,12 +15,14 @@ export type SuperviseOptions = {
   onStderr(chunk: Buffer): void;
 };
 
+type Exit = { exitCode: number | null; timedOut: boolean };
+
 /** How long processes have between SIGTERM and SIGKILL. */
 const graceMs = 1000;
 const removeWithinMs = 60_000;
 
 /** Runs a process in a group of its own, and ends that group before it returns. Rejects if `signal` aborts. */
-export async function supervise(hostProcess: HostProcess, supervision: SuperviseOptions) {
+export async function supervise(hostProcess: HostProcess, supervision: SuperviseOptions): Promise<Exit> {
   const { signal, input, timeoutMs } = supervision;
   signal.throwIfAborted();
   const { argv, cwd, env, removeContainer } = hostProcess;

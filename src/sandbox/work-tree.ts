@@ -34,7 +34,12 @@ git grep --cached -lz $'\r' -- ':(attr:text)' ':(attr:!text eol=lf)' ':(attr:!te
  * Fills the work tree and both git directories. The host may write there only now, before any command has run.
  * `objects` is where a command finds the clone's objects.
  */
-export async function checkOut(checkout: Checkout, host: WorkspacePaths, objects: string, run: RunScript) {
+export async function checkOut(
+  checkout: Checkout,
+  host: WorkspacePaths,
+  objects: string,
+  run: RunScript,
+): Promise<void> {
   const shallow = join(checkout.gitDir, "shallow");
   const skeleton = {
     HEAD: "ref: refs/heads/work\n",

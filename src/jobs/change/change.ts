@@ -135,8 +135,10 @@ function rememberTool(memory: string[]): Tool {
   });
 }
 
+type FinishTool = { tool: Tool<Finished>; lastTry(): Omit<Finished, "work"> | null };
+
 /** `lastTry` is what the model said when it was last sent back, for a model that then gives up. */
-function finishTaskTool({ assignment, notes }: ChangeJob, inspect: () => Promise<Inspected | FileRefusal>) {
+function finishTaskTool({ assignment, notes }: ChangeJob, inspect: () => Promise<Inspected | FileRefusal>): FinishTool {
   const feedback = assignment.kind === "follow-up" ? assignment.feedback : assignment.kind === "task" ? notes : [];
   let lastTry: Omit<Finished, "work"> | null = null;
   const tool = defineTool({

@@ -16,10 +16,11 @@ const MAX_DIFF_BYTES = 12_000;
 /** One attempt's work. `afterSetup` is the head with what the task's Setup changed, which is not the model's doing. */
 export type Work = { workspace: Workspace; afterSetup: Sha };
 
+type Frozen = { kind: "patch"; patch: Buffer; tree: Sha };
 export type Inspected = { kind: "inspected"; patch: Buffer } & Pick<Changed, "findings" | "paths" | "lines" | "diff">;
 
 /** The workspace as a patch, and the tree that the server's own git makes of it. Only that tree is trusted. */
-export async function freeze(workspace: Workspace, clone: Clone, base: Sha) {
+export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Promise<Frozen | FileRefusal> {
   const frozen = await workspace.freeze(base);
   if (frozen.kind === "refused") return frozen;
   const applied = await clone.apply(frozen.patch, base);

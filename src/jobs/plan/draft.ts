@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { z } from "zod";
-import { defineTool } from "../../agent/tool.ts";
+import { defineTool, type Tool } from "../../agent/tool.ts";
 import { type Files, refusal, type WritableFiles } from "../../git/files.ts";
 import { parsePlan, type Repository } from "../../plan/parse-plan.ts";
 import type { ParsedPlan, Plan } from "../../plan/plan.ts";
@@ -9,13 +9,13 @@ import type { Reply } from "../../run/feedback.ts";
 import type { PlanJob } from "../../run/job.ts";
 import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
 
-export type PlanDraft = ReturnType<typeof openDraft>;
+export type PlanDraft = { files: WritableFiles; original: string | null; text(): string | null };
 
 /**
  * The repository as the planner sees it: the commit's files, read-only, with the plan held in memory over them.
  * `original` is the text that a revision started from.
  */
-export function openDraft(repository: Files, planPath: string, original: string | null) {
+export function openDraft(repository: Files, planPath: string, original: string | null): PlanDraft {
   let text = original;
   const files: WritableFiles = {
     ...repository,
@@ -59,9 +59,10 @@ function linesOf(text: string): string[] {
 }
 
 export type Submission = { kind: "submitted"; text: string; replies: Reply[] };
+type SubmitTool = { tool: Tool<Submission>; fallback(): Submission | null; validAtOnce(): boolean };
 
 /** `fallback` is the last submission that had no error, for a model that gives up over the warnings. */
-export function submitPlanTool(job: PlanJob, draft: PlanDraft, repository: Repository) {
+export function submitPlanTool(job: PlanJob, draft: PlanDraft, repository: Repository): SubmitTool {
   const { planPath, revision, clarification } = job;
   const { original } = draft;
   const feedback = revision?.feedback ?? [];

@@ -1,4 +1,5 @@
 import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
+import type { Tool } from "../../agent/tool.ts";
 import { commonTools, runTool } from "../../agent/tools/common.ts";
 import type { ModelErrorKind } from "../../model/model.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
@@ -59,7 +60,9 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   };
 }
 
-async function letPlannerWork(job: PlanJob, context: JobContext, draft: PlanDraft) {
+type PlannerResult = { ending: Submission | Asked | { kind: "gave-up"; reason: string }; validAtOnce: boolean };
+
+async function letPlannerWork(job: PlanJob, context: JobContext, draft: PlanDraft): Promise<PlannerResult> {
   const paths = await context.clone.files(job.commit).list("");
   const submit = submitPlanTool(job, draft, { paths });
   const { about, afterCalls } = await briefing(context, job);
@@ -98,8 +101,10 @@ function checkedReply({ key }: Feedback, replies: Reply[], edited: boolean): Rep
   return { feedback: key, outcome: "declined", text };
 }
 
+type Shell = { tools: Tool[]; close(): Promise<void> };
+
 /** The planner's shell. A prompt is not a guard, so there is none unless the sandbox can make it read-only. */
-export function readOnlyShell({ commit, planPath }: PlanJob, context: JobContext) {
+export function readOnlyShell({ commit, planPath }: PlanJob, context: JobContext): Shell {
   // Many plans need no command, so the checkout waits for the first.
   let workspace: Workspace | undefined;
   const tool = runTool(

@@ -24,7 +24,12 @@ type PackTarget = { file: string; maxBytes: number };
 const tarOptions = { env: { TAR_OPTIONS: "", COPYFILE_DISABLE: "1" }, reject: false, buffer: false } as const;
 
 /** Null if the paths are too large or cannot be read, or the disk is full. */
-export async function pack(root: string, paths: string[], to: PackTarget, signal: AbortSignal) {
+export async function pack(
+  root: string,
+  paths: string[],
+  to: PackTarget,
+  signal: AbortSignal,
+): Promise<Archive | null> {
   // Node could not name such a file, and would take it for one that was removed.
   if (paths.some((path) => path.includes("\ufffd"))) return null;
   const present = await Promise.all(paths.map(async (path) => ((await find(join(root, path))) ? `${path}\0` : "")));

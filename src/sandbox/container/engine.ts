@@ -94,7 +94,7 @@ export function containersIn(directory: string, engine: ContainerEngine, limits:
   const account = accountInside(engine, { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 });
   const label = directoryLabel(directory);
   // A failure is left to the next start: the container is gone already, or the engine is down.
-  const remove = (name: string) => ask(engine.program, ["rm", "--force", "--volumes", name]);
+  const remove = (name: string): Promise<EngineAnswer> => ask(engine.program, ["rm", "--force", "--volumes", name]);
 
   function hostProcess({ image, argv, options = [], beside }: ContainerSpec): HostProcess & { name: string } {
     const [program, ...args] = argv;

@@ -97,11 +97,11 @@ function callsForHelp(situation: RunWithStatus): Effect[] {
   const { ref, run, stage, snapshot } = situation;
   const to = [...new Set([run.intent.request.by, ...(isImplementation(stage) ? stage.approval.approvers : [])])];
   const calls = situation.status.blockers.flatMap((blocker) =>
-    blocker.occasion === null
+    blocker.mentionKey === null
       ? []
       : comment(
           snapshot,
-          effectKey(run, "need", blocker.occasion),
+          effectKey(run, "need", blocker.mentionKey),
           run.intent.pull ?? ref.number,
           blockerComment(to, blocker),
         ),

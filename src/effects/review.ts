@@ -39,9 +39,9 @@ function dismissals({ run, stage }: Situation, pull: Pull): Effect[] {
 /** Asks people to look: at the plan after each change to it, and at the code when it is verified. */
 export function reviewRequests(situation: Situation, pull: Pull): Effect[] {
   const { run, stage, revisions } = situation;
-  const request = (occasion: string, users: Login[], teams: string[] = []): Effect => ({
+  const request = (reason: string, users: Login[], teams: string[] = []): Effect => ({
     kind: "request-review",
-    key: effectKey(run, "request-review", occasion),
+    key: effectKey(run, "request-review", reason),
     pull: pull.number,
     users: [...new Set(users)],
     teams,
@@ -50,9 +50,9 @@ export function reviewRequests(situation: Situation, pull: Pull): Effect[] {
 
   if (stage.phase === "done") {
     const commenters = stage.followUps.at(-1)?.round.feedback.map(({ by }) => by) ?? stage.approval.approvers;
-    const occasion = `code:${stage.approval.number}:${stage.followUps.length}`;
+    const reason = `code:${stage.approval.number}:${stage.followUps.length}`;
     const ready = wasMarkedReady(situation) ? [] : [markReady(situation, stage, pull)];
-    return [...ready, request(occasion, [starter, ...commenters])];
+    return [...ready, request(reason, [starter, ...commenters])];
   }
   if (stage.phase !== "in_review") return [];
 

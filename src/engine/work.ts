@@ -77,7 +77,8 @@ async function runOnRecord(ports: Ports, start: JobStart, signal: AbortSignal): 
     await untilStoreAnswers(ports, signal, () => checkStarts(ports, order));
     const outcome = await ports.runJob(order.job, await jobContext(ports, start, id, signal));
     await end(outcome ? describeOutcome(outcome) : signal.aborted ? "cut off" : "the branch had moved");
-    return outcome;
+    // A command can print a secret that someone committed, and its output goes into the status and later prompts.
+    return JSON.parse(JSON.stringify(outcome, (field, value) => (field === "output" ? secrets.redact(value) : value)));
   } catch (error) {
     const known = faultFrom(error);
     await end(signal.aborted ? "cut off" : known ? describeOutcome(known) : `error: ${String(error)}`);

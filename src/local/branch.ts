@@ -15,12 +15,14 @@ export type BranchState = { base: Sha; head: Sha; name: string | null };
 /** A run's branch. Its commits are made in the private clone. */
 export type LocalBranch = BranchWriter & {
   state(): BranchState;
+  /** Where its history is whole. Of a partial clone, the private clone has single commits only. */
+  gitDir: string;
   /** Adds a commit that is not worth creating the branch for, so that a run that achieves nothing leaves none. */
-  addQuietly(tree: Sha, message: string): Promise<void>;
+  addWithoutBranch(tree: Sha, message: string): Promise<void>;
 };
 
-/** How the branch reaches the user's repository: under a free name like `slug`. `onMove` is told of each move. */
-type Publishing = { slug: string; onMove(state: BranchState): Promise<void> };
+/** The branch reaches the user's repository under a free name like `slug`. With `forks`, its first move takes a new one. */
+type Publishing = { slug: string; forks?: boolean; onMove(state: BranchState): Promise<void> };
 
 /** Without `publishing`, the branch exists in the private clone alone. */
 export function localBranch(
@@ -44,8 +46,8 @@ export function localBranch(
 
   async function moveTo(head: Sha, creates = true): Promise<Written<null>> {
     let { name } = state;
-    if (name) await advance(repository, name, state.head, head);
-    else if (publishing && creates) name = await createBranch(repository, publishing.slug, head);
+    if (name && !(publishing?.forks && name === start.name)) await advance(repository, name, state.head, head);
+    else if (publishing && (creates || name)) name = await createBranch(repository, publishing.slug, head);
     state = { ...state, head, name };
     await publishing?.onMove(state);
     return { kind: "done", value: null };
@@ -53,7 +55,8 @@ export function localBranch(
 
   return {
     state: () => state,
-    addQuietly: async (tree, message) => void (await moveTo(await commitTree(tree, state.head, message), false)),
+    gitDir: publishing ? repository.commonDir : clone.gitDir,
+    addWithoutBranch: async (tree, message) => void (await moveTo(await commitTree(tree, state.head, message), false)),
     // The first draft creates its branch, and so must find none.
     head: async () => (publishing || state.head !== state.base ? state.head : null),
     async commit({ parent, message, files }) {
@@ -96,12 +99,16 @@ export function freeBranchName(slug: string, branches: string[]): string {
   }
 }
 
-async function advance({ root }: UserRepository, name: string, from: Sha, to: Sha): Promise<void> {
-  const ref = `refs/heads/${name}`;
+/** Empty if the branch is checked out nowhere. */
+export async function workTreeOf({ root }: UserRepository, name: string): Promise<string> {
+  return (await userGit(root, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${name}`])).stdout;
+}
+
+async function advance(repository: UserRepository, name: string, from: Sha, to: Sha): Promise<void> {
   // Moving it would leave that work tree and its index behind, as if the user had undone the commit.
-  const { stdout: workTree } = await userGit(root, ["for-each-ref", "--format=%(worktreepath)", ref]);
+  const workTree = await workTreeOf(repository, name);
   if (workTree !== "") throw new JobFault(`${name} was checked out in ${workTree} meanwhile, so it is left as it is.`);
-  const moved = await userGit(root, ["update-ref", "-m", "planfirst", ref, to, from]);
+  const moved = await userGit(repository.root, ["update-ref", "-m", "planfirst", `refs/heads/${name}`, to, from]);
   if (!moved.ok) throw new JobFault(`${name} could not be moved, and is left as it is. Git says: ${moved.stderr}`);
 }
 

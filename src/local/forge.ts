@@ -18,9 +18,8 @@ export function localForge(session: Session, work: LocalWork): Forge {
     const { base, head } = work.branch.state();
     if (head === base && !work.plan) return null;
     await Promise.all([clone.fetch(base), clone.fetch(head)]);
-    const listed = String(
-      await git(clone.gitDir, ["rev-list", "--reverse", "--topo-order", "--parents", `${base}..${head}`]),
-    );
+    const args = ["rev-list", "--reverse", "--topo-order", "--parents", `${base}..${head}`];
+    const listed = String(await git(work.branch.gitDir, args));
     return {
       head,
       commits: (listed.match(/.+/g) ?? [])

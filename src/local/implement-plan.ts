@@ -13,9 +13,9 @@ import { listed } from "../text/wording.ts";
 import type { LocalBranch } from "./branch.ts";
 import type { CommandReport, ImplementResult } from "./command.ts";
 import { askConsent, commandsToRun } from "./consent.ts";
-import { type LocalRun, type RunAtRest, USER, withLocalRun } from "./local-run.ts";
+import { type IdleRun, type LocalRun, USER, withLocalRun } from "./local-run.ts";
 import type { PlanOnDisk } from "./plan-file.ts";
-import { explain, reportRun, stepMoves } from "./run-report.ts";
+import { explain, implementReport, stepMoves } from "./run-report.ts";
 import { openSavedRun } from "./saved-run.ts";
 import { commitWithPlan, type Session } from "./session.ts";
 import { BLOCKED, itemised, Stop, type Terminal, WRONG_CALL } from "./terminal.ts";
@@ -66,18 +66,19 @@ export async function implementPlan(
       (run) => {
         const planPath = onDisk.path ?? `${settings.planDir}/${onDisk.name}`;
         const issue = { title: plan.title, body: "", author: USER };
-        const first = run.exists ? command("resume", []) : ({ kind: "start", issue, planPath, hasPlan: true } as const);
-        return steer(session, run, [first, { kind: "approve" }, ...moves], terminal.interactive && !options.yes);
+        const start: TerminalAction[] = run.exists ? [] : [{ kind: "start", issue, planPath, hasPlan: true }];
+        const actions: TerminalAction[] = [...start, { kind: "approve" }, ...moves, command("resume", [])];
+        return workWithUser(session, run, actions, terminal.interactive && !options.yes);
       },
     );
     done = status.phase === "done";
-    return reportRun(session, status, branch.state(), { ...onDisk, committed });
+    return implementReport(session, status, branch.state(), { ...onDisk, committed });
   } finally {
     await close(!done);
   }
 }
 
-function command(verb: Move["verb"], targets: string[], remark = ""): TerminalAction {
+function command(verb: Move["verb"] | "stop", targets: string[], remark = ""): TerminalAction {
   return { kind: "command", verb, targets, remark };
 }
 
@@ -88,8 +89,10 @@ function movesInFlags({ tasks }: Plan, options: ImplementOptions): TerminalActio
   const known = [...tasks.map(({ id }) => id), VERIFICATION];
   const remarks = { skip: reason, accept: "", retry: hint };
   return (["skip", "accept", "retry"] as const).flatMap((verb) =>
-    (options[verb] ?? []).map(stepId).map((step) => {
-      if (known.includes(step)) return command(verb, [step], remarks[verb]);
+    (options[verb] ?? []).map(stepId).flatMap((step) => {
+      const move = command(verb, [step], remarks[verb]);
+      // Work that is not blocked takes a hint only while it is stopped.
+      if (known.includes(step)) return verb === "retry" && hint ? [command("stop", []), move] : move;
       throw new Stop(WRONG_CALL, `--${verb} names "${step}", but the plan has ${listed(known, Infinity)}.`);
     }),
   );
@@ -119,18 +122,18 @@ async function putPlanOnBranch(
   if (!settings.keepPlan) return { keepPlan: onBranch === null, committed: true };
   if (onBranch !== wanted) {
     const tree = await clone.treeOf(await commitWithPlan(session, path, text, head));
-    await branch.addQuietly(tree, onBranch === null ? "Add the plan" : "Revise the plan");
+    await branch.addWithoutBranch(tree, onBranch === null ? "Add the plan" : "Revise the plan");
   }
   return { keepPlan: true, committed: inCommit === wanted };
 }
 
 /** Works until the run is done, or blocked with no move from the user. */
-async function steer(
+async function workWithUser(
   { terminal, signal }: Session,
   run: LocalRun,
   first: TerminalAction[],
   asks: boolean,
-): Promise<RunAtRest> {
+): Promise<IdleRun> {
   for (let actions = first; ; ) {
     const rest = await run.act(...actions);
     for (const refusal of rest.refused) {
@@ -139,10 +142,10 @@ async function steer(
       if (refusal.kind === "nothing-to" && target) terminal.say(`There was nothing to ${refusal.verb} in ${target}.`);
     }
     actions = [];
-    for (const blocker of asks && !signal.aborted ? rest.status.blockers : []) {
-      actions.push(...(await askForMove(terminal, blocker)));
+    for (const blocker of rest.status.blockers) {
+      if (asks && !signal.aborted) actions.push(...(await askForMove(terminal, blocker)));
     }
-    if (actions.length === 0) return rest;
+    if (actions.length === 0 || signal.aborted) return rest;
   }
 }
 

@@ -32,13 +32,13 @@ const key = issueKey(ref);
 type LocalRunOptions = LocalWork & { databaseFile?: string; jobs?: Job["kind"][] };
 
 /** `refused` are the answers to commands among the latest actions that did not apply. */
-export type RunAtRest = { status: Status; results: Result[]; refused: CommandRefusal[] };
+export type IdleRun = { status: Status; results: Result[]; refused: CommandRefusal[] };
 
 export type LocalRun = {
   /** Whether an earlier command began it. */
   exists: boolean;
   /** Lets the engine work until nothing more can run without the user, or until Ctrl-C. */
-  act(...actions: TerminalAction[]): Promise<RunAtRest>;
+  act(...actions: TerminalAction[]): Promise<IdleRun>;
 };
 
 /** The server's engine, on the user's repository and with a store of its own. */

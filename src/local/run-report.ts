@@ -13,7 +13,7 @@ import { itemised, shellWord } from "./terminal.ts";
 type ImplementedPlan = PlanOnDisk & { committed: boolean };
 
 /** The status as `implement` ends with it: the summary or the blockers, and in either case what was kept. */
-export function reportRun(
+export function implementReport(
   session: Session,
   status: Status,
   branch: BranchState,
@@ -71,7 +71,10 @@ function howToGoOn({ file }: PlanOnDisk, blockers: Blocker[]): string {
     return `${again} --${verb} ${target}${verb === "retry" ? ' --hint "<hint>"' : ""}`;
   });
   if (moves.length === 0) return itemised("To go on from here:", [again]);
-  return itemised("To go on from here, change the plan and run it again, or:", [...new Set(moves)]);
+  return itemised("To go on from here, change the plan and run it again, or:", [
+    ...new Set(moves),
+    `${again} --restart`,
+  ]);
 }
 
 function whatWasKept(

@@ -1,15 +1,16 @@
 import { mkdir, readFile, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { slugOf } from "../run/begin-run.ts";
 import { lockFile } from "../store/sqlite.ts";
 import { digest } from "../text/digest.ts";
 import { short } from "../text/wording.ts";
-import { type BranchState, createBranch, type LocalBranch, localBranch } from "./branch.ts";
+import { type BranchState, createBranch, type LocalBranch, localBranch, workTreeOf } from "./branch.ts";
 import type { PlanOnDisk } from "./plan-file.ts";
 import { type UserRepository, userGit } from "./repository.ts";
 import type { Session } from "./session.ts";
+import { BLOCKED, Stop } from "./terminal.ts";
 
 const sha = z.string().regex(/^[0-9a-f]{40}$/);
 const savedSchema = z.object({ base: sha, head: sha, name: z.string().nullable() });
@@ -23,13 +24,22 @@ export type SavedRun = {
 };
 
 export async function openSavedRun(session: Session, plan: PlanOnDisk, restart: boolean): Promise<SavedRun> {
-  const { repository } = session;
   const slug = slugOf(plan.name.replace(/\.md$/i, "")) || "plan";
+  const directory = join(session.repository.commonDir, "planfirst", `${slug}-${digest(plan.file)}`);
+  return openIn(directory, session, slug, restart).catch((error: unknown) => {
+    const why = error instanceof z.ZodError ? "branch.json is damaged" : String(error);
+    const wayOut = "Make it writable, or delete it and its .lock file to begin a new run. No branch is lost by that.";
+    throw new Stop(BLOCKED, `The run's state in ${directory} cannot be used (${why}). ${wayOut}`);
+  });
+}
+
+async function openIn(directory: string, session: Session, slug: string, restart: boolean): Promise<SavedRun> {
+  const { repository, terminal } = session;
   const fresh: BranchState = { base: repository.head, head: repository.head, name: null };
-  const directory = join(repository.commonDir, "planfirst", `${slug}-${digest(plan.file)}`);
-  await mkdir(join(repository.commonDir, "planfirst"), { recursive: true, mode: 0o700 });
+  await mkdir(dirname(directory), { recursive: true, mode: 0o700 });
   const unlock = lockFile(`${directory}.lock`);
   if (!unlock) {
+    terminal.say("Another command is working on this plan. This one has a run of its own, which is not kept.");
     const branch = localBranch(session, fresh, { slug, onMove: async () => {} });
     return { branch, databaseFile: undefined, close: async () => {} };
   }
@@ -42,8 +52,10 @@ export async function openSavedRun(session: Session, plan: PlanOnDisk, restart: 
   if (!earlier) await forget();
   await mkdir(directory, { recursive: true });
   await save(earlier ?? fresh);
+  // A branch that is checked out is never moved.
+  const forks = earlier?.name != null && (await workTreeOf(repository, earlier.name)) !== "";
   return {
-    branch: localBranch(session, earlier ?? fresh, { slug, onMove: save }),
+    branch: localBranch(session, earlier ?? fresh, { slug, forks, onMove: save }),
     databaseFile: join(directory, "planfirst.db"),
     close: async (keep) => (keep ? unlock() : forget().finally(unlock)),
   };
@@ -59,11 +71,11 @@ async function whereToGoOn(
   const head = await commitAt(repository, name === null ? saved.head : `refs/heads/${name}`);
   if (head === null || (name === null && base !== repository.head)) return null;
   terminal.say(`Going on with the run that began at ${short(base)}. --restart begins a new one.`);
-  if (name === null) return saved;
-  // A branch that is checked out is never moved. Once the user works on top of it, the run goes on from there.
+  if (repository.head === base || repository.head === head) return { base, head, name };
   const builtOn = (await userGit(repository.root, ["merge-base", "--is-ancestor", head, repository.head])).ok;
-  if (!builtOn || (head === repository.head && name !== repository.branch)) return { base, head, name };
-  return { base, head: repository.head, name: await createBranch(repository, slug, repository.head) };
+  if (builtOn) return { base, head: repository.head, name: await createBranch(repository, slug, repository.head) };
+  terminal.say(`Your commit ${short(repository.head)} is not part of that run. To have it, merge it into ${name}.`);
+  return { base, head, name };
 }
 
 async function commitAt({ root }: UserRepository, revision: string): Promise<string | null> {

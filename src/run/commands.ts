@@ -66,7 +66,7 @@ export const commands: Record<string, Definition> = {
 const step = String.raw`(?:t\d+|verification|follow-up)`;
 const separator = String.raw`\s*,\s*(?:and\s+)?|\s+and\s+`;
 // Spaces alone separate steps only where the list clearly ends, since in "skip T1 T2 covers it" T2 begins the reason.
-const spacedSteps = String.raw`${step}(?:(?:${separator}|[ \t]+)${step})*(?=[ \t]*(?:$|[\r\n]|[:.!](?:\s|$)|,(?!\s*(?:and\s+)?${step})))`;
+const spacedSteps = String.raw`${step}(?:(?:${separator}|[ \t]+)${step})*(?=[ \t]*(?:$|[\r\n]|[:.!](?:\s|$)))`;
 const steps = `${spacedSteps}|${step}(?:(?:${separator})${step})*`;
 const syntax = new RegExp(String.raw`^([a-z]+)(?:\s+(${steps}))?(?:[\s:,.!]+(.*))?$`, "is");
 

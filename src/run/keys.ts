@@ -56,11 +56,11 @@ export function taskIdentity(plan: Plan, task: Task, earlier: ReadonlyMap<TaskId
   );
 }
 
-export function settingsOccasion(problems: SettingsProblem[]): string {
+export function settingsMentionKey(problems: SettingsProblem[]): string {
   return digest(problems.map(({ line, message }) => `Line ${line}: ${inline(keepStart(message, 600))}`));
 }
 
-export function verificationOccasion(
+export function verificationMentionKey(
   approval: number,
   state: string,
   { key, kind, commit, change, subject, tree, flaky, withoutChange, ...verified }: Verified & { key?: JobKey },

@@ -25,7 +25,7 @@ const blockerSchema = z.object({
   /** The ways out on GitHub, as a sentence: the moves, and what else a person can do there. */
   advice: textSchema,
   /** People are mentioned once for each value. Null if they know already. */
-  occasion: z.string().nullable(),
+  mentionKey: z.string().nullable(),
 });
 export type Blocker = z.infer<typeof blockerSchema>;
 

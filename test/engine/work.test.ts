@@ -67,18 +67,23 @@ test.each([
 
 test("a run's starts are bounded whatever their keys, and a resume allows more", async () => {
   for (let n = 1; n < STARTS_PER_RUN; n++) await store.history.begin(`start ${n}`, order(`job ${n}`), "Job");
-  expect(await start()).toBe(done);
+  expect(await start()).toEqual(done);
   expect(await start()).toMatchObject({ kind: "fault", message: expect.stringContaining("/plan resume") });
   expect(runJob).toHaveBeenCalledOnce();
-  expect(await start(order("of another run", 2))).toBe(done);
+  expect(await start(order("of another run", 2))).toEqual(done);
 
   const { inbox, run } = inReview();
   await (await aPass(store)).save({ ref: issue, inbox, run: { ...run, intent: { ...run.intent, resumes: 1 } } });
-  expect(await start()).toBe(done);
+  expect(await start()).toEqual(done);
 });
 
 test("a rate limit postpones a job for its length, and even the last start is given back", async () => {
   runJob.mockRejectedValue(new RateLimited(60_000));
   expect(await start(order("a"), { number: 5 })).toEqual({ retryInMs: 60_000, counts: false });
   expect(warnings).toEqual([]);
+});
+
+test("a secret that a command printed is not stored", async () => {
+  runJob.mockResolvedValue({ kind: "verified", runs: [{ command: "cat .env", output: `KEY=${secret}` }] });
+  expect((await start()).runs).toEqual([{ command: "cat .env", output: "KEY=[hidden]" }]);
 });

@@ -289,6 +289,51 @@ describe("a second run", () => {
     expect(await user.git("rev-parse", BRANCH)).toBe(fix);
   });
 
+  test("makes no copy of a checked-out branch while nothing lands", async () => {
+    const user = await blockedAtT1();
+    await user.git("worktree", "add", join(user.elsewhere, "tree"), BRANCH);
+    const head = await user.git("rev-parse", BRANCH);
+    expect((await user.run(IMPLEMENT)).json().branch).toBe(BRANCH);
+    const { status, json } = await user.run([...IMPLEMENT, "--retry", "T1", "--hint", "Use toUpperCase"]);
+    expect([status, json().branch, await user.git("rev-parse", BRANCH)]).toEqual([0, `${BRANCH}-2`, head]);
+  });
+
+  test("says that commits made elsewhere are not part of the run", async () => {
+    const user = await blockedAtT1();
+    await commitFiles(user.directory, { "NOTES.md": "Later." });
+    expect((await user.run(IMPLEMENT)).stderr).toContain(
+      `is not part of that run. To have it, merge it into ${BRANCH}`,
+    );
+  });
+
+  test("keeps verified tasks in a partial clone", async () => {
+    const user = await aUser({ files: { [FILE]: plan }, roles: { implementer: needsHint } });
+    await user.git("config", "uploadpack.allowFilter", "true");
+    await git(user.elsewhere, "clone", "--filter=blob:none", `file://${user.directory}`, "partial");
+    const cwd = join(user.elsewhere, "partial");
+    const retry = [...IMPLEMENT, "--retry", "T1", "--hint", "Use toUpperCase"];
+    await user.run(IMPLEMENT, { cwd });
+    await writeFile(join(cwd, FILE), `${plan}\n`);
+    await user.run(IMPLEMENT, { cwd });
+    user.model.requests.length = 0;
+    expect([(await user.run(retry, { cwd })).status, tasksAsked(user)]).toEqual([0, ["T1", "T3"]]);
+  });
+
+  test("gives a hint to a task that a fault held up", async () => {
+    const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: needsHint } });
+    await user.run(IMPLEMENT, { env: { OPENAI_API_KEY: "sk-not-the-right-one" } });
+    const { json } = await user.run([...IMPLEMENT, "--retry", "T1", "--hint", "Use toUpperCase"]);
+    expect(verdicts(json())).toEqual(["T1 verified 1"]);
+  });
+
+  test("names its state, and the way out, if that is damaged", async () => {
+    const user = await blockedAtT1();
+    const [name] = await readdir(join(user.directory, ".git/planfirst"));
+    await user.write(`.git/planfirst/${name}/branch.json`, "{}");
+    const { status, stderr } = await user.run(IMPLEMENT);
+    expect([status, stderr]).toEqual([1, expect.stringContaining(`${name} cannot be used (branch.json is damaged)`)]);
+  });
+
   test("accepts weaker tests, and with --restart begins again", async () => {
     const weakened = { ...solutions.T1, "test/greet.test.js": "// Nothing to see.\n" };
     const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: () => writesFiles(weakened) } });

@@ -18,7 +18,7 @@ test.each([
   ["/plan retry T1 T2", { verb: "retry", targets: ["T1", "T2"], remark: "" }],
   ["/plan retry T1 T2: use a map", { verb: "retry", targets: ["T1", "T2"], remark: "use a map" }],
   ["/plan retry T1 T2\r\nUse a map.", { verb: "retry", targets: ["T1", "T2"], remark: "Use a map." }],
-  ["/plan skip T1 T3, not needed", { verb: "skip", targets: ["T1", "T3"], remark: "not needed" }],
+  ["/plan skip T1 T3, not T2, covers it", { verb: "skip", targets: ["T1"], remark: "T3, not T2, covers it" }],
   ["/plan skip T1, T2, and T3 not needed", { verb: "skip", targets: ["T1", "T2", "T3"], remark: "not needed" }],
   ["/plan accept T1 Verification.", { verb: "accept", targets: ["T1", "Verification"], remark: "" }],
   ["/plan retry T1 t2.js has the helper", { verb: "retry", targets: ["T1"], remark: "t2.js has the helper" }],

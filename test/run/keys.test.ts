@@ -25,7 +25,7 @@ function withNewFields(value, isMap = false) {
 
 test.each(Object.keys(released))("a new field changes no key: %s", (scene) => {
   const facts = scenes[scene]();
-  const keys = ({ jobs, status }) => [jobs.map(({ key }) => key), status.blockers.map(({ occasion }) => occasion)];
+  const keys = ({ jobs, status }) => [jobs.map(({ key }) => key), status.blockers.map(({ mentionKey }) => mentionKey)];
   const branch = withNewFields(facts.snapshot.branch);
   const changed = withSnapshot({ ...facts, run: withNewFields(facts.run) }, { branch });
   expect(keys(assessed(changed))).toEqual(keys(assessed(facts)));

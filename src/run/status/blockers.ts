@@ -3,7 +3,7 @@ import { digest } from "../../text/digest.ts";
 import { type Block, code, list, paragraphs, quote, sentences, series, type Text, t } from "../../text/rich-text.ts";
 import { counted } from "../../text/wording.ts";
 import type { Job } from "../job.ts";
-import { markReadyKey, openPullKey, settingsOccasion } from "../keys.ts";
+import { markReadyKey, openPullKey, settingsMentionKey } from "../keys.ts";
 import { faultOf } from "../run.ts";
 import { approversOf, type Facts, type InReview, objectorsOf } from "../situation.ts";
 import type { Blocker, Move } from "../status.ts";
@@ -12,7 +12,7 @@ import { failingOutput } from "./evidence.ts";
 // What holds up a whole run. For what holds up one step, see step-blockers.ts.
 
 export function blocker(fields: Pick<Blocker, "kind" | "title" | "cause"> & Partial<Blocker>): Blocker {
-  return { step: null, details: [], evidence: [], moves: [], advice: [], occasion: null, ...fields };
+  return { step: null, details: [], evidence: [], moves: [], advice: [], mentionKey: null, ...fields };
 }
 
 export function causeAndAdvice({ cause, advice }: Blocker): Text {
@@ -46,7 +46,7 @@ export function pauseOf({ run, snapshot, effectsDone }: Facts): Blocker | null {
       cause: t`${code(settingsPath)} has problems.`,
       details: list(problems.map(({ line, message }) => t`Line ${line}: ${message}`)),
       advice: t`The run goes on by itself once they are mended on the default branch.`,
-      occasion: settingsOccasion(problems),
+      mentionKey: settingsMentionKey(problems),
     });
   }
   const notOpened = pull === null && effectsDone.get(openPullKey(run));
@@ -57,7 +57,7 @@ export function pauseOf({ run, snapshot, effectsDone }: Facts): Blocker | null {
       cause: t`GitHub refused to open the pull request: ${notOpened} The plan is on the branch ${code(branch)}.`,
       moves: resume,
       advice: t`Comment \`/plan resume\` to try again.`,
-      occasion: `pull-refused:${resumes}`,
+      mentionKey: `pull-refused:${resumes}`,
     });
   }
   const staysDraft = approval && snapshot.pull?.draft && effectsDone.get(markReadyKey(run, approval.number, true));
@@ -68,7 +68,7 @@ export function pauseOf({ run, snapshot, effectsDone }: Facts): Blocker | null {
     cause: t`The work is verified, but GitHub refused to mark this pull request ready: ${staysDraft}`,
     moves: resume,
     advice: t`Mark it ready yourself, or comment \`/plan resume\` to try again.`,
-    occasion: `ready-refused:${resumes}`,
+    mentionKey: `ready-refused:${resumes}`,
   });
 }
 
@@ -84,7 +84,7 @@ export function faultAmong({ run }: Facts, due: Job[]): Blocker | null {
     evidence: failingOutput(fault.command ? [fault.command] : []),
     moves: resume,
     advice: t`Once that is mended, comment \`/plan resume\`. No attempt was spent.`,
-    occasion: digest(run.intent.resumes, fault.message),
+    mentionKey: digest(run.intent.resumes, fault.message),
   });
 }
 

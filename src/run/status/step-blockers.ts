@@ -3,7 +3,7 @@ import { outOfReach } from "../../proof/judge-change.ts";
 import { digest } from "../../text/digest.ts";
 import { code, list, type Optional, quote, sentences, type Text, t } from "../../text/rich-text.ts";
 import { listed, short } from "../../text/wording.ts";
-import { verificationOccasion } from "../keys.ts";
+import { verificationMentionKey } from "../keys.ts";
 import { FOLLOW_UP, type Implementation, namedWork, VERIFICATION, type Work, type WorkIn } from "../situation.ts";
 import type { Blocker, Move } from "../status.ts";
 import { blocker } from "./blockers.ts";
@@ -37,7 +37,7 @@ function workBlocker(name: string, work: WorkIn<"blocked">): Blocker {
           : failingOutput(work.failedPush?.runs),
       moves: movesOn(name, "retry", "skip", work.earlierWork && "accept"),
       advice,
-      occasion: digest(work.subject, work.retries, work.cause),
+      mentionKey: digest(work.subject, work.retries, work.cause),
     });
   const doByHand = t`Push ${work.failedPush ? t`a fix` : t`the task's changes yourself`} and comment ${retry} to have that verified, or ${skip}.`;
   const buildAgain = t`Comment ${retry} to build it again, or ${skip}.`;
@@ -94,7 +94,7 @@ export function verificationBlockers({ verification, approval }: Implementation)
         : failingOutput(verified.runs),
       moves: movesOn(VERIFICATION, "retry", state === "fails-on-base" && "accept"),
       advice,
-      occasion: verificationOccasion(approval.number, state, verified, repair?.retries ?? null),
+      mentionKey: verificationMentionKey(approval.number, state, verified, repair?.retries ?? null),
     });
   const failed = failedCommands(state === "fails-on-base" ? verification.failures : verified.runs);
   switch (state) {
@@ -132,7 +132,7 @@ function weakeningBlockers({ weakened }: Implementation): Blocker[] {
       details: list(weakenings(change).map(({ message }) => quote(message))),
       moves: movesOn(step, "accept"),
       advice: t`If the change is sound, comment ${code(`/plan accept ${step}`)}; if not, push a fix and then accept, or change the plan.`,
-      occasion: change.patch.id,
+      mentionKey: change.patch.id,
     }),
   );
 }
@@ -146,7 +146,7 @@ function dismissalBlockers({ approvalsToDismiss }: Implementation): Blocker[] {
           title: "Blocked: an approval could not be dismissed",
           cause: t`GitHub refused to dismiss the approval by ${by}: ${refusal}`,
           advice: t`It would count as approval of the code, so this pull request stays a draft until someone dismisses it.`,
-          occasion: `dismissal:${reviewId}`,
+          mentionKey: `dismissal:${reviewId}`,
         }),
   );
 }

@@ -119,7 +119,7 @@ test("a run that a newer version stored is reported, holds up nothing else, and 
 
   github.changeInstallation("unsuspend");
   await github.settled();
-  expect(github.deliveries.at(-1)).toMatchObject({ event: "installation", status: 200 });
+  expect(github.deliveries.findLast(({ event }) => event === "installation").status).toBe(200);
 
   await until("the row is reported", () => /runs\.intent in row \d+#1\/1: a newer version/.test(world.log()));
   expect(world.log()).not.toContain('"private');

@@ -1,5 +1,6 @@
 import type { Sha } from "../../git/objects.ts";
 import { assess } from "../assess/assess.ts";
+import { landingOf } from "../assess/landing.ts";
 import { unansweredFeedback } from "../assess/planning.ts";
 import { findMarked } from "../effect.ts";
 import { type Feedback, latestVersions } from "../feedback.ts";
@@ -7,7 +8,7 @@ import type { InputOf } from "../inputs.ts";
 import type { Verdict } from "../intent.ts";
 import { compareTimes, type Timestamp } from "../issue.ts";
 import { planRemovalId, replyKey } from "../keys.ts";
-import { resultsOf, wasMarkedReady } from "../run.ts";
+import { wasMarkedReady } from "../run.ts";
 import { approversOf, type Facts } from "../situation.ts";
 import { approvalBlockers } from "../status/blockers.ts";
 import { tell, withInbox, withIntent } from "./update.ts";
@@ -63,10 +64,11 @@ export function reviewsAreOfCode(facts: Facts): boolean {
   return wasMarkedReady(facts) || appRemovedPlan(facts);
 }
 
-export function appRemovedPlan({ run, snapshot }: Facts): boolean {
-  const { approval } = run.intent;
-  if (!approval || snapshot.branch?.plan) return false;
-  return resultsOf(run, "committed").some(({ change }) => change === planRemovalId(approval.number));
+export function appRemovedPlan(facts: Facts): boolean {
+  const { approval } = facts.run.intent;
+  if (!approval || facts.snapshot.branch?.plan) return false;
+  // A commit that never reached the branch does not count: then it was a person who deleted the plan.
+  return landingOf(facts, planRemovalId(approval.number)) !== null;
 }
 
 export function returnToReview(facts: Facts, because: "edited" | "feedback"): Facts {

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { terminalLine } from "../../../src/render/terminal.ts";
+import { planRemovalId } from "../../../src/run/keys.ts";
 import { approvalBlockers } from "../../../src/run/status/blockers.ts";
 import { plan } from "../../journeys/sample.ts";
-import { approved, dismissAll, inReview, look, push, review, sha, time } from "../facts.ts";
+import { approved, dismissAll, inReview, look, push, review, sha, time, withSnapshot } from "../facts.ts";
 
 const second = plan.replace("Colours.", "Fonts.");
 const blockers = (facts) => approvalBlockers(facts).map(({ kind }) => kind);
@@ -91,4 +92,20 @@ test("nobody is asked to approve again who already has", () => {
   const edited = push(approved(), second);
   expect(told(look(edited))).toEqual(["approval-lapsed"]);
   expect(told(approve(edited))).toEqual([]);
+});
+
+test.each([
+  [true, true],
+  [false, false],
+])("with the app's own removal of the plan on the branch: %s, a missing plan stays approved: %s", (landed, stays) => {
+  const { run, ...facts } = approved({ settings: { keepPlan: false } });
+  const removal = { kind: "committed", key: "land", change: planRemovalId(1), onto: sha("onto"), commit: sha("own") };
+  const pushed = push(
+    { ...facts, run: { ...run, results: [...run.results, removal] } },
+    plan,
+    sha(landed ? "own" : "other"),
+  );
+
+  const after = look(withSnapshot(pushed, { branch: { ...pushed.snapshot.branch, plan: null } }));
+  expect(after.run.intent.approval !== null).toBe(stays);
 });

@@ -85,7 +85,13 @@ test("a ready pull request becomes a draft again, even if its changed plan is ap
 
 test("once the app has removed the plan, feedback gives a follow-up even before the pull request is ready", () => {
   const facts = approved({ settings: { keepPlan: false } });
-  const removal = { key: "land", kind: "committed", change: planRemovalId(1), onto: "", commit: "" };
+  const removal = {
+    key: "land",
+    kind: "committed",
+    change: planRemovalId(1),
+    onto: "",
+    commit: facts.snapshot.branch.head,
+  };
   const removed = withSnapshot(
     { ...facts, run: { ...facts.run, results: [...facts.run.results, removal] } },
     { branch: { ...facts.snapshot.branch, plan: null } },

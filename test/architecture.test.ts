@@ -38,7 +38,7 @@ test("imports run the way that the table says", () => {
 });
 
 test.each([
-  [/^openai/, ["model"]],
+  [/^(openai|@anthropic-ai)/, ["model"]],
   [/^(probot|@octokit)/, ["github", "web", "cli", "index.ts"]],
   [/^(kysely|libsql)/, ["store"]],
   [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli", "local", "web", "doctor"]],

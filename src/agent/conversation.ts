@@ -1,6 +1,7 @@
 import { type Message, type Model, ModelError, type ModelReply, type ToolCall } from "../model/model.ts";
-import type { Usage } from "../run/usage.ts";
+import type { BilledUsage } from "../run/usage.ts";
 import { clipLine } from "./clip.ts";
+import type { Progress, ProgressStore } from "./progress.ts";
 import type { Tool } from "./tool.ts";
 import type { TranscriptEntry } from "./transcript.ts";
 
@@ -8,8 +9,11 @@ import type { TranscriptEntry } from "./transcript.ts";
 export type AgentSession = {
   model: Model;
   signal: AbortSignal;
+  /** For each conversation, and for each command. */
+  timeLimitMs: number;
+  progress: ProgressStore;
   /** Awaited after every reply, before it takes effect. It may throw to stop everything. */
-  spend(usage: Usage): Promise<void>;
+  spend(usage: BilledUsage): Promise<void>;
   /** Awaited as the conversation goes on. The entries are not redacted. */
   transcribe(entries: TranscriptEntry[]): Promise<void>;
 };
@@ -23,6 +27,8 @@ export type AgentWork<Outcome> = {
   maxSteps: number;
   /** Said again after each compaction. */
   reminder?: string;
+  /** Said when the conversation goes on after an interruption. */
+  resumeNote?: string;
   /** What to tell the model after the results of these calls, unless it is empty. Compaction keeps it. */
   afterCalls?(calls: ToolCall[]): Promise<string>;
   /** When given, a reply in plain text ends the work, with this outcome. */
@@ -42,6 +48,9 @@ type Conversation = {
   tell(text: string): Promise<void>;
   answer(call: ToolCall, text: string): Promise<void>;
   nextReply(): Promise<ModelReply>;
+  /** The reply that an interrupted start had received, and not yet acted on. */
+  unanswered(): ModelReply | null;
+  state(): Pick<Progress, "messages" | "counted">;
 };
 
 /** Between compactions it only grows, so that a provider can cache each request as the start of the next. */
@@ -49,9 +58,10 @@ export async function startConversation(session: AgentSession, work: AgentWork<u
   const { model, signal } = session;
   const { system, tools } = work;
   const repeats = new Repeats();
-  let messages: Message[] = [];
-  /** The model's own token count for the first `messages`. An estimate from characters is too low for dense text. */
-  let counted = { messages: 0, tokens: 0 };
+  const { saved } = session.progress;
+  let messages = [...(saved?.messages ?? [])];
+  let counted = saved?.counted ?? { messages: 0, tokens: 0 };
+  let resumeNote = saved && work.resumeNote;
   const chars = (): number => system.length + charsOf(messages);
 
   function tell(text: string): Promise<void> {
@@ -66,6 +76,8 @@ export async function startConversation(session: AgentSession, work: AgentWork<u
 
   /** Every call of the last reply must have its answer. */
   async function nextReply(): Promise<ModelReply> {
+    if (resumeNote) await tell(resumeNote);
+    resumeNote = null;
     if (tokens() > model.contextTokens * nearlyFull) await makeRoom();
     for (;;) {
       signal.throwIfAborted();
@@ -101,16 +113,24 @@ export async function startConversation(session: AgentSession, work: AgentWork<u
   async function replaceMessages(compacted: Message[]): Promise<void> {
     const note = [compactionNote, work.reminder].filter(Boolean).join("\n\n");
     const [before, after] = [messages, compacted].map(charsOf);
-    messages = compacted.filter(({ role, text }) => role !== "user" || text !== note);
+    messages = compacted
+      .filter(({ role, text }) => role !== "user" || text !== note)
+      .map((message) => (message.role === "assistant" ? { ...message, compacted: true } : message));
     counted = { messages: 0, tokens: 0 };
     repeats.forget();
     await session.transcribe([{ kind: "note", text: `Compacted from ${before} to ${after} characters.` }]);
     await tell(note);
   }
 
+  function unanswered(): ModelReply | null {
+    const last = messages.at(-1);
+    return last?.role === "assistant" ? last : null;
+  }
+
   await session.transcribe([{ kind: "system", text: system }]);
-  await tell(work.assignment);
-  return { repeats, tell, answer, nextReply };
+  if (saved) await session.transcribe([{ kind: "note", text: "Goes on from where the start before was interrupted." }]);
+  else await tell(work.assignment);
+  return { repeats, tell, answer, nextReply, unanswered, state: () => ({ messages: [...messages], counted }) };
 }
 
 /** Strings stay as they are, so that a file or a command reads as it was written. */

@@ -1,4 +1,5 @@
 import type { ModelReply, ToolCall } from "../model/model.ts";
+import { counted } from "./clip.ts";
 import { type AgentSession, type AgentWork, startConversation } from "./conversation.ts";
 import type { Tool, ToolResult } from "./tool.ts";
 
@@ -39,10 +40,27 @@ export async function runAgent<Outcome>(
     return null;
   }
 
-  let idleReplies = 0;
-  for (let stepsLeft = work.maxSteps; stepsLeft > 0; stepsLeft--) {
-    if (stepsLeft === warnAt) await conversation.tell(lastStepsWarning(warnAt, tools));
-    const reply = await conversation.nextReply();
+  const { progress, timeLimitMs } = session;
+  let { stepsLeft, idleReplies } = progress.saved ?? { stepsLeft: work.maxSteps, idleReplies: 0 };
+  const began = performance.now() - (progress.saved?.elapsedMs ?? 0);
+  const elapsedMs = (): number => performance.now() - began;
+  const save = (mayHaveWritten: boolean): Promise<void> =>
+    progress.save({ ...conversation.state(), stepsLeft, idleReplies, elapsedMs: elapsedMs() }, mayHaveWritten);
+
+  while (stepsLeft > 0) {
+    let reply = conversation.unanswered();
+    if (!reply) {
+      // Between steps, so that a provider's silence is told apart from a model that takes too many.
+      if (elapsedMs() > timeLimitMs) {
+        return {
+          kind: "gave-up",
+          reason: `The model did not finish within ${counted(timeLimitMs / 60_000, "minute")}.`,
+        };
+      }
+      if (stepsLeft === warnAt) await conversation.tell(lastStepsWarning(warnAt, tools));
+      reply = await conversation.nextReply();
+      await save(false);
+    }
 
     if (reply.calls.length > 0) {
       idleReplies = 0;
@@ -50,28 +68,33 @@ export async function runAgent<Outcome>(
       if (result) return result;
       const note = await work.afterCalls?.(reply.calls);
       if (note) await conversation.tell(note);
-    } else if (work.fromText && reply.text && !reply.cutOff) {
+    } else if (work.fromText && reply.text && !reply.cutOff && !reply.malformed) {
       return { kind: "finished", outcome: work.fromText(reply.text) };
     } else if (++idleReplies < maxIdleReplies) {
       await conversation.tell(nudge(reply, tools));
     } else {
-      const how = reply.cutOff ? "; the last reply was cut off at its output limit" : "";
-      return { kind: "gave-up", reason: `The model replied ${idleReplies} times in a row without using a tool${how}.` };
+      return { kind: "gave-up", reason: idleReason(reply) };
     }
+    stepsLeft--;
+    await save(!reply.calls.every((call) => onlyReads(call, tools)));
   }
   return { kind: "gave-up", reason: `The model did not finish within ${work.maxSteps} steps.` };
 }
 
 /** Consecutive calls that only read share a batch. Any other has one of its own. */
 function inBatches(calls: ToolCall[], tools: Tool<unknown>[]): ToolCall[][] {
-  const onlyReads = (call: ToolCall): boolean => tools.some((tool) => tool.name === call.name && tool.onlyReads);
   const batches: ToolCall[][] = [];
   for (const call of calls) {
     const last = batches.at(-1);
-    if (last && last.length < maxParallelCalls && [...last, call].every(onlyReads)) last.push(call);
+    if (last && last.length < maxParallelCalls && [...last, call].every((each) => onlyReads(each, tools)))
+      last.push(call);
     else batches.push([call]);
   }
   return batches;
+}
+
+function onlyReads(call: ToolCall, tools: Tool<unknown>[]): boolean {
+  return tools.some((tool) => tool.name === call.name && tool.onlyReads);
 }
 
 async function runCall<Outcome>({ name, input }: ToolCall, tools: Tool<Outcome>[]): Promise<ToolResult<Outcome>> {
@@ -81,7 +104,17 @@ async function runCall<Outcome>({ name, input }: ToolCall, tools: Tool<Outcome>[
   return `${name} did not run, because its arguments were not a valid JSON object. Call it again, with quotes, backslashes and line breaks in strings escaped.`;
 }
 
+function idleReason({ cutOff, malformed }: ModelReply): string {
+  if (malformed)
+    return `The model replied ${maxIdleReplies} times in a row without a tool call that its server could read.`;
+  const how = cutOff ? "; the last reply was cut off at its output limit" : "";
+  return `The model replied ${maxIdleReplies} times in a row without using a tool${how}.`;
+}
+
 function nudge(reply: ModelReply, tools: Tool<unknown>[]): string {
+  if (reply.malformed) {
+    return "The server could not read your tool call, so nothing ran. Call the tool again with valid JSON, with quotes, backslashes and line breaks in strings escaped. A shorter call is safer.";
+  }
   return reply.cutOff
     ? "Your reply reached the output limit, so none of its tool calls ran. Take a smaller step: for a long file, write the first part and add the rest with edits."
     : `Your reply called no tool, and nobody is here to answer it. Continue with the tools, or end the work: ${howToEnd(tools)}.`;

@@ -13,6 +13,13 @@ export type Tool<Outcome = never> = ToolSpec & {
   call(input: Record<string, unknown>): Promise<ToolResult<Outcome>>;
 };
 
+/** All that a model is told of a tool. */
+export type ToolDescription = { name: string; description: string; input: z.ZodObject };
+
+export function toSpec({ name, description, input }: ToolDescription): ToolSpec {
+  return { name, description, parameters: toParameters(input) };
+}
+
 type ToolDefinition<Schema extends z.ZodObject, Outcome> = Omit<Tool, "parameters" | "call"> & {
   input: Schema;
   run(input: z.output<Schema>): Promise<ToolResult<Outcome>>;
@@ -37,11 +44,16 @@ export function defineTool<Schema extends z.ZodObject, Outcome = never>(
   };
 }
 
-/** Leaves out `$schema` and zod's sixteen-digit bounds on integers, which cost tokens and upset some servers. */
+/**
+ * Leaves out what costs tokens and upsets servers that compile a schema into a grammar, as llama.cpp does: `$schema`,
+ * patterns, lengths, and zod's sixteen-digit bounds on integers. The arguments are still checked against all of it.
+ */
 function toParameters(schema: z.ZodObject): Record<string, unknown> {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
     io: "input",
     override({ jsonSchema }) {
+      delete jsonSchema.pattern;
+      delete jsonSchema.maxLength;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
     },

@@ -10,7 +10,7 @@ import { startEngine } from "../engine/engine.ts";
 import { type Meter, systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
 import { AppApi } from "../github/app-api.ts";
-import { withTimeLimit } from "../github/client.ts";
+import { LAG_MS, withTimeLimit } from "../github/client.ts";
 import { connectToGitHub, identityOf } from "../github/connect.ts";
 import { rejectsApp } from "../github/errors.ts";
 import { gitHubForge } from "../github/forge.ts";
@@ -52,7 +52,7 @@ export async function startApp(settings: AppSettings, { probot, secrets, log, pr
   const pacing = { writesPerMinute, timers: store.timers, clock: systemClock };
   const connect = connectToGitHub({ ...asApp, ...pacing, identity, owners, meter });
 
-  const common = { store, connect, log, sweepSeconds };
+  const common = { store, connect, log, sweepSeconds, lagMs: LAG_MS };
   // Only jobs need the sandbox, so webhooks are stored while it is being tested.
   const sandbox = findSandbox(settings, privateKeyPath, log);
   const clones = createClones(join(dataDir, "clones"));

@@ -1,5 +1,6 @@
-import { checkModel, createModels } from "../model/create-models.ts";
+import { createModels } from "../model/create-models.ts";
 import type { Model, ModelError, Models } from "../model/model.ts";
+import { checkModel } from "./check-model.ts";
 import { type Examination, inTime } from "./examination.ts";
 import { type DoctorFinding, failed, failing, ok, warning } from "./finding.ts";
 import { CORRECT_SETTING, skippedFor } from "./settings.ts";

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { z } from "zod";
 import type { Api } from "../github/client.ts";
-import { orRefusal, refusalOf } from "../github/errors.ts";
+import { orRefusal, refusalOf, statusOf } from "../github/errors.ts";
 import { branchHeads } from "../github/repository.ts";
 
 // GitHub has two systems, rulesets and branch protection, and a branch obeys both.
@@ -89,7 +89,7 @@ async function readRules(api: Api, branch: string): Promise<BranchRule[]> {
     .catch((error: unknown) => {
       // A private repository on a free plan has no rulesets, and neither has an old GitHub Enterprise Server.
       const refusal = refusalOf(error);
-      if (refusal && (refusal.status === 404 || /^Upgrade to/.test(refusal.reason))) return [];
+      if (refusal && (statusOf(error) === 404 || /^Upgrade to/.test(refusal.reason))) return [];
       throw error;
     });
   const rules = z.array(ruleSchema).parse(listed);

@@ -1,11 +1,15 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import { type SettingsFile, settingsPath } from "../config/settings.ts";
+import { systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import { type Api, type Octokit, plainOctokit } from "../github/client.ts";
 import { orNotFound } from "../github/errors.ts";
 import { readSettings } from "../github/repository.ts";
+import { keptTokens, withToken } from "../github/tokens.ts";
 import { onCleanCheckout, SetupFault, sandboxFor } from "../jobs/checkout.ts";
 import { BRANCH_PREFIX } from "../run/begin-run.ts";
 import type { CommandResult } from "../run/command-result.ts";
@@ -71,8 +75,14 @@ async function open(
   // With all of the installation's permissions, because GitHub says what rules allow to the one who asks.
   const { token } = (await apps.createInstallationAccessToken({ installation_id: installation.id })).data;
   secrets.add(token);
+  const minted = { token, expiresAt: Number.POSITIVE_INFINITY };
+  // Not the system's clock, whose waits would let the process end.
+  const tokens = keptTokens(new LRUCache({ max: 1 }), "doctor", async () => minted, {
+    now: Date.now,
+    sleep: (ms) => sleep(ms),
+  });
   const { repos } = plainOctokit(apiUrl, token, signal).rest;
-  const { data: repository } = await repos.get(at);
+  const { data: repository } = await withToken(tokens, () => repos.get(at));
   const head = (await orNotFound(repos.getBranch({ ...at, branch: repository.default_branch })))?.data.commit.sha;
   const findings = orOk(
     [unacceptedGrants(app, manifest, installation), ...judgeRepository(repository, head, owners)],
@@ -82,7 +92,8 @@ async function open(
     octokit: plainOctokit(apiUrl, token, signal),
     at: { owner: repository.owner.login, repo: repository.name },
     app,
-    readToken: async () => token,
+    readTokens: tokens,
+    clock: systemClock,
     remember: (_, read) => read(),
   });
   return head ? { findings, value: { repository, head, installationId: installation.id, api } } : { findings };
@@ -113,7 +124,7 @@ async function checkSetup(
     if (problems.length > 0) return [skipped("This needs a valid settings file.")];
     const timeLimitMs = Math.min(own.minutes, settings.limits.minutes ?? own.minutes) * 60_000;
 
-    const remote = { repositoryId: repository.id, url: repository.clone_url, token: api(signal).readToken };
+    const remote = { repositoryId: repository.id, url: repository.clone_url, tokens: api(signal).readTokens, signal };
     const clone = await createClones(join(await scratch(), "clones")).open(remote);
     const context = sandbox && { sandbox, clone, settings, signal, timeLimitMs };
     if (!context || !sandboxFor(context)) return [skipped("This needs a working sandbox.")];

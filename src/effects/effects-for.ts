@@ -27,7 +27,7 @@ export type Effects = {
   backlog: Effect[];
 };
 
-const REPLIES_BEFORE_VIEW = 20;
+const REPLIES_BEFORE_VIEW = 3;
 
 /** The one-off writes that are due and were not made yet. */
 export function effectsFor(record: IssueRecord, snapshot: Snapshot, situation: RunWithStatus | null): Effects {

@@ -3,20 +3,25 @@ import { effectsFor } from "../effects/effects-for.ts";
 import { view } from "../render/view.ts";
 import { absorb } from "../run/absorb/absorb.ts";
 import { refuseRun } from "../run/absorb/start.ts";
+import { withInbox } from "../run/absorb/update.ts";
 import { assess, isShortLived, jobsFor } from "../run/assess/assess.ts";
 import { tooMuchText } from "../run/begin-run.ts";
 import type { Request } from "../run/intent.ts";
 import { type IssueKey, issueKey, WHOLE_REPOSITORY } from "../run/issue.ts";
+import { nothingKnown } from "../run/known.ts";
 import type { JobKey } from "../run/result.ts";
-import { BEFORE_ANY_RUN, hasRun, type IssueRecord, overlap, plannedPaths, type Run } from "../run/run.ts";
-import { withStatus } from "../run/status/status-of.ts";
+import { BEFORE_ANY_RUN, hasRun, type IssueRecord, overlap, plannedPaths, type Run, undoneWrites } from "../run/run.ts";
+import type { Snapshot } from "../run/snapshot.ts";
+import { type RunWithStatus, withStatus } from "../run/status/status-of.ts";
+import { judgeSnapshot } from "../run/subjects.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
-import { applyEffects, showView } from "./act.ts";
-import { NoAccess, type Ports, RateLimited } from "./ports.ts";
+import { type Forge, NoAccess, type Ports, RateLimited } from "./ports.ts";
 import { readFacts, readNews, readRunToBegin } from "./read.ts";
 import { decideForRepository } from "./repository.ts";
+import { showView } from "./show-view.ts";
 import { backoffMs } from "./timing.ts";
+import { Writer } from "./writer.ts";
 
 /** Told of what a pass has stored, so that nothing has to wait until it is found in the store. */
 export type Scheduler = {
@@ -37,9 +42,14 @@ export async function decide(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
     if (!settled) scheduler.issueIsDue(pass.key);
   } catch (error) {
     if (!(error instanceof FencedOff)) throw error;
-    // Its last write may have reached the forge after those of the pass that took over. One more pass puts that right.
+    // Its last write may have reached the forge after those of the pass that took over. One more pass puts that right,
+    // or else another, once reads are sure to show that write.
     ports.log.warn({ issueKey: pass.key }, "A pass was taken over");
     await wake(ports, scheduler, pass.key);
+    ports.clock
+      .sleep(ports.lagMs)
+      .then(() => wake(ports, scheduler, pass.key))
+      .catch((err) => ports.log.debug({ err }, "An issue is left to the sweep"));
   }
 }
 
@@ -50,19 +60,29 @@ export async function wake({ store }: Ports, scheduler: Scheduler, key: IssueKey
 
 /** Returns whether it left nothing for another pass to do. */
 async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Promise<boolean> {
-  const { store, log } = ports;
+  const { store, clock, lagMs } = ports;
   const stored = await store.issues.load(pass.key);
   if (!stored) return true;
   const { ref } = stored;
   const deliveries = await store.deliveries.unhandled(pass.key);
   const forge = await ports.openForge(ref, () => pass.check());
   if (ref.number === WHOLE_REPOSITORY) {
-    await decideForRepository(store, forge, ref, deliveries);
+    await decideForRepository(store, forge, ref, deliveries, pass.failures);
     await pass.save(stored, deliveries);
     return true;
   }
 
-  const { record: before, snapshot } = await readFacts(store, forge, stored);
+  // Taken before the read, since a slow read is no fresher than its start.
+  const moment = { now: clock.now(), lagMs };
+  const { record: read, snapshot } = await readFacts(store, forge, stored);
+  const judged = judgeSnapshot(read, deliveries, snapshot, moment);
+  if (judged.kind === "doubted") {
+    ports.log.debug({ issueKey: pass.key, doubts: Object.keys(judged.doubts) }, "A read may lag; it is repeated");
+    await pass.saveInbox({ ...read.inbox, known: { ...(read.inbox.known ?? nothingKnown), doubts: judged.doubts } });
+    return comeBack(pass, judged.readAgainInMs);
+  }
+
+  const before = withInbox(read, { known: judged.known });
   const record = absorb(before, await readNews(forge, before, deliveries, snapshot), snapshot);
   const situation = hasRun(record) ? withStatus(assess({ ...record, snapshot })) : null;
   await pass.save(record, deliveries, situation?.status);
@@ -70,33 +90,58 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
   if (!isDeepStrictEqual(was, is)) await wakeOverlapping(ports, scheduler, record, [...was, ...is]);
 
   const run = record.run?.number ?? BEFORE_ANY_RUN;
-  const { branch = null, pull = null, observed } = record.run?.intent ?? {};
+  const { branch = null, pull = null } = record.run?.intent ?? {};
   const jobs = jobsFor(record, snapshot, situation);
   const orders = jobs.map((job) => ({ job, issue: ref, run, branch, pull, settings: snapshot.settingsFile.settings }));
   const dropped = await pass.setJobs(orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
   scheduler.jobsChanged(keysOf(jobs), dropped);
 
+  const log = ports.log.child({ repository: `${ref.owner}/${ref.repo}`, issue: ref.number, run });
+  const shortJobs = keysOf(jobs.filter(isShortLived));
+  return act({ ...ports, log }, scheduler, { pass, forge, record, snapshot, situation, shortJobs });
+}
+
+type Decision = {
+  pass: Pass;
+  forge: Forge;
+  record: IssueRecord;
+  snapshot: Snapshot;
+  situation: RunWithStatus | null;
+  shortJobs: JobKey[];
+};
+
+/** Makes the writes that follow from a decision, and then begins the next run. Returns whether nothing is left to do. */
+async function act(ports: Ports, scheduler: Scheduler, decision: Decision): Promise<boolean> {
+  const { pass, forge, record, snapshot, situation, shortJobs } = decision;
   const { first, last, backlog } = effectsFor(record, snapshot, situation);
-  const writer = { pass, forge, log: log.child({ repository: `${ref.owner}/${ref.repo}`, issue: ref.number, run }) };
-  await applyEffects(writer, record, first);
-  const hasEffects = first.length + last.length > 0;
-  if (!hasEffects && (await pass.postponeForNewJobs(keysOf(jobs.filter(isShortLived)), VIEW_WAITS_MS))) return false;
-  if (situation) await showView(writer, situation, view(situation));
+  const writer = new Writer(ports, pass, forge, record);
+  let wrote = await writer.apply(first);
+  if (!wrote && last.length === 0 && (await pass.postponeForNewJobs(shortJobs, VIEW_WAITS_MS))) return false;
+  const lagWaitMs = situation && (await showView({ ...ports, pass, forge, writer }, situation, view(situation)));
+  if (lagWaitMs !== null) return comeBack(pass, lagWaitMs);
   if (await pass.isOutdated()) return false;
-  await applyEffects(writer, record, last);
-  if (last.some(({ kind }) => kind === "open-pull")) {
-    await wakeOverlapping(ports, scheduler, record, observed?.plannedPaths ?? []);
+  wrote = (await writer.apply(last)) || wrote;
+  if (writer.record.run?.intent.pull !== record.run?.intent.pull) {
+    await wakeOverlapping(ports, scheduler, record, plannedPaths(writer.record));
   }
   for (const effect of backlog) {
-    if (await pass.isOutdated()) break;
-    await applyEffects(writer, record, [effect]);
+    if (await pass.isOutdated()) return false;
+    wrote = (await writer.apply([effect])) || wrote;
   }
+  const retryInMs = await writer.finish();
   // The app ignores the webhooks of its own writes, so it looks at their consequences itself.
-  if (hasEffects) return false;
+  const undone = [record, writer.record].map((each) => undoneWrites(each).map(({ key }) => key));
+  if (wrote || !isDeepStrictEqual(undone[0], undone[1])) return false;
+  if (retryInMs !== null) return comeBack(pass, retryInMs);
 
   const { next } = record.inbox;
-  if (next) await begin(ports, pass, record, next, await readRunToBegin(forge, record, next, snapshot));
+  if (next) await begin(ports, pass, writer.record, next, await readRunToBegin(forge, record, next, snapshot));
   return next === null;
+}
+
+async function comeBack(pass: Pass, ms: number): Promise<false> {
+  await pass.postpone(ms);
+  return false;
 }
 
 function keysOf(jobs: { key: JobKey }[]): JobKey[] {

@@ -1,10 +1,12 @@
 import type { TranscriptEntry } from "../agent/transcript.ts";
 import { settingsPath } from "../config/settings.ts";
 import { type JobContext, JobFault, modelFor } from "../jobs/context.ts";
+import { type Model, ModelError, type ModelRequest } from "../model/model.ts";
 import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { JobStart } from "../store/jobs.ts";
 import type { Secrets } from "../text/secrets.ts";
+import { counted } from "../text/wording.ts";
 import type { Ports } from "./ports.ts";
 import { untilStoreAnswers } from "./timing.ts";
 
@@ -24,20 +26,34 @@ export async function jobContext(
   const withStore = <T>(use: () => Promise<T>): Promise<T> => untilStoreAnswers(ports, signal, use);
   const model = modelFor(job, ports.models);
   const forge = await ports.openForge(issue, () => start.check());
+  const timeLimitMs = Math.min(limits.minutes, settings.limits.minutes ?? limits.minutes) * 60_000;
+  const modelId = `${model.name} on ${model.api}`;
+  const saved = await withStore(() => store.jobs.loadCheckpoint(job.key));
 
   return {
-    clone: await forge.openClone(),
+    clone: await forge.openClone(signal),
     sandbox: await ports.sandbox,
     settings,
     signal,
-    timeLimitMs: Math.min(limits.minutes, settings.limits.minutes ?? limits.minutes) * 60_000,
+    timeLimitMs,
     model: {
-      name: model.name,
-      contextTokens: model.contextTokens,
+      ...model,
       async reply(request, signal) {
         await withStore(() => checkBudgets(ports, order));
-        return model.reply(request, signal);
+        const answer = await replyWithin(timeLimitMs, model, request, signal);
+        if (start.delay) await withStore(() => start.setDelay(null));
+        return answer;
       },
+    },
+    checkpoint: {
+      saved: saved?.model === modelId ? saved : null,
+      save: (checkpoint) => withStore(() => start.saveCheckpoint(checkpoint && { ...checkpoint, model: modelId })),
+    },
+    warn(text) {
+      ports.log.warn(text);
+      if (start.delay?.kind === "outage") return;
+      const delay = { kind: "warning", since: ports.clock.now(), text } as const;
+      start.setDelay(delay).catch((err) => ports.log.debug({ err }, "A warning is in the log only"));
     },
     spend: (usage) => withStore(() => store.spending.add(order, startId, usage)),
     transcribe: transcriber(secrets, (from, entries) =>
@@ -50,6 +66,7 @@ export async function jobContext(
     branch: forge.branch(order.branch ?? "", order.pull),
     isWanted: () => withStore(() => start.isHeld()),
     noteCommit: (committed) => withStore(() => start.noteCommit(committed)),
+    waitOutLag: () => ports.clock.sleep(ports.lagMs, signal),
     async notedCommit() {
       const results = await withStore(() => store.jobs.results(issueKey(issue), run));
       return (
@@ -60,6 +77,20 @@ export async function jobContext(
   };
 }
 
+async function replyWithin(
+  ms: number,
+  model: Model,
+  request: ModelRequest,
+  signal: AbortSignal,
+): ReturnType<Model["reply"]> {
+  const deadline = AbortSignal.timeout(ms);
+  return model.reply(request, AbortSignal.any([signal, deadline])).catch((error: unknown) => {
+    if (signal.aborted || !deadline.aborted) throw error;
+    const problem = `"${model.name}" gave no reply within ${counted(ms / 60_000, "minute")}.`;
+    throw new ModelError("unreachable", problem, "If it is only slow, raise the limit on minutes.");
+  });
+}
+
 /** Stored spending is looked at before every call of the model, so the limits hold across jobs, servers and restarts. */
 async function checkBudgets({ store, limits }: Ports, order: Order): Promise<void> {
   const own = order.settings.limits.tokens;
@@ -67,8 +98,7 @@ async function checkBudgets({ store, limits }: Ports, order: Order): Promise<voi
     own !== null && own < limits.tokens
       ? [own, `Raise \`limits.tokens\` in \`${settingsPath}\`.`]
       : [limits.tokens, "Raise `PLANFIRST_MAX_TOKENS` where planfirst runs."];
-  const { input, output } = await store.spending.ofRun(order);
-  if (input + output >= limit) {
+  if ((await store.spending.ofRun(order)) >= limit) {
     throw new JobFault(`This run has used its budget of ${limit.toLocaleString("en")} tokens. ${setting}`);
   }
   if (limits.tokensPerDay !== null && (await store.spending.today()) >= limits.tokensPerDay) {

@@ -35,6 +35,8 @@ export type Ports = {
   /** The operator's. A repository can only lower `tokens` and `minutes`. */
   limits: { tokens: number; minutes: number; jobs: number; runsPerRepository: number; tokensPerDay: number | null };
   sweepSeconds: number;
+  /** The longest that the forge's reads are taken to lag behind its writes and webhooks. */
+  lagMs: number;
 };
 
 /** Where one repository and its people are: GitHub, or a local repository. Any call may throw `NoAccess` or `RateLimited`. */
@@ -55,7 +57,8 @@ export interface Forge {
   /** The value is the pull request's number after `open-pull`. Throws if it is unknown whether the write was made. */
   perform(issue: number, effect: Effect): Promise<Written<number | null>>;
   show(update: ViewUpdate): Promise<Written<unknown>>;
-  openClone(): Promise<Clone>;
+  /** `signal` ends its downloads. */
+  openClone(signal: AbortSignal): Promise<Clone>;
   branch(name: string, pull: number | null): BranchWriter;
 }
 

@@ -1,11 +1,14 @@
+import type { Written } from "../git/branch-writer.ts";
 import { freePass } from "../render/checks.ts";
 import { labelDescription } from "../render/messages.ts";
 import { BRANCH_PREFIX } from "../run/begin-run.ts";
+import type { Effect } from "../run/effect.ts";
 import type { Delivery, RepositoryEvent } from "../run/event.ts";
 import { type IssueRef, issueKey } from "../run/issue.ts";
 import { readEach } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import type { Forge } from "./ports.ts";
+import { TRIES_PER_WRITE } from "./timing.ts";
 
 type OtherHead = Extract<RepositoryEvent, { kind: "other-head" }>;
 
@@ -15,20 +18,18 @@ export async function decideForRepository(
   forge: Forge,
   ref: IssueRef,
   deliveries: Delivery[],
+  failedPasses: number,
 ): Promise<void> {
   if (deliveries.length === 0) return;
   const { settings } = await forge.readSettings();
   for (const { event } of deliveries) {
-    if (event.kind === "installed") {
-      // Refused if the repository has the label already.
-      await forge.perform(ref.number, {
-        kind: "create-label",
-        key: "label",
-        label: settings.label,
-        description: labelDescription,
-      });
-    }
-    if (event.kind === "other-head" && settings.requiredCheck) await passWithoutPlan(store, forge, ref, event);
+    const label: Effect = { kind: "create-label", key: "label", label: settings.label, description: labelDescription };
+    const outcome =
+      (event.kind === "installed" && (await forge.perform(ref.number, label))) ||
+      (event.kind === "other-head" && settings.requiredCheck && (await passWithoutPlan(store, forge, ref, event)));
+    // No run's status could show these refusals. A failed pass is logged and tried again.
+    const isRetried = outcome && outcome.kind === "refused" && !outcome.final && failedPasses + 1 < TRIES_PER_WRITE;
+    if (isRetried) throw new Error(`GitHub refused a write: ${outcome.reason}`);
   }
 }
 
@@ -37,7 +38,7 @@ async function passWithoutPlan(
   forge: Forge,
   ref: IssueRef,
   { commit, branch }: OtherHead,
-): Promise<void> {
+): Promise<Written<unknown> | undefined> {
   // A check belongs to a commit, not to a pull request, so a pass on a copy of a plan branch would count for the original.
   const unreadable: Error[] = [];
   const note = (error: Error): void => void unreadable.push(error);
@@ -53,5 +54,5 @@ async function passWithoutPlan(
 
   const shown = await forge.listChecks(commit);
   if (shown.some(({ name }) => name === freePass.name)) return;
-  await forge.show({ kind: "check", commit, check: freePass, externalId: "free-pass", replaces: undefined });
+  return forge.show({ kind: "check", commit, check: freePass, externalId: "free-pass", replaces: undefined });
 }

@@ -3,6 +3,18 @@ import type { Ports } from "./ports.ts";
 
 const LONGEST_WAIT_FOR_STORE_MS = 5_000;
 
+/** With `backoffMs`, a refused write is tried for 15 seconds, which outlasts any lag. */
+export const TRIES_PER_WRITE = 5;
+
+/** For this long a job waits for its model by itself. */
+export const LONGEST_OUTAGE_MS = 3_600_000;
+
+/** Half as long as the outage has lasted, from two seconds up to five minutes, or else what the provider asked for. */
+export function outageWaitMs(lastedMs: number, askedMs: number): number {
+  const wait = Math.max(Math.min(lastedMs / 2, 300_000), 2_000, askedMs);
+  return Math.ceil(Math.min(wait, LONGEST_OUTAGE_MS - lastedMs));
+}
+
 /** One second, doubling up to five minutes. */
 export function backoffMs(failures: number): number {
   return Math.min(1000 * 2 ** (failures - 1), 300_000);

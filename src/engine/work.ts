@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { faultFrom, JobFault } from "../jobs/context.ts";
+import { faultFrom, JobFault, TemporaryFault } from "../jobs/context.ts";
+import { isOutage, type ModelError } from "../model/model.ts";
 import { describeOutcome, jobTitle } from "../render/jobs.ts";
 import { issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
@@ -9,7 +10,7 @@ import type { JobStart } from "../store/jobs.ts";
 import { figure } from "../text/wording.ts";
 import { jobContext } from "./job-context.ts";
 import { NoAccess, type Ports, RateLimited } from "./ports.ts";
-import { backoffMs, untilStoreAnswers } from "./timing.ts";
+import { backoffMs, LONGEST_OUTAGE_MS, outageWaitMs, untilStoreAnswers } from "./timing.ts";
 
 /** The job has no result yet: it was cut off, the branch moved under it, or it met an error that may go away. */
 type Restart = { retryInMs: number; counts: boolean };
@@ -45,7 +46,11 @@ export async function work(
   const ms = Math.max(0, ports.clock.now() - began);
   log.info({ outcome, ms }, "A job ended");
   ports.meter.jobEnded(job.kind, outcome, ms / 1000);
-  await untilStoreAnswers(ports, stopping, () => ("kind" in next ? start.finish(next) : start.release(next)));
+  // It may be the checkpoint that kept every start from finishing.
+  const keepsCheckpoint = outcome === "fault" && next !== neverFinishes;
+  await untilStoreAnswers(ports, stopping, () =>
+    "kind" in next ? start.finish(next, keepsCheckpoint) : start.release(next),
+  );
   return "kind" in next ? null : next.retryInMs;
 }
 
@@ -58,10 +63,30 @@ async function outcomeOrRestart(ports: Ports, start: JobStart, signal: AbortSign
     if (signal.aborted || err instanceof FencedOff) return CUT_OFF;
     // No model's work is lost: a job fetches all that it needs before it calls the model, and another job commits.
     if (err instanceof RateLimited) return { retryInMs: err.ms, counts: false };
+    if (isOutage(err)) return waitForModel(ports, start, err, signal);
     ports.log.warn({ err, starts: start.number }, "A job failed");
     if (err instanceof StoreUnavailable || err instanceof NoAccess) return { ...later, counts: false };
+    if (err instanceof TemporaryFault && start.number < STARTS_PER_JOB) return later;
     return faultFrom(err) ?? (isDiskFull(err) ? diskIsFull : start.number < STARTS_PER_JOB ? later : neverFinishes);
   }
+}
+
+/** An outage uses up neither an attempt nor a start. The next start goes on from the job's checkpoint. */
+async function waitForModel(
+  ports: Ports,
+  start: JobStart,
+  error: ModelError,
+  signal: AbortSignal,
+): Promise<Fault | Restart> {
+  const now = ports.clock.now();
+  const since = start.delay?.kind === "outage" ? start.delay.since : null;
+  const lastedMs = now - (since ?? now);
+  if (lastedMs >= LONGEST_OUTAGE_MS) return fault(`The model has been unavailable for an hour. ${error.message}`);
+  const delay = { kind: "outage", since: now, text: error.problem } as const;
+  if (since === null) await untilStoreAnswers(ports, signal, () => start.setDelay(delay));
+  const retryInMs = outageWaitMs(lastedMs, error.retryAfterMs);
+  ports.log.info({ problem: error.problem, retryInMs }, "A job waits for its model");
+  return { retryInMs, counts: false };
 }
 
 /** Runs the job, with its start and its end in the run's history. */
@@ -80,10 +105,15 @@ async function runOnRecord(ports: Ports, start: JobStart, signal: AbortSignal): 
     // A command can print a secret that someone committed, and its output goes into the status and later prompts.
     return JSON.parse(JSON.stringify(outcome, (field, value) => (field === "output" ? secrets.redact(value) : value)));
   } catch (error) {
-    const known = faultFrom(error);
-    await end(signal.aborted ? "cut off" : known ? describeOutcome(known) : `error: ${String(error)}`);
+    await end(signal.aborted ? "cut off" : describeError(error));
     throw error;
   }
+}
+
+function describeError(error: unknown): string {
+  if (isOutage(error)) return `waits for the model: ${error.problem}`;
+  const known = faultFrom(error);
+  return known ? describeOutcome(known) : `error: ${String(error)}`;
 }
 
 async function checkStarts({ store }: Ports, order: Order): Promise<void> {

@@ -1,6 +1,11 @@
 import type { Sha } from "./objects.ts";
 
-export type Written<T> = { kind: "done"; value: T } | { kind: "refused"; reason: string };
+export type Written<T> = { kind: "done"; value: T } | Refusal;
+
+/** `final`: it is known that asking again will not change the answer. */
+export type Refusal = { kind: "refused"; reason: string; final: boolean };
+
+export const branchHasMoved: Refusal = { kind: "refused", reason: "The branch has moved.", final: false };
 
 export type NewCommit = {
   parent: Sha;

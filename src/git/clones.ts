@@ -2,14 +2,23 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import PQueue from "p-queue";
+import pTimeout from "p-timeout";
 import { Secrets } from "../text/secrets.ts";
 import { commitFiles, type Files } from "./files.ts";
 import type { FileChange, Sha } from "./objects.ts";
 import { type Applied, applyPatch, commitChanges, patchFile, unsupportedPaths } from "./patches.ts";
 import { causeOf, checkedSha, git, gitSha, records, tryGit } from "./run-git.ts";
 
-/** Where a repository is fetched from. `token` is called for each fetch, so that it is never stale. */
-export type Remote = { repositoryId: number; url: string; token(): Promise<string> };
+/** Where a repository is fetched from. `signal` ends a download, and the wait for another's. */
+export type Remote = { repositoryId: number; url: string; tokens?: Tokens; signal?: AbortSignal };
+
+/** One token at a time, for one repository and one set of permissions. */
+export type Tokens = {
+  current(): Promise<string>;
+  /** After a refusal. If the token is so new that the forge may not know it everywhere, waits a moment and gives true. */
+  waitIfNew(token: string): Promise<boolean>;
+  discard(token: string): void;
+};
 
 /** The server's own bare clone. It has no work tree, and nothing untrusted ever writes to it. */
 export type Clone = ReturnType<typeof cloneAt>;
@@ -67,12 +76,14 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
     /** Makes a commit available to the other methods. Downloads nothing if it already is; safe to call concurrently. */
     async fetch(commit: Sha): Promise<void> {
       if (await isComplete(commit)) return;
-      await downloads.add(async () => {
-        if (await isComplete(commit)) return;
+      const downloaded = downloads.add(async () => {
+        if (remote.signal?.aborted || (await isComplete(commit))) return;
         await rm(join(gitDir, "shallow.lock"), { force: true });
         await download(gitDir, commit, remote);
         await markComplete(commit);
       });
+      // Not the queue's own `signal`, which would begin the next download before this one's git has ended.
+      await pTimeout(downloaded, { milliseconds: Number.POSITIVE_INFINITY, signal: remote.signal });
     },
     files: (commit: Sha): Files => commitFiles(gitDir, checkedSha(commit)),
     treeOf: async (commit: Sha) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
@@ -128,10 +139,14 @@ function parseChange(summary: string, path: string, lineCounts: string): FileCha
   };
 }
 
-async function download(gitDir: string, commit: Sha, remote: Remote): Promise<void> {
-  const overHttp = /^https?:\/\//i.test(remote.url);
+/** How git reports a 401, a 403 and a 404. */
+const tokenRefused = /authentication failed|could not read username|returned error: 40[134]|repository .*not found/i;
+
+async function download(gitDir: string, commit: Sha, remote: Remote, mayRenew = true): Promise<void> {
+  const { signal } = remote;
+  const tokens = /^https?:\/\//i.test(remote.url) ? remote.tokens : undefined;
   const source = remote.url.includes("://") ? remote.url : resolve(remote.url);
-  const token = overHttp ? await remote.token() : "";
+  const token = (await tokens?.current()) ?? "";
   // In the environment, the token stays out of the process list, the clone's configuration and git's traces.
   const authorization = token !== "" && {
     GIT_CONFIG_COUNT: "1",
@@ -140,8 +155,14 @@ async function download(gitDir: string, commit: Sha, remote: Remote): Promise<vo
   };
   const env = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120", ...authorization };
   const options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
-  const output = await tryGit(gitDir, ["fetch", ...options, `--depth=${historyDepth}`, "--", source, commit], { env });
+  const args = ["fetch", ...options, `--depth=${historyDepth}`, "--", source, commit];
+  const output = await tryGit(gitDir, args, { env, signal });
   if (output.exitCode === 0) return;
+  if (tokens && tokenRefused.test(output.stderr)) {
+    if (await tokens.waitIfNew(token)) return download(gitDir, commit, remote, false);
+    tokens.discard(token);
+    if (mayRenew) return download(gitDir, commit, remote, false);
+  }
   // Git prints a server's error page, which may quote the request.
   const message = `Commit ${commit} could not be fetched from ${source}: ${causeOf(output)}`;
   throw new Error(new Secrets([token]).redact(message));

@@ -6,7 +6,7 @@ export type GitOutput = { exitCode: number | null; stdout: Buffer; stderr: strin
 
 export type OutputLimits = { maxBytes: number; timeoutMs: number };
 
-type GitOptions = Partial<OutputLimits> & { input?: Buffer; env?: Record<string, string> };
+type GitOptions = Partial<OutputLimits> & { input?: Buffer; env?: Record<string, string>; signal?: AbortSignal };
 
 /** Keeps the machine's and the user's settings away from a git process. */
 export const isolatedGitEnvironment = {
@@ -26,7 +26,11 @@ const inherited = /^(PATH|TMPDIR|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL
 
 /** Runs git in a bare repository, and leaves the outcome for the caller to judge. */
 export async function tryGit(gitDir: string, args: string[], options: GitOptions = {}): Promise<GitOutput> {
-  const result = await execa("git", args, {
+  const { signal } = options;
+  signal?.throwIfAborted();
+  const child = execa("git", args, {
+    // In a process group of its own, so that its helpers, such as the one that speaks HTTP, can be ended with it.
+    detached: signal !== undefined,
     cwd: gitDir,
     extendEnv: false,
     env: {
@@ -43,10 +47,23 @@ export async function tryGit(gitDir: string, args: string[], options: GitOptions
     timeout: options.timeoutMs ?? 10 * 60_000,
     reject: false,
   });
+  const end = (): void => killGroup(child.pid);
+  signal?.addEventListener("abort", end);
+  const result = await child;
+  signal?.removeEventListener("abort", end);
+  signal?.throwIfAborted();
   if (result.code === "ENOENT") throw new Error(`git could not start in ${gitDir}. Install git 2.34 or newer.`);
   const { exitCode = null, timedOut, isMaxBuffer: cut } = result;
   const [stdout, stderr] = [Buffer.from(result.stdout ?? []), Buffer.from(result.stderr ?? []).toString()];
   return { exitCode, stdout, stderr, timedOut, cut };
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid) process.kill(-pid, "SIGTERM");
+  } catch {
+    // It has ended by itself.
+  }
 }
 
 /** Runs a git command that is expected to succeed, and returns what it printed, up to `maxBytes` if that is given. */

@@ -1,7 +1,10 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { systemClock } from "../engine/ports.ts";
 import type { Login, RepositoryRef } from "../run/issue.ts";
-import { type AppClient, createToken, serverOctokit } from "./client.ts";
+import { type AppClient, createToken, type MintedToken, serverOctokit } from "./client.ts";
 import { orRefusal, statusOf } from "./errors.ts";
+import { type KeptTokens, keptTokens, withToken } from "./tokens.ts";
 
 export type Installation = { id: number; owner: Login };
 
@@ -43,6 +46,7 @@ export const deliverySchema = z
 /** GitHub's API for what concerns no one repository. */
 export class AppApi {
   readonly #client: AppClient;
+  readonly #tokens: KeptTokens = new LRUCache({ max: 400 });
 
   constructor(client: AppClient) {
     this.#client = client;
@@ -61,9 +65,13 @@ export class AppApi {
   /** Without the archived ones, in which nothing can happen. */
   async repositories(installationId: number): Promise<RepositoryRef[]> {
     // The one token that is not narrowed to a repository. It can read their metadata, and nothing in them.
-    const { token } = await createToken(this.#client, installationId, { permissions: { metadata: "read" } });
-    const octokit = serverOctokit(this.#client, { auth: { token } });
-    return (await octokit.paginate("GET /installation/repositories", { per_page: 100 }))
+    const mint = (): Promise<MintedToken> =>
+      createToken(this.#client, installationId, { permissions: { metadata: "read" } });
+    const tokens = keptTokens(this.#tokens, String(installationId), mint, systemClock);
+    const listed = await withToken(tokens, (token) =>
+      serverOctokit(this.#client, { auth: { token } }).paginate("GET /installation/repositories", { per_page: 100 }),
+    );
+    return listed
       .filter(({ archived }) => !archived)
       .map(({ id, owner, name }) => ({ installationId, repositoryId: id, owner: owner.login, repo: name }));
   }
@@ -82,13 +90,14 @@ export class AppApi {
     return deliveries.filter((delivery) => !hasArrived(delivery)).reverse();
   }
 
-  /** One that GitHub will not send again, which it may also say with a 400, counts as done. */
-  async redeliver({ id }: WebhookDelivery): Promise<void> {
+  /** False if GitHub refuses, which it may also do with a 400. */
+  redeliver({ id }: WebhookDelivery): Promise<boolean> {
     // As a plain string, since Octokit's types take the id for a number.
     const route: string = "POST /app/hook/deliveries/{delivery_id}/attempts";
-    await orRefusal(this.#client.appOctokit.request(route, { delivery_id: id })).catch((error: unknown) => {
-      if (statusOf(error) !== 400) throw error;
-    });
+    return orRefusal(this.#client.appOctokit.request(route, { delivery_id: id })).then(
+      ({ kind }) => kind === "done",
+      (error: unknown) => (statusOf(error) === 400 ? false : Promise.reject(error)),
+    );
   }
 }
 

@@ -1,13 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import type { BranchWriter, NewCommit, Written } from "../git/branch-writer.ts";
+import { type BranchWriter, branchHasMoved, type NewCommit, type Written } from "../git/branch-writer.ts";
 import { type Sha, SUBMODULE_MODE } from "../git/objects.ts";
-import type { Api } from "./client.ts";
-import { isGraphqlError, orRefusal } from "./errors.ts";
+import { type Api, LAG_MS } from "./client.ts";
+import { isGraphqlError, isUnknownField, orRefusal } from "./errors.ts";
 import { addressesOf, commitsBefore, forcePushesField, forcePushesSchema, headOf } from "./repository.ts";
 
 /** Text up to this size travels inside the tree request, which saves a write for each file. */
 const INLINE_BYTES = 100_000;
+
+/** GitHub times out on a larger request for a tree, so a large commit's tree is built in several. */
+const TREE_LIMITS = { entries: 100, bytes: 1_000_000 };
+/** For the rest of the request. */
+const ROOM_AROUND_ENTRY = 100;
 
 const forcePushesQuery = `query ForcePushes($owner: String!, $repo: String!, $pull: Int!) {
   repository(owner: $owner, name: $repo) { pullRequest(number: $pull) { ${forcePushesField} } }
@@ -49,7 +54,12 @@ async function fastForward(api: Api, branch: string, from: Sha, to: Sha): Promis
     return { kind: "done", value: null };
   } catch (error) {
     if (!isGraphqlError(error)) throw error;
-    if ((await headOf(api, branch)) !== from) return { kind: "refused", reason: "The branch has moved." };
+    if ((await headOf(api, branch)) !== from) return branchHasMoved;
+    if (!isUnknownField(error)) {
+      // That read may have lagged behind a force-push, which REST would undo.
+      await api.clock.sleep(LAG_MS);
+      if ((await headOf(api, branch)) !== from) return branchHasMoved;
+    }
     // So something else refused it. REST names the rule that did, and also works where the mutation is not offered.
     return written(api.octokit.rest.git.updateRef({ ...api.at, ref: `heads/${branch}`, sha: to, force: false }));
   }
@@ -61,13 +71,23 @@ function written(request: Promise<unknown>): Promise<Written<null>> {
 
 async function createCommit(api: Api, wanted: NewCommit): Promise<{ commit: Sha; tree: Sha }> {
   const { parent, parentTree, message, files } = wanted;
-  const entries: TreeEntry[] = [];
+  const { git } = api.octokit.rest;
+  let tree = parentTree;
+  let batch: TreeEntry[] = [];
+  let bytes = 0;
+  async function writeBatch(): Promise<void> {
+    tree = (await git.createTree({ ...api.at, base_tree: tree, tree: batch })).data.sha;
+    [batch, bytes] = [[], 0];
+  }
   // Deletions first, so that a file can take the place of a directory.
   for (const file of files.toSorted((a, b) => Number(a.blob !== null) - Number(b.blob !== null))) {
-    entries.push(await treeEntry(api, file));
+    const entry = await treeEntry(api, file);
+    const size = Buffer.byteLength(JSON.stringify(entry)) + ROOM_AROUND_ENTRY;
+    if (batch.length === TREE_LIMITS.entries || bytes + size > TREE_LIMITS.bytes) await writeBatch();
+    batch.push(entry);
+    bytes += size;
   }
-  const { git } = api.octokit.rest;
-  const tree = (await git.createTree({ ...api.at, base_tree: parentTree, tree: entries })).data.sha;
+  await writeBatch();
   const commit = (await git.createCommit({ ...api.at, message, tree, parents: [parent] })).data.sha;
   return { commit, tree };
 }

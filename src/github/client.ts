@@ -3,6 +3,8 @@ import { paginateGraphQL, type paginateGraphQLInterface } from "@octokit/plugin-
 import { Octokit as RestOctokit } from "@octokit/rest";
 import { type Logger, pino } from "pino";
 import { ProbotOctokit } from "probot";
+import type { Clock } from "../engine/ports.ts";
+import type { Tokens } from "../git/clones.ts";
 import type { Secrets } from "../text/secrets.ts";
 
 /** What the app uses of a client, whether that is Probot's or `@octokit/rest`. */
@@ -14,8 +16,9 @@ export type Api = {
   /** Spread into a request's parameters. */
   at: { owner: string; repo: string };
   app: { id: number; slug: string };
-  /** A fresh token that can only read this repository, for git. */
-  readToken(): Promise<string>;
+  /** For git: they can only read this repository. */
+  readTokens: Tokens;
+  clock: Clock;
   /** Keeps an answer that cannot change, such as a file at a commit. */
   remember<T>(key: string, read: () => Promise<T>): Promise<T>;
 };
@@ -29,6 +32,9 @@ export type AppClient = {
 };
 
 export type AppCredentials = { appId: number; privateKey: string };
+
+/** The longest that GitHub's replicas are taken to lag. Reports speak of one or two seconds, and seldom of five. */
+export const LAG_MS = 10_000;
 
 const REQUEST_TIMEOUT_MS = 60_000;
 

@@ -6,15 +6,14 @@ import type { RepositoryRef } from "../run/issue.ts";
 import { type Api, type AppClient, createToken, type MintedToken, serverOctokit } from "./client.ts";
 import { refusalOf } from "./errors.ts";
 import { Pacer, type PacerOptions } from "./pacer.ts";
-import { send, type Tokens } from "./send.ts";
+import { send } from "./send.ts";
+import { type KeptTokens, keptTokens } from "./tokens.ts";
 
 /** `fence` is asked just before each write is sent. This and any request may throw `NoAccess` or `RateLimited`. */
 export type Connect = (repository: RepositoryRef, fence: () => Promise<void>) => Promise<Api>;
 
 type ConnectOptions = AppClient &
   PacerOptions & { identity(): Promise<Api["app"]>; owners: Owners; meter: Pick<Meter, "gitHubAnswered"> };
-
-const RENEW_BEFORE_MS = 5 * 60_000;
 
 const appSchema = z.object({ id: z.number(), slug: z.string() });
 
@@ -30,7 +29,7 @@ export function identityOf({ appOctokit }: AppClient): () => Promise<Api["app"]>
 export function connectToGitHub(options: ConnectOptions): Connect {
   const { clock, secrets, meter } = options;
   const pacers = new Map<number, Pacer>();
-  const minted = new LRUCache<string, MintedToken>({ max: 200 });
+  const minted: KeptTokens = new LRUCache({ max: 400 });
   const answers = new LRUCache<string, { value: unknown }>({ max: 1000 });
 
   return async (repository, fence) => {
@@ -53,18 +52,8 @@ export function connectToGitHub(options: ConnectOptions): Connect {
         throw refusal ? new NoAccess(`${message} ${refusal.reason}`) : new Error(message, { cause });
       });
     }
-    const tokens: Tokens = {
-      async current() {
-        const known = minted.get(name);
-        if (known && known.expiresAt - clock.now() >= RENEW_BEFORE_MS) return known.token;
-        const fresh = await mint();
-        minted.set(name, fresh);
-        return fresh.token;
-      },
-      discard(token) {
-        if (minted.get(name)?.token === token) minted.delete(name);
-      },
-    };
+    const tokens = keptTokens(minted, name, mint, clock);
+    const mintForGit = (): Promise<MintedToken> => pause.waitOut().then(() => mint({ contents: "read" }));
     const onAnswer = (headers: unknown): void => meter.gitHubAnswered(installationId, headers);
     const hook = send.bind(null, { pacer, tokens, clock, secrets, fence, onAnswer });
 
@@ -72,10 +61,8 @@ export function connectToGitHub(options: ConnectOptions): Connect {
       octokit: serverOctokit(options, { authStrategy: () => ({ hook }) }),
       at: { owner, repo },
       app,
-      async readToken() {
-        await pause.waitOut();
-        return (await mint({ contents: "read" })).token;
-      },
+      readTokens: keptTokens(minted, `${name}/read`, mintForGit, clock),
+      clock,
       async remember<T>(key: string, read: () => Promise<T>): Promise<T> {
         const answer = answers.get(`${name}/${key}`) ?? { value: await read() };
         answers.set(`${name}/${key}`, answer);

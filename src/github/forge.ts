@@ -3,7 +3,7 @@ import type { Clones } from "../git/clones.ts";
 import type { Login } from "../run/issue.ts";
 import { branchWriter } from "./branch-writer.ts";
 import type { Connect } from "./connect.ts";
-import { orNotFound, orRefusal } from "./errors.ts";
+import { orNotFound } from "./errors.ts";
 import { perform } from "./perform.ts";
 import { addressesOf, branchHeads, readPlan, readSettings } from "./repository.ts";
 import { listChecks, show } from "./show.ts";
@@ -40,10 +40,10 @@ export function gitHubForge(connect: Connect, clones: Clones): Ports["openForge"
       branchHeads: (prefix) => branchHeads(api, prefix),
       listChecks: (commit) => listChecks(api, commit),
       perform: (issue, effect) => perform(api, issue, effect),
-      show: (update) => orRefusal(show(api, update)),
-      async openClone() {
+      show: (update) => show(api, update),
+      async openClone(signal) {
         const { cloneUrl } = await addressesOf(api);
-        return clones.open({ repositoryId: repository.repositoryId, url: cloneUrl, token: api.readToken });
+        return clones.open({ repositoryId: repository.repositoryId, url: cloneUrl, tokens: api.readTokens, signal });
       },
       branch: (name, pull) => branchWriter(api, name, pull),
     };

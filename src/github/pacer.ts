@@ -3,8 +3,8 @@ import { type Clock, RateLimited } from "../engine/ports.ts";
 import type { TimerStore } from "../store/timers.ts";
 import { rateLimitWait } from "./errors.ts";
 
-/** `content` is a new comment, reply or pull request, which GitHub limits by the hour as well. */
-export type WriteKind = "commit" | "content" | "other";
+/** `content` is a new comment or pull request, which GitHub limits by the hour as well. A `reply` is content too. */
+export type WriteKind = "commit" | "content" | "reply" | "other";
 
 const DEFAULT_WRITES_PER_MINUTE = 60;
 
@@ -29,6 +29,7 @@ export class Pacer {
   readonly pause: Pause;
   readonly #writes: Bucket;
   readonly #content: Bucket;
+  readonly #replies: Bucket;
   readonly #maxSleepMs: number;
 
   constructor(installationId: number, options: PacerOptions) {
@@ -37,6 +38,8 @@ export class Pacer {
     this.#writes = new Bucket(`writes/${installationId}`, 20 * scale, MINUTE / options.writesPerMinute, options);
     // A full bucket and an hour's refill come to GitHub's 500.
     this.#content = new Bucket(`content/${installationId}`, 100 * scale, HOUR / (400 * scale), options);
+    // GitHub refuses replies that follow each other more closely, as abuse.
+    this.#replies = new Bucket(`replies/${installationId}`, 1, 3_000 / scale, options);
     // At a slower pace, an effect that takes several writes in a row must still get through.
     this.#maxSleepMs = MAX_SLEEP_MS / Math.min(1, scale);
   }
@@ -47,7 +50,10 @@ export class Pacer {
     if (write === null) return;
     // A commit always waits: it has priority, and giving up would mean sending its blobs and tree again.
     if (write === "commit") await this.#writes.take(1);
-    else await this.#takeSoon(write === "content" ? [this.#content, this.#writes] : [this.#writes]);
+    else {
+      const more = { reply: [this.#content, this.#replies], content: [this.#content], other: [] }[write];
+      await this.#takeSoon([...more, this.#writes]);
+    }
     await this.pause.waitOut();
   }
 

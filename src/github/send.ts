@@ -1,6 +1,7 @@
 import { type Clock, RateLimited } from "../engine/ports.ts";
+import type { Tokens } from "../git/clones.ts";
 import type { Secrets } from "../text/secrets.ts";
-import { graphqlLimitWait, rateLimitWait, rejectsToken, statusOf } from "./errors.ts";
+import { graphqlLimitWait, mayNotKnowToken, rateLimitWait, rejectsToken, statusOf } from "./errors.ts";
 import type { Pacer, WriteKind } from "./pacer.ts";
 
 /**
@@ -8,8 +9,6 @@ import type { Pacer, WriteKind } from "./pacer.ts";
  * on each try, when the waiting is over. Null means that there is nothing to write any more.
  */
 export type LateParameters = () => Promise<object | null>;
-
-export type Tokens = { current(): Promise<string>; discard(token: string): void };
 
 type Sender = {
   pacer: Pacer;
@@ -70,6 +69,10 @@ export async function send(
     } catch (error) {
       onAnswer((error as { response?: GitHubAnswer }).response?.headers);
       wait = rateLimitWait(error, clock.now());
+      if (wait === null && mayNotKnowToken(error) && (await tokens.waitIfNew(token))) {
+        tries--;
+        continue;
+      }
       if (rejectsToken(error)) tokens.discard(token);
       const isFailedRead = (statusOf(error) ?? 0) >= 500 && write === null && tries < MAX_TRIES;
       if (!(isFailedRead || wait !== null || (rejectsToken(error) && tries === 1))) throw error;
@@ -88,7 +91,8 @@ function classify({ method, url, query }: RequestOptions): WriteKind | null {
     return query.includes("updateRefs") ? "commit" : "other";
   }
   if (/\/git\/|\/merges$/.test(url)) return "commit";
-  return method === "POST" && /\/(?:comments|replies|pulls|reviews)$/.test(url) ? "content" : "other";
+  if (method === "POST" && url.endsWith("/replies")) return "reply";
+  return method === "POST" && /\/(?:comments|pulls|reviews)$/.test(url) ? "content" : "other";
 }
 
 /** Those of a request's parameters that hold prose, with secrets hidden. */

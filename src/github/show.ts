@@ -1,12 +1,30 @@
+import type { Written } from "../git/branch-writer.ts";
 import type { Sha } from "../git/objects.ts";
-import type { CheckWrite, ShownCheck, ViewUpdate } from "../run/effect.ts";
+import type { CheckWrite, DescriptionUpdate, ShownCheck, ViewUpdate } from "../run/effect.ts";
 import type { Api } from "./client.ts";
+import { orRefusal } from "./errors.ts";
 import type { LateParameters } from "./send.ts";
 
 /** Writes one part of what people see of a run. */
-export async function show(api: Api, update: ViewUpdate): Promise<void> {
+export function show(api: Api, update: ViewUpdate): Promise<Written<unknown>> {
+  return update.kind === "description" ? describe(api, update) : orRefusal(write(api, update));
+}
+
+/** GitHub has no conditional update, so the text that people share is read once more, as late as it can be. */
+async function describe({ octokit, at }: Api, { pull, replaces, body }: DescriptionUpdate): Promise<Written<unknown>> {
+  const { pulls } = octokit.rest;
+  let hasChanged = false;
+  const lateParameters: LateParameters = async () => {
+    hasChanged = ((await pulls.get({ ...at, pull_number: pull })).data.body ?? "") !== replaces;
+    return hasChanged ? null : { body };
+  };
+  const outcome = await orRefusal(pulls.update({ ...at, pull_number: pull, request: { lateParameters } }));
+  return hasChanged ? { kind: "refused", reason: "It was edited meanwhile.", final: false } : outcome;
+}
+
+async function write(api: Api, update: Exclude<ViewUpdate, DescriptionUpdate>): Promise<void> {
   const { at } = api;
-  const { checks, issues, pulls } = api.octokit.rest;
+  const { checks, issues } = api.octokit.rest;
   switch (update.kind) {
     case "comment": {
       const { on, commentId, body } = update;
@@ -14,23 +32,11 @@ export async function show(api: Api, update: ViewUpdate): Promise<void> {
       else await issues.updateComment({ ...at, comment_id: commentId, body });
       return;
     }
-    case "description": {
-      // GitHub has no conditional update, so the text that people share is read as late as it can be.
-      const lateParameters: LateParameters = async () => {
-        const current = (await pulls.get({ ...at, pull_number: update.pull })).data.body ?? "";
-        const body = update.rewrite(current);
-        return body === current ? null : { body };
-      };
-      await pulls.update({ ...at, pull_number: update.pull, request: { lateParameters } });
-      return;
-    }
     case "check":
       return writeCheck(api, update, update.replaces);
     case "close-check": {
-      const { id, externalId } = update.check;
-      // `external_id` changes too, or the closed run would pass for the open one if that were wanted again.
-      const closed = { status: "completed", conclusion: "cancelled", external_id: `${externalId}_closed` } as const;
-      await checks.update({ ...at, check_run_id: id, ...closed, output: update.output });
+      const closed = { status: "completed", conclusion: "cancelled", external_id: update.externalId } as const;
+      await checks.update({ ...at, check_run_id: update.check.id, ...closed, output: update.output });
     }
   }
 }

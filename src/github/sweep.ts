@@ -8,8 +8,8 @@ import { every } from "../engine/timing.ts";
 import { isNewerLabel } from "../run/absorb/start.ts";
 import { issueKey, type RepositoryRef } from "../run/issue.ts";
 import { isSameLabel } from "../run/label.ts";
+import { subjects, YES } from "../run/subjects.ts";
 import { readEach } from "../store/errors.ts";
-import type { Store } from "../store/store.ts";
 import type { AppApi, Installation, WebhookDelivery } from "./app-api.ts";
 import type { Connect } from "./connect.ts";
 import { readLabellings, readLabels } from "./labelled-issues.ts";
@@ -48,9 +48,9 @@ export function startSweep(parts: SweepParts): () => void {
 }
 
 async function sweep(parts: SweepParts, atStart: boolean): Promise<void> {
-  const { store, app, owners, log } = parts;
+  const { app, owners, log } = parts;
   const installations = (await app.installations()).filter(({ owner }) => isServed(owners, owner));
-  const redelivered = await redeliverFailed(store, app, installations).catch((err: unknown) => {
+  const redelivered = await redeliverFailed(parts, installations).catch((err: unknown) => {
     log.warn({ err }, "Could not ask for failed webhooks again");
     return [];
   });
@@ -106,7 +106,8 @@ async function findLabels({ store, connect, receive, redelivered }: Sweep, repos
     if (event.issue === null && awaitsLabel) continue;
     const issue = { ...repository, number };
     const [record] = await readEach([issueKey(issue)], (key) => store.issues.load(key));
-    if (!record || isNewerLabel(record, event.at)) await receive(issue, { id, event });
+    const changes = [{ subject: subjects.label(event.label), to: YES }];
+    if (!record || isNewerLabel(record, event.at)) await receive(issue, { id, event: { ...event, changes } });
   }
 }
 
@@ -123,8 +124,7 @@ const REDELIVERIES_PER_SWEEP = 150;
 
 /** Asks for each webhook of these installations whose latest try failed, unless it is stored. Returns those asked for. */
 export async function redeliverFailed(
-  store: Store,
-  app: AppApi,
+  { store, app, receive }: Pick<SweepParts, "store" | "app" | "receive">,
   installations: Installation[],
 ): Promise<WebhookDelivery[]> {
   if (installations.length === 0) return [];
@@ -134,16 +134,34 @@ export async function redeliverFailed(
 
   const latest = new Map((await app.failedDeliveries(since)).map((delivery) => [delivery.guid, delivery]));
   const asked: WebhookDelivery[] = [];
+  let lookedUntil = now;
   for (const delivery of latest.values()) {
     const { guid, id, installationId } = delivery;
     if (asked.length === REDELIVERIES_PER_SWEEP) return asked;
-    if (!served.has(installationId) || !(await store.deliveries.claimRedelivery(guid, id))) continue;
-    await app.redeliver(delivery).catch(async (error: unknown) => {
+    const claim = served.has(installationId) ? await store.deliveries.claimRedelivery(guid, id) : "not-needed";
+    if (claim === "used-up") await tellOfLoss({ store, receive }, delivery);
+    if (claim !== "granted") continue;
+    const isSent = await app.redeliver(delivery).catch(async (error: unknown) => {
       await store.deliveries.releaseRedelivery(guid, id);
       throw error;
     });
-    asked.push(delivery);
+    if (isSent) asked.push(delivery);
+    else {
+      await store.deliveries.noteRefusedRedelivery(guid, id);
+      lookedUntil = Math.min(lookedUntil, Date.parse(delivery.at));
+    }
   }
-  await store.timers.advance(LOOKED_UNTIL, now, 0);
+  await store.timers.advance(LOOKED_UNTIL, lookedUntil, 0);
   return asked;
+}
+
+/** GitHub's list does not say which issue a webhook was about, so every live run of its repository is told. */
+async function tellOfLoss(
+  { store, receive }: Pick<SweepParts, "store" | "receive">,
+  { guid, event, action, at, repositoryId }: WebhookDelivery,
+): Promise<void> {
+  const name = [event, action].filter(Boolean).join(".");
+  for (const { issue } of repositoryId === null ? [] : await store.issues.liveRuns(repositoryId)) {
+    await receive(issue, { id: `lost:${guid}`, event: { kind: "lost", name, at } });
+  }
 }

@@ -17,7 +17,8 @@ export class SetupFault extends JobFault {
   }
 }
 
-type CheckoutContext = Pick<JobContext, "sandbox" | "clone" | "settings" | "signal" | "timeLimitMs">;
+type CheckoutContext = Pick<JobContext, "sandbox" | "clone" | "settings" | "signal" | "timeLimitMs"> &
+  Partial<Pick<JobContext, "warn">>;
 
 /** The sandbox that serves this repository, if any does. */
 export function sandboxFor({ sandbox, settings }: Pick<JobContext, "sandbox" | "settings">): Sandbox | undefined {
@@ -26,9 +27,15 @@ export function sandboxFor({ sandbox, settings }: Pick<JobContext, "sandbox" | "
 }
 
 export async function openWorkspace(context: CheckoutContext, commit: Sha): Promise<Workspace> {
-  const { sandbox: choice, clone, settings, signal } = context;
+  const {
+    sandbox: choice,
+    clone,
+    settings: { env, image },
+    signal,
+    warn: onRefusal,
+  } = context;
   const sandbox = sandboxFor(context);
-  if (sandbox) return sandbox.open({ gitDir: clone.gitDir, commit, env: settings.env, image: settings.image, signal });
+  if (sandbox) return sandbox.open({ gitDir: clone.gitDir, commit, env, image, signal, onRefusal });
   const reason = choice.kind === "missing" ? choice.reason : "";
   throw new JobFault(`The server has no sandbox, so it runs no code. ${reason}`);
 }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { counted } from "../agent/clip.ts";
 import type { AgentSession, AgentWork } from "../agent/conversation.ts";
+import { keepsNothing } from "../agent/progress.ts";
 import { type AgentResult, runAgent } from "../agent/run-agent.ts";
 import type { Settings } from "../config/settings.ts";
 import type { BranchWriter } from "../git/branch-writer.ts";
@@ -11,14 +11,16 @@ import type { CommandResult } from "../run/command-result.ts";
 import type { Job } from "../run/job.ts";
 import type { Committed, Fault } from "../run/result.ts";
 import { type SandboxChoice, SandboxError } from "../sandbox/sandbox.ts";
+import { type Capture, type CheckpointStore, progressIn } from "./checkpoint.ts";
 
 /** All that a job may use. `signal` fires when the job is no longer wanted. */
-export type JobContext = AgentSession & {
+export type JobContext = Omit<AgentSession, "progress"> & {
   clone: Clone;
   sandbox: SandboxChoice;
   settings: Settings;
-  /** For each conversation, and for each command. */
-  timeLimitMs: number;
+  checkpoint: CheckpointStore;
+  /** Tells people at once of something that may be holding the job up. */
+  warn(text: string): void;
   patches: { save(id: string, patch: Buffer): Promise<void>; load(id: string): Promise<Buffer> };
   branch: BranchWriter;
   /** Reads the store, which can show a cancellation before `signal` fires. */
@@ -26,6 +28,8 @@ export type JobContext = AgentSession & {
   noteCommit(committed: Committed): Promise<void>;
   /** The commit that this job made before it was interrupted and started again. */
   notedCommit(): Promise<Sha | null>;
+  /** Resolves once the branch's reads are sure to show all that has happened until now. */
+  waitOutLag(): Promise<void>;
 };
 
 /** Which model belongs in a job's context. */
@@ -44,6 +48,9 @@ export class JobFault extends Error {
   }
 }
 
+/** It may pass, so the job starts again, and it is a fault only on the last start. */
+export class TemporaryFault extends JobFault {}
+
 /** Null for an error that nobody foresaw. */
 export function faultFrom(error: unknown): Fault | null {
   if (error instanceof JobFault) return { kind: "fault", message: error.message, command: error.command };
@@ -51,29 +58,31 @@ export function faultFrom(error: unknown): Fault | null {
   return isForeseen ? { kind: "fault", message: error.message, command: null } : null;
 }
 
-/**
- * One conversation, within the time limit. Running out of time, or a model error of a kind in `givesUpOn`, ends it as
- * if the model had given up. Any other error is thrown.
- */
+type ConversationOptions = {
+  /** A model error of these kinds ends the conversation as if the model had given up. Any other is thrown. */
+  givesUpOn?: ModelErrorKind[];
+  /** With it, the conversation is saved after each reply and each step. */
+  capture?: Capture;
+};
+
 export async function converse<Outcome>(
   context: JobContext,
   work: (session: AgentSession) => AgentWork<Outcome>,
-  givesUpOn: ModelErrorKind[] = [],
+  { givesUpOn = [], capture }: ConversationOptions = {},
 ): Promise<AgentResult<Outcome>> {
-  const deadline = AbortSignal.timeout(context.timeLimitMs);
-  const { model, spend, transcribe } = context;
-  const session = { model, spend, transcribe, signal: AbortSignal.any([context.signal, deadline]) };
+  const { model, spend, transcribe, signal, timeLimitMs, checkpoint } = context;
+  const progress = capture ? progressIn(checkpoint, capture) : keepsNothing;
+  const session = { model, spend, transcribe, signal, timeLimitMs, progress };
   // Each call that is under way listens, and Node would take more than ten for a leak.
-  setMaxListeners(0, context.signal, session.signal);
+  setMaxListeners(0, signal);
   try {
     return await runAgent(session, work(session));
   } catch (error) {
-    context.signal.throwIfAborted();
-    if (error instanceof ModelError && givesUpOn.includes(error.kind)) {
-      return { kind: "gave-up", reason: error.message };
-    }
-    if (!deadline.aborted) throw error;
-    const limit = counted(context.timeLimitMs / 60_000, "minute");
-    return { kind: "gave-up", reason: `The model did not finish within ${limit}.` };
+    signal.throwIfAborted();
+    if (!(error instanceof ModelError)) throw error;
+    if (givesUpOn.includes(error.kind)) return { kind: "gave-up", reason: error.message };
+    // Going on from here would only be refused again.
+    if (error.kind === "refused") await checkpoint.save(null);
+    throw error;
   }
 }

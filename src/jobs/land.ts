@@ -4,7 +4,7 @@ import type { Applied } from "../git/patches.ts";
 import type { CatchUpJob, LandJob } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { applyStored } from "./checkout.ts";
-import { type JobContext, JobFault } from "./context.ts";
+import { type JobContext, JobFault, TemporaryFault } from "./context.ts";
 
 // The only code that moves a run's branch.
 
@@ -17,24 +17,37 @@ export async function land(job: LandJob, context: JobContext): Promise<Outcome |
   let commit = noted;
   if (commit === null) {
     const applied = await apply(job, context);
+    if (applied.kind === "conflict" && job.createsBranch) {
+      throw new JobFault(
+        `The default branch has got a file named ${applied.paths.join(", ")} meanwhile. Delete it there.`,
+      );
+    }
     if (applied.kind === "conflict") return { kind: "conflict", change, paths: applied.paths };
     if (applied.kind === "refused") throw new JobFault(`The change cannot be committed. ${applied.reason}`);
     commit = await makeCommit(job, context, applied.tree);
     await context.noteCommit({ kind: "committed", change, onto: job.onto, commit });
   }
 
-  const head = await branch.head();
-  // Before an interruption this job may have moved the branch, and a person may have force-pushed the commit away since.
-  if (head === commit || (noted && (await branch.wasForcedOff(noted, job.onto)))) return { kind: "landed", commit };
+  const isThere = commit === job.onto || (noted !== null && (await hasLanded(context, noted, job.onto)));
+  if (isThere) return { kind: "landed", commit };
+  if (!(await context.isWanted())) return null;
+
+  // No read comes first, since it could lag. These writes themselves are refused if the branch is not as expected.
+  const moved = await (job.createsBranch ? branch.create(commit) : branch.fastForward(job.onto, commit));
+  const head = moved.kind === "done" ? commit : await branch.head();
+  if (head === commit) return { kind: "landed", commit };
   if (job.createsBranch && head !== null) {
     throw new JobFault("Someone else has created this run's branch. Delete that branch, or quit and start again.");
   }
-  if ((!job.createsBranch && head !== job.onto) || !(await context.isWanted())) return null;
+  if (job.createsBranch || head === job.onto) accepted(moved);
+  return null;
+}
 
-  const moved = await (job.createsBranch ? branch.create(commit) : branch.fastForward(job.onto, commit));
-  if (moved.kind === "refused" && (await branch.head()) !== head) return null;
-  accepted(moved);
-  return { kind: "landed", commit };
+/** Before an interruption this job may have moved the branch, and a person may have force-pushed the commit away since. */
+async function hasLanded({ branch, waitOutLag }: JobContext, commit: Sha, onto: Sha): Promise<boolean> {
+  if ((await branch.head()) === commit) return true;
+  await waitOutLag();
+  return (await branch.head()) === commit || branch.wasForcedOff(commit, onto);
 }
 
 async function apply({ change, onto }: LandJob, context: JobContext): Promise<Applied> {
@@ -60,14 +73,18 @@ async function makeCommit(job: LandJob, { clone, branch }: JobContext, tree: Sha
 }
 
 function accepted<T>(written: Written<T>): T {
-  if (written.kind === "refused") throw new JobFault(`GitHub refused the app's commit: ${written.reason}`);
-  return written.value;
+  if (written.kind === "done") return written.value;
+  throw new (written.final ? JobFault : TemporaryFault)(`GitHub refused the app's commit: ${written.reason}`);
 }
 
 /** If GitHub cannot merge the base, the work goes on without it. */
 export async function catchUp({ baseBranch }: CatchUpJob, context: JobContext): Promise<Outcome | null> {
   if (!(await context.isWanted())) return null;
-  const merged = await context.branch.merge(baseBranch);
+  let merged = await context.branch.merge(baseBranch);
+  if (merged.kind === "refused" && !merged.final) {
+    await context.waitOutLag();
+    merged = await context.branch.merge(baseBranch);
+  }
   return merged.kind === "done"
     ? { kind: "caught-up", commit: merged.value, refusal: null }
     : { kind: "caught-up", commit: null, refusal: merged.reason };

@@ -1,7 +1,7 @@
 import type { Job } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { change } from "./change/change.ts";
-import type { JobContext } from "./context.ts";
+import { type JobContext, JobFault } from "./context.ts";
 import { catchUp, land } from "./land.ts";
 import { plan } from "./plan/plan.ts";
 import { suggest } from "./suggest.ts";
@@ -10,7 +10,19 @@ import { survey } from "./survey.ts";
 import { verify } from "./verify.ts";
 
 /** Null if the job cannot be done as it was ordered, because the branch has moved. */
-export function runJob(job: Job, context: JobContext): Promise<Outcome | null> {
+export async function runJob(ordered: Job, context: JobContext): Promise<Outcome | null> {
+  const interrupted = context.checkpoint.saved?.work.job;
+  if (!interrupted) return run(ordered, context);
+  return run(interrupted, context).catch(async (error: unknown) => {
+    const hasMoved = "commit" in ordered && ordered.commit !== interrupted.commit;
+    if (!(hasMoved && error instanceof JobFault && error.command)) throw error;
+    // Setup fails on the commit where the conversation began, and a person may have pushed the fix since.
+    await context.checkpoint.save(null);
+    return null;
+  });
+}
+
+function run(job: Job, context: JobContext): Promise<Outcome | null> {
   switch (job.kind) {
     case "plan":
       return plan(job, context);

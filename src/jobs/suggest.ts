@@ -15,7 +15,7 @@ Say yes only if the issue asks for a change that has several reasonable approach
 
 You can only read. Look at the code only if the issue leaves you unsure. ${materialRule}`;
 
-const submitSuggestion = defineTool({
+export const submitSuggestion = defineTool({
   name: "submit_suggestion",
   description: "Give your decision.",
   input: z.object({

@@ -20,7 +20,7 @@ The app itself lists which tasks are done or skipped, failed attempts, flaky com
 
 One or two plain sentences each, in the plan's language. ${materialRule} Reply by calling submit_summary.`;
 
-const submitSummary = defineTool({
+export const submitSummary = defineTool({
   name: "submit_summary",
   description: "Give your part of the summary.",
   input: z.object({

@@ -1,4 +1,4 @@
-import type { BranchWriter, Written } from "../git/branch-writer.ts";
+import { type BranchWriter, branchHasMoved, type Written } from "../git/branch-writer.ts";
 import type { Sha } from "../git/objects.ts";
 import { withIndex } from "../git/patches.ts";
 import { git, gitSha } from "../git/run-git.ts";
@@ -68,8 +68,7 @@ export function localBranch(
       return { kind: "done", value: { commit: await commitTree(tree, parent, message), tree } };
     },
     create: moveTo,
-    fastForward: async (from, to) =>
-      from === state.head ? moveTo(to) : { kind: "refused", reason: "The branch has moved." },
+    fastForward: async (from, to) => (from === state.head ? moveTo(to) : branchHasMoved),
     wasForcedOff: async () => false,
     // The base is fixed for the whole run.
     merge: async () => ({ kind: "done", value: null }),

@@ -4,7 +4,7 @@ import { startEngine } from "../engine/engine.ts";
 import { type Ports, systemClock } from "../engine/ports.ts";
 import { faultFrom, type JobContext } from "../jobs/context.ts";
 import { runJob } from "../jobs/run-job.ts";
-import type { Model } from "../model/model.ts";
+import { isOutage, type Model } from "../model/model.ts";
 import type { TerminalAction } from "../run/event.ts";
 import { type IssueRef, issueKey } from "../run/issue.ts";
 import type { Job } from "../run/job.ts";
@@ -109,6 +109,7 @@ async function workUntilIdle(
     }),
     limits: { ...limits, runsPerRepository: 1, tokensPerDay: null },
     sweepSeconds: 3_600,
+    lagMs: 0,
   };
   const afterPass = async (): Promise<void> => {
     await showStatus();
@@ -135,7 +136,7 @@ async function stepOf(store: Store, job: Job): Promise<string> {
   return job.byHand?.taskId ?? (change?.kind === "changed" ? change.taskId : null) ?? VERIFICATION;
 }
 
-/** Shows what the job does. Any error is a fault at once, where a server would start the job again. */
+/** Shows what the job does. Any error but an outage is a fault at once, where a server would start the job again. */
 async function watchJob(session: Session, step: string, job: Job, context: JobContext): Promise<Outcome | null> {
   const { terminal, secrets, usage } = session;
   const show = (text: string): void => terminal.say(progressLine(step, secrets.redact(text)));
@@ -153,9 +154,14 @@ async function watchJob(session: Session, step: string, job: Job, context: JobCo
       return answer;
     },
   };
-  const outcome = await runJob(job, { ...context, model, transcribe: async () => {} }).catch(
+  const outcome = await runJob(job, { ...context, model, transcribe: async () => {}, warn: terminal.say }).catch(
     (error: unknown): Outcome | null => {
       if (context.signal.aborted) return null;
+      // A model that has never answered is more likely set up wrongly than down.
+      if (isOutage(error) && usage.input + usage.output > 0) {
+        terminal.say(`${error.problem} Waiting for it, for up to an hour. Ctrl-C stops.`);
+        throw error;
+      }
       return faultFrom(error) ?? { kind: "fault", message: String(error), command: null };
     },
   );

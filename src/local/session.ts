@@ -66,14 +66,14 @@ export async function openSession(invocation: Invocation, planPath: string | nul
 }
 
 /** Commands can read a clone's objects, so they get a private one: without stashes, other branches or remotes. */
-async function cloneHead({ repository, scratch }: Invocation): Promise<Clone> {
+async function cloneHead({ repository, scratch, signal }: Invocation): Promise<Clone> {
   const { commonDir, head } = repository;
-  const clone = await createClones(scratch).open({ repositoryId: 0, url: commonDir, token: async () => "" });
+  const clone = await createClones(scratch).open({ repositoryId: 0, url: commonDir, signal });
   const isPartial = await isPartialClone(repository);
   const fetch = async (commit: Sha): Promise<void> => {
     // Commits that are made in this clone are nowhere else.
     if ((await tryGit(clone.gitDir, ["cat-file", "-e", `${checkedSha(commit)}^{commit}`])).exitCode === 0) return;
-    if (isPartial) await git(clone.gitDir, ["fetch", "--quiet", "--depth=1", commonDir, commit]);
+    if (isPartial) await git(clone.gitDir, ["fetch", "--quiet", "--depth=1", commonDir, commit], { signal });
     else await clone.fetch(commit);
   };
   await fetch(head);

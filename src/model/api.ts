@@ -4,12 +4,14 @@ import { parseJsonAs } from "../text/json.ts";
 import type { RequestResult } from "./failure.ts";
 import type { Message, ModelReply, ModelRequest, ToolCall, ToolSpec } from "./model.ts";
 
-/** What differs between Chat Completions and Responses. */
+/** What differs between the APIs. */
 export type ModelApi = {
-  name: "Chat Completions" | "Responses";
+  name: "Chat Completions" | "Responses" | "Messages";
   path: string;
   /** Those that a first request has. */
   optional: Omit<OptionalParameters, "effort">;
+  /** The `echo` of a reply that holds nothing. */
+  emptyEcho: unknown;
   /**
    * The conversation comes last, so that each body begins with the one before it. Text is made well-formed: a cut can
    * split an emoji, and strict JSON parsers refuse the half that is left.
@@ -22,13 +24,14 @@ export type ModelApi = {
 /** The parts of a request that some server refuses, and that the work can do without. */
 export type OptionalParameters = {
   effort: string | undefined;
+  /** Whatever tells the server what to cache. */
   cacheKey: boolean;
   askForReasoning: boolean;
   replayReasoning: boolean;
 };
 
-/** `fingerprint` is how the server describes itself. */
-export type ParsedReply = { reply: ModelReply; usage: Usage; fingerprint?: unknown };
+/** `cacheWrites` is part of `usage.input`. `fingerprint` is how the server describes itself. */
+export type ParsedReply = { reply: ModelReply; usage: Usage; cacheWrites: number; fingerprint?: unknown };
 
 /** A tool call as the server sent it. */
 type SentCall = { id: string; name: string; args: unknown };
@@ -38,7 +41,7 @@ export const specOf = ({ name, description, parameters }: ToolSpec): ToolSpec =>
 
 /** Servers leave out counts, or all of them, and a reply is usable without. */
 export const tokenCount = z.number().nonnegative().catch(0);
-export const cachedTokens = z.object({ cached_tokens: tokenCount }).nullish();
+export const cachedTokens = z.object({ cached_tokens: tokenCount, cache_write_tokens: tokenCount }).nullish();
 
 /**
  * For the calls of one reply. A repeated id, an invalid name or broken JSON in the history fails every later request.

@@ -1,4 +1,8 @@
-import type { ChatCompletionCreateParams, ChatCompletionMessageParam } from "openai/resources/chat/completions";
+import type {
+  ChatCompletionAssistantMessageParam,
+  ChatCompletionCreateParams,
+  ChatCompletionMessageParam,
+} from "openai/resources/chat/completions";
 import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
 import { parseJsonAs } from "../text/json.ts";
@@ -6,19 +10,30 @@ import { cachedTokens, callRepairer, type ModelApi, specOf, tokenCount, withoutT
 import { filtered, readFailure } from "./failure.ts";
 import type { Message, ModelReply } from "./model.ts";
 
+const NO_REPLY = "(no reply)";
+
 export const chatApi: ModelApi = {
   name: "Chat Completions",
   path: "/chat/completions",
-  optional: { cacheKey: false, askForReasoning: false, replayReasoning: false },
+  optional: { cacheKey: true, askForReasoning: false, replayReasoning: true },
+  emptyEcho: { role: "assistant", content: NO_REPLY },
 
   /** Sends no temperature, output cap, `strict` or `tool_choice`: each is refused by some server or model. */
   toBody(model, request, optional): ChatCompletionCreateParams {
     const tools = request.tools.map((tool) => ({ type: "function" as const, function: specOf(tool) }));
+    const isClaude = /claude/i.test(model);
+    const messages = request.messages.map((message) =>
+      isClaude && message.role === "assistant" && (message.compacted || !optional.replayReasoning)
+        ? withoutSignedThinking(message)
+        : toChatMessage(message),
+    );
     return {
       model,
+      // Claude caches nothing unless it is asked to. Gateways such as OpenRouter pass this on.
+      ...(isClaude && optional.cacheKey && { cache_control: { type: "ephemeral" } }),
       ...(optional.effort && { reasoning_effort: optional.effort as ReasoningEffort }),
       ...(tools.length > 0 && { tools }),
-      messages: [{ role: "system", content: request.system.toWellFormed() }, ...request.messages.map(toChatMessage)],
+      messages: [{ role: "system", content: request.system.toWellFormed() }, ...messages],
     };
   },
 
@@ -26,17 +41,22 @@ export const chatApi: ModelApi = {
     const data = parseJsonAs(completion, body);
     if (!data) return { ok: false, failure: readFailure(200, body) };
 
-    const [{ message, finish_reason: ending, error }] = data.choices;
-    if (error || ending === "error") {
+    const [{ message = {}, finish_reason: ending, native_finish_reason: native, error }] = data.choices;
+    const isMalformed = /malformed_function_call/i.test(`${ending} ${native}`);
+    if (!isMalformed && (error || ending === "error")) {
       return { ok: false, failure: readFailure(200, JSON.stringify({ error: error ?? "the reply broke off" })) };
     }
     if (message.refusal) return { ok: false, failure: { kind: "refused", words: message.refusal } };
     if (ending === "content_filter") return { ok: false, failure: filtered };
 
-    const { prompt_tokens: input, completion_tokens: output, prompt_tokens_details: details } = data.usage;
+    const { prompt_tokens: input, completion_tokens, total_tokens = 0, prompt_tokens_details: details } = data.usage;
+    // Gemini bills its thinking as output, but has it only in the total.
+    const output = Math.max(completion_tokens, input > 0 ? total_tokens - input : 0);
     const usage = { input, cached: details?.cached_tokens ?? 0, output };
     const reply = toReply(message, ending === "length", request.messages);
-    return { ok: true, value: { reply, usage, fingerprint: data.system_fingerprint } };
+    if (isMalformed && reply.calls.length === 0) reply.malformed = true;
+    const cacheWrites = details?.cache_write_tokens ?? 0;
+    return { ok: true, value: { reply, usage, cacheWrites, fingerprint: data.system_fingerprint } };
   },
 };
 
@@ -51,6 +71,12 @@ function toChatMessage(message: Message): ChatCompletionMessageParam {
   }
 }
 
+/** Claude's thinking is signed together with all that came before it, and is refused once that has changed. */
+function withoutSignedThinking({ echo }: ModelReply): ChatCompletionMessageParam {
+  const { role, content, tool_calls } = echo as ChatCompletionAssistantMessageParam;
+  return { role, content, tool_calls };
+}
+
 // The loose objects keep fields that some servers need back, such as reasoning and thought signatures.
 const chatCall = z.looseObject({
   id: z.string().catch(""),
@@ -61,10 +87,22 @@ const chatMessage = z.looseObject({
   refusal: z.string().nullish(),
   tool_calls: z.array(chatCall).nullish(),
 });
-const choice = z.object({ message: chatMessage, finish_reason: z.string().nullish(), error: z.unknown().optional() });
+const choice = z
+  .object({
+    message: chatMessage.optional(),
+    finish_reason: z.string().nullish(),
+    native_finish_reason: z.string().nullish(),
+    error: z.unknown().optional(),
+  })
+  .refine(({ message, finish_reason }) => message || finish_reason);
 
 const tokenCounts = z
-  .object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, prompt_tokens_details: cachedTokens })
+  .object({
+    prompt_tokens: tokenCount,
+    completion_tokens: tokenCount,
+    total_tokens: tokenCount.optional(),
+    prompt_tokens_details: cachedTokens,
+  })
   .catch({ prompt_tokens: 0, completion_tokens: 0 });
 const completion = z.object({
   choices: z.tuple([choice], z.unknown()),
@@ -87,7 +125,7 @@ function toReply(message: z.infer<typeof chatMessage>, cutOff: boolean, earlier:
   const body =
     repaired.length > 0
       ? { tool_calls: repaired.map(({ echo }) => echo) }
-      : { content: said?.trim() ? rest.content : "(no reply)" };
+      : { content: said?.trim() ? rest.content : NO_REPLY };
   return {
     role: "assistant",
     text: withoutThinking(said ?? ""),

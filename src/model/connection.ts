@@ -1,39 +1,64 @@
 import { APIConnectionTimeoutError, APIError, OpenAI } from "openai";
-import { type RequestFailure, type RequestResult, readFailure } from "./failure.ts";
+import { type RequestFailure, type RequestResult, readFailure, timedOut } from "./failure.ts";
 import { ModelError } from "./model.ts";
 
-/** The part of talking to a server that is the same for every API. Throws a `ModelError` for a malformed key or URL. */
-export function connect(baseUrl: string | undefined, apiKey: string, replyTimeoutMs: number) {
-  const { provider, url } = toEndpoint(baseUrl);
-  if (!/^[ -~]+$/.test(apiKey)) {
-    const problem = "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.";
-    throw new ModelError("wrong-key", problem);
-  }
+export type Endpoint = { provider: Provider; url: URL; apiKey: string };
+
+/** Makes one request and gives the body of its successful reply. Rejects only with the signal's reason. */
+export type Post = (body: object, signal: AbortSignal) => Promise<RequestResult<string>>;
+
+export function throughOpenAiSdk({ provider, url, apiKey }: Endpoint, path: string, timeoutMs: number): Post {
   const client = new OpenAI({
     apiKey,
     baseURL: url.origin + url.pathname,
     defaultQuery: Object.fromEntries(url.searchParams),
     ...(provider === "azure" && { defaultHeaders: { "api-key": apiKey, authorization: null } }),
     maxRetries: 0,
-    timeout: replyTimeoutMs,
+    timeout: timeoutMs,
     logLevel: "off",
     fetch: fetchWhole,
   });
-  return {
-    provider,
-    host: url.host,
-    secrets: [apiKey, ...url.searchParams.values()],
-    /** Makes one request and gives the body of its successful reply. Rejects only with the signal's reason. */
-    async post(path: string, body: object, signal: AbortSignal): Promise<RequestResult<string>> {
-      try {
-        // The SDK never removes its listener, so each request gets a signal of its own.
-        const response = await client.post(path, { body, signal: AbortSignal.any([signal]) }).asResponse();
-        return { ok: true, value: await response.text() };
-      } catch (error) {
-        signal.throwIfAborted();
-        return { ok: false, failure: toFailure(error) };
+  return async (body, signal) => {
+    try {
+      // The SDK never removes its listener, so each request gets a signal of its own.
+      const response = await client.post(path, { body, signal: AbortSignal.any([signal]) }).asResponse();
+      return { ok: true, value: await response.text() };
+    } catch (error) {
+      signal.throwIfAborted();
+      return { ok: false, failure: toFailure(error) };
+    }
+  };
+}
+
+export function throughAnthropicSdk({ url, apiKey }: Endpoint, timeoutMs: number): Post {
+  return async (body, signal) => {
+    // Imported here, because it is slow to load and most servers never need it.
+    const { Anthropic } = await import("@anthropic-ai/sdk");
+    const client = new Anthropic({
+      apiKey,
+      authToken: null,
+      baseURL: url.origin + url.pathname.replace(/\/v1$/, ""),
+      defaultQuery: Object.fromEntries(url.searchParams),
+      maxRetries: 0,
+      timeout: timeoutMs,
+      logLevel: "off",
+    });
+    // The SDK's own timeout ends with the headers.
+    const deadline = AbortSignal.timeout(timeoutMs);
+    try {
+      // The SDK refuses to ask for a long reply in one piece.
+      const stream = client.messages.stream(body as never, { signal: AbortSignal.any([signal, deadline]) });
+      return { ok: true, value: JSON.stringify(await stream.finalMessage()) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (deadline.aborted) return { ok: false, failure: timedOut };
+      if (!(error instanceof Anthropic.APIError) || !(error.status || error.error)) {
+        return { ok: false, failure: { kind: "unreachable", words: rootCause(error) } };
       }
-    },
+      // An error in the middle of the stream has no status.
+      const failure = readFailure(error.status ?? 200, error.error ? JSON.stringify(error.error) : error.message);
+      return { ok: false, failure: { ...failure, retryAfterMs: retryAfter(error.headers) } };
+    }
   };
 }
 
@@ -48,7 +73,7 @@ async function fetchWhole(input: string | URL | Request, init?: RequestInit): Pr
 }
 
 function toFailure(error: unknown): RequestFailure {
-  if (error instanceof APIConnectionTimeoutError) return { kind: "unreachable", words: "timed out" };
+  if (error instanceof APIConnectionTimeoutError) return timedOut;
   if (!(error instanceof APIError)) return { kind: "refused", words: `it could not be sent: ${rootCause(error)}` };
   if (error.status === undefined) return { kind: "unreachable", words: rootCause(error) };
   return { ...readFailure(error.status, String(error.error)), retryAfterMs: retryAfter(error.headers) };
@@ -90,8 +115,8 @@ const hosts: [RegExp, Provider][] = [
   [/:11434$/, "ollama"],
 ];
 
-/** Its errors do not quote the URL, which may hold a secret. */
-function toEndpoint(baseUrl = "https://api.openai.com/v1"): { provider: Provider; url: URL } {
+/** Throws a `ModelError` for a malformed key or URL. It does not quote the URL, which may hold a secret. */
+export function toEndpoint(apiKey: string, baseUrl: string): Endpoint {
   const url = URL.canParse(baseUrl) ? new URL(baseUrl) : null;
   if (!url || !["http:", "https:"].includes(url.protocol)) {
     throw new ModelError("unreachable", "OPENAI_BASE_URL is not a URL. Write it like https://api.openai.com/v1.");
@@ -102,10 +127,14 @@ function toEndpoint(baseUrl = "https://api.openai.com/v1"): { provider: Provider
       "OPENAI_BASE_URL holds a user name or password, which cannot be sent beside the API key. Remove it, and set OPENAI_API_KEY.",
     );
   }
+  if (!/^[ -~]+$/.test(apiKey)) {
+    const problem = "OPENAI_API_KEY is empty, or holds a line break or another stray character. Copy it again.";
+    throw new ModelError("wrong-key", problem);
+  }
 
   const provider = hosts.find(([host]) => host.test(url.host))?.[1] ?? "other";
   // Providers' consoles show the address of an operation, and people paste all of it.
-  url.pathname = url.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
+  url.pathname = url.pathname.replace(/(\/chat\/completions|\/responses|\/messages)?\/*$/, "");
   if (provider === "azure") {
     // Every resource serves this path, with the deployment's name as the model. It takes no dated version.
     url.pathname = "/openai/v1";
@@ -113,5 +142,5 @@ function toEndpoint(baseUrl = "https://api.openai.com/v1"): { provider: Provider
   } else if (provider !== "other" && url.pathname === "/") {
     url.pathname = "/v1";
   }
-  return { provider, url };
+  return { provider, url, apiKey };
 }

@@ -7,16 +7,27 @@ export type RequestFailure = {
   kind: ModelErrorKind;
   words: string;
   retryAfterMs?: number;
+  timedOut?: boolean;
   /** Of an overflow: it is the account's limit for a minute that is too small, and not the model's window. */
   aboveRateLimit?: boolean;
 };
 
 export type RequestResult<Value> = { ok: true; value: Value } | { ok: false; failure: RequestFailure };
 
+export const timedOut: RequestFailure = { kind: "unreachable", words: "timed out", timedOut: true };
+
 export const filtered: RequestFailure = { kind: "refused", words: "a content filter stopped the reply" };
 
 const optionalText = z.coerce.string().nullish();
-const details = z.object({ message: z.string(), code: optionalText, type: optionalText, param: optionalText });
+// OpenRouter says only "Provider returned error", and has the provider's own words here.
+const metadata = z.object({ raw: z.string() }).optional().catch(undefined);
+const details = z.object({
+  message: z.string(),
+  code: optionalText,
+  type: optionalText,
+  param: optionalText,
+  metadata,
+});
 const sentence = z.string().transform((message): z.infer<typeof details> => ({ message }));
 const envelope = z.object({ error: z.union([details, sentence]) }).transform(({ error }) => error);
 // Gemini wraps the usual envelope in an array; vLLM leaves it out.
@@ -32,9 +43,15 @@ const noTools = /(?<!POST\W+)v1\/responses|tool-call-parser|enable-auto-tool-cho
 const unknownModel = /model_not_found|not a valid model|invalid model|unknown.model|model\b.{0,100}\bnot exist/i;
 const refused = /invalid_prompt|_policy|content_filter|moderation|items are not persisted/i;
 
+/** Whether the server failed only because it could not read the tool call that its model wrote. */
+export function isMalformedCall({ words }: RequestFailure): boolean {
+  return /(error parsing|failed to parse) tool call|failed to call a function/i.test(words);
+}
+
 /** Reads an error reply. Servers agree on neither status nor code, so their words count too. */
 export function readFailure(status: number, body: string): RequestFailure {
-  const { message, code, type, param } = parseJsonAs(errorBody, body) ?? { message: body };
+  const { code, type, param, metadata, ...own } = parseJsonAs(errorBody, body) ?? { message: body };
+  const message = metadata ? `${own.message}: ${metadata.raw}` : own.message;
   // For a failure inside a 200, OpenRouter gives the real status as its code, and the Responses API a name.
   const statusInBody = code === "rate_limit_exceeded" ? 429 : Number(code) || 502;
   const realStatus = status < 300 ? statusInBody : status;
@@ -115,7 +132,7 @@ export function toModelError(failure: RequestFailure, target: RequestTarget): Mo
         ],
     refused: [`"${model}" at ${host} refused the request (${quote}).`],
   };
-  return new ModelError(kind, ...explanations[kind]);
+  return Object.assign(new ModelError(kind, ...explanations[kind]), { retryAfterMs: failure.retryAfterMs ?? 0 });
 }
 
 const word = /[\w*…+~%-]+(?:\.+[\w*…+~%-]+)*/g;

@@ -11,6 +11,7 @@ export const responsesApi: ModelApi = {
   name: "Responses",
   path: "/responses",
   optional: { cacheKey: true, askForReasoning: true, replayReasoning: true },
+  emptyEcho: [],
 
   toBody(model, request, optional): ResponseCreateParamsNonStreaming {
     // Strict mode is this API's default, and it would make every optional argument required.
@@ -40,7 +41,8 @@ export const responsesApi: ModelApi = {
     const { input_tokens: input, output_tokens: output, input_tokens_details: details } = data.usage;
     const usage = { input, cached: details?.cached_tokens ?? 0, output };
     const cutOff = [data, ...data.output].some(({ status }) => status === "incomplete");
-    return { ok: true, value: { reply: toReply(data.output, cutOff, request.messages), usage } };
+    const reply = toReply(data.output, cutOff, request.messages);
+    return { ok: true, value: { reply, usage, cacheWrites: details?.cache_write_tokens ?? 0 } };
   },
 };
 

@@ -7,13 +7,14 @@ import type { ModelErrorKind } from "./model.ts";
 /** A pause after the failed try with the number `tries`, out of `limit`. */
 export type RetryWait = { failure: RequestFailure; tries: number; limit: number; ms: number };
 
-// Doubling from one second, seven tries outlast a limit that is counted by the minute.
-const maxTries: Partial<Record<ModelErrorKind, number>> = { "rate-limited": 7, unreachable: 5 };
-const longestWaitMs = 5 * 60_000;
+// Doubling from one second, seven tries outlast a limit that is counted by the minute. These tries hold a worker, so
+// for a longer outage the job gives it up, and goes on from its checkpoint later.
+const maxTries: Partial<Record<ModelErrorKind, number>> = { "rate-limited": 7, unreachable: 3 };
+const longestWaitMs = 60_000;
 
 /** How long to wait after `tries` failed tries, or null when another is pointless. */
 export function retryDelay(failure: RequestFailure, tries: number, firstDelayMs: number): number | null {
-  if (tries >= (maxTries[failure.kind] ?? 1)) return null;
+  if (failure.timedOut || tries >= (maxTries[failure.kind] ?? 1)) return null;
   const asked = failure.retryAfterMs ?? 0;
   return asked > longestWaitMs ? null : Math.max(asked, firstDelayMs * 2 ** (tries - 1));
 }
@@ -47,15 +48,20 @@ const fallbacks: ParameterFallback[] = [
     change: { replayReasoning: false },
     warning: "cannot read back its own reasoning, so it goes on without. A gateway may be mixing accounts or regions.",
   },
-  { pattern: /\binclude\b|encrypted.content/i, change: { askForReasoning: false } },
-  { pattern: /prompt_cache_key/, change: { cacheKey: false } },
+  {
+    pattern: /signature.*thinking|thinking.*(signature|cannot be modified|prefix)/is,
+    change: { replayReasoning: false },
+    warning: "does not take its own thinking back, so it goes on without.",
+  },
+  { pattern: /\binclude\b|encrypted.content|\badaptive\b/i, change: { askForReasoning: false } },
+  { pattern: /prompt_cache_key|cache_control/, change: { cacheKey: false } },
   {
     pattern: /^(?=.*reasoning_effort).*v1\/responses/s,
     change: { effort: "none" },
     warning: "takes tools on Chat Completions only without reasoning. Set PLANFIRST_MODEL_API=responses to keep it.",
   },
   {
-    pattern: /\breasoning(_effort)?\b|\bthinking\b/i,
+    pattern: /\breasoning(_effort)?\b|\bthinking\b|\beffort\b/i,
     change: { effort: undefined },
     warning: "refuses the value of PLANFIRST_REASONING_EFFORT, so it reasons as it does by default.",
   },

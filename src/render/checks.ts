@@ -102,8 +102,10 @@ export function checkUpdates(facts: Facts, commit: Sha, checks: Check[], shown: 
     const isShown = replaces?.externalId === id && !unwanted.some(({ name }) => name === check.name);
     return isShown ? [] : [{ kind: "check", commit, check, detailsUrl, externalId: id, replaces }];
   });
-  return [
-    ...unwanted.map((check): ViewUpdate => ({ kind: "close-check", check, output: supersededCheck })),
-    ...changed,
-  ];
+  const closed = unwanted.map((check): ViewUpdate => {
+    // `externalId` changes too, or the closed run would pass for the open one if that were wanted again.
+    const closing = { commit, check, isNewest: check === newest(check.name), externalId: `${check.externalId}_closed` };
+    return { kind: "close-check", ...closing, output: supersededCheck };
+  });
+  return [...closed, ...changed];
 }

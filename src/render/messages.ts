@@ -1,6 +1,7 @@
 import type { Sha } from "../git/objects.ts";
 import type { Question } from "../plan/plan.ts";
 import { commands } from "../run/commands.ts";
+import type { Effect, ViewUpdate } from "../run/effect.ts";
 import type { Feedback, Reply } from "../run/feedback.ts";
 import type { Approval, Ending } from "../run/intent.ts";
 import type { Login } from "../run/issue.ts";
@@ -179,4 +180,34 @@ export function help(): string {
   }
   const cells = [...rows].map(([effect, uses]) => [uses.map((use) => `\`/plan ${use}\``).join(", "), effect]);
   return table([["Command", "Effect"], ["---", "---"], ...cells]);
+}
+
+const writes: Record<(Effect | ViewUpdate)["kind"], string> = {
+  react: "add a reaction",
+  "create-label": "create the label",
+  "add-label": "put the label on the issue",
+  "remove-labels": "take the label off the issue",
+  comment: "write a comment",
+  "open-pull": "open the pull request",
+  reply: "reply to a review comment",
+  "edit-comment": "edit a comment",
+  "edit-reply": "edit a reply",
+  "delete-comment": "delete a repeated comment",
+  "delete-reply": "delete a repeated reply",
+  resolve: "resolve a thread",
+  suggest: "suggest answers to the open questions",
+  "request-review": "request a review",
+  dismiss: "dismiss an approval",
+  "mark-ready": "mark the pull request ready",
+  "mark-draft": "make the pull request a draft again",
+  "close-pull": "close the pull request",
+  description: "update the description",
+  check: "write a check",
+  "close-check": "close a check",
+};
+
+/** Follows "refused to". */
+export function describeWrite(write: Effect | ViewUpdate): string {
+  const whom = write.kind === "request-review" ? ` from ${listed([...write.users, ...write.teams], 10)}` : "";
+  return writes[write.kind] + whom;
 }

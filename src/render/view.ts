@@ -22,7 +22,7 @@ export function view(situation: RunWithStatus): View {
     ...(issue.gone ? [] : updateOf(ref.number, issue.comments, statusOnIssue(status))),
   ];
   if (pull && block && withBlock(pull.body, block) !== pull.body) {
-    texts.push({ kind: "description", pull: pull.number, rewrite: (current) => withBlock(current, block) });
+    texts.push({ kind: "description", pull: pull.number, replaces: pull.body, body: withBlock(pull.body, block) });
   }
   return { texts, checks: checks(status) };
 }

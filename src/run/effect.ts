@@ -48,16 +48,23 @@ export type View = {
 };
 
 export type ViewUpdate =
-  | CommentUpdate
-  | DescriptionUpdate
-  | (CheckWrite & { kind: "check"; replaces: ShownCheck | undefined })
-  | { kind: "close-check"; check: ShownCheck; output: { title: string; summary: string } };
+  CommentUpdate | DescriptionUpdate | (CheckWrite & { kind: "check"; replaces: ShownCheck | undefined }) | CheckClosing;
+
+/** `isNewest`: no later check run of the commit has its name. */
+type CheckClosing = {
+  kind: "close-check";
+  commit: Sha;
+  check: ShownCheck;
+  isNewest: boolean;
+  externalId: string;
+  output: { title: string; summary: string };
+};
 
 /** `commentId` is null until the comment exists. */
 export type CommentUpdate = { kind: "comment"; on: number; commentId: number | null; body: string };
 
-/** With a function, because people may edit the description until the moment that it is written. */
-export type DescriptionUpdate = { kind: "description"; pull: number; rewrite(current: string): string };
+/** Refused unless the description is still `replaces`, since people edit it too. */
+export type DescriptionUpdate = { kind: "description"; pull: number; replaces: string; body: string };
 
 /** Ends a comment, so that the app can find it again. */
 export function marker(key: string): string {
@@ -66,7 +73,11 @@ export function marker(key: string): string {
 
 /** Anyone can copy a marker, so only the app's own comments have one. */
 export function markerOf({ from, body }: Comment): string | null {
-  return from === "app" ? (/<!-- planfirst:\w+ -->$/.exec(body.trimEnd())?.[0] ?? null) : null;
+  return from === "app" ? markerIn(body) : null;
+}
+
+export function markerIn(body: string): string | null {
+  return /<!-- planfirst:\w+ -->$/.exec(body.trimEnd())?.[0] ?? null;
 }
 
 export function findMarked<C extends Comment>(comments: readonly C[], key: string): C | undefined {

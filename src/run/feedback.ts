@@ -41,9 +41,14 @@ export function commentKey(kind: CommentKind, { id, body, editedAt }: Omit<Comme
   return `${kind}:${id}:${digest(body, editedAt)}`;
 }
 
-/** An edit replaces the version before it. */
-export function latestVersions(feedback: Feedback[]): Feedback[] {
-  return [...new Map(feedback.map((each) => [each.source, each])).values()];
+/** An edit replaces the version before it. If `feedback` may be out of order, `seen` has its keys in order. */
+export function latestVersions(feedback: Feedback[], seen: string[] = []): Feedback[] {
+  const latest = new Map<string, Feedback>();
+  for (const each of feedback) {
+    const other = latest.get(each.source);
+    if (!other || seen.indexOf(other.key) <= seen.indexOf(each.key)) latest.set(each.source, each);
+  }
+  return [...latest.values()];
 }
 
 export function isReviewBody({ source }: Feedback): boolean {

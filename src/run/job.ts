@@ -10,8 +10,8 @@ import { failedAttemptSchema, patchSchema, plannerQuestionSchema } from "./resul
 const job = z.object({ key: z.string() });
 
 /** Writes the first draft, or a revision, as a patch. */
-export type PlanJob = z.infer<typeof plan>;
-const plan = job.extend({
+export type PlanJob = z.infer<typeof planJobSchema>;
+export const planJobSchema = job.extend({
   kind: z.literal("plan"),
   commit: z.string(),
   /** Where the repository's rules are read, if `commit` is not on the base. */
@@ -35,8 +35,8 @@ const survey = job.extend({ kind: z.literal("survey"), commit: z.string(), files
 export type Assignment = ChangeJob["assignment"];
 
 /** One attempt at an assignment, as a patch. */
-export type ChangeJob = z.infer<typeof change>;
-const change = job.extend({
+export type ChangeJob = z.infer<typeof changeJobSchema>;
+export const changeJobSchema = job.extend({
   kind: z.literal("change"),
   /** Identifies the work across attempts, retries and approvals. It is copied to the result. */
   subject: z.string(),
@@ -123,7 +123,16 @@ export type Job = Order["job"];
 /** A job with all that a worker needs to do it. `branch` is null before any run. */
 export type Order = z.infer<typeof orderSchema>;
 export const orderSchema = z.object({
-  job: z.discriminatedUnion("kind", [plan, survey, change, verify, land, catchUp, summarise, suggest]),
+  job: z.discriminatedUnion("kind", [
+    planJobSchema,
+    survey,
+    changeJobSchema,
+    verify,
+    land,
+    catchUp,
+    summarise,
+    suggest,
+  ]),
   issue: issueRefSchema,
   run: z.number(),
   branch: z.string().nullable(),

@@ -125,6 +125,10 @@ export const resultSchema = z.object({ key: z.string() }).and(outcomeSchema);
 
 export type ResultOf<Kind extends Result["kind"]> = Extract<Result, { kind: Kind }>;
 
+export function movedBranch<T extends Outcome>(outcome: T): outcome is T & { commit: string } {
+  return outcome.kind === "landed" || (outcome.kind === "caught-up" && outcome.commit !== null);
+}
+
 export type Failure = FailedAttempt["failure"];
 
 export type FailedAttempt = z.infer<typeof failedAttemptSchema>;

@@ -4,16 +4,31 @@ import { covers } from "../plan/planned-files.ts";
 import { type Intent, requestSchema } from "./intent.ts";
 import { type IssueRef, issueTextSchema } from "./issue.ts";
 import type { Job } from "./job.ts";
+import { knownSchema } from "./known.ts";
 import { noticeSchema } from "./notice.ts";
 import type { Fault, JobKey, Result, ResultOf } from "./result.ts";
 import type { Status } from "./status.ts";
 import type { RunUsage, Usage } from "./usage.ts";
 
 /** One try at one issue, with its own branch and pull request. Runs of an issue are numbered from 1. */
-export type Run = { number: number; intent: Intent; results: Result[]; usage: RunUsage };
+export type Run = { number: number; intent: Intent; results: Result[]; usage: RunUsage; delays?: Delay[] };
+
+/** What holds up a job that is still wanted: an `outage` of its model, or a `warning` of its own. */
+export type Delay = z.infer<typeof delaySchema>;
+export const delaySchema = z.object({ kind: z.enum(["outage", "warning"]), since: z.number(), text: z.string() });
 
 /** Jobs that precede every run, and their results, are filed under this run number. */
 export const BEFORE_ANY_RUN = 0;
+
+/** A write that GitHub has refused `tries` times. `what` follows "refused to". `retryAt` is null once the app gives up. */
+export type RefusedWrite = z.infer<typeof refusedWriteSchema>;
+const refusedWriteSchema = z.object({
+  key: z.string(),
+  what: z.string(),
+  reason: z.string(),
+  tries: z.number(),
+  retryAt: z.number().nullable(),
+});
 
 /** What is kept about an issue across its runs. Only `decide` writes it. */
 export type Inbox = z.infer<typeof inboxSchema>;
@@ -27,6 +42,10 @@ export const inboxSchema = z.object({
   next: requestSchema.nullable(),
   /** A new issue for which the label may be worth proposing. */
   newIssue: issueTextSchema.nullable(),
+  known: knownSchema.optional(),
+  refused: refusedWriteSchema.array().optional(),
+  /** Shown until a maintainer next does something. */
+  lostWebhooks: z.object({ name: z.string(), at: z.string() }).array().optional(),
 });
 
 export const emptyInbox: Inbox = { seen: [], notices: [], label: null, next: null, newIssue: null };
@@ -48,6 +67,10 @@ export type RunRecord = IssueRecord & { run: Run };
 
 export function hasRun<R extends IssueRecord>(record: R): record is R & { run: Run } {
   return record.run !== null;
+}
+
+export function undoneWrites({ inbox }: IssueRecord): RefusedWrite[] {
+  return (inbox.refused ?? []).filter(({ retryAt }) => retryAt === null);
 }
 
 export function hasLiveRun<R extends IssueRecord>(record: R): record is R & { run: Run } {

@@ -1,6 +1,9 @@
 /** Tokens that a model counted. `cached` is part of `input`. */
 export type Usage = { input: number; cached: number; output: number };
 
+/** `discount` is how many tokens fewer the provider bills because of its cache. Writing to a cache can make it negative. */
+export type BilledUsage = Usage & { discount?: number };
+
 export const noUsage: Usage = { input: 0, cached: 0, output: 0 };
 
 /** Over all the starts of the job with this key. */

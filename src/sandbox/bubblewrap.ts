@@ -63,6 +63,7 @@ export async function createBubblewrap(
   return {
     name: "bubblewrap",
     confines: true,
+    memoryMb: limits.memoryMb,
     inside: () => confinedPaths,
     openBridge: (host, accept) => openSocketBridge(host.tmp, accept),
     hostProcess: (host, launch) => ({

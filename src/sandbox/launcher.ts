@@ -44,6 +44,8 @@ export type Bridge = { address: string; close(): Promise<void> };
 export interface Launcher {
   readonly name: string;
   readonly confines: boolean;
+  /** For each process, if there is a limit. */
+  readonly memoryMb?: number;
   /** Where a launched process finds the directories that the host has at `host`. */
   inside(host: WorkspacePaths): WorkspacePaths;
   /** Only where commands are confined. `accept` gets each connection that one makes to the proxy's port. */

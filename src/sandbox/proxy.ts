@@ -22,10 +22,13 @@ class BridgedServer extends Server {
 type SetupProxy = { accept(connection: Duplex): void; refusals: Set<string>; close(): void };
 
 /** The only way out of the sandbox, for the length of one command. */
-export function createProxy(namedHosts: string[]): SetupProxy {
+export function createProxy(namedHosts: string[], onRefusal?: (reason: string) => void): SetupProxy {
   const refusals = new Set<string>();
   const refuse = (status: number, reason: string): RequestError => {
-    if (refusals.size < maxRefusals) refusals.add(reason);
+    if (refusals.size < maxRefusals && !refusals.has(reason)) {
+      refusals.add(reason);
+      onRefusal?.(reason);
+    }
     return new RequestError(`${reason}\n`, status);
   };
   // The global agent would lend out connections that the server made for itself.

@@ -1,9 +1,9 @@
 import type { CommandResult } from "../run/command-result.ts";
 import { Secrets } from "../text/secrets.ts";
-import type { BackEnd, Launch, WorkspacePaths } from "./launcher.ts";
+import type { BackEnd, Launch, Launcher, WorkspacePaths } from "./launcher.ts";
 import { boundedOutput } from "./output.ts";
 import { createProxy, proxyEnvironment } from "./proxy.ts";
-import type { RunOptions } from "./sandbox.ts";
+import type { Checkout, RunOptions } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 import type { Toolchains } from "./toolchains.ts";
 
@@ -43,7 +43,7 @@ export async function runCommand(
   { launcher, toolchains, setup }: BackEnd,
   host: WorkspacePaths,
   command: string,
-  options: RunOptions & { env: Record<string, string>; signal: AbortSignal },
+  options: RunOptions & Pick<Checkout, "env" | "signal" | "onRefusal">,
 ): Promise<CommandResult> {
   const { network = false, readOnly = false, services = [], timeoutMs, signal } = options;
   if ([command, ...services].some((text) => text.includes("\0") || Buffer.byteLength(text) > maxCommandBytes)) {
@@ -55,7 +55,7 @@ export async function runCommand(
   const secrets = new Secrets(Object.values(setup.env));
   const commandOutput = boundedOutput(8 * 1024, 22 * 1024, secrets);
   const serviceOutput = boundedOutput(1024, 3 * 1024, secrets);
-  const proxy = network ? createProxy(setup.hosts) : null;
+  const proxy = network ? createProxy(setup.hosts, (reason) => options.onRefusal?.(secrets.redact(reason))) : null;
   const bridge = proxy && (await launcher.openBridge?.(host, proxy.accept, signal));
   try {
     const own = commandEnvironment(launcher.inside(host), toolchains);
@@ -79,12 +79,23 @@ export async function runCommand(
     const source = services.length > 0 ? "services" : "sandbox";
     const preface = background === "" ? "" : `[output of the ${source}]\n${background}\n[output of the command]\n`;
     const output = preface + commandOutput.finish();
-    const notes = [...(proxy?.refusals ?? [])].map((refusal) => `[${secrets.redact(refusal)}]\n`).join("");
+    const causes = [...(proxy?.refusals ?? []), ...(exit.exitCode === 0 ? [] : memoryNote(output, launcher))];
+    const notes = causes.map((cause) => `[${secrets.redact(cause)}]\n`).join("");
     return { command, ...exit, durationMs, output: notes ? `${output.trimEnd()}\n${notes}`.trimStart() : output };
   } finally {
     proxy?.close();
     await bridge?.close();
   }
+}
+
+/** A program does not know that it was the sandbox which refused it memory. */
+function memoryNote(output: string, { memoryMb }: Launcher): string[] {
+  const ranOut = /out ?of ?memory|allocation (of .* )?failed|cannot allocate memory|memory exhausted|MemoryError/i.test(
+    output,
+  );
+  return memoryMb && ranOut
+    ? [`Each process here may use ${memoryMb} MB of memory. The server's operator can raise PLANFIRST_MAX_MEMORY_MB.`]
+    : [];
 }
 
 /** The proxy's variables win over the operator's, and those over the repository's. */

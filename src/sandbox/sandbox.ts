@@ -22,6 +22,8 @@ export type Checkout = {
   env: Record<string, string>;
   /** The image that the repository names. */
   image?: string | null;
+  /** Hears at once of each host that a command with a network may not reach, since the command may then hang. */
+  onRefusal?(reason: string): void;
   /** Ends whatever is running; the call that started it then rejects with the signal's reason. */
   signal: AbortSignal;
 };
@@ -54,6 +56,8 @@ export interface Workspace {
   forgetChanges(): Promise<void>;
   /** The work tree as a binary patch against `base`, whatever the workspace's own git has staged or committed. */
   freeze(base: Sha): Promise<FrozenWork>;
+  /** Makes the work tree hold what an earlier `freeze` saw, given as a tree of the clone. */
+  restore(tree: Sha): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -65,7 +69,7 @@ export type SandboxChoice =
    */
   | { kind: "missing"; reason: string; forOwnImages?: Sandbox };
 
-/** A fault of the image or the engine. The message gives the cause and the fix, and is fit to be posted. */
+/** A fault of the image, the engine or the disk. The message gives the cause and the fix, and is fit to be posted. */
 export class SandboxError extends Error {
   override readonly name = "SandboxError";
 }

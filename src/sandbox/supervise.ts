@@ -5,6 +5,7 @@ import { execa } from "execa";
 import type { GitOutput, OutputLimits } from "../git/run-git.ts";
 import type { HostProcess } from "./launcher.ts";
 import { boundedOutput } from "./output.ts";
+import { SandboxError } from "./sandbox.ts";
 
 export type SuperviseOptions = {
   timeoutMs?: number;
@@ -127,7 +128,12 @@ export async function runScript(
     },
     onStderr: stderr.add,
   });
-  return { ...ending, stdout: Buffer.concat(chunks), stderr: stderr.finish().trim(), cut: size > maxBytes };
+  const output = { ...ending, stdout: Buffer.concat(chunks), stderr: stderr.finish().trim(), cut: size > maxBytes };
+  // Thrown, since the model could do nothing about it but use up its attempts.
+  if (ending.exitCode !== 0 && /: (No space left on device|Disk quota exceeded)$/m.test(output.stderr)) {
+    throw new SandboxError("The disk under the workspaces is full. Whoever runs planfirst must free some space.");
+  }
+  return output;
 }
 
 /** What a script printed, where only a broken workspace could make it fail. `action` completes "Could not …". */

@@ -113,6 +113,21 @@ export async function resetTrackedFiles(run: RunScript): Promise<Set<string>> {
   return new Set(records(expectSuccess(output, "restore the tracked files"), "latin1"));
 }
 
+const restoreScript = `${useScratchIndex}
+git update-index --add --replace -z --stdin
+git read-tree --reset -u "$1"
+git diff-index --cached --name-only -z HEAD --`;
+
+/** `Workspace.restore`. Returns the `leftovers` that are no part of the tree. */
+export async function restoreWorkTree(run: RunScript, tree: Sha, leftovers: Set<string>): Promise<Set<string>> {
+  const untracked = records(expectSuccess(await run({ source: listUntracked }), "list the new files"), "latin1");
+  // Git removes only files that its index knows.
+  const input = Buffer.from(untracked.flatMap((path) => (leftovers.has(path) ? [] : `${path}\0`)).join(""), "latin1");
+  const output = await run({ source: restoreScript, args: [checkedSha(tree)], input, writes: true });
+  const restored = new Set(records(expectSuccess(output, "restore the work"), "latin1"));
+  return new Set([...leftovers].filter((path) => !restored.has(path)));
+}
+
 /** `Workspace.freeze`, without the `leftovers` that `resetTrackedFiles` found. */
 export async function freezeWorkTree(run: RunScript, base: Sha, leftovers: Set<string>): Promise<FrozenWork> {
   const [untracked, filled] = await Promise.all([

@@ -8,7 +8,7 @@ import type { BackEnd } from "./launcher.ts";
 import { runCommand } from "./run-command.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
 import { failureReason, type RunScript, runScript } from "./supervise.ts";
-import { checkOut, freezeWorkTree, resetTrackedFiles, useScratchIndex } from "./work-tree.ts";
+import { checkOut, freezeWorkTree, resetTrackedFiles, restoreWorkTree, useScratchIndex } from "./work-tree.ts";
 
 export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache: SetupCache): Promise<Workspace> {
   const { launcher, toolchains } = backEnd;
@@ -48,7 +48,9 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache:
   };
 
   const run: Workspace["run"] = (command, options) =>
-    track((signal) => runCommand(backEnd, host, command, { ...options, env: checkout.env, signal }));
+    track((signal) =>
+      runCommand(backEnd, host, command, { ...options, env: checkout.env, onRefusal: checkout.onRefusal, signal }),
+    );
 
   try {
     await checkOut(checkout, host, inside.objects, script);
@@ -71,6 +73,9 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache:
       leftovers = await resetTrackedFiles(script);
     },
     freeze: (base) => freezeWorkTree(script, base, leftovers),
+    async restore(tree) {
+      leftovers = await restoreWorkTree(script, tree, leftovers);
+    },
     close,
   };
 }

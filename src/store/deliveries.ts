@@ -1,8 +1,9 @@
+import { randomUUID } from "node:crypto";
 import type { Delivery } from "../run/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
 import { emptyInbox } from "../run/run.ts";
 import { formats } from "./formats.ts";
-import { insertIfNew, plus, select, upsert } from "./rows.ts";
+import { insertIfNew, plus, select, update, upsert } from "./rows.ts";
 import { StorePart } from "./tables.ts";
 
 /** In place of an issue's key, for the row that says that GitHub was asked to send a webhook again. */
@@ -34,11 +35,19 @@ export class DeliveryStore extends StorePart {
   }
 
   /** Whether the caller may ask GitHub for this failed webhook again. Only one server may, and only if it was never stored. */
-  async claimRedelivery(id: string, attempt: string): Promise<boolean> {
+  async claimRedelivery(id: string, attempt: string): Promise<"granted" | "not-needed" | "used-up"> {
     const rows = await select(this.db, "deliveries", { id }).execute();
-    if (rows.length >= MAX_REDELIVERIES || rows.some((row) => !row.issue_key.startsWith(REDELIVERY))) return false;
-    const claim = { id, issue_key: `${REDELIVERY} ${attempt}`, event: "null", handled: 1 };
-    return insertIfNew(this.db, "deliveries", { ...claim, received_at: this.clock.now() });
+    const issue_key = `${REDELIVERY} ${attempt}`;
+    if (rows.some((row) => row.issue_key === issue_key || !row.issue_key.startsWith(REDELIVERY))) return "not-needed";
+    if (rows.length >= MAX_REDELIVERIES) return "used-up";
+    const claim = { id, issue_key, event: "null", handled: 1, received_at: this.clock.now() };
+    return (await insertIfNew(this.db, "deliveries", claim)) ? "granted" : "not-needed";
+  }
+
+  /** The claim still counts, and the same attempt can be claimed again. */
+  noteRefusedRedelivery(id: string, attempt: string): Promise<void> {
+    const issue_key = `${REDELIVERY} ${attempt}`;
+    return update(this.db, "deliveries", { id, issue_key }, { issue_key: `${issue_key} refused ${randomUUID()}` });
   }
 
   async releaseRedelivery(id: string, attempt: string): Promise<void> {

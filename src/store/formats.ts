@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { transcriptEntrySchema } from "../agent/transcript.ts";
+import { checkpointSchema } from "../jobs/checkpoint.ts";
 import { eventSchema } from "../run/event.ts";
 import { intentSchema } from "../run/intent.ts";
 import { issueRefSchema } from "../run/issue.ts";
 import { orderSchema } from "../run/job.ts";
 import { resultSchema } from "../run/result.ts";
-import { inboxSchema } from "../run/run.ts";
+import { delaySchema, inboxSchema } from "../run/run.ts";
 import { statusSchema } from "../run/status.ts";
 import { UnreadableRow } from "./errors.ts";
 
@@ -22,6 +23,8 @@ export const formats = {
   status: jsonFormat("runs.status", statusSchema),
   refusal: jsonFormat("effects.refusal", z.string().nullable()),
   order: jsonFormat("jobs.job_order", orderSchema),
+  delay: jsonFormat("jobs.delay", delaySchema),
+  checkpoint: jsonFormat("checkpoints.checkpoint", checkpointSchema),
   result: jsonFormat("results.result", resultSchema),
   outcome: jsonFormat("starts.outcome", z.string()),
   entries: jsonFormat("transcripts.entries", transcriptEntrySchema.array()),

@@ -2,7 +2,7 @@ import type { RawBuilder } from "kysely";
 import type { TranscriptEntry } from "../agent/transcript.ts";
 import { type IssueKey, issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
-import { addUsage, type JobUsage, noUsage, type RunUsage, type Usage } from "../run/usage.ts";
+import { addUsage, type BilledUsage, type JobUsage, noUsage, type RunUsage, type Usage } from "../run/usage.ts";
 import { formats } from "./formats.ts";
 import { insertIfNew, plus, select, update, upsert } from "./rows.ts";
 import { type Db, StorePart } from "./tables.ts";
@@ -34,26 +34,35 @@ export class HistoryStore extends StorePart {
 
 /** Tokens, by start, by run and by day. Not fenced, since the tokens of a start that was taken over are paid for too. */
 export class SpendingStore extends StorePart {
-  async add({ issue, run }: Order, startId: string, { input, cached, output }: Usage): Promise<void> {
+  async add(
+    { issue, run }: Order,
+    startId: string,
+    { input, cached, output, discount = 0 }: BilledUsage,
+  ): Promise<void> {
     const addedTo = (table: "starts" | "spending"): Record<keyof Usage, RawBuilder<number>> => ({
       input: plus(`${table}.input`, input),
       cached: plus(`${table}.cached`, cached),
       output: plus(`${table}.output`, output),
     });
-    const ofRun = { issue_key: issueKey(issue), run, input, cached, output };
-    const ofDay = { day: dayOf(this.clock.now()), tokens: input + output };
+    const ofRun = { issue_key: issueKey(issue), run, input, cached, output, discount };
+    const ofDay = { day: dayOf(this.clock.now()), tokens: input + output - discount };
     await this.db.transaction().execute(async (tx) => {
       await update(tx, "starts", { id: startId }, addedTo("starts"));
-      await upsert(tx, "spending", ["issue_key", "run"], ofRun, addedTo("spending"));
+      await upsert(tx, "spending", ["issue_key", "run"], ofRun, {
+        ...addedTo("spending"),
+        discount: plus("spending.discount", discount),
+      });
       await upsert(tx, "daily_spending", ["day"], ofDay, { tokens: plus("daily_spending.tokens", ofDay.tokens) });
     });
   }
 
-  ofRun({ issue, run }: Order): Promise<Usage> {
-    return readTotal(this.db, issueKey(issue), run);
+  /** Input and output, as billed. */
+  async ofRun({ issue, run }: Order): Promise<number> {
+    const row = await select(this.db, "spending", { issue_key: issueKey(issue), run }).executeTakeFirst();
+    return row ? row.input + row.output - row.discount : 0;
   }
 
-  /** Input and output of all runs since 00:00 UTC. */
+  /** The same for all runs since 00:00 UTC. */
   async today(): Promise<number> {
     return (await select(this.db, "daily_spending", { day: dayOf(this.clock.now()) }).executeTakeFirst())?.tokens ?? 0;
   }
@@ -69,11 +78,7 @@ export async function readUsage(db: Db, key: IssueKey, run: number): Promise<Run
   for (const { job_key, title, ...usage } of starts.filter(({ input, output }) => input + output > 0)) {
     byJob.set(job_key, { key: job_key, title, ...addUsage(byJob.get(job_key) ?? noUsage, usage) });
   }
-  return { ...(await readTotal(db, key, run)), byJob: [...byJob.values()] };
-}
-
-async function readTotal(db: Db, key: IssueKey, run: number): Promise<Usage> {
   const { input, cached, output } =
     (await select(db, "spending", { issue_key: key, run }).executeTakeFirst()) ?? noUsage;
-  return { input, cached, output };
+  return { input, cached, output, byJob: [...byJob.values()] };
 }

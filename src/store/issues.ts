@@ -108,5 +108,13 @@ function latestRun(db: Db, key: IssueKey): Promise<Tables["runs"] | undefined> {
 
 async function readRun(db: Db, { issue_key: key, number, intent }: Tables["runs"]): Promise<Run> {
   const [results, usage] = [await readResults(db, key, number), await readUsage(db, key, number)];
-  return { number, intent: formats.intent.read(intent, `${key}/${number}`), results, usage };
+  const jobs = await db
+    .selectFrom("jobs")
+    .select(["key", "delay"])
+    .where("issue_key", "=", key)
+    .orderBy("key")
+    .execute();
+  const delays = jobs.flatMap((job) => (job.delay === null ? [] : formats.delay.read(job.delay, job.key)));
+  const run = { number, intent: formats.intent.read(intent, `${key}/${number}`), results, usage };
+  return delays.length > 0 ? { ...run, delays } : run;
 }

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import type { Checkpoint } from "../jobs/checkpoint.ts";
 import { type IssueKey, issueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
-import type { Committed, JobKey, Outcome, Result } from "../run/result.ts";
+import { type Committed, type JobKey, movedBranch, type Outcome, type Result } from "../run/result.ts";
+import type { Delay } from "../run/run.ts";
 import { type BeginResult, markDue, notYet, OVERDUE_BATCH, withIssueLocked } from "./due.ts";
-import { FencedOff } from "./errors.ts";
+import { FencedOff, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
 import { plus, select, update, upsert } from "./rows.ts";
 import { type Db, type StoreClock, StorePart } from "./tables.ts";
@@ -21,11 +23,12 @@ export class JobStore extends StorePart {
       .set({ holder, starts: plus("jobs.starts", 1) })
       .where("key", "=", key)
       .where("due_at", "<=", this.clock.now())
-      .returning(["job_order", "starts"])
+      .returning(["job_order", "starts", "delay"])
       .executeTakeFirst();
     if (!row) return notYet(await select(this.db, "jobs", { key }).executeTakeFirst(), this.clock.now());
     const order = formats.order.read(row.job_order, key);
-    return { kind: "begun", held: new JobStart(this.db, this.clock, order, row.starts, holder) };
+    const delay = row.delay === null ? null : formats.delay.read(row.delay, key);
+    return { kind: "begun", held: new JobStart(this.db, this.clock, { order, number: row.starts, holder, delay }) };
   }
 
   /** Those that nobody has started although they have been due for `ms` or longer, oldest first. */
@@ -39,6 +42,12 @@ export class JobStore extends StorePart {
     return readResults(this.db, key, run);
   }
 
+  /** One that cannot be read counts as none, so the conversation begins again. */
+  async loadCheckpoint(key: JobKey): Promise<Checkpoint | null> {
+    const rows = await select(this.db, "checkpoints", { job_key: key }).execute();
+    return (await readEach(rows, (row) => formats.checkpoint.read(row.checkpoint, key)))[0] ?? null;
+  }
+
   async loadPatch(id: string): Promise<Buffer> {
     const row = await select(this.db, "patches", { id }).executeTakeFirstOrThrow();
     return Buffer.from(row.base64, "base64");
@@ -50,17 +59,22 @@ export async function readResults(db: Db, key: IssueKey, run: number): Promise<R
   return rows.map(({ position, result }) => formats.result.read(result, position));
 }
 
+type Started = { order: Order; number: number; holder: string; delay: Delay | null };
+
 /** One start of a job, and its right to store things, which lasts until the job is dropped or started again. */
 export class JobStart extends StorePart {
   readonly order: Order;
   /** From 1. */
   readonly number: number;
+  /** As an earlier start left it, until this one changes it. */
+  delay: Delay | null;
   readonly #holder: string;
 
-  constructor(db: Db, clock: StoreClock, order: Order, number: number, holder: string) {
+  constructor(db: Db, clock: StoreClock, { order, number, holder, delay }: Started) {
     super(db, clock);
     this.order = order;
     this.number = number;
+    this.delay = delay;
     this.#holder = holder;
   }
 
@@ -83,6 +97,32 @@ export class JobStart extends StorePart {
     });
   }
 
+  saveCheckpoint(checkpoint: Checkpoint | null): Promise<void> {
+    const { issue, run, job } = this.order;
+    const changes = checkpoint && { checkpoint: formats.checkpoint.write(checkpoint) };
+    return this.#locked(async (tx) => {
+      await this.check(tx);
+      if (!changes) return this.#deleteCheckpoint(tx);
+      await upsert(
+        tx,
+        "checkpoints",
+        ["job_key"],
+        { job_key: job.key, issue_key: issueKey(issue), run, ...changes },
+        changes,
+      );
+    });
+  }
+
+  /** Makes the issue due, so that its status shows the change. */
+  async setDelay(delay: Delay | null): Promise<void> {
+    await this.#locked(async (tx) => {
+      const held = { key: this.order.job.key, holder: this.#holder };
+      await update(tx, "jobs", held, { delay: delay && formats.delay.write(delay) });
+      await markDue(tx, issueKey(this.order.issue), this.clock.now());
+    });
+    this.delay = delay;
+  }
+
   noteCommit(committed: Committed): Promise<void> {
     return this.#locked(async (tx) => {
       await this.check(tx);
@@ -94,11 +134,12 @@ export class JobStart extends StorePart {
    * Ends the job with its result, and makes the issue due. A start that was taken over stores its result only if it
    * moved the branch, because the app must still recognise that commit as its own.
    */
-  finish(outcome: Outcome): Promise<void> {
+  finish(outcome: Outcome, keepsCheckpoint = false): Promise<void> {
     return this.#locked(async (tx) => {
       const held = await this.isHeld(tx);
       if (held || (movedBranch(outcome) && !(await this.#isRecorded(tx, outcome)))) await this.#append(tx, outcome);
       if (held) await tx.deleteFrom("jobs").where("key", "=", this.order.job.key).execute();
+      if (held && !keepsCheckpoint) await this.#deleteCheckpoint(tx);
       await markDue(tx, issueKey(this.order.issue), this.clock.now());
     });
   }
@@ -114,6 +155,10 @@ export class JobStart extends StorePart {
       await update(tx, "jobs", { key: this.order.job.key, holder: this.#holder }, later);
       await markDue(tx, issueKey(this.order.issue), this.clock.now());
     });
+  }
+
+  async #deleteCheckpoint(tx: Db): Promise<void> {
+    await tx.deleteFrom("checkpoints").where("job_key", "=", this.order.job.key).execute();
   }
 
   #locked(change: (tx: Db) => Promise<void>): Promise<void> {
@@ -139,8 +184,4 @@ export class JobStart extends StorePart {
     const results = await readResults(tx, issueKey(issue), run);
     return results.some((old) => old.key === job.key && old.kind === kind && "commit" in old && old.commit === commit);
   }
-}
-
-function movedBranch(outcome: Outcome): outcome is Extract<Outcome, { kind: "landed" | "caught-up" }> {
-  return outcome.kind === "landed" || (outcome.kind === "caught-up" && outcome.commit !== null);
 }

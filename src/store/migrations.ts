@@ -55,6 +55,12 @@ export const migrations: Record<string, Migration> = {
     create index "transcripts_by_age" on "transcripts" ("at");`),
 
   "003-status": inSql(`alter table "runs" add column "status" text`),
+
+  "004-checkpoints": inSql(`
+    create table "checkpoints" ("job_key" text not null primary key, "issue_key" text not null,
+      "run" integer not null, "checkpoint" text not null);
+    alter table "jobs" add column "delay" text;
+    alter table "spending" add column "discount" bigint not null default 0;`),
 };
 
 /** `COUNTER` stands for a key that counts up, which is the one thing that the two databases spell differently. */

@@ -3,7 +3,7 @@ import type { Delivery } from "../run/event.ts";
 import type { IssueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
 import type { JobKey } from "../run/result.ts";
-import type { IssueRecord } from "../run/run.ts";
+import type { Inbox, IssueRecord } from "../run/run.ts";
 import type { Status } from "../run/status.ts";
 import { type Change, type IssueState, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
@@ -48,6 +48,10 @@ export class Pass extends StorePart {
   /** In one transaction, so that a delivery is absorbed exactly once. */
   save(record: IssueRecord, absorbed: Delivery[] = [], status?: Status): Promise<void> {
     return this.#fenced((tx) => this.#write(tx, record, absorbed, status));
+  }
+
+  saveInbox(inbox: Inbox): Promise<void> {
+    return this.#fenced((tx) => this.#set(tx, { inbox: formats.inbox.write(inbox) }));
   }
 
   /** Saves a record with a new run, unless its repository has `limit` live runs already. Returns whether it did. */

@@ -73,13 +73,15 @@ const KEEP_DELIVERIES_MS = (3 * 24 + 1) * 3_600_000;
 
 const KEEP_TRANSCRIPTS_MS = 30 * 24 * 3_600_000;
 
-/** Deletes the deliveries that cannot come again, old transcripts, and the patches of runs that have ended. */
+/** Deletes the deliveries that cannot come again, old transcripts, and the patches and checkpoints of runs that have ended. */
 async function tidy(db: Db, now: number): Promise<void> {
   await sql`delete from deliveries where handled = 1 and received_at < ${now - KEEP_DELIVERIES_MS}`.execute(db);
   await sql`delete from transcripts where start_id in
     (select start_id from transcripts where at < ${now - KEEP_TRANSCRIPTS_MS})`.execute(db);
-  await sql`delete from patches where exists
-    (select 1 from runs where runs.issue_key = patches.issue_key and runs.number = patches.run and live = 0)`.execute(
-    db,
-  );
+  for (const table of [sql.table("patches"), sql.table("checkpoints")]) {
+    await sql`delete from ${table} where exists
+      (select 1 from runs where runs.issue_key = ${table}.issue_key and runs.number = ${table}.run and live = 0)`.execute(
+      db,
+    );
+  }
 }

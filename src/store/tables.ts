@@ -46,7 +46,17 @@ export type Tables = {
   };
   effects: { issue_key: string; key: string; refusal: Json };
   /** Holds a job only while it is wanted and has no result. */
-  jobs: { key: string; issue_key: string; starts: number; due_at: Instant; holder: Holder; job_order: Json };
+  jobs: {
+    key: string;
+    issue_key: string;
+    starts: number;
+    due_at: Instant;
+    holder: Holder;
+    job_order: Json;
+    delay: Json | null;
+  };
+  /** Outlives its job, so that a stopped run or one with a fault goes on from there. */
+  checkpoints: { job_key: string; issue_key: string; run: number; checkpoint: Json };
   results: { position: Generated<number>; issue_key: string; run: number; result: Json };
   /** One for each time that a job was started. `ended_at` and `outcome` stay null if its server died. */
   starts: {
@@ -66,7 +76,7 @@ export type Tables = {
   };
   /** `position` is that of the row's first entry in its start's transcript. */
   transcripts: { start_id: string; position: number; at: Instant; entries: Json };
-  spending: { issue_key: string; run: number; input: number; cached: number; output: number };
+  spending: { issue_key: string; run: number; input: number; cached: number; output: number; discount: number };
   /** `day` is a date in UTC, such as 2026-01-31. */
   daily_spending: { day: string; tokens: number };
   patches: { id: string; issue_key: string; run: number; base64: string };

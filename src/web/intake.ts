@@ -7,6 +7,7 @@ import type { Event } from "../run/event.ts";
 import { GHOST, issueKey, type Login, type Timestamp, WHOLE_REPOSITORY } from "../run/issue.ts";
 import { readEach } from "../store/errors.ts";
 import type { IssueStore } from "../store/issues.ts";
+import { changesIn } from "./webhook-changes.ts";
 
 type IntakeParts = {
   engine: Engine;
@@ -66,9 +67,10 @@ export function createIntake({ engine, issues, appLogin, owners }: IntakeParts):
 
     async function deliver(repositoryId: number, owner: string, repo: string, recipients: Recipients): Promise<void> {
       if (!isServed(owners, owner)) return;
+      const changes = changesIn(name, payload);
       for (const { number, event, quietMs } of await recipients(issues, repositoryId)) {
         const issue = { installationId: installation.id, repositoryId, owner, repo, number };
-        await engine.receive(issue, { id, event }, quietMs);
+        await engine.receive(issue, { id, event: changes.length > 0 ? { ...event, changes } : event }, quietMs);
       }
     }
 
@@ -154,7 +156,8 @@ const pullPayload = z.object({
 function fromPull(payload: unknown, { action, byPerson, repository }: Envelope): Recipients | null {
   const { number, updated_at: at, head } = pullPayload.parse(payload).pull_request;
   if (action === "closed") return toPull(number, { kind: "closed", at, pull: number });
-  if (!["opened", "reopened", "synchronize"].includes(action)) return byPerson ? toPull(number, changed) : null;
+  const matters = byPerson || ["edited", "converted_to_draft", "ready_for_review"].includes(action);
+  if (!["opened", "reopened", "synchronize"].includes(action)) return matters ? toPull(number, changed) : null;
   const branch = head.repo?.id === repository.id ? head.ref : null;
   return toPull(number, changed, { otherwise: { kind: "other-head", commit: head.sha, branch } });
 }

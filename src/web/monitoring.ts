@@ -69,8 +69,8 @@ export function createMetrics(): Metrics {
       jobs.inc({ kind, outcome });
       times.observe({ kind }, seconds);
     },
-    tokensSpent(role, usage) {
-      for (const [type, count] of Object.entries(usage)) tokens.inc({ role, type }, count);
+    tokensSpent(role, { input, cached, output }) {
+      for (const [type, count] of Object.entries({ input, cached, output })) tokens.inc({ role, type }, count);
     },
     gitHubAnswered(installation, headers) {
       const limit = rateLimitSchema.safeParse(headers).data;

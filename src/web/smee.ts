@@ -48,9 +48,16 @@ async function forward(message: string, target: string): Promise<void> {
   const response = await fetch(target, {
     method: "POST",
     headers: { ...headers, "content-type": "application/json" },
-    body: JSON.stringify(body),
+    body: asGitHubWrites(body),
   });
   await response.body?.cancel();
+}
+
+/** The signature is of GitHub's own bytes, and it writes an escape such as `\u001B` in capitals. */
+function asGitHubWrites(body: unknown): string {
+  return JSON.stringify(body).replace(/\\(?:u([\da-f]{4})|.)/g, (whole, hex) =>
+    hex ? `\\u${hex.toUpperCase()}` : whole,
+  );
 }
 
 function webhookUrlOf(server: Server): string {

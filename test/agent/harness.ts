@@ -1,6 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { z } from "zod";
 import type { AgentSession, AgentWork } from "../../src/agent/conversation.ts";
+import { keepsNothing } from "../../src/agent/progress.ts";
 import { runAgent } from "../../src/agent/run-agent.ts";
 import { defineTool, type Tool } from "../../src/agent/tool.ts";
 import type { WritableFiles } from "../../src/git/files.ts";
@@ -41,7 +42,7 @@ export function inTurn(...replies: Reply[]): Script {
 }
 
 /** The real client in front of a scripted model. The test fails if that server refuses any request. */
-export async function anAgent(script: Script, { contextTokens = 128_000, ...overrides } = {}) {
+export async function anAgent(script: Script, { contextTokens = 128_000, settings = {}, ...overrides } = {}) {
   const server = await startScriptedModel(script);
   onTestFinished(async () => {
     await server.close();
@@ -50,8 +51,10 @@ export async function anAgent(script: Script, { contextTokens = 128_000, ...over
   const spent = [];
   const transcript = [];
   const session: AgentSession = {
-    model: modelOf(server, { contextTokens }),
+    model: modelOf(server, { contextTokens, ...settings }),
     signal: new AbortController().signal,
+    timeLimitMs: 600_000,
+    progress: keepsNothing,
     spend: async (usage) => void spent.push(usage),
     transcribe: async (entries) => void transcript.push(...entries),
     ...overrides,

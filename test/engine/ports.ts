@@ -14,6 +14,7 @@ export function portsFor(store, { limits = {}, ...ports } = {}) {
     log: pino({ level: "silent" }),
     limits: { jobs: 2, minutes: 1, tokens: 1000, tokensPerDay: null, ...limits },
     sweepSeconds: 300,
+    lagMs: 0,
     ...ports,
   };
 }

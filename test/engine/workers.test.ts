@@ -101,16 +101,17 @@ test("a full disk under a workspace is a fault, which spends no attempt", async 
   expect(await firstResult()).toMatchObject({ kind: "fault", message: expect.stringContaining("disk is full") });
 });
 
-test("the day's tokens are shared by all runs and servers", async () => {
+test("the day's tokens, counted as billed, are shared by all runs and servers", async () => {
   vi.useFakeTimers({ toFake: ["Date"], now: new Date("2026-01-01T12:00:00Z"), shouldAdvanceTime: true });
   onTestFinished(() => vi.useRealTimers());
-  runJob.mockImplementation(async (_, { model, spend }) => {
-    await model.reply();
-    await spend({ input: 90, cached: 0, output: 10 });
+  runJob.mockImplementation(async (_, { model, spend, signal }) => {
+    await model.reply({}, signal);
+    await spend({ input: 990, cached: 990, output: 10, discount: 900 });
     return done;
   });
   await aServer({ tokensPerDay: 100 }).wants(order("a", 1));
   expect(await firstResult(1)).toMatchObject(done);
+  expect([await store.spending.today(), await store.spending.ofRun(order("a", 1))]).toEqual([100, 100]);
   await aServer({ tokensPerDay: 100 }).wants(order("b", 2));
   expect((await firstResult(2)).message).toContain("PLANFIRST_MAX_TOKENS_PER_DAY");
 });

@@ -92,8 +92,23 @@ test("the token is sent in a header, and is in no error even if the server quote
   const clone = await createClones(await newDirectory()).open(remoteAt(url, token));
 
   const error = inspect(await clone.fetch("1".repeat(40)).catch((thrown) => thrown));
-  expect(received).toEqual([`Basic ${credentials}`]);
+  expect(new Set(received)).toEqual(new Set([`Basic ${credentials}`]));
   expect(error).toContain(`Bad Basic ${btoa("x-access-token:")}[hidden] [hidden]`);
   expect(error).not.toContain(token);
   expect(await readFile(join(clone.gitDir, "config"), "utf8")).not.toContain(credentials);
+});
+
+test("a download that hangs ends with its signal", async () => {
+  const stop = new AbortController();
+  let isClosed = false;
+  const origin = await serveOnLoopback((request) => {
+    request.socket.on("close", () => {
+      isClosed = true;
+    });
+    stop.abort(new Error("Stopped."));
+  });
+  const clone = await createClones(await newDirectory()).open({ ...remoteAt(`${origin}/r.git`), signal: stop.signal });
+
+  await expect(clone.fetch("1".repeat(40))).rejects.toThrow("Stopped.");
+  await expect.poll(() => isClosed, { timeout: 60_000 }).toBe(true);
 });

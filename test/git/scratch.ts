@@ -32,5 +32,5 @@ export function useScratch() {
 }
 
 export function remoteAt(url: string, token = "unused") {
-  return { repositoryId: 1, url, token: async () => token };
+  return { repositoryId: 1, url, tokens: { current: async () => token, waitIfNew: async () => false, discard() {} } };
 }

@@ -43,3 +43,23 @@ test("a commit that was force-pushed away is known, although nobody looked while
   const snapshot = await readSnapshot(api, pull + 1, { branch: "work", pull, planPath: "plans/1.md" });
   expect(snapshot.pull.beforeForcePushes).toEqual([first, second, third]);
 });
+
+test.each([
+  ["300 files", 300, 10],
+  ["3 MB of text", 40, 80_000],
+])("a commit of %s is built from several small trees", async (_, count, size) => {
+  const { api, writer, first } = await afterAForcePush();
+  const { git } = api.octokit.rest;
+  const read = async (blob) => Buffer.from(blob.padEnd(size));
+  const files = Array.from({ length: count }, (_, n) => ({
+    path: `many/${n}.txt`,
+    mode: "100644",
+    blob: `${n}`,
+    read,
+  }));
+  const parentTree = (await git.getCommit({ ...api.at, commit_sha: first })).data.tree.sha;
+
+  const { value } = await writer.commit({ parent: first, parentTree, message: "Many", files });
+  const { data } = await git.getTree({ ...api.at, tree_sha: value.tree, recursive: "1" });
+  expect(data.tree.filter(({ type }) => type === "blob")).toHaveLength(count + 1);
+});

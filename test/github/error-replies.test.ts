@@ -3,7 +3,7 @@ import { pino } from "pino";
 import { ProbotOctokit } from "probot";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { NoAccess } from "../../src/engine/ports.ts";
-import { withoutProbotsPacing } from "../../src/github/client.ts";
+import { LAG_MS, withoutProbotsPacing } from "../../src/github/client.ts";
 import { connectToGitHub } from "../../src/github/connect.ts";
 import { gitHubForge } from "../../src/github/forge.ts";
 import { perform } from "../../src/github/perform.ts";
@@ -115,37 +115,63 @@ describe("with a token", () => {
 
   describe("the description", () => {
     const PULL = "/repos/o/r/pulls/2";
-    const rewrite = (body: string) => (body.endsWith(" [status]") ? body : `${body} [status]`);
+    const update = { kind: "description", pull: 2, replaces: "Old.", body: "Old. [status]" };
+    const wasEdited = { kind: "refused", final: false };
 
-    test.each([403, 429])("keeps an edit that was made while a %i held the write up", async (status) => {
+    test.each([403, 429])("is not written over an edit that was made while a %i held the write up", async (status) => {
       github().get(PULL).reply(200, { body: "Old." });
       github().patch(PULL, { body: "Old. [status]" }).reply(status, {}, { "retry-after": "4" });
       github().get(PULL).reply(200, { body: "Edited." });
-      github().patch(PULL, { body: "Edited. [status]" }).reply(200, {});
-      await show(api, { kind: "description", pull: 2, rewrite });
+      expect(await show(api, update)).toMatchObject(wasEdited);
     });
 
-    test("keeps an edit that was made while the write waited for its turn", async () => {
+    test("is not written over an edit that was made while the write waited for its turn", async () => {
       github().post(COMMENTS).times(20).reply(201, {});
       for (let sent = 0; sent < 20; sent++) await perform(api, 1, aComment);
       github()
         .get(PULL)
         .reply(200, () => ({ body: clock.elapsed() > 0 ? "Edited." : "Old." }));
-      github().patch(PULL, { body: "Edited. [status]" }).reply(200, {});
-      await show(api, { kind: "description", pull: 2, rewrite });
-    });
-
-    test("is not written if it is right by then", async () => {
-      github().get(PULL).reply(200, { body: "Right. [status]" });
-      await expect(show(api, { kind: "description", pull: 2, rewrite })).resolves.toBeUndefined();
+      expect(await show(api, update)).toMatchObject(wasEdited);
     });
   });
 
+  test.each([
+    [401, "Bad credentials"],
+    [403, "Resource not accessible by integration"],
+  ])("a new token that gets %i is tried again, and no other is minted", async (status, message) => {
+    const withFirst = () => github().matchHeader("authorization", "token first").post(COMMENTS);
+    withFirst().times(4).reply(status, { message });
+    withFirst().reply(201, {});
+    expect((await perform(api, 1, aComment)).kind).toBe("done");
+  });
+
   test("a token that GitHub no longer takes is replaced", async () => {
+    github().get(REF).reply(200, aRef);
+    await headOf(api, "main");
+    await clock.sleep(LAG_MS);
     mints("second");
     github().matchHeader("authorization", "token first").post(COMMENTS).reply(401, { message: "Bad credentials" });
     github().matchHeader("authorization", "token second").post(COMMENTS).reply(201, {});
     expect((await perform(api, 1, aComment)).kind).toBe("done");
+  });
+
+  const REPLIES = "/repos/o/r/pulls/2/comments/5/replies";
+  const aReply = { kind: "reply", key: "k", pull: 2, commentId: 5, body: "Yes." };
+
+  test("a reply that was submitted too quickly is no refusal, and is followed by a pause", async () => {
+    const tooQuick = { message: "Validation Failed", errors: [{ resource: "PullRequestReview", code: "abuse" }] };
+    github().post(REPLIES).reply(422, tooQuick);
+    await expect(perform(api, 1, aReply)).rejects.toMatchObject(pausedFor(10));
+  });
+
+  test("replies are three seconds apart", async () => {
+    const times = [];
+    github()
+      .post(REPLIES)
+      .times(3)
+      .reply(201, () => ({ id: times.push(clock.elapsed()) }));
+    for (let sent = 0; sent < 3; sent++) await perform(api, 1, aReply);
+    expect(times).toEqual([0, 3_000, 6_000]);
   });
 
   test("a token is replaced before its hour is over", async () => {
@@ -158,19 +184,25 @@ describe("with a token", () => {
   });
 
   test.each([
-    [403, { message: "Resource not accessible by integration" }, "Resource not accessible by integration."],
-    [410, { message: "This issue was deleted" }, "This issue was deleted."],
+    [403, { message: "Resource not accessible by integration" }, "Resource not accessible by integration.", false],
+    [410, { message: "This issue was deleted" }, "This issue was deleted.", true],
     [
       422,
       { message: "Validation Failed", errors: [{ message: "Body is too long" }] },
       "Validation Failed: Body is too long.",
+      true,
     ],
-    [422, { message: "Unprocessable", errors: ["Not allowed."] }, "Unprocessable: Not allowed."],
-    [404, "<html>Not here</html>", "HTTP 404."],
-  ])("a %i is a refusal, with GitHub's reason", async (status, body, reason) => {
-    github().post(COMMENTS).reply(status, body);
-    expect(await perform(api, 1, aComment)).toMatchObject({ kind: "refused", reason });
-  });
+    [422, { message: "Unprocessable", errors: ["Not allowed."] }, "Unprocessable: Not allowed.", false],
+    [404, "<html>Not here</html>", "HTTP 404.", false],
+  ])(
+    "a %i is a refusal, with GitHub's reason, and final only if it is known to be",
+    async (status, body, reason, final) => {
+      github().get(REF).reply(200, aRef).post(COMMENTS).reply(status, body);
+      await headOf(api, "main");
+      await clock.sleep(LAG_MS);
+      expect(await perform(api, 1, aComment)).toEqual({ kind: "refused", reason, final });
+    },
+  );
 
   const resolve = { kind: "resolve", key: "k", threadId: "T" };
 
@@ -247,7 +279,7 @@ describe("with a token", () => {
 
 describe.each([
   ["the API", () => headOf(api, "main")],
-  ["git", () => api.readToken()],
+  ["git", () => api.readTokens.current()],
 ])("minting a token for %s", (_, needToken) => {
   test.each([
     [429, {}, 60],

@@ -28,8 +28,8 @@ test("a backlog of failed webhooks is asked for over several sweeps, and then re
   const store = await aStoreInMemory();
   const at = Date.now() - 3_600_000;
   const failed = Array.from({ length: 210 }, (_, index) => ({ guid: `${index}`, installationId: index < 10 ? 2 : 1 }));
-  const app = { failedDeliveries: vi.fn(async (since) => (since <= at ? failed : [])), redeliver: async () => {} };
-  const sweep = async () => (await redeliverFailed(store, app, [{ id: 1 }])).length;
+  const app = { failedDeliveries: vi.fn(async (since) => (since <= at ? failed : [])), redeliver: async () => true };
+  const sweep = async () => (await redeliverFailed({ store, app }, [{ id: 1 }])).length;
 
   expect([await sweep(), await sweep(), await sweep()]).toEqual([150, 50, 0]);
   expect(app.failedDeliveries).toHaveLastResolvedWith([]);
@@ -61,7 +61,7 @@ test.each([
     .reply((url) => [asked.push(Number(url.split("/")[4])) === 1 ? firstAnswer : 202, {}]);
   const app = new AppApi({ appOctokit: plainOctokit(baseUrl, "jwt", new AbortController().signal) });
 
-  await redeliverFailed(await aStoreInMemory(), app, [{ id: 1 }]);
+  await redeliverFailed({ store: await aStoreInMemory(), app }, [{ id: 1 }]);
   expect(asked).toEqual(expected);
 });
 

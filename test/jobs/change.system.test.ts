@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { runJob } from "../../src/jobs/run-job.ts";
 import { does, run, write } from "../journeys/shop.ts";
 import { isRunning, sleeper } from "../sandbox/sleeper.ts";
 import { call } from "../scripted-model/replies.ts";
@@ -7,15 +9,16 @@ import { useWorkbench } from "./workbench.ts";
 const aWorkbench = useWorkbench();
 const work = write("a.txt", "new\n");
 
-test("a model that never answers is given up on at the time limit", async () => {
-  const { change } = await aWorkbench({ model: () => new Promise(() => {}), timeLimitMs: 300 });
+test("a model that keeps answering slowly is given up on at the time limit", async () => {
+  const model = ({ step }) => sleep(100, call("remember", { note: `Step ${step}.` }));
+  const { change } = await aWorkbench({ model, timeLimitMs: 300 });
 
   expect((await change()).gaveUp).toMatch(/did not finish within .* minutes/);
 });
 
-test("a model's command that hangs ends with the conversation", async () => {
+test("a model's command that hangs ends at the time limit, and the conversation with it", async () => {
   const hang = sleeper();
-  const { change } = await aWorkbench({ model: does([work, run(hang)]), timeLimitMs: 1_000 });
+  const { change } = await aWorkbench({ model: () => [work, run(hang)], timeLimitMs: 1_000 });
 
   expect((await change()).gaveUp).toMatch(/did not finish within .* minutes/);
   expect(await isRunning(hang)).toBe(false);
@@ -82,4 +85,32 @@ test.runIf(process.platform === "linux")("a file name that GitHub cannot take is
   const { change } = await aWorkbench({ model: does([work, run(String.raw`touch $'caf\351'`)]) });
 
   expect((await change()).gaveUp).toContain("is not UTF-8");
+});
+
+test("after an interruption, what a Setup made the first time is kept, and is not held against the model", async () => {
+  const model = ({ step }) => (step === 0 ? work : call("finish_task", { summary: "Done." }));
+  const { change, context, checkpoints } = await aWorkbench({ model });
+  const setup = ["echo made > migration-$RANDOM$RANDOM.sql"];
+  const whole = await change(setup);
+
+  context.checkpoint.saved = checkpoints[1];
+  expect(await change(setup)).toEqual(whole);
+  expect(whole).toMatchObject({ findings: [], paths: ["a.txt", expect.stringMatching(/^migration/)] });
+});
+
+test("a checkpoint whose commit cannot be set up is dropped once the branch has moved", async () => {
+  const model = ({ step }) => (step === 0 ? work : call("finish_task", { summary: "Done." }));
+  const { change, context, checkpoints } = await aWorkbench({ model });
+  await change();
+  const [saved] = checkpoints.splice(0);
+  const broken = {
+    ...context,
+    settings: { ...context.settings, setup: ["false"] },
+    checkpoint: { ...context.checkpoint, saved },
+  };
+
+  await expect(runJob(saved.work.job, broken)).rejects.toThrow("setup failed");
+  expect(checkpoints).toEqual([]);
+  expect(await runJob({ ...saved.work.job, commit: "another" }, broken)).toBeNull();
+  expect(checkpoints).toEqual([null]);
 });

@@ -37,17 +37,20 @@ export function useWorkbench() {
     const clone = await scratch.cloneOf(repository, commit);
     const { session, requests } = await anAgent(model ?? (() => expect.unreachable("No model is needed.")));
     const patches = new Map<string, Buffer>();
+    const checkpoints = [];
     const context = {
       ...session,
       clone,
       sandbox: await sandbox,
       settings: { ...defaultSettings, ...settings },
       timeLimitMs,
+      checkpoint: { saved: null, save: async (checkpoint) => void checkpoints.push(structuredClone(checkpoint)) },
       patches: { save: async (id, patch) => void patches.set(id, patch), load: async (id) => patches.get(id) },
     };
 
     return {
       requests,
+      checkpoints,
       context,
       repository,
       /** A first attempt at a task that lists one file. */

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { call } from "../scripted-model/replies.ts";
+import { awkward } from "../stand-in/stand-in.ts";
 import { attemptOf, planPathOf, taskOf, writesFiles } from "../world/script.ts";
 import { gate } from "../world/until.ts";
 import { anApprovedPlan, aPlanInReview } from "./journey.ts";
@@ -64,7 +65,7 @@ test("an approval is recorded and dismissed, and every check is on the head from
 });
 
 test("tasks land in dependency order, each verified in its own check, and the pull request gets ready", async () => {
-  const { maintainer, issue, pull, conversations } = await anApprovedPlan({ ownProcess: true });
+  const { maintainer, issue, pull, conversations } = await anApprovedPlan({ ownProcess: true, switches: awkward });
 
   const commits = await maintainer.commits(pull);
   const trailers = commits.slice(1).map(({ commit }) => /^Plan-Task: (.+)$/m.exec(commit.message)[1]);
@@ -93,6 +94,7 @@ test("tasks land in dependency order, each verified in its own check, and the pu
   expect(draft).toBe(false);
   expect(body).toMatch(/## Done.*- \[x\] T1.*## Issues.*locale.*## Next steps.*P1.*P2.*- \[ \] Print a banner/s);
   expect(body).toContain(`Closes #${issue}.`);
+  expect((await maintainer.messages(pull)).filter((text) => text.includes("@"))).toEqual([]);
 });
 
 test("a task that fails is given its real output, and goes on from its own work", async () => {

@@ -28,7 +28,7 @@ test.each([
   [undefined, [0, 0, 0]],
 ])("usage is read as far as it is given: %j", async (usage, [input, cached, output]) => {
   provide(completion({ content: "Hi" }, { usage }));
-  expect((await ask()).usage).toEqual({ input, cached, output });
+  expect((await ask()).usage).toMatchObject({ input, cached, output });
 });
 
 test.each([

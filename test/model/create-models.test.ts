@@ -30,7 +30,7 @@ test.each([
   ["https://eu.api.openai.com/v1/", "", "https://eu.api.openai.com/v1/responses"],
   ["", "chat", "https://api.openai.com/v1/chat/completions"],
   ["https://openrouter.ai/api/v1", "", "https://openrouter.ai/api/v1/chat/completions"],
-  ["https://api.anthropic.com/v1/", "", "https://api.anthropic.com/v1/chat/completions"],
+  ["https://api.anthropic.com/v1/", "chat", "https://api.anthropic.com/v1/chat/completions"],
   ["https://api.openai.com.models.test/v1", "", "https://api.openai.com.models.test/v1/chat/completions"],
   ["http://models.test:11434", "", "http://models.test:11434/v1/chat/completions"],
   [`${origin}/v1beta/openai/`, "", `${origin}/v1beta/openai/chat/completions`],
@@ -81,8 +81,37 @@ test.each([
   expect(() => modelsFrom({ [variable]: value })).toThrow(`${variable} ${problem}`);
 });
 
-test("Anthropic's lack of caching gets a warning about cost", () => {
-  const { warn } = modelsFrom({ OPENAI_BASE_URL: "https://api.anthropic.com/v1/" });
+test.each(["https://api.anthropic.com", "https://api.anthropic.com/v1/", "https://api.anthropic.com/v1/messages"])(
+  "%s gets Anthropic's own API",
+  async (OPENAI_BASE_URL) => {
+    nock("https://api.anthropic.com", { reqheaders: { "anthropic-version": /\d/ } })
+      .post("/v1/messages")
+      .reply(401, { type: "error", error: { type: "authentication_error", message: "Invalid key" } });
+    const { planner, warn } = modelsFrom({ OPENAI_BASE_URL });
+    expect((await errorOf(ask(planner))).kind).toBe("wrong-key");
+    expect(warn).not.toHaveBeenCalled();
+  },
+);
+
+test.each([
+  ["gpt-6.1-sol", "", "", 272_000],
+  ["gpt-6.1-sol", `${origin}/v1`, "", 272_000],
+  ["anthropic/claude-opus-5.5", "https://openrouter.ai/api/v1", "", 1_000_000],
+  ["claude-opus-5-5", "https://api.anthropic.com", "64000", 64_000],
+  ["gpt-4", "https://example.openai.azure.com", "", 128_000],
+  ["home-made", "", "", 128_000],
+])("%s at %j, with the setting %j, has a window of %i", (PLANFIRST_MODEL, OPENAI_BASE_URL, setting, tokens) => {
+  const { planner } = modelsFrom({ PLANFIRST_MODEL, OPENAI_BASE_URL, PLANFIRST_CONTEXT_TOKENS: setting });
+  expect(planner.contextTokens).toBe(tokens);
+});
+
+test("with Anthropic's API and no base URL, the key goes to Anthropic", async () => {
+  nock("https://api.anthropic.com").post("/v1/messages").reply(401, {});
+  expect((await errorOf(ask(modelsFrom({ PLANFIRST_MODEL_API: "anthropic" }).planner))).kind).toBe("wrong-key");
+});
+
+test("Anthropic's OpenAI-compatible API gets a warning about cost", () => {
+  const { warn } = modelsFrom({ OPENAI_BASE_URL: "https://api.anthropic.com/v1/", PLANFIRST_MODEL_API: "chat" });
   expect(warn.mock.calls).toEqual([[expect.stringMatching(/caches no prompts.*cost/)]]);
 });
 
@@ -108,5 +137,5 @@ test("every wait is reported with its cause and its try, however often it recurs
   await ask(planner);
   await ask(planner);
   const first = expect.stringMatching(/HTTP 429: Slow down, \[hidden\].* try 1 of 7; the next is in 0 s/);
-  expect(warn.mock.calls).toEqual([[first], [expect.stringMatching(/HTTP 503: Busy.* try 2 of 5/)], [first]]);
+  expect(warn.mock.calls).toEqual([[first], [expect.stringMatching(/HTTP 503: Busy.* try 2 of 3/)], [first]]);
 });

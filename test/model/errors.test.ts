@@ -102,8 +102,8 @@ describe.each(apis)("on %s", (api) => {
       });
     });
 
-    test("a lost connection is reported after five, with its cause", async () => {
-      nock(origin).post(path).times(5).replyWithError(new Error("read ECONNRESET"));
+    test("a lost connection is reported after three, with its cause", async () => {
+      nock(origin).post(path).times(3).replyWithError(new Error("read ECONNRESET"));
       const { kind, message } = await errorOf(ask());
       expect(kind).toBe("unreachable");
       expect(message).toMatch(/models\.test.*ECONNRESET.*OPENAI_BASE_URL/);

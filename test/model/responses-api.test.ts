@@ -59,7 +59,7 @@ test.each([
   [null, [0, 0, 0]],
 ])("usage is read as far as it is given: %j", async (usage, [input, cached, output]) => {
   provide(response([said("Hi")], { usage }));
-  expect((await ask()).usage).toEqual({ input, cached, output });
+  expect((await ask()).usage).toMatchObject({ input, cached, output });
 });
 
 test.each<[string, Canned]>([

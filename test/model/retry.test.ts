@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { RequestFailure } from "../../src/model/failure.ts";
+import { type RequestFailure, timedOut } from "../../src/model/failure.ts";
 import { retryDelay, withRetries } from "../../src/model/retry.ts";
 
 const limited: RequestFailure = { kind: "rate-limited", words: "" };
@@ -10,7 +10,12 @@ test("the wait doubles, until the tries run out", () => {
 });
 
 test("the wait is never shorter than the server asked for", () => {
-  expect(retryDelay({ ...limited, retryAfterMs: 120_000 }, 1, 1000)).toBe(120_000);
+  expect(retryDelay({ ...limited, retryAfterMs: 20_000 }, 1, 1000)).toBe(20_000);
+});
+
+test("a long wait, or one after a timeout, is left to the job, which gives its worker up", () => {
+  expect(retryDelay({ ...limited, retryAfterMs: 61_000 }, 1, 1000)).toBeNull();
+  expect(retryDelay(timedOut, 1, 1000)).toBeNull();
 });
 
 test("an abort ends the wait, with its own reason", async () => {

@@ -62,7 +62,7 @@ describe.each(["chat", "responses"] as const)("on %s", (api) => {
       beginBody(response, () => response.destroy());
     });
     await expect(model.reply(request, never)).rejects.toMatchObject({ kind: "unreachable" });
-    expect(tries).toBe(5);
+    expect(tries).toBe(3);
   });
 
   test("each request extends the one before it, byte for byte", async () => {

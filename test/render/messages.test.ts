@@ -23,7 +23,7 @@ function posts(facts) {
       return [];
     }),
     ...(shown?.texts ?? []).map((text) =>
-      text.kind === "comment" ? [`status on the ${place(text.on)}`, text.body] : ["description", text.rewrite("")],
+      text.kind === "comment" ? [`status on the ${place(text.on)}`, text.body] : ["description", text.body],
     ),
     ...(shown?.checks ?? []).map(({ name, state, title, summary, buttons }) => [
       `check "${name}": ${[state, title, ...buttons.map(({ label }) => `[${label}]`)].join(" · ")}`,

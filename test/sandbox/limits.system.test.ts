@@ -12,7 +12,8 @@ onEachThatConfines(
       const { run } = await open();
       const allocate = (megabytes: number) => run(`dd if=/dev/null of=/dev/null bs=${megabytes}M count=1 conv=sync`);
       expect(await allocate(100)).toMatchObject({ exitCode: 0 });
-      expect(await allocate(1100)).toMatchObject({ exitCode: 1, output: expect.stringContaining("memory exhausted") });
+      const namesLimit = expect.stringMatching(/memory exhausted.*1024 MB.*PLANFIRST_MAX_MEMORY_MB/s);
+      expect(await allocate(1100)).toMatchObject({ exitCode: 1, output: namesLimit });
     });
 
     test("temporary files, which are memory too, have the same limit", async () => {

@@ -46,6 +46,8 @@ const request = z.strictObject({
   messages: z.array(message).min(1),
   tools: z.array(tool).min(1).max(128).optional(),
   reasoning_effort: effort.optional(),
+  // OpenRouter's, for Claude.
+  cache_control: z.strictObject({ type: z.literal("ephemeral") }).optional(),
 });
 
 export type ChatMessage = z.infer<typeof message>;

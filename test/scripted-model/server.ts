@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { chatCompletions } from "./chat-completions.ts";
 import { type Conversation, toConversation } from "./conversation.ts";
+import { messages } from "./messages.ts";
 import { type Reply, toSaid } from "./replies.ts";
 import { responses } from "./responses.ts";
 
@@ -28,9 +29,10 @@ type Answer = { status: number; body: unknown };
 const apis = new Map([
   ["/v1/chat/completions", chatCompletions],
   ["/v1/responses", responses],
+  ["/v1/messages", messages],
 ]);
 
-/** A server of Chat Completions and Responses on loopback, whose model is `script`. */
+/** A server of Chat Completions, Responses and Anthropic's Messages on loopback, whose model is `script`. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
   const apiKey = `sk-${randomBytes(20).toString("hex")}`;
   const requests: Conversation[] = [];
@@ -65,7 +67,8 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
     const clientLeft = sent === null;
     if (clientLeft) return;
     const { status, body } = await answer(request, sent);
-    response.writeHead(status, { "content-type": typeof body === "string" ? "text/plain" : "application/json" });
+    const text = String(body).startsWith("event: ") ? "text/event-stream" : "text/plain";
+    response.writeHead(status, { "content-type": typeof body === "string" ? text : "application/json" });
     response.end(typeof body === "string" ? body : JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -104,7 +104,9 @@ function requireQuorum(world: World, branch: Branch, plan: string | undefined, a
   const objection = [...verdicts.values()].find(
     ({ kind, step, review }) => kind === "object" && step < reading.step && !reading.dismissed.includes(review.id),
   );
-  const reviewsAreOfCode = reading.wasReady || reading.plan === undefined;
+  // A review of code stays one, even if a force-push brings back the plan that the app had removed.
+  const firstToShowIt = known.find(({ step }) => step >= objection?.step) ?? reading;
+  const reviewsAreOfCode = reading.wasReady || [firstToShowIt, reading].some(({ plan }) => plan === undefined);
   if (objection && !reviewsAreOfCode) throw new Violation("approval", `${what}, against ${objection.by}'s objection.`);
 }
 

@@ -5,6 +5,7 @@ import { work } from "../../src/engine/work.ts";
 import { JobFault } from "../../src/jobs/context.ts";
 import { isNewerLabel } from "../../src/run/absorb/start.ts";
 import { issueKey } from "../../src/run/issue.ts";
+import { subjects, YES } from "../../src/run/subjects.ts";
 import { StoreUnavailable } from "../../src/store/errors.ts";
 import type { Store } from "../../src/store/store.ts";
 import { emptyStore } from "./database.ts";
@@ -71,7 +72,8 @@ export class App {
     const { title, body, author } = world.issue;
     const record = await store.issues.load(ISSUE_KEY);
     if (record && !isNewerLabel(record, at)) return;
-    const event = { kind: "label-found", by, at, label: LABEL, issue: { title, body, author } } as const;
+    const changes = [{ subject: subjects.label(LABEL), to: YES }];
+    const event = { kind: "label-found", by, at, label: LABEL, issue: { title, body, author }, changes } as const;
     await this.receive({ id, to: "issue", event });
   }
 

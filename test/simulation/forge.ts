@@ -1,13 +1,13 @@
 import type { Forge } from "../../src/engine/ports.ts";
 import { applied, changedPaths, type Tree, withFiles } from "./git.ts";
-import { copyGitHub, type GitHubCopy, lastChangeTo, listChecks, readingOf, readSnapshot } from "./reads.ts";
+import { type GitHubCopy, laggingCopy, lastChangeTo, listChecks, readingOf, readSnapshot } from "./reads.ts";
 import type { Worker } from "./worker.ts";
 import { APP, MAINTAINERS, type World } from "./world.ts";
 import { done, merge, moveRef, perform, show } from "./writes.ts";
 
 /** GitHub, as one worker meets it. A read takes one step. A write takes three: its turn, the fence check, and its arrival. */
 export function fakeForge(world: World, worker: Worker, fence: () => Promise<void>): Forge {
-  const read = <T>(answer: (gitHub: GitHubCopy) => T) => worker.wait("forge", () => answer(copyGitHub(world)));
+  const read = <T>(answer: (gitHub: GitHubCopy) => T) => worker.wait("forge", () => answer(laggingCopy(world)));
 
   async function write<T>(make: () => T) {
     await worker.wait("forge", () => {});

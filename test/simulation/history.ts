@@ -5,6 +5,7 @@ import { movesNamedIn, restartNamedIn } from "./next-move.ts";
 import { person } from "./person.ts";
 import { seededRandom } from "./random.ts";
 import { actAtRandom } from "./random-actions.ts";
+import { keepCopy } from "./reads.ts";
 import { Violation } from "./violation.ts";
 import { type Webhook, World } from "./world.ts";
 
@@ -21,9 +22,12 @@ export async function playHistory(seed: number, engine: Engine = realEngine): Pr
   const history = { seed, story: world.story, shown: world.shown };
   try {
     const arrived: Webhook[] = [];
+    keepCopy(world);
     await playWithFaults(app, arrived);
     world.tell("fault", "no more from here on");
     world.calm = true;
+    // A sweep can find only what reads show by then.
+    world.time += world.quirks.lagMs;
     await app.sweep();
     await comeToRest(app, arrived);
     await replay(app, arrived);
@@ -46,6 +50,7 @@ async function step({ world, store }: App, happen: () => unknown) {
   // GitHub's times are to the second, so many things happen at the same time.
   world.time += world.random.between(0, 100);
   await happen();
+  keepCopy(world);
   await judgeStep(world, store);
 }
 

@@ -1,5 +1,6 @@
 import type { Button } from "../../src/run/effect.ts";
 import type { Review, Thread } from "../../src/run/snapshot.ts";
+import { readingOf } from "../../src/run/subjects.ts";
 import { type Commit, changedPaths, withFiles } from "./git.ts";
 import { type CheckRun, ISSUE, LABEL, MAINTAINERS, type World } from "./world.ts";
 
@@ -36,7 +37,7 @@ export function person(world: World, by: string) {
     return `${text} in ${thread.id} on ${thread.path}`;
   }
 
-  return {
+  return withChangesInWebhooks(world, {
     say,
     label() {
       // Nobody puts a label on twice within a second.
@@ -135,5 +136,28 @@ export function person(world: World, by: string) {
       world.settingsAreBroken = broken;
       world.send("live-issue");
     },
-  };
+  });
+}
+
+/** Each action's webhook says what it changed, as GitHub's payloads do. */
+function withChangesInWebhooks<Actions>(world: World, actions: Actions): Actions {
+  const telling =
+    (act) =>
+    (...args) => {
+      const before = valuesIn(world);
+      const result = act(...args);
+      const after = valuesIn(world);
+      const changes = [...new Set([...before.keys(), ...after.keys()])]
+        .map((subject) => ({ subject, from: before.get(subject) ?? null, to: after.get(subject) ?? null }))
+        .filter(({ from, to }) => from !== to);
+      Object.assign(world.inTransit.at(-1).event, { changes });
+      return result;
+    };
+  return Object.fromEntries(Object.entries(actions).map(([name, act]) => [name, telling(act)])) as Actions;
+}
+
+function valuesIn({ issue, branch, main }: World) {
+  const { name, head, pull = null } = branch ?? {};
+  const shown = { issue, pull, branch: head && { head: head.sha }, defaultBranch: { name: "main", head: main.sha } };
+  return readingOf(shown, branch ? { branch: name, pull: pull?.number } : null).values;
 }

@@ -1,4 +1,5 @@
 import type { Ports } from "../../src/engine/ports.ts";
+import { LAG_MS } from "../../src/github/client.ts";
 import type { Store } from "../../src/store/store.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 import { fakeForge } from "./forge.ts";
@@ -27,6 +28,7 @@ export function portsFor(world: World, store: Store, worker: Worker, onError: (e
     log,
     limits: { tokens: 1_000_000, minutes: 60, jobs: 4, runsPerRepository: 10, tokensPerDay: null },
     sweepSeconds: 600,
+    lagMs: LAG_MS,
   };
 }
 

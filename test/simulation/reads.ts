@@ -25,6 +25,26 @@ export function copyGitHub({ step, main, settingsAreBroken, issue, branches, pul
   };
 }
 
+/** Keeps what GitHub holds after this step, for reads that lag. */
+export function keepCopy(world: World) {
+  const { past, time, quirks } = world;
+  const changes = world.story.length + world.writes.length;
+  if (quirks.lagMs === 0 || past.at(-1)?.changes === changes) return;
+  past.push({ time, changes, copy: copyGitHub(world) });
+  while (past[1]?.time < time - quirks.lagMs) past.shift();
+}
+
+/** Each read has a lag of its own, so a later one can show less than an earlier one. */
+export function laggingCopy(world: World): GitHubCopy {
+  const { past, random, quirks, settingsAreBroken } = world;
+  const asOf = world.time - (random.chance(0.5) ? 0 : random.between(0, quirks.lagMs));
+  const firstUnseen = past.findIndex(({ time }) => time > asOf);
+  if (firstUnseen < 1) return copyGitHub(world);
+  // It counts as read just before the first step that it misses.
+  // The settings are a file at the head of main, which this model does not tie them to.
+  return { ...past[firstUnseen - 1].copy, step: past[firstUnseen].copy.step - 0.5, settingsAreBroken };
+}
+
 const copies = <T>(items: T[]) => items.map((item) => ({ ...item }));
 
 function copyPull(pull: Pull): Pull {

@@ -100,9 +100,8 @@ const cases: [Invariant, string, Sabotage][] = [
     "land moves the branch from any head",
     withJobs((runJob) => (job, context) => {
       const { branch } = context;
-      const head = async () => (job.createsBranch ? branch.head() : job.onto);
       const fastForward = async (_, to) => branch.fastForward(await branch.head(), to);
-      return runJob(job, { ...context, branch: { ...branch, head, fastForward } });
+      return runJob(job, { ...context, branch: { ...branch, fastForward } });
     }),
   ],
   ["fence", "a stop halts nothing", withRun((run) => ({ ...run, intent: { ...run.intent, stoppedBy: null } }))],

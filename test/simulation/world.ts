@@ -5,6 +5,7 @@ import type { Comment, Pull, Review, Thread } from "../../src/run/snapshot.ts";
 import { type Commit, history, Objects, type Tree } from "./git.ts";
 import { aPlan, BASE_FILE, SHARED_TEST } from "./project.ts";
 import type { Random } from "./random.ts";
+import type { GitHubCopy } from "./reads.ts";
 import type { Worker } from "./worker.ts";
 
 export const APP = "app";
@@ -94,6 +95,8 @@ export class World {
   readonly pulls: Pull[] = [];
   readonly checks: CheckRun[] = [];
   readonly inTransit: Webhook[] = [];
+  /** What GitHub held lately, oldest first. */
+  readonly past: { time: number; changes: number; copy: GitHubCopy }[] = [];
   main: Commit;
   settingsAreBroken = false;
 
@@ -125,6 +128,7 @@ export class World {
       repointsApprovals: random.chance(0.15),
       refusesDismissals: random.chance(0.05),
       refusesDrafts: random.chance(0.05),
+      lagMs: random.chance(0.8) ? 2_000 : 0,
     };
     this.main = this.commit([], { [BASE_FILE]: random.chance(0.07) ? "harmful" : "good", [SHARED_TEST]: "" }, "past");
     this.time += 60_000;

@@ -7,7 +7,7 @@ import { APP, type CheckRun, ISSUE, isOpen, type World } from "./world.ts";
 // What GitHub does when a write of the app arrives.
 
 export const done = <T>(value: T) => ({ kind: "done", value }) as const;
-const refused = (reason: string) => ({ kind: "refused", reason }) as const;
+const refused = (reason: string, final = false) => ({ kind: "refused", reason, final }) as const;
 
 export function perform(world: World, effect: Effect) {
   world.effectsArrived.add(effect.key);
@@ -25,7 +25,7 @@ export function perform(world: World, effect: Effect) {
   );
   const { kind } = effect;
   world.wrote(kind === "mark-ready" || kind === "request-review" ? { kind, branch } : { kind: "other" });
-  if (kind === "dismiss" && world.quirks.refusesDismissals) return refused("Only admins may dismiss.");
+  if (kind === "dismiss" && world.quirks.refusesDismissals) return refused("Only admins may dismiss.", true);
   change(world, effect, branch?.pull);
   return done(null);
 }
@@ -130,7 +130,8 @@ export function show(world: World, update: ViewUpdate) {
     }
     case "description": {
       const pull = world.pull(update.pull);
-      pull.body = update.rewrite(pull.body);
+      // The real forge reads the description again just before it writes.
+      if (pull.body === update.replaces) pull.body = update.body;
       world.wrote({ kind: "other" });
       return done(null);
     }
@@ -143,9 +144,8 @@ export function show(world: World, update: ViewUpdate) {
       return writeCheck(world, { ...check, state, id, commit: world.commits.get(commit), run, externalId });
     }
     case "close-check": {
-      const { id, externalId } = update.check;
-      const closed = { ...update.output, state: "cancelled", externalId: `${externalId}_closed` } as const;
-      return writeCheck(world, { ...world.checks[id], ...closed });
+      const closed = { ...update.output, state: "cancelled", externalId: update.externalId } as const;
+      return writeCheck(world, { ...world.checks[update.check.id], ...closed });
     }
   }
 }
@@ -175,7 +175,7 @@ export function merge(world: World, name: string) {
   const mergeBase = mergeBaseOf(world.main, head);
   if (mergeBase === world.main) return done(null);
   const tree = applied({ from: mergeBase.tree, to: world.main.tree }, head.tree);
-  if (!tree) return refused("Merge conflict.");
+  if (!tree) return refused("Merge conflict.", true);
   const commit = world.commit([head, world.main], tree, APP);
   push(world, name, commit, null);
   return done(commit.sha);

@@ -15,6 +15,7 @@ import { openObjects } from "./git/objects.ts";
 import { createRepository, readRefs } from "./git/repository.ts";
 import { mintPersonalToken } from "./http/auth.ts";
 import { createFailures, type Failure } from "./http/failures.ts";
+import { createLag } from "./http/lag.ts";
 import { type LoggedRequest, listener, ROUTE_NAMES } from "./http/server.ts";
 import { webUrl } from "./json/links.ts";
 import { loadValidator } from "./schemas/validator.ts";
@@ -31,7 +32,7 @@ import {
 import { createDeliveries, type Delivery, type Release } from "./webhooks/deliveries.ts";
 import { emitInstallation } from "./webhooks/events.ts";
 
-export type { Delivery, Failure, LoggedRequest, Release, Role };
+export type { Delivery, Failure, LoggedRequest, Release, Role, Switches };
 
 export type StandInOptions = {
   /** A git repository. Its branches and tags are copied, and its current branch becomes the default one. */
@@ -40,7 +41,14 @@ export type StandInOptions = {
   webhookUrl: string;
   /** Checks the app's requests, every reply and every payload against GitHub's schemas. See `violations`. */
   validate?: boolean;
+  /** Those that are on from the start. */
+  switches?: Partial<Switches>;
+  /** For the lags. */
+  seed?: number;
 };
+
+/** GitHub as it is at its worst in everyday use. */
+export const awkward = { lagMs: 2_000, tokenLagMs: 2_000, isPrivate: true } satisfies Partial<Switches>;
 
 export type Person = "maintainer" | "reviewer" | "outsider";
 
@@ -87,7 +95,7 @@ export type StandIn = {
   rename(name: string): void;
   /** Transfers the issue to a repository that nobody here can see, or deletes it. */
   removeIssue(number: number, how: "transferred" | "deleted"): void;
-  /** The repository is public, so `none` leaves read access. */
+  /** `none` leaves read access, as in a public repository. */
   setPermission(login: string, level: Role | "none"): void;
   /** Presses a button on a check run, for which GitHub has no API. */
   clickAction(checkRunId: number, identifier: string, login: string): void;
@@ -99,7 +107,8 @@ export type StandIn = {
 // Making a key takes longer than the rest of a start, so a process's stand-ins share one.
 let appKeys: Promise<{ publicKey: string; privateKey: string }> | undefined;
 
-export async function startStandIn({ from, webhookUrl, validate }: StandInOptions): Promise<StandIn> {
+export async function startStandIn(options: StandInOptions): Promise<StandIn> {
+  const { from, webhookUrl, validate, switches, seed = 1 } = options;
   if (!URL.canParse(webhookUrl) || !/^https?:\/\//.test(webhookUrl)) {
     throw new Error(`The webhook URL must be an http or https URL, not "${webhookUrl}".`);
   }
@@ -133,6 +142,13 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     dismissStaleApprovals: false,
     repointApprovals: false,
     rejectRefUpdates: false,
+    isPrivate: false,
+    lagMs: 0,
+    tokenLagMs: 0,
+    steadyLag: false,
+    latencyMs: 0,
+    lagForPeople: false,
+    ...switches,
     failNext: failures.add,
     expireTokens() {
       for (const token of hub.tokens.values()) if (token.permissions) token.expiresAt = 0;
@@ -169,6 +185,7 @@ export async function startStandIn({ from, webhookUrl, validate }: StandInOption
     issues: [],
     checkRuns: [],
     switches: faults,
+    lag: createLag(faults, seed),
     nextId: () => ++lastId,
     deliver(event, payload) {
       if (hub.installation !== "active" && event !== "installation") return;

@@ -1,6 +1,7 @@
 import type { Commit } from "./git/commits.ts";
 import type { Diff } from "./git/diff.ts";
 import type { Objects, Sha } from "./git/objects.ts";
+import type { Lag } from "./http/lag.ts";
 import type { Deliveries } from "./webhooks/deliveries.ts";
 
 export type Role = "admin" | "maintain" | "write" | "triage" | "read";
@@ -9,7 +10,7 @@ export type Account = { id: number; login: string; type: "User" | "Bot" | "Organ
 export type Scope = "contents" | "pull_requests" | "issues" | "checks" | "metadata" | "members" | "merge_queues";
 export type Permissions = Partial<Record<Scope, "read" | "write">>;
 /** Only an installation token has `permissions`. */
-export type Token = { account: Account; expiresAt: number; permissions?: Permissions };
+export type Token = { account: Account; expiresAt: number; worksFrom?: number; permissions?: Permissions };
 
 export type Label = { id: number; name: string; color: string; description: string | null };
 export type Reaction = { id: number; user: Account; content: string; createdAt: string };
@@ -124,6 +125,18 @@ export type Switches = {
   repointApprovals: boolean;
   /** A ruleset, which people bypass, stops the app from creating, moving or deleting refs. */
   rejectRefUpdates: boolean;
+  /** Only those who are signed in can read the repository. */
+  isPrivate: boolean;
+  /** Each read misses the writes of up to so long before it. */
+  lagMs: number;
+  /** Each new installation token is refused for up to so long. */
+  tokenLagMs: number;
+  /** Both lags are always their whole length, where otherwise each is drawn anew. */
+  steadyLag: boolean;
+  /** Added to each request. */
+  latencyMs: number;
+  /** Lag and latency hold for people too. Otherwise only the app meets them, so that a test can check what is true. */
+  lagForPeople: boolean;
 };
 
 /** A manifest that someone posted. `code` is set once they have created the App, and cleared when it is used. */
@@ -160,6 +173,9 @@ export type Hub = {
   issues: Issue[];
   checkRuns: CheckRun[];
   switches: Switches;
+  lag: Lag;
+  /** Set in the view of a read that lags. */
+  isBehind?: boolean;
   nextId(): number;
   deliver(event: string, payload: object): void;
   deliveries: Pick<Deliveries, "attempts" | "redeliver">;

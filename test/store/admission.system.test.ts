@@ -24,18 +24,18 @@ onBothStores((open) => {
   test("one server asks for a failed webhook again, and none for one that is stored", async () => {
     const [one, other] = [(await open()).deliveries, (await open()).deliveries];
     await one.add(issue, delivery("stored"));
-    expect(await other.claimRedelivery("stored", "1")).toBe(false);
+    expect(await other.claimRedelivery("stored", "1")).toBe("not-needed");
 
     expect((await Promise.all([one, other].map((each) => each.claimRedelivery("lost", "2")))).sort()).toEqual([
-      false,
-      true,
+      "granted",
+      "not-needed",
     ]);
     await one.releaseRedelivery("lost", "2");
-    expect(await other.claimRedelivery("lost", "2")).toBe(true);
+    expect(await other.claimRedelivery("lost", "2")).toBe("granted");
 
     const afterFurtherFailures = [];
     for (const attempt of "345") afterFurtherFailures.push(await one.claimRedelivery("lost", attempt));
-    expect(afterFurtherFailures).toEqual([true, true, false]);
+    expect(afterFurtherFailures).toEqual(["granted", "granted", "used-up"]);
     expect(await one.add(issue, delivery("lost"))).toBe(true);
   });
 });

@@ -270,7 +270,7 @@ onBothStores((open) => {
     await Promise.all([order("a"), order("b"), order("c", 2)].map((job) => store.spending.add(job, "start", usage)));
 
     const { spending } = await open();
-    expect(await spending.ofRun(order("d"))).toEqual({ input: 2 ** 32, cached: 8, output: 2 });
+    expect(await spending.ofRun(order("d"))).toBe(2 ** 32 + 2);
     expect(await spending.today()).toBe(3 * (2 ** 31 + 1));
     wait(DAY / 2);
     expect(await spending.today()).toBe(0);

@@ -20,7 +20,7 @@ test("a channel's webhooks arrive as they were signed, despite an outage and mes
   const arrived = once(server, "request");
   for (const rubbish of ["not JSON", "null", "{}"]) smee.emit(rubbish);
   const headers = { "x-github-event": "issues", "x-github-delivery": "1", "x-hub-signature-256": "sha256=0" };
-  const body = JSON.stringify({ title: "Grüße <b>\n" });
+  const body = String.raw`{"title":"Grüße <b>\n","body":"\u001B[31mred\u001B[0m, and the text \\u001b"}`;
   await fetch(smee.channel, { method: "POST", headers, body });
 
   const [request, response] = await arrived;

@@ -5,7 +5,7 @@ import Database from "libsql";
 import { createRepository } from "../git/sample-repository.ts";
 import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { type Script, startScriptedModel } from "../scripted-model/server.ts";
-import { startStandIn } from "../stand-in/stand-in.ts";
+import { type Switches, startStandIn } from "../stand-in/stand-in.ts";
 import { person } from "./person.ts";
 import { query } from "./postgres.ts";
 import { freePort, startServer } from "./server.ts";
@@ -20,20 +20,23 @@ export type WorldOptions = {
   script: Script;
   env?: Record<string, string>;
   validate?: boolean;
+  /** How the stand-in behaves from the start. */
+  switches?: Partial<Switches>;
+  seed?: number;
 };
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
 /** The real server between the stand-in and a scripted model, and three people. */
-export async function startWorld({ main, files, prepare, script, env, validate }: WorldOptions) {
+export async function startWorld({ main, files, prepare, script, env, ...standIn }: WorldOptions) {
   const port = await freePort();
   const repository = await createRepository(files);
   await prepare?.(repository.directory);
   const webhookUrl = `http://127.0.0.1:${port}/api/github/webhooks`;
-  const github = await startStandIn({ from: repository.directory, webhookUrl, validate });
+  const github = await startStandIn({ from: repository.directory, webhookUrl, ...standIn });
   const model = await startScriptedModel(script);
   const home = await mkdtemp(join(tmpdir(), "planfirst-server-"));
-  const dataDir = join(home, "data");
+  const dataDir = env?.PLANFIRST_DATA_DIR ?? join(home, "data");
   const removeParts = () =>
     Promise.all([github.close(), model.close(), repository.remove(), rm(home, { recursive: true, force: true })]);
 

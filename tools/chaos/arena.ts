@@ -5,7 +5,7 @@ import { createRepository } from "../../test/git/sample-repository.ts";
 import { files } from "../../test/journeys/sample.ts";
 import { bubblewrapMissing } from "../../test/sandbox/bubblewrap-available.ts";
 import { type Script, startScriptedModel } from "../../test/scripted-model/server.ts";
-import { startStandIn } from "../../test/stand-in/stand-in.ts";
+import { awkward, startStandIn } from "../../test/stand-in/stand-in.ts";
 import { person } from "../../test/world/person.ts";
 import { startForwarder } from "./forwarder.ts";
 import { startWorker, type Worker } from "./worker.ts";
@@ -14,12 +14,17 @@ export const SWEEP_SECONDS = 15;
 
 export type Arena = Awaited<ReturnType<typeof startArena>>;
 
-/** A stand-in, a scripted model, and one server on SQLite or, with `databaseUrl`, two on PostgreSQL. */
-export async function startArena(main: string, script: Script, databaseUrl?: string) {
+/** A stand-in that lags, a scripted model, and one server on SQLite or, with `databaseUrl`, two on PostgreSQL. */
+export async function startArena(main: string, script: Script, seed: number, databaseUrl?: string) {
   const workers: Worker[] = [];
   const forwarder = await startForwarder(() => workers.map(({ port }) => port));
   const repository = await createRepository(files);
-  const github = await startStandIn({ from: repository.directory, webhookUrl: forwarder.webhookUrl });
+  const github = await startStandIn({
+    from: repository.directory,
+    webhookUrl: forwarder.webhookUrl,
+    switches: awkward,
+    seed,
+  });
   const model = await startScriptedModel(script);
   const home = await mkdtemp(join(tmpdir(), "planfirst-chaos-"));
 

@@ -11,7 +11,8 @@ export type Evidence = Awaited<ReturnType<Awaited<ReturnType<typeof evidenceIn>>
 export async function evidenceIn({ github, model, maintainer, home }: Arena) {
   const clone = join(home, "clone");
   const env = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  await execa("git", ["clone", "--quiet", github.gitUrl, clone], { env });
+  const url = github.gitUrl.replace("://", `://maintainer:${github.tokens.maintainer}@`);
+  await execa("git", ["clone", "--quiet", url, clone], { env });
   const git = async (...args: string[]) => (await execa("git", args, { cwd: clone, env })).stdout;
   const { octokit, at } = maintainer;
   const isApp = ({ login }) => login === `${github.appSlug}[bot]`;

@@ -18,7 +18,7 @@ export type Round = { main: string; flows: number; seed: number; tally: Tally; d
 export async function playRound({ main, flows: count, seed, tally, databaseUrl }: Round) {
   const random = seededRandom(seed);
   const varieties = Array.from({ length: count }, (_, number) => aVariety(number, random));
-  const arena = await startArena(main, scriptFor(varieties), databaseUrl);
+  const arena = await startArena(main, scriptFor(varieties), seed, databaseUrl);
   try {
     await Promise.all(arena.workers.map((worker) => worker.start()));
     const flows = await underHavoc(arena, varieties, tally, () => seededRandom(random.between(0, 2 ** 30)));

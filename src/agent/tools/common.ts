@@ -64,7 +64,7 @@ export function exploreTool(session: AgentSession, tools: Tool[]): Tool {
       const helper = ++helpers;
       const transcribe: AgentSession["transcribe"] = (entries) =>
         session.transcribe(entries.map((entry) => ({ ...entry, helper })));
-      const helperSession = { ...session, transcribe };
+      const helperSession = { ...session, transcribe, progress: session.progress.ofHelper(question) };
       const result = await runAgent<string>(helperSession, {
         system,
         assignment: question,

@@ -11,22 +11,27 @@ function mayAsk({ clarification, revision }: PlanJob): boolean {
   return clarification === null && revision === null;
 }
 
+const question = z.object({
+  text: nonBlankText.describe("One question, with what it decides."),
+  choices: z
+    .array(z.string())
+    .max(4, "must be at most four")
+    .default([])
+    .describe("Two to four answers to pick from, or none for free text."),
+});
+
+export const askUser = {
+  name: "ask_user",
+  description:
+    "Ask the maintainers, and stop until one answers. Only for when any plan would be a guess at what is wanted, and only once, so ask everything together. A question with a reasonable default belongs in the plan's Open questions.",
+  input: z.object({
+    questions: z.array(question).min(1).max(3, "must be at most three; keep those that matter most"),
+  }),
+};
+
 export function askUserTool(job: PlanJob): Tool<Asked> {
-  const question = z.object({
-    text: nonBlankText.describe("One question, with what it decides."),
-    choices: z
-      .array(z.string())
-      .max(4, "must be at most four")
-      .default([])
-      .describe("Two to four answers to pick from, or none for free text."),
-  });
   return defineTool({
-    name: "ask_user",
-    description:
-      "Ask the maintainers, and stop until one answers. Only for when any plan would be a guess at what is wanted, and only once, so ask everything together. A question with a reasonable default belongs in the plan's Open questions.",
-    input: z.object({
-      questions: z.array(question).min(1).max(3, "must be at most three; keep those that matter most"),
-    }),
+    ...askUser,
     async run({ questions }) {
       if (!mayAsk(job)) {
         return "You cannot ask any more in this run. Choose a sensible default and go on; a new question can go under Open questions.";

@@ -7,16 +7,17 @@ import type { ParsedPlan, Plan } from "../../plan/plan.ts";
 import { describeProblem } from "../../plan/problems.ts";
 import type { Reply } from "../../run/feedback.ts";
 import type { PlanJob } from "../../run/job.ts";
+import type { PlannerState } from "../checkpoint.ts";
 import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
 
 export type PlanDraft = { files: WritableFiles; original: string | null; text(): string | null };
 
 /**
  * The repository as the planner sees it: the commit's files, read-only, with the plan held in memory over them.
- * `original` is the text that a revision started from.
+ * `original` is the text that a revision started from, and `start` what an interrupted planner had made of it.
  */
-export function openDraft(repository: Files, planPath: string, original: string | null): PlanDraft {
-  let text = original;
+export function openDraft(repository: Files, planPath: string, original: string | null, start = original): PlanDraft {
+  let text = start;
   const files: WritableFiles = {
     ...repository,
     async read(path) {
@@ -58,29 +59,35 @@ function linesOf(text: string): string[] {
   return text.replace(/^\uFEFF/, "").split(/(?<=\n)/);
 }
 
-export type Submission = { kind: "submitted"; text: string; replies: Reply[] };
-type SubmitTool = { tool: Tool<Submission>; fallback(): Submission | null; validAtOnce(): boolean };
+export const submitPlan = {
+  name: "submit_plan",
+  description:
+    "Hand the plan file to the reviewers. If it has problems, they come back to you instead: mend them and call this again.",
+  input: z.object({ replies: repliesArgument.describe("One for each piece of feedback. None for a first draft.") }),
+};
 
-/** `fallback` is the last submission that had no error, for a model that gives up over the warnings. */
-export function submitPlanTool(job: PlanJob, draft: PlanDraft, repository: Repository): SubmitTool {
+export type Submission = NonNullable<PlannerState["fallback"]>;
+
+/** Keeps `fallback` and `validAtOnce` in `state` up to date. */
+export function submitPlanTool(
+  job: PlanJob,
+  draft: PlanDraft,
+  repository: Repository,
+  state: PlannerState,
+): Tool<Submission> {
   const { planPath, revision, clarification } = job;
   const { original } = draft;
   const feedback = revision?.feedback ?? [];
   const asked = clarification?.questions.map(({ text }) => text) ?? [];
   const before = original === null ? null : parsePlan(original, repository);
-  let fallback: Submission | null = null;
-  let validAtOnce: boolean | undefined;
 
-  const tool = defineTool({
-    name: "submit_plan",
-    description:
-      "Hand the plan file to the reviewers. If it has problems, they come back to you instead: mend them and call this again.",
-    input: z.object({ replies: repliesArgument.describe("One for each piece of feedback. None for a first draft.") }),
+  return defineTool({
+    ...submitPlan,
     finishes: true,
     async run(input) {
       const text = draft.text();
       const parsed = parsePlan(text ?? "", repository);
-      validAtOnce ??= parsed.plan !== null;
+      state.validAtOnce ??= parsed.plan !== null;
       if (text === null) return `${planPath} does not exist yet. Write it with write_file, then submit.`;
 
       const { replies, missing } = matchReplies(feedback, input.replies);
@@ -95,16 +102,15 @@ export function submitPlanTool(job: PlanJob, draft: PlanDraft, repository: Repos
         ...(before ? [] : askedAgain(asked, parsed.plan)),
         ...(feedback.length > 0 ? replyProblems(replies, missing, text !== original) : []),
       ];
-      const submittedBefore = fallback !== null;
-      fallback = { kind: "submitted", text, replies };
-      if (warnings.length === 0 || submittedBefore) return { finish: fallback };
+      const submittedBefore = state.fallback !== null;
+      state.fallback = { kind: "submitted", text, replies };
+      if (warnings.length === 0 || submittedBefore) return { finish: state.fallback };
       return sections(
         `The plan was not submitted yet. These are warnings: mend those that are right and leave the others, such as the size of a mechanical task, then call submit_plan again${feedback.length > 0 ? ", with all replies" : ""}. It will then be taken.`,
         warnings.join("\n"),
       );
     },
   });
-  return { tool, fallback: (): Submission | null => fallback, validAtOnce: () => validAtOnce ?? false };
 }
 
 /** A revision is not asked to tidy what nobody commented on. */

@@ -12,6 +12,7 @@ import { detectSetup } from "../../sandbox/detect-setup.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { briefing } from "../briefing.ts";
 import { openWorkspace, sandboxFor } from "../checkout.ts";
+import type { PlannerState } from "../checkpoint.ts";
 import { converse, faultFrom, type JobContext, JobFault } from "../context.ts";
 import { sections } from "../prompt-text.ts";
 import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
@@ -31,8 +32,11 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   const original = stored?.kind === "text" ? stored.text : (job.revision?.text ?? null);
   if (stored?.kind === "refused" && original === null) return { ...nothing, failure: stored.reason };
 
-  const draft = openDraft(files, job.planPath, original);
-  const { ending, validAtOnce } = await letPlannerWork(job, context, draft);
+  const saved = context.checkpoint.saved?.work;
+  const state: PlannerState =
+    saved?.kind === "plan" ? saved : { kind: "plan", job, text: original, fallback: null, validAtOnce: null };
+  const draft = openDraft(files, job.planPath, original, state.text);
+  const ending = await letPlannerWork(state, context, draft);
   if (ending.kind === "asked") return ending;
   if (!job.revision) {
     const question = questionAboutImage(job);
@@ -42,7 +46,7 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
     // Whatever happened, there is a file for the pull request to hold.
     const text = usable ? written : planSkeleton(job.request.issue.title);
     const failure = ending.kind === "gave-up" ? ending.reason : null;
-    return { ...nothing, patch: await savePatch(job, context, text), failure, validAtOnce };
+    return { ...nothing, patch: await savePatch(job, context, text), failure, validAtOnce: state.validAtOnce ?? false };
   }
   // An unfinished revision is dropped, since reviewers would take it for the planner's answer.
   if (ending.kind === "gave-up") return { ...nothing, failure: ending.reason };
@@ -60,27 +64,28 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   };
 }
 
-type PlannerResult = { ending: Submission | Asked | { kind: "gave-up"; reason: string }; validAtOnce: boolean };
+type PlannerEnding = Submission | Asked | { kind: "gave-up"; reason: string };
 
-async function letPlannerWork(job: PlanJob, context: JobContext, draft: PlanDraft): Promise<PlannerResult> {
+async function letPlannerWork(state: PlannerState, context: JobContext, draft: PlanDraft): Promise<PlannerEnding> {
+  const { job } = state;
   const paths = await context.clone.files(job.commit).list("");
-  const submit = submitPlanTool(job, draft, { paths });
+  const submit = submitPlanTool(job, draft, { paths }, state);
   const { about, afterCalls } = await briefing(context, job);
 
   const shell = readOnlyShell(job, context);
   const work = (session: AgentSession): AgentWork<Submission | Asked> => ({
     system: sections(plannerPrompt, whereCommandsRun(context.settings.setup ?? detectSetup(paths)), about),
     assignment: plannerAssignment(job, draft.original),
-    tools: [...commonTools(session, draft.files, shell.tools), askUserTool(job), submit.tool],
+    tools: [...commonTools(session, draft.files, shell.tools), askUserTool(job), submit],
     maxSteps: MAX_STEPS,
     reminder: readOnlyReminder,
     afterCalls,
   });
   // A wrong key or an empty account waits for the operator. After these, a person can go on without the planner.
-  const givesUpOn: ModelErrorKind[] = ["unreachable", "rate-limited", "overflow", "refused"];
-  const result = await converse(context, work, givesUpOn).finally(shell.close);
-  const ending = result.kind === "finished" ? result.outcome : (submit.fallback() ?? result);
-  return { ending, validAtOnce: submit.validAtOnce() };
+  const givesUpOn: ModelErrorKind[] = ["overflow", "refused"];
+  const capture = async (): Promise<PlannerState> => ({ ...state, text: draft.text() });
+  const result = await converse(context, work, { givesUpOn, capture }).finally(shell.close);
+  return result.kind === "finished" ? result.outcome : (state.fallback ?? result);
 }
 
 async function savePatch(job: PlanJob, { clone, patches }: JobContext, text: string): Promise<Patch> {

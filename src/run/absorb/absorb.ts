@@ -34,7 +34,7 @@ export type News = {
 /** Folds what people did into the record of what they want. */
 export function absorb(record: IssueRecord, news: News, snapshot: Snapshot): IssueRecord {
   const seen = [...record.inbox.seen, ...news.inputs.map(({ key }) => key)];
-  let facts = withInbox(noteNewIssue({ ...record, snapshot }, news.deliveries), { seen });
+  let facts = withInbox(noteLostWebhooks(noteNewIssue({ ...record, snapshot }, news.deliveries), news), { seen });
 
   if (hasLiveRun(facts)) {
     const cause = causeToEnd(facts, news.deliveries);
@@ -52,6 +52,17 @@ function noteNewIssue(facts: IssueFacts, deliveries: Delivery[]): IssueFacts {
   return newIssue && facts.snapshot.settingsFile.settings.suggest && !facts.run
     ? withInbox(facts, { newIssue })
     : facts;
+}
+
+const MAX_LOST_WEBHOOKS = 5;
+
+function noteLostWebhooks(facts: IssueFacts, { deliveries, maintainers }: News): IssueFacts {
+  const earlier = facts.inbox.lostWebhooks ?? [];
+  const lost = deliveries.flatMap(({ event }) => (event.kind === "lost" ? { name: event.name, at: event.at } : []));
+  if (earlier.length + lost.length === 0) return facts;
+  return withInbox(facts, {
+    lostWebhooks: [...(maintainers.size > 0 ? [] : earlier), ...lost].slice(-MAX_LOST_WEBHOOKS),
+  });
 }
 
 function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {

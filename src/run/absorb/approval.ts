@@ -38,7 +38,7 @@ export function grantIfDue(facts: Facts): Facts {
     },
     verdicts: voidApprovals(intent.verdicts, null),
     rounds: intent.rounds.filter((round) => round !== dropped),
-    notes: latestVersions([...intent.notes, ...unanswered]),
+    notes: latestVersions([...intent.notes, ...unanswered], facts.inbox.seen),
     waiting: [],
   });
 }
@@ -81,7 +81,7 @@ export function returnToReview(facts: Facts, because: "edited" | "feedback"): Fa
   const next = withIntent(facts, {
     approval: null,
     rounds: rounds.filter(({ kind }) => kind === "revision"),
-    notes: latestVersions([...notes, ...unanswered, ...waiting]),
+    notes: latestVersions([...notes, ...unanswered, ...waiting], facts.inbox.seen),
     waiting: [],
   });
   const address = { topic: `lapsed:${approval.number}`, to: approval.approvers };

@@ -49,7 +49,7 @@ export function causeToEnd(facts: Facts, deliveries: Delivery[]): Ending["cause"
   if (snapshot.issue.gone) return "issue-gone";
   const issueWasClosed = closings.some(({ pull, at }) => pull === null && compareTimes(at, request.at) > 0);
   if (!snapshot.issue.open || issueWasClosed) return "issue-closed";
-  // A label that the app put on can come off before a snapshot has shown it, but not without a webhook.
-  const wasOn = observed.label || (facts.effectsDone.get(labelKey(run)) === null && deliveries.length > 0);
+  // A label that the app put on can come off before a snapshot has shown it.
+  const wasOn = observed.label || facts.effectsDone.get(labelKey(run)) === null;
   return wasOn && !hasLabel(snapshot, request.label) ? "label-removed" : null;
 }

@@ -30,11 +30,11 @@ export function pointToCommand(facts: Facts, login: string): Facts {
 }
 
 function enqueue(facts: Facts, feedback: Feedback): Facts {
-  return withIntent(facts, { waiting: latestVersions([...facts.run.intent.waiting, feedback]) });
+  return withIntent(facts, { waiting: latestVersions([...facts.run.intent.waiting, feedback], facts.inbox.seen) });
 }
 
 function note(facts: Facts, feedback: Feedback): Facts {
-  return withIntent(facts, { notes: latestVersions([...facts.run.intent.notes, feedback]) });
+  return withIntent(facts, { notes: latestVersions([...facts.run.intent.notes, feedback], facts.inbox.seen) });
 }
 
 /** Once the tasks are settled, notes that none of them saw become a follow-up. */

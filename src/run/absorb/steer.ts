@@ -5,7 +5,7 @@ import type { Choice } from "../intent.ts";
 import type { Login } from "../issue.ts";
 import { commandSubject, verificationSubject } from "../keys.ts";
 import type { CommandRefusal } from "../notice.ts";
-import { resultsOf } from "../run.ts";
+import { resultsOf, undoneWrites } from "../run.ts";
 import {
   type Facts,
   type Implementation,
@@ -17,7 +17,7 @@ import {
   VERIFICATION,
 } from "../situation.ts";
 import { openRound } from "./feedback.ts";
-import { withIntent } from "./update.ts";
+import { withInbox, withIntent } from "./update.ts";
 
 /** A command either takes effect or is refused with a reason. */
 export type Steered = Facts | CommandRefusal;
@@ -35,6 +35,7 @@ export function isRefusal(steered: Steered): steered is CommandRefusal {
 export function resume(facts: Facts): Steered {
   const situation = assess(facts);
   if (canResume(situation)) return resumed(facts);
+  if (undoneWrites(facts).length > 0) return withInbox(facts, { refused: [] });
   // Resuming past the planner's questions leaves them to its judgement.
   if (situation.stage.phase === "asking") return withIntent(facts, { answer: [] });
   return { kind: "nothing-to", verb: "resume", target: null };
@@ -48,7 +49,8 @@ function canResume({ pausedBy, stage }: Situation): boolean {
 
 function resumed(facts: Facts): Facts {
   const faultsCleared = resultsOf(facts.run, "fault").length;
-  return withIntent(facts, { stoppedBy: null, faultsCleared, resumes: facts.run.intent.resumes + 1 });
+  const resumes = facts.run.intent.resumes + 1;
+  return withIntent(withInbox(facts, { refused: [] }), { stoppedBy: null, faultsCleared, resumes });
 }
 
 /** Retries, skips or accepts all of the targets or, if one is refused, none. */

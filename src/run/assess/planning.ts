@@ -29,8 +29,12 @@ export function assessFirstDraft(facts: Facts): Assessed | null {
   if (landingOf(facts, patch.id)) return null;
 
   const message = planCommitMessage(facts.ref.number);
-  const land = landJob(facts, { change: { kind: "patch", patch }, onto: patch.base, createsBranch: true, message });
-  return { stage: { phase: "planning" }, due: [land] };
+  const landOn = (onto: Sha): Job =>
+    landJob(facts, { change: { kind: "patch", patch }, onto, createsBranch: true, message });
+  // The planner's own base comes first, so that reviewers are told what has changed since. But GitHub refuses a new
+  // branch whose workflows are older than the default branch's.
+  const wasRefused = resultsOf(run, "fault").some(({ key }) => key === landOn(patch.base).key);
+  return { stage: { phase: "planning" }, due: [landOn((wasRefused && snapshot.defaultBranch?.head) || patch.base)] };
 }
 
 export function firstDraft(facts: Facts): Planned | undefined {

@@ -21,7 +21,7 @@ import { questionsBlocker, reviewBlockers, reviewTitle } from "./blockers.ts";
 import { stepBlockers } from "./step-blockers.ts";
 import { stepsOf } from "./steps.ts";
 import { summaryOfWork } from "./summary.ts";
-import { reviewWarnings, unreadParts } from "./warnings.ts";
+import { describeDelays, leftUndone, reviewWarnings, unreadParts } from "./warnings.ts";
 
 const MANY_ROUNDS = 4;
 
@@ -44,10 +44,10 @@ function statusOf(situation: Situation): Status {
     phase: stage.phase,
     idle,
     title,
-    intro: paragraphs(...intro),
+    intro: paragraphs(...intro, ...(jobs.length > 0 ? describeDelays(run) : [])),
     blockers,
     steps: idle ? steps.map(paused) : steps,
-    notes: notesOf(situation, unread),
+    notes: [...leftUndone(situation), ...notesOf(situation, unread)],
     unread,
     head: headOf(situation, idle),
     verifiedHead: stage.phase === "ended" ? stage.ending.verifiedHead : doneOn,

@@ -18,6 +18,7 @@ import { imagesIn } from "../../text/visible-text.ts";
 import { counted, short } from "../../text/wording.ts";
 import { type CommandResult, passed } from "../command-result.ts";
 import type { Surveyed, Verified } from "../result.ts";
+import { type Delay, type Run, undoneWrites } from "../run.ts";
 import type { Facts, InReview, Situation } from "../situation.ts";
 import { command, exitOf, failingOutput } from "./evidence.ts";
 
@@ -35,6 +36,21 @@ export function unreadParts({ run, snapshot }: Facts): Text[] {
     edited &&
       t`The issue was edited after this run began, and the plan follows the text from before. Comment \`/plan <text>\` to bring in the change.`,
   ].filter((part) => part !== false);
+}
+
+/** What the app has given up on, although the run can go on without it. */
+export function leftUndone(facts: Facts): Block[] {
+  const isLive = facts.run.intent.ending === null;
+  const move = isLive ? t`Do it yourself, or comment \`/plan resume\` to try again.` : t`Do it yourself if it matters.`;
+  const refusals = new Set(undoneWrites(facts).map(({ what, reason }) => `${what}: ${reason}`));
+  const lost = (isLive && facts.inbox.lostWebhooks) || [];
+  return section(strong("Left undone"), [
+    ...[...refusals].map((refusal) => t`GitHub refused to ${quote(refusal, 600)} ${move}`),
+    ...lost.map(
+      ({ name, at }) =>
+        t`This repository's webhook ${code(name)} of ${at} never arrived, and GitHub does not send it again. The app reads this run's comments, reviews and pushes by itself. If you pressed a check's button then, or wrote \`/plan\` on an issue with no run, do that again.`,
+    ),
+  ]);
 }
 
 /** What a reviewer should know before approving. */
@@ -136,5 +152,16 @@ function surveyWarnings({ unsupported, lacks, ignoresImage = false }: Surveyed):
     ),
     ...lacks.map((kind) => t`${missing[kind]} in the app's checkouts, so a command that needs them will fail.`),
     ignoresImage && t`\`image\` in ${code(settingsPath)} is not used: this server has no container sandbox.`,
+  ];
+}
+
+/** Jobs that run side by side meet the same trouble, so each kind is said once. */
+export function describeDelays({ delays = [] }: Run): Optional<Text>[] {
+  const first = (wanted: Delay["kind"]): Delay | undefined => delays.find(({ kind }) => kind === wanted);
+  const [outage, warning] = [first("outage"), first("warning")];
+  return [
+    outage &&
+      t`${strong("Waiting for the model")} since ${new Date(outage.since).toISOString().slice(11, 16)} UTC: ${outage.text} No attempt is spent. The work goes on by itself, and asks for a person only after an hour.`,
+    warning && t`${strong("This may hold the work up")}: ${warning.text}`,
   ];
 }

@@ -34,6 +34,7 @@ export async function createContainerLauncher(
   return {
     name: engine.program,
     confines: true,
+    memoryMb: limits.memoryMb,
     inside: () => confinedPaths,
     openBridge: (_host, accept, signal) => openStreamBridge(containers, images.bridge, accept, signal),
     hostProcess(host, launch) {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { isDeepStrictEqual, parseEnv } from "node:util";
+import { isDeepStrictEqual } from "node:util";
+import { parse } from "dotenv";
 import writeFileAtomic from "write-file-atomic";
 import { type Environment, givenIn } from "../../config/variables.ts";
 import { bytesToText } from "../../text/decode.ts";
@@ -23,7 +24,7 @@ export class EnvFile {
 
   /** What a start would see now. */
   variables(): Environment {
-    return { ...givenIn({ ...parseEnv(this.#text()) }), ...this.#outer };
+    return { ...givenIn(parse(this.#text())), ...this.#outer };
   }
 
   isUnfinished(): boolean {
@@ -80,10 +81,10 @@ const ENTRY = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"[^"]*"|'[^']*'|
 
 /**
  * The text of a `.env` with `values` set, or unset where they are undefined, and all else as it was. `replaced` says
- * whether an old value stays as a comment. Null if Node would not read back exactly that.
+ * whether an old value stays as a comment. Null if it would not read back as exactly that.
  */
 export function withValues(text: string, values: Environment, replaced: "keep" | "drop"): string | null {
-  const before: Environment = { ...parseEnv(text) };
+  const before: Environment = parse(text);
   const changed = new Map(Object.entries(values).filter(([name, value]) => value !== before[name]));
   const rest = text.replace(ENTRY, (entry, name: string) => {
     if (!changed.has(name)) return entry;
@@ -92,9 +93,8 @@ export function withValues(text: string, values: Environment, replaced: "keep" |
   const added = [...changed].flatMap(([name, value]) => (value === undefined ? [] : `${name}=${quoted(value)}\n`));
   const kept = /[^\n]$/.test(rest) ? `${rest}\n` : rest;
   const wanted = Object.entries({ ...before, ...values }).filter(([, value]) => value !== undefined);
-  const readsBack = (after: string): boolean => isDeepStrictEqual({ ...parseEnv(after) }, Object.fromEntries(wanted));
-  // Node 20 takes a last line that it does not understand, such as an indented comment, into the next name.
-  return [kept + added.join(""), added.join("") + kept].find(readsBack) ?? null;
+  const after = kept + added.join("");
+  return isDeepStrictEqual(parse(after), Object.fromEntries(wanted)) ? after : null;
 }
 
 /** The format has no escapes, but for `\n` between double quotes. */

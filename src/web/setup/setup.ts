@@ -1,4 +1,4 @@
-import { type ModelSettings, readModelSettings } from "../../config/model-settings.ts";
+import { type ModelSettings, RECOMMENDED_MODEL, readModelSettings } from "../../config/model-settings.ts";
 import { readServerSettings } from "../../config/server-settings.ts";
 import type { Environment } from "../../config/variables.ts";
 import { Secrets } from "../../text/secrets.ts";
@@ -65,7 +65,7 @@ export function createSetupFlow({ file, template, apiUrl, testModel, findSandbox
     const values = {
       OPENAI_API_KEY: apiKey,
       OPENAI_BASE_URL: baseUrl || undefined,
-      PLANFIRST_MODEL: model || undefined,
+      PLANFIRST_MODEL: model || RECOMMENDED_MODEL,
     };
     const read = readModelSettings({ ...variables, ...values });
     if (read.kind === "invalid") return read.problems.join(" ");

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { modelVariables } from "../../config/model-settings.ts";
+import { RECOMMENDED_MODEL } from "../../config/model-settings.ts";
 import type { AppForm } from "./app-form.ts";
 import { button, form, type Html, layout, problem } from "./pages.ts";
 import type { SetupProgress, SetupStep } from "./setup.ts";
@@ -93,7 +93,7 @@ function modelSection({ modelForm, hasKey, testedModel, problems }: SetupProgres
     field({
       name: "model",
       label: "Model name (PLANFIRST_MODEL)",
-      hint: `Leave it empty for ${modelVariables.shape.PLANFIRST_MODEL.parse(undefined)}. The test is one tool call.`,
+      hint: `Leave it empty for ${RECOMMENDED_MODEL}. The test is one tool call.`,
       value: modelForm.model,
     }),
     button("Test and save", "Testing…"),

@@ -12,7 +12,7 @@ function submitting(text: string, rest = {}) {
     revision: { feedback },
     clarification: { questions: asked.map((text) => ({ text })) },
   };
-  const { tool } = submitPlanTool(job, { original, text: () => text }, { paths: Object.keys(files) });
+  const tool = submitPlanTool(job, { original, text: () => text }, { paths: Object.keys(files) }, { fallback: null });
   return (replies = []) => tool.call({ replies });
 }
 
@@ -55,10 +55,11 @@ test.each([
   [[plan, "# Broken"], true],
   [["# Broken", plan], false],
   [[null, plan], false],
-  [[], false],
+  [[], null],
 ])("only the first submission says whether a plan was valid at once (%#)", async (texts, valid) => {
   const draft = { original: null, text: () => texts.shift() };
-  const { tool, validAtOnce } = submitPlanTool({ planPath: "plan.md" }, draft, { paths: Object.keys(files) });
+  const state = { fallback: null, validAtOnce: null };
+  const tool = submitPlanTool({ planPath: "plan.md" }, draft, { paths: Object.keys(files) }, state);
   while (texts.length > 0) await tool.call({});
-  expect(validAtOnce()).toBe(valid);
+  expect(state.validAtOnce).toBe(valid);
 });

@@ -36,10 +36,9 @@ test("the label that /plan put on ends the run, even if it comes off before a sn
     run: { ...run, intent: { ...run.intent, observed: { ...run.intent.observed, label: false } } },
   };
   const added = { ...unseen, effectsDone: new Map([[labelKey(run), null]]) };
-  const webhook = [{ id: "1", event: { kind: "changed" } }];
 
-  expect(look(added, webhook).run.intent.ending.cause).toBe("label-removed");
-  expect([look(added), look(unseen, webhook)].map(({ run }) => run.intent.ending)).toEqual([null, null]);
+  expect(look(added).run.intent.ending.cause).toBe("label-removed");
+  expect(look(unseen).run.intent.ending).toBeNull();
 });
 
 test("an ending is for good, whatever is undone afterwards", () => {

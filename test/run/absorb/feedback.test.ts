@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { guardEffects } from "../../../src/effects/review.ts";
+import { returnToReview } from "../../../src/run/absorb/approval.ts";
 import { assess } from "../../../src/run/assess/assess.ts";
 import { planRemovalId } from "../../../src/run/keys.ts";
 import { readyKey } from "../../../src/run/run.ts";
@@ -97,4 +98,12 @@ test("once the app has removed the plan, feedback gives a follow-up even before 
     { branch: { ...facts.snapshot.branch, plan: null } },
   );
   expect(destination(look(acts["a request for changes"](removed)))).toBe("follow-up");
+});
+
+test("an edited note is not replaced by its older version, when the follow-up that holds that one is dropped", () => {
+  const facts = approved();
+  const [older, newer] = ["v1", "v2"].map((key) => ({ key, source: "thread:1", text: key, thread: null }));
+  const intent = { ...facts.run.intent, notes: [newer], rounds: [{ number: 1, kind: "follow-up", feedback: [older] }] };
+  const edited = { ...facts, inbox: { ...facts.inbox, seen: ["v1", "v2"] }, run: { ...facts.run, intent } };
+  expect(returnToReview(edited, "edited").run.intent.notes).toEqual([newer]);
 });

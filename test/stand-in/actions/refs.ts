@@ -38,10 +38,8 @@ async function guardWorkflows(hub: Hub, ref: string, sha: Sha): Promise<void> {
   const { objects } = hub;
   const workflowsOf = async (commit: Commit | undefined) =>
     (commit && (await findEntry(objects, commit.tree, WORKFLOWS))?.sha) ?? EMPTY_TREE;
-  const old = hub.refs.get(ref);
-  const start = old
-    ? await findCommit(objects, old)
-    : (await compare(objects, branchHead(hub, hub.defaultBranch) ?? sha, sha)).mergeBase;
+  // A new branch is held against the default branch as it is now, so one that starts from older workflows is refused.
+  const start = await findCommit(objects, hub.refs.get(ref) ?? branchHead(hub, hub.defaultBranch) ?? sha);
   const { files } = await diffTrees(
     objects,
     await workflowsOf(start),

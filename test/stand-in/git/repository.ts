@@ -23,7 +23,7 @@ while read -r old new ref; do
     refuse "error: GH002: Sorry, branch or tag names consisting of 40 hex characters are not allowed."
   fi
   [ -n "$GUARD_WORKFLOWS" ] && [ "$new" != $none ] || continue
-  [ "$old" != $none ] || old=$(git merge-base HEAD "$new" || git hash-object -t tree /dev/null)
+  [ "$old" != $none ] || old=$(git rev-parse --verify --quiet HEAD || git hash-object -t tree /dev/null)
   file=$(git diff-tree -r --name-only "$old" "$new" -- .github/workflows | head -n 1)
   [ -z "$file" ] || refuse "refusing to allow a GitHub App to create or update workflow \\\`$file\\\` without \\\`workflows\\\` permission"
 done

@@ -78,7 +78,7 @@ export function repositoryNode(view: View): object {
     name: hub.names[0],
     nameWithOwner: fullName(hub),
     url: webUrl(hub),
-    isPrivate: false,
+    isPrivate: hub.switches.isPrivate,
     defaultBranchRef: () => refNode(view, `refs/heads/${hub.defaultBranch}`),
     ref: ({ qualifiedName }: { qualifiedName: string }) => refNode(view, qualifiedName),
     issue: ({ number }: { number: number }) => issueNode(view, numbered(plainIssues, number, "an Issue")),

@@ -22,7 +22,12 @@ export function mintPersonalToken(hub: Hub, account: Account): string {
 export function mintInstallationToken(hub: Hub, permissions: Permissions): { token: string; expiresAt: number } {
   const token = `ghs_${APP.id}_${[18, 60, 48].map((size) => randomBytes(size).toString("base64url")).join(".")}`;
   const expiresAt = Date.now() + TOKEN_LIFE_MS;
-  hub.tokens.set(token, { account: BOT, expiresAt, permissions });
+  hub.tokens.set(token, {
+    account: BOT,
+    expiresAt,
+    worksFrom: Date.now() + hub.lag.draw(hub.switches.tokenLagMs),
+    permissions,
+  });
   return { token, expiresAt };
 }
 
@@ -42,10 +47,21 @@ export function authenticate(hub: Hub, header: string | undefined): Caller {
   }
   const token = hub.tokens.get(secret);
   if (!token || token.expiresAt <= Date.now()) throw new Refusal(401, "Bad credentials");
-  const { account, permissions } = token;
+  const { account, permissions, worksFrom = 0 } = token;
+  if (Date.now() < worksFrom) throw new UnknownToken(hub.nextId() % 2 === 0);
   if (permissions && hub.installation === "deleted") throw new Refusal(401, "Bad credentials");
   if (permissions && hub.installation === "suspended") throw suspended();
   return permissions ? { kind: "installation", account, permissions, token: secret } : { kind: "person", account };
+}
+
+/** A token that has not reached this server yet. */
+export class UnknownToken extends Refusal {
+  constructor(isKnownWithoutRights: boolean) {
+    super(
+      isKnownWithoutRights ? 403 : 401,
+      isKnownWithoutRights ? "Resource not accessible by integration" : "Bad credentials",
+    );
+  }
 }
 
 export const suspended = (): Refusal => new Refusal(403, "This installation has been suspended");

@@ -1,13 +1,38 @@
 import { STATUS_CODES } from "node:http";
 import type { Reply } from "./route.ts";
 
+const documentation_url = "https://docs.github.com/rest";
+const graphqlLimit = (type: string): Reply => ({
+  status: 200,
+  body: { errors: [{ type, message: "API rate limit already exceeded for installation ID 51001." }] },
+});
+
+const limits = {
+  "abuse detection": {
+    status: 403,
+    body: { message: "You have triggered an abuse detection mechanism. Please wait a few minutes.", documentation_url },
+  },
+  "submitted too quickly": {
+    status: 422,
+    body: {
+      message: "Validation Failed",
+      errors: [{ resource: "PullRequestReview", code: "abuse", field: "base" }],
+      documentation_url,
+    },
+  },
+  RATE_LIMIT: graphqlLimit("RATE_LIMIT"),
+  RATE_LIMITED: graphqlLimit("RATE_LIMITED"),
+};
+
 export type Failure = {
   /** As in the request log, such as `POST /repos/{owner}/{repo}/pulls` or `POST /graphql`. */
   route: string;
   /** Only a request whose body holds this text, such as a mutation's name. */
   holding?: string;
   /** 403 and 429 carry the message of a secondary rate limit. */
-  status: number;
+  status?: number;
+  /** In place of `status`: one of the other ways in which GitHub says that the app is too fast. */
+  limit?: keyof typeof limits;
   /** The request takes effect, and only its reply is lost. */
   afterWrite?: boolean;
   headers?: Record<string, string>;
@@ -35,8 +60,9 @@ export function createFailures(routes: string[]): Failures {
   };
 }
 
-export function failureReply({ status, headers }: Failure): Reply {
+export function failureReply({ status, headers, limit }: Failure): Reply {
+  if (limit) return { ...limits[limit], headers };
   const limited = status === 403 || status === 429;
   const message = limited ? "You have exceeded a secondary rate limit." : STATUS_CODES[status];
-  return { status, headers, body: { message, documentation_url: "https://docs.github.com/rest" } };
+  return { status, headers, body: { message, documentation_url } };
 }

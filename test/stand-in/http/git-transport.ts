@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { noticePush } from "../actions/refs.ts";
 import { gitEnv } from "../git/run.ts";
 import { BOT, fullName, type Hub, hasRole } from "../state.ts";
-import { type Caller, grants } from "./auth.ts";
+import { type Caller, grants, UnknownToken } from "./auth.ts";
 import { Refusal } from "./refusal.ts";
 import { isTheRepository, type Reply } from "./route.ts";
 
@@ -32,7 +32,9 @@ export async function serveGit(
   request: IncomingMessage,
   body: Buffer,
 ): Promise<Reply> {
+  if (hub.switches.isPrivate && caller.kind === "anonymous") throw new Refusal(401, "Repository not found.");
   if (git.forPush) admitPush(hub, caller);
+  if (git.route === GIT_PUSH) hub.lag.beforeWrite(hub);
   const isApp = caller.account === BOT;
   const child = spawn("git", ["http-backend"], {
     stdio: ["pipe", "pipe", "ignore"],
@@ -66,7 +68,8 @@ function admitPush(hub: Hub, caller: Caller): void {
 }
 
 /** git sends its credentials only after a challenge, and shows the text of an error to its user. */
-export function gitRefusal({ status, message }: Refusal): Reply {
+export function gitRefusal(refusal: Refusal): Reply {
+  const { status, message } = refusal instanceof UnknownToken ? new Refusal(404, "Repository not found.") : refusal;
   return {
     status,
     raw: message,

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import type { IncomingMessage, RequestListener } from "node:http";
 import { buffer } from "node:stream/consumers";
 import type PQueue from "p-queue";
@@ -48,7 +48,10 @@ export const ROUTE_NAMES = [...ROUTES.map(({ name }) => name), GRAPHQL, ...GIT_R
 
 export function listener(server: Server): RequestListener {
   return async (request, response) => {
+    const isApp = actorOf(server.hub, request.headers.authorization) === "app";
+    await server.hub.lag.travel(isApp);
     const { status, headers, raw, body } = await answer(server, request).catch(crashReply);
+    await server.hub.lag.travel(isApp);
     const type = body === undefined ? {} : { "content-type": "application/json; charset=utf-8" };
     response.writeHead(status, { ...type, ...headers }).end(raw ?? toJson(body));
   };
@@ -67,7 +70,7 @@ async function answer(server: Server, request: IncomingMessage): Promise<Reply> 
   if (!reply || failure?.afterWrite) {
     const attempt = async () => serve(authenticate(hub, request.headers.authorization));
     const real = await attempt().catch((error) => replyTo(error, refuse));
-    validator?.checkReply(asked.route, real);
+    if (real.status !== 304) validator?.checkReply(asked.route, real);
     reply ??= real;
   }
   const logged = { actor, method, path, ...asked, status: reply.status };
@@ -96,20 +99,32 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
 
   const body = parseJson(bytes);
   const route = ROUTES.find(({ pattern }) => pattern.test(line));
+  const write = line === GRAPHQL ? isMutation(body) : method !== "GET";
   const run = async (caller: Caller): Promise<Reply> => {
     if (body === undefined && bytes.length > 0) throw new Refusal(400, "Problems parsing JSON");
     const limited = caller.kind === "installation" && rateLimitReply(hub, line === GRAPHQL);
     if (limited) return limited;
-    if (line === GRAPHQL) return serveGraphql(hub, caller, body);
+    if (write) hub.lag.beforeWrite(hub);
+    const seen = write ? hub : hub.lag.view(hub, caller);
+    if (line === GRAPHQL) return serveGraphql(seen, caller, body);
     if (!route) throw new Refusal(404, "Not Found");
     const params = route.pattern.exec(line)?.groups ?? {};
     const param = (name: string) => decodeParam(params[name] ?? "");
     const query = (name: string) => url.searchParams.get(name) ?? undefined;
-    return serveRest(route, { hub, caller, url, accept: request.headers.accept ?? "", body, param, query });
+    const reply = await serveRest(route, {
+      hub: seen,
+      caller,
+      url,
+      accept: request.headers.accept ?? "",
+      body,
+      param,
+      query,
+    });
+    return write ? reply : withEtag(reply, request.headers["if-none-match"]);
   };
   return {
     route: line === GRAPHQL ? GRAPHQL : (route?.name ?? ""),
-    write: line === GRAPHQL ? isMutation(body) : method !== "GET",
+    write,
     body,
     async serve(caller) {
       const reply = await turns.add(() => run(caller)).catch((error) => replyTo(error, refusalReply));
@@ -117,6 +132,15 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
     },
     refuse: refusalReply,
   };
+}
+
+/** An answer that the caller has already is not sent again, and does not count against the rate limit. */
+function withEtag(reply: Reply, known: string | undefined): Reply {
+  if (reply.status !== 200) return reply;
+  const etag = `W/"${createHash("sha256")
+    .update(reply.raw ?? toJson(reply.body) ?? "")
+    .digest("hex")}"`;
+  return known === etag ? { status: 304, headers: { etag } } : { ...reply, headers: { ...reply.headers, etag } };
 }
 
 function refusalReply({ status, body }: Refusal): Reply {
@@ -131,6 +155,8 @@ function serveRest(route: Route, call: Call): Reply | Promise<Reply> {
   if (call.param("repo") && !isTheRepository(call.hub, call.param("owner"), call.param("repo"))) {
     throw new Refusal(404, "Not Found");
   }
+  if (call.param("repo") && call.hub.switches.isPrivate && call.caller.kind === "anonymous")
+    throw new Refusal(404, "Not Found");
   admit(route, call);
   const needsCommits = /\{repo\}\/(git|commits)\b/.test(route.name);
   if (needsCommits && call.hub.refs.size === 0) throw new Refusal(409, "Git Repository is empty.");

@@ -11,6 +11,9 @@ import type { Hub } from "../state.ts";
 import { rawReply } from "./contents.ts";
 
 const MAX_BLOB_BYTES = 40 * 2 ** 20;
+// GitHub documents no limit for a new tree. It times out, and users report that from about here on.
+const MAX_TREE_EDITS = 250;
+const MAX_TREE_TEXT = 2 * 2 ** 20;
 
 const NewBlob = z.object({ content: z.string(), encoding: z.enum(["utf-8", "base64"]).default("utf-8") });
 const TreeEdit = z.object({
@@ -89,6 +92,12 @@ async function createTree(call: Call): Promise<Reply> {
   const { hub } = call;
   pusher(call);
   const { base_tree, tree: edits } = parse(NewTree, call.body);
+  if (
+    edits.length > MAX_TREE_EDITS ||
+    edits.reduce((sum, { content = "" }) => sum + content.length, 0) > MAX_TREE_TEXT
+  ) {
+    throw new Refusal(422, "Sorry, your request timed out. It's likely that your input was too large to process.");
+  }
   let root = base_tree === undefined ? EMPTY_TREE : await resolveTree(hub, base_tree);
   if (!root) throw new Refusal(422, "base_tree is not a valid tree oid");
   for (const edit of edits) root = await withEntry(hub.objects, root, edit.path, await entryFor(hub, root, edit));

@@ -43,7 +43,7 @@ async function getPull(call: Call): Promise<Reply> {
   const pull = pullIn(call);
   if (call.accept.includes(".diff")) return diffReply(pull.changes.diff);
   const base = branchHead(hub, pull.baseRef);
-  if (pull.closed || !base) return ok(pullJson(hub, pull));
+  if (pull.closed || !base || hub.isBehind) return ok(pullJson(hub, pull));
   return ok(pullJson(hub, pull, (await mergeCommits(hub.objects, base, pull.changes.head.sha)) !== undefined));
 }
 

@@ -3,6 +3,7 @@ import { recordEvent } from "../actions/issues.ts";
 import { parse, Refusal } from "../http/refusal.ts";
 import { actor, authorOr, type Call, created, ok, REPO, route } from "../http/route.ts";
 import { teamJson, userJson } from "../json/accounts.ts";
+import { nodeId } from "../json/links.ts";
 import { simplePullJson } from "../json/pulls.ts";
 import { type Account, findAccount, fullName, hasRole, type Pull, TEAM } from "../state.ts";
 import { emitChange } from "../webhooks/events.ts";
@@ -31,6 +32,13 @@ function reviewersIn(call: Call, pull: Pull): { users: Account[]; team: boolean 
 function setRequested(call: Call, requested: boolean): object {
   const { hub } = call;
   const pull = pullIn(call);
+  // This route looks its pull request up on a replica.
+  if (!hub.lag.view(hub, call.caller).issues.some(({ number }) => number === pull.number)) {
+    const message = `Could not resolve to a node with the global id of '${nodeId("PullRequest", pull.pullId)}'.`;
+    throw new Refusal(422, "Validation Failed", [
+      { resource: "PullRequest", code: "unprocessable", field: "data", message },
+    ]);
+  }
   const { users, team } = reviewersIn(call, pull);
   const announce = (whom: object) => {
     const action = requested ? "review_requested" : "review_request_removed";

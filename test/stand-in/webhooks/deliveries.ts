@@ -56,7 +56,10 @@ export function createDeliveries(address: () => URL, secret: string): Deliveries
 
   async function send(delivery: Delivery): Promise<void> {
     if (closed) return;
-    const body = JSON.stringify(delivery.payload);
+    // GitHub writes the hex digits of an escape in upper case, and signs those bytes.
+    const body = JSON.stringify(delivery.payload).replace(/\\(?:u(\w{4})|.)/g, (all, hex) =>
+      hex ? `\\u${hex.toUpperCase()}` : all,
+    );
     const headers = headersFor(delivery, body, secret);
     const url = address();
     const client = url.protocol === "https:" ? https : http;

@@ -1,4 +1,5 @@
-import { parseEnv } from "node:util";
+import { parseEnv as asReleased } from "node:util";
+import { parse } from "dotenv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withValues } from "../../../src/web/setup/env-file.ts";
@@ -6,7 +7,7 @@ import { withValues } from "../../../src/web/setup/env-file.ts";
 test.each(["a#b", "a b", "it's", 'say "hi"', `'"`, "$HOME", "back\\nslash", "=", "one\ntwo\n", "ünï"])(
   "%j is read back as it was given",
   (value) => {
-    expect({ ...parseEnv(withValues("A=1", { KEY: value, LAST: "2" }, "drop")) }).toEqual({
+    expect({ ...parse(withValues("A=1", { KEY: value, LAST: "2" }, "drop")) }).toEqual({
       A: "1",
       KEY: value,
       LAST: "2",
@@ -16,7 +17,7 @@ test.each(["a#b", "a b", "it's", 'say "hi"', `'"`, "$HOME", "back\\nslash", "=",
 
 test("any value that leaves one kind of quotation mark free can be written", () => {
   const values = fc.string({ unit: fc.constantFrom(..."an\\\n #=$'\""), minLength: 1 });
-  const survives = (value: string) => parseEnv(withValues("", { KEY: value }, "drop") ?? "").KEY === value;
+  const survives = (value: string) => parse(withValues("", { KEY: value }, "drop") ?? "").KEY === value;
   fc.assert(fc.property(values, survives), { seed: 1 });
 });
 
@@ -32,11 +33,20 @@ test("comments, order and other variables stay, even one whose value looks like 
 });
 
 test.each(["A=1\n  # Indented\n", "A=1\nrubbish"])("a value can be added to %j", (text) => {
-  expect(parseEnv(withValues(text, { KEY: "new" }, "drop"))).toMatchObject({ A: "1", KEY: "new" });
+  expect(parse(withValues(text, { KEY: "new" }, "drop"))).toMatchObject({ A: "1", KEY: "new" });
 });
 
 test("a replaced value can stay as a comment, and one that is the same is left alone", () => {
   expect(withValues('SAME=1\nEMPTY=\nKEY="old\nlines"\n', { SAME: "1", EMPTY: "a", KEY: "new" }, "keep")).toBe(
     'SAME=1\n# KEY="old\n# lines"\nEMPTY=a\nKEY=new\n',
   );
+});
+
+test("what setup writes reads the same with Node's own parser, which the first release used", () => {
+  const values = fc.string({ unit: fc.constantFrom(..."anr\\\n #=$'\":"), minLength: 1 });
+  const agree = (value: string) => {
+    const text = withValues("A=1\n", { KEY: value, LAST: "2" }, "drop") ?? "";
+    expect(parse(text)).toEqual({ ...asReleased(text) });
+  };
+  fc.assert(fc.property(values, agree), { seed: 1, numRuns: 2_000 });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { checkModel } from "../../src/model/create-models.ts";
-import { apis, type Canned, interceptRequests, refusal, speaking } from "./provider.ts";
+import { checkModel } from "../../src/doctor/check-model.ts";
+import { apis, type Canned, interceptRequests, refusal, speaking } from "../model/provider.ts";
 
 interceptRequests();
 
@@ -9,8 +9,18 @@ describe.each(apis)("on %s", (api) => {
   const check = () => checkModel(aModel(), new AbortController().signal);
 
   test("a model that calls the tool works", async () => {
-    provide(saying({ calls: [{ id: "a", name: "echo", args: '{"text":"ready"}' }] }));
+    provide(saying({ calls: [{ id: "a", name: "remember", args: '{"note":"ready"}' }] }));
     expect(await check()).toEqual({ kind: "works" });
+  });
+
+  test("it is sent the real tools, whose schemas have nothing that llama.cpp cannot make a grammar of", async () => {
+    const bodies = provide(hello);
+    await check();
+    const tools = JSON.stringify(bodies[0].tools);
+    for (const name of ["edit_file", "run", "explore", "ask_user", "submit_plan", "finish_task"]) {
+      expect(tools).toContain(`"name":"${name}"`);
+    }
+    expect(tools).not.toMatch(/"pattern":"|"maxLength"/);
   });
 
   test.each<[string, Canned, string, string]>([

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { defineTool, nonBlankText, type Tool } from "../../agent/tool.ts";
+import type { FileRefusal } from "../../git/files.ts";
+import { weakenings } from "../../proof/finding.ts";
+import type { ImplementerState } from "../checkpoint.ts";
+import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
+import type { Inspected } from "./inspect.ts";
+
+const MAX_NOTES = 10;
+
+export type Finished = NonNullable<ImplementerState["lastTry"]> & { work: Inspected };
+
+export const remember = {
+  name: "remember",
+  description:
+    "Leave a note for the tasks after this one and for the reviewer: a decision and why, a name or interface that you chose, or a pitfall. Not for progress, or for what the plan already says.",
+  input: z.object({ note: nonBlankText.max(600).describe("One or two sentences, of 600 characters at most.") }),
+};
+
+export function rememberTool(memory: string[]): Tool {
+  return defineTool({
+    ...remember,
+    async run({ note }) {
+      if (memory.length === MAX_NOTES) return `A task can leave ${MAX_NOTES} notes, and this one was not kept.`;
+      memory.push(note.trim());
+      return "Noted.";
+    },
+  });
+}
+
+export const finishTask = {
+  name: "finish_task",
+  description: "End your work, and have the app verify it. You cannot change anything afterwards.",
+  input: z.object({
+    summary: z
+      .string()
+      .describe("For the reviewer, in two to four sentences: what you did, and anything that is not as planned."),
+    unlisted_files: z
+      .array(z.object({ path: z.string(), reason: z.string() }))
+      .default([])
+      .describe(
+        "Each file that you changed although it is not listed, or did not create or delete as listed, and why.",
+      ),
+    replies: repliesArgument.describe("To the feedback that you acted on, if you were given any."),
+  }),
+};
+
+/** Keeps `lastTry` in `state` up to date. */
+export function finishTaskTool(
+  state: ImplementerState,
+  inspect: () => Promise<Inspected | FileRefusal>,
+): Tool<Finished> {
+  const { assignment, notes } = state.job;
+  const feedback = assignment.kind === "follow-up" ? assignment.feedback : assignment.kind === "task" ? notes : [];
+  return defineTool({
+    ...finishTask,
+    finishes: true,
+    async run({ summary, unlisted_files: reasons, replies: given }) {
+      const work = await inspect();
+      if (work.kind === "refused") return `The task is not finished. ${work.reason}`;
+
+      const { replies, missing } = matchReplies(feedback, given);
+      const report = { summary, reasons, replies };
+      const objection = state.lastTry ? null : objectionTo(work, assignment.kind === "follow-up" ? missing : []);
+      if (objection === null) return { finish: { ...report, work } };
+      state.lastTry = report;
+      return objection;
+    },
+  });
+}
+
+/** What the model is told once, before its work is taken as it is. */
+function objectionTo(work: Inspected, unanswered: string[]): string | null {
+  if (work.paths.length === 0 && unanswered.length > 0) {
+    return `The work is not finished: nothing changed, and there is no reply to ${unanswered.join(", ")}. Make the change, or call finish_task again with \`replies\` that answer or decline each.`;
+  }
+  const weakened = weakenings(work);
+  if (weakened.length === 0) return null;
+  return sections(
+    "The task is not finished yet, because the tests may have become weaker:",
+    weakened.map(({ message }) => `- ${message}`).join("\n"),
+    "Undo that unless the task needs it. If it does, call finish_task again and say why in the summary; a maintainer will then have to accept it.",
+  );
+}

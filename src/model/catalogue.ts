@@ -1,0 +1,29 @@
+import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
+import { MIN_CONTEXT_TOKENS } from "../config/model-settings.ts";
+
+/** `cacheRead` and `cacheWrite` are what such a token costs, where an ordinary input token costs 1. */
+export type ModelFacts = { contextTokens: number; cacheRead: number; cacheWrite: number };
+
+const unknownModel: ModelFacts = { contextTokens: 128_000, cacheRead: 0.1, cacheWrite: 1.25 };
+
+/** From the list that ships with `@pydantic/genai-prices`. Nothing is fetched. */
+export function lookUpModel(name: string, baseUrl: string): ModelFacts {
+  // Behind a gateway of one's own only the name says whose model it is, often as in `anthropic/claude-opus-5-5`.
+  const found = calcPrice({}, name, { providerApiUrl: baseUrl }) ?? calcPrice({}, name.replace(/^.*\//, ""));
+  // No model with so small a window can do the work, so such a name is more likely a deployment's, as on Azure.
+  if (!found || (found.model.context_window ?? MIN_CONTEXT_TOKENS) < MIN_CONTEXT_TOKENS) return unknownModel;
+
+  const { input_mtok: input, cache_read_mtok: read, cache_write_mtok: write } = found.model_price;
+  const relative = (price: ModelPrice[string]): number => (price ? basePrice(price) / basePrice(input || price) : 1);
+  // Past the first tier the whole request costs more, so a conversation is compacted before it gets there.
+  const tiers = typeof input === "object" ? input.tiers.map(({ start }) => start) : [];
+  return {
+    contextTokens: Math.min(found.model.context_window ?? unknownModel.contextTokens, ...tiers),
+    cacheRead: relative(read),
+    cacheWrite: relative(write),
+  };
+}
+
+function basePrice(price: NonNullable<ModelPrice[string]>): number {
+  return typeof price === "number" ? price : price.base;
+}

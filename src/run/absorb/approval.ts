@@ -144,9 +144,10 @@ function standingOf(facts: Facts, input: InputOf<"approval">, blob: Sha | null, 
   const { lastChange } = history;
   const { observed } = facts.run.intent;
   if (!lastChange) return "unconfirmed";
+  // This comes first, because the last look may have missed the review: reads of reviews can lag behind those of the branch.
+  if (compareTimes(input.at, lastChange.at) < 0) return "void";
   const changedBeforeLastLook = observed.planBlob === blob && observed.commits.includes(lastChange.commit);
-  if (changedBeforeLastLook) return "counts";
-  return compareTimes(input.at, lastChange.at) < 0 ? "void" : "unconfirmed";
+  return changedBeforeLastLook ? "counts" : "unconfirmed";
 }
 
 /** An approval that is still short of starting the work gets an answer that says what is missing. */

@@ -109,3 +109,9 @@ test.each([
   const after = look(withSnapshot(pushed, { branch: { ...pushed.snapshot.branch, plan: null } }));
   expect(after.run.intent.approval !== null).toBe(stays);
 });
+
+test("an approval that is older than the plan does not count, although a look that missed it had seen that plan", () => {
+  const found = review(look(push(inReview(), second)), "approved");
+  const facts = look(found, [], { lastChange: lastChange(found, 2) });
+  expect([facts.run.intent.approval, told(facts)]).toEqual([null, ["stale-approval"]]);
+});

@@ -57,7 +57,7 @@ export default defineConfig({
       ),
     ],
     globalSetup: "test/world/global-setup.ts",
-    // Journeys spend some of their time waiting, so one more worker than cores keeps them all busy.
-    maxWorkers: availableParallelism() + 1,
+    // Journeys spend some of their time waiting, so two more workers than cores keep them all busy.
+    maxWorkers: availableParallelism() + 2,
   },
 });

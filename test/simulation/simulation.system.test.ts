@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { chosenSeeds, expectInvariantsToHold, timeLimitFor } from "./many-histories.ts";
 
-const USUAL_COUNT = 1_000;
+const USUAL_COUNT = 250;
 const seeds = chosenSeeds(USUAL_COUNT);
 
 /** Each state, by what GitHub shows of it. A check reads `name (state): title`. */

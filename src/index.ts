@@ -2,6 +2,7 @@ import type { ApplicationFunctionOptions, Probot } from "probot";
 
 export { parsePlan, type Repository } from "./plan/parse-plan.ts";
 export type {
+  Break,
   ManualStep,
   Note,
   ParsedPlan,

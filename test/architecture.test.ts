@@ -40,6 +40,7 @@ test("imports run the way that the table says", () => {
 test.each([
   [/^(openai|@anthropic-ai)/, ["model"]],
   [/^(probot|@octokit)/, ["github", "web", "cli", "index.ts"]],
+  [/^web-tree-sitter/, ["jobs"]],
   [/^(kysely|libsql)/, ["store"]],
   [/^(execa|node:(child_process|fs))/, ["git", "sandbox", "cli", "local", "web", "doctor"]],
 ])("%s is imported by %s alone", (pattern, folders) => {

@@ -13,6 +13,8 @@ export const filledSettingsSchema = z.object({
   approvals: z.number(),
   suggest: z.boolean(),
   requiredCheck: z.boolean(),
+  /** Missing in a job that an earlier release stored. */
+  review: z.boolean().optional(),
   instructions: z.string().nullable(),
   protectedPaths: z.string().array(),
   verify: z.string().array(),

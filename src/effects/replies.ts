@@ -50,7 +50,7 @@ function followUpAnswers(round: Round, work: Work): DueReply[] {
     if (work.state === "verified") {
       return answerFrom(work.change ? repliesOf(work.change, feedback) : [], feedback, work.commit);
     }
-    if (work.state === "answered") return answerFrom(work.replies, feedback, null);
+    if (work.state === "answered") return answerFrom(work.change.replies, feedback, null);
     return work.state === "skipped" ? { feedback, text: skippedFollowUpReply(work.by), changed: false } : [];
   });
 }

@@ -1,5 +1,6 @@
 import type { Delivery } from "../run/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
+import { isBackground } from "../run/keys.ts";
 import type { JobKey } from "../run/result.ts";
 import type { JobStart } from "../store/jobs.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
@@ -96,22 +97,23 @@ export function createWorkers(ports: Ports, createQueue: CreateQueue, issueIsDue
   const { store, log } = ports;
   const running = new Map<JobStart, AbortController>();
   const stopping = new AbortController();
-  const queue = createQueue({
-    name: "work",
-    concurrency: ports.limits.jobs,
-    handler: (key) => workIfDue(key).catch((err) => log.error({ err, job: key }, "Could not store a job's progress")),
-  });
+  const handler = (key: JobKey): Promise<void> =>
+    workIfDue(key).catch((err) => log.error({ err, job: key }, "Could not store a job's progress"));
+  const foreground = createQueue({ name: "work", concurrency: ports.limits.jobs, handler });
+  const background = createQueue({ name: "background", concurrency: 1, handler });
+  const wakeJob = (key: JobKey, delayMs?: number): void =>
+    (isBackground(key) ? background : foreground).wake(key, delayMs);
 
   async function workIfDue(key: JobKey): Promise<void> {
     const turn = await untilStoreAnswers(ports, stopping.signal, () => store.jobs.start(key));
-    if (turn.kind === "later") queue.wake(key, turn.ms);
+    if (turn.kind === "later") wakeJob(key, turn.ms);
     if (turn.kind !== "begun") return;
     const start = turn.held;
     if (stopping.signal.aborted) return start.release(CUT_OFF);
     const retryInMs = await whileHeld(start, (cancelled) =>
       work(ports, start, { cancelled, stopping: stopping.signal }),
     );
-    if (retryInMs !== null) queue.wake(key, retryInMs);
+    if (retryInMs !== null) wakeJob(key, retryInMs);
     issueIsDue(issueKey(start.order.issue));
   }
 
@@ -131,20 +133,22 @@ export function createWorkers(ports: Ports, createQueue: CreateQueue, issueIsDue
   }
 
   return {
-    start: queue.start,
+    async start() {
+      await Promise.all([foreground.start(), background.start()]);
+    },
     jobsChanged(wanted, dropped) {
       for (const [start, controller] of running) if (dropped.includes(start.order.job.key)) controller.abort();
-      for (const key of wanted) queue.wake(key);
+      for (const key of wanted) wakeJob(key);
     },
     async stop() {
       stopping.abort();
-      const closed = queue.close();
+      const closed = [foreground.close(), background.close()];
       // Released at once, because a job may take longer to wind down than the process is given.
       const released = [...running].map(([start, controller]) => {
         controller.abort();
         return start.release(CUT_OFF).catch((err) => log.warn({ err }, "Could not hand a job over"));
       });
-      await Promise.all([closed, ...released]);
+      await Promise.all([...closed, ...released]);
     },
   };
 }

@@ -87,7 +87,11 @@ async function replyWithin(
   return model.reply(request, AbortSignal.any([signal, deadline])).catch((error: unknown) => {
     if (signal.aborted || !deadline.aborted) throw error;
     const problem = `"${model.name}" gave no reply within ${counted(ms / 60_000, "minute")}.`;
-    throw new ModelError("unreachable", problem, "If it is only slow, raise the limit on minutes.");
+    throw new ModelError(
+      "unreachable",
+      problem,
+      "If it is only slow, raise `limits.minutes` or `PLANFIRST_MAX_MINUTES`.",
+    );
   });
 }
 

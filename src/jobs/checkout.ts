@@ -40,6 +40,10 @@ export async function openWorkspace(context: CheckoutContext, commit: Sha): Prom
   throw new JobFault(`The server has no sandbox, so it runs no code. ${reason}`);
 }
 
+export async function setupOf({ clone, settings }: CheckoutContext, commit: Sha): Promise<string[]> {
+  return settings.setup ?? detectSetup(await clone.files(commit).list(""));
+}
+
 /** Gives `use` a clean checkout on which the repository's setup has run, and removes it afterwards. */
 export async function onCleanCheckout<T>(
   context: CheckoutContext,
@@ -47,7 +51,7 @@ export async function onCleanCheckout<T>(
   use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
   const { clone, settings, timeLimitMs: timeoutMs } = context;
-  const commands = settings.setup ?? detectSetup(await clone.files(commit).list(""));
+  const commands = await setupOf(context, commit);
   const workspace = await openWorkspace(context, commit);
   try {
     if (commands.length > 0) {

@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import { z } from "zod";
 import { keepsNothing, type Progress, type ProgressStore, progressSchema } from "../agent/progress.ts";
 import { replySchema } from "../run/feedback.ts";
-import { changeJobSchema, planJobSchema } from "../run/job.ts";
+import { changeJobSchema, planJobSchema, reviewJobSchema } from "../run/job.ts";
 import { digest } from "../text/digest.ts";
 
 export type PlannerState = z.infer<typeof plannerState>;
@@ -33,12 +33,15 @@ const implementerState = z.object({
     .nullable(),
 });
 
+export type ReviewerState = z.infer<typeof reviewerState>;
+const reviewerState = z.object({ kind: z.literal("review"), job: reviewJobSchema, patch: z.string() });
+
 /** All that a later start needs to go on with a job's conversation. */
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 export const checkpointSchema = z.object({
   model: z.string(),
   /** With the job as it was first ordered, since the conversation is about that commit and that assignment. */
-  work: z.discriminatedUnion("kind", [plannerState, implementerState]),
+  work: z.discriminatedUnion("kind", [plannerState, implementerState, reviewerState]),
   conversation: progressSchema,
   /** Of the step that is under way, by the digest of their questions. */
   helpers: z.record(z.string(), progressSchema),

@@ -34,7 +34,7 @@ export type JobContext = Omit<AgentSession, "progress"> & {
 
 /** Which model belongs in a job's context. */
 export function modelFor({ kind }: Job, { planner, implementer }: Models): Model {
-  return kind === "plan" || kind === "suggest" ? planner : implementer;
+  return kind === "plan" || kind === "suggest" || kind === "review" ? planner : implementer;
 }
 
 /** Ends a job for a cause outside its task, which a person must mend. The message is posted. */

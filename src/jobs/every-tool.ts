@@ -4,6 +4,7 @@ import type { ToolSpec } from "../model/model.ts";
 import { finishTask, remember } from "./change/tools.ts";
 import { askUser } from "./plan/ask.ts";
 import { submitPlan } from "./plan/draft.ts";
+import { submitReview } from "./review.ts";
 import { submitSuggestion } from "./suggest.ts";
 import { submitSummary } from "./summarise.ts";
 
@@ -14,6 +15,7 @@ const unused = null as never;
 export const everyTool: ToolSpec[] = [
   ...commonTools(unused, unused, [runTool("Run a command.", unused)]),
   ...[askUser, submitPlan, remember, finishTask].map(toSpec),
+  submitReview,
   submitSummary,
   submitSuggestion,
 ];

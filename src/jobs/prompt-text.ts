@@ -72,6 +72,8 @@ export function failureReport(failure: Failure): string {
     }
     case "findings":
       return failure.findings.map(({ message }) => message).join("\n");
+    case "doubts":
+      return sections(failureReport({ ...failure, kind: "findings" }), failureReport({ ...failure, kind: "commands" }));
     case "conflict":
       return `The change conflicts with newer commits in: ${failure.paths.join(", ")}.`;
     case "gave-up":

@@ -4,6 +4,8 @@ import { change } from "./change/change.ts";
 import { type JobContext, JobFault } from "./context.ts";
 import { catchUp, land } from "./land.ts";
 import { plan } from "./plan/plan.ts";
+import { probeFurther } from "./proof/run-probes.ts";
+import { review } from "./review.ts";
 import { suggest } from "./suggest.ts";
 import { summarise } from "./summarise.ts";
 import { survey } from "./survey.ts";
@@ -32,6 +34,10 @@ function run(job: Job, context: JobContext): Promise<Outcome | null> {
       return change(job, context);
     case "verify":
       return verify(job, context);
+    case "probe":
+      return probeFurther(job, context);
+    case "review":
+      return review(job, context);
     case "land":
       return land(job, context);
     case "catch-up":

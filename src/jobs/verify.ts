@@ -2,15 +2,16 @@ import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import type { TaskId } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
-import { isTestFile } from "../proof/file-kinds.ts";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import type { VerifyJob } from "../run/job.ts";
 import type { Outcome, Verified } from "../run/result.ts";
 import type { Workspace } from "../sandbox/sandbox.ts";
-import { applyStored, nullIfSetupFailed, onCleanCheckout, SetupFault } from "./checkout.ts";
+import { applyStored, onCleanCheckout, SetupFault } from "./checkout.ts";
 import { type JobContext, JobFault } from "./context.ts";
+import { prove } from "./proof/prove.ts";
+import { runTwiceIfFailing } from "./proof/trial.ts";
 
-type CommandRuns = Pick<Verified, "runs" | "flaky">;
+type CommandRuns = Pick<Verified, "runs" | "flaky" | "proof" | "oldTestFailure">;
 
 /**
  * Runs the approved commands on a checkout that holds what would be committed and nothing else. So nothing that the
@@ -27,24 +28,29 @@ export async function verify(job: VerifyJob, context: JobContext): Promise<Outco
   if (applied?.kind === "refused") throw new JobFault(`The change cannot be verified. ${applied.reason}`);
   const target = applied?.kind === "applied" ? applied.commit : commit;
 
-  const { runs, flaky } = await runAll(job, context, target);
-  const asked = job.testTheTests && runs.every(passed);
   return {
     kind: "verified",
     commit,
     change: patch?.id ?? null,
     subject: byHand?.subject ?? null,
     tree: await clone.treeOf(target),
-    runs,
-    flaky,
-    withoutChange: asked ? await testsWithoutChange(job, context, target) : null,
+    ...(await runAll(job, context, target)),
   };
 }
 
 async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<CommandRuns> {
+  async function runAndProve(workspace: Workspace): Promise<CommandRuns> {
+    const { runs, flaky } = await runCommands(context, workspace, job.commands);
+    if (!job.prove || !runs.every(passed)) return { runs, flaky };
+    return {
+      runs,
+      flaky,
+      ...(await prove(context, workspace, job.prove, { parent: job.commit, commit: target, runs })),
+    };
+  }
   const run = (): Promise<CommandRuns | SetupFault> =>
-    onCleanCheckout(context, target, (workspace) => runCommands(context, workspace, job.commands)).catch(
-      (error: unknown) => (error instanceof SetupFault && target !== job.commit ? error : Promise.reject(error)),
+    onCleanCheckout(context, target, runAndProve).catch((error: unknown) =>
+      error instanceof SetupFault && target !== job.commit ? error : Promise.reject(error),
     );
   const first = await run();
   if (!(first instanceof SetupFault)) return first;
@@ -58,14 +64,12 @@ async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise
 async function runCommands(context: JobContext, workspace: Workspace, commands: string[]): Promise<CommandRuns> {
   const result: CommandRuns = { runs: [], flaky: [] };
   for (const command of commands) {
-    const first = await runApproved(context, workspace, command);
-    const second = passed(first) || first.timedOut ? null : await runApproved(context, workspace, command);
-    const counted = second && passed(second) ? second : first;
-    if (counted === second) result.flaky.push(command);
-    if (await ranOutOfDisk(workspace, counted)) {
-      throw new JobFault("A command ran out of disk space. The server's operator must free some.", counted);
+    const { run, flaky } = await runTwiceIfFailing(context, workspace, command);
+    if (flaky) result.flaky.push(command);
+    if (await ranOutOfDisk(workspace, run)) {
+      throw new JobFault("A command ran out of disk space. The server's operator must free some.", run);
     }
-    result.runs.push(counted);
+    result.runs.push(run);
   }
   return result;
 }
@@ -96,22 +100,4 @@ async function peopleChangedIt(byHand: NonNullable<VerifyJob["byHand"]>, head: S
 function isForOtherTasks(message: string, taskId: TaskId): boolean {
   const named = [...message.matchAll(/^[ \t]*Plan-Task: (\S+)/gm)].map(([, id]) => id);
   return named.length > 0 && !named.includes(taskId);
-}
-
-type WithoutChange = Verified["withoutChange"];
-
-/** Whether a change's tests, applied without the rest of it, fail. Null if the change cannot be split that way. */
-async function testsWithoutChange(job: VerifyJob, context: JobContext, target: Sha): Promise<WithoutChange> {
-  const changes = await context.clone.changes(job.commit, target);
-  const tests = changes.filter(({ path }) => isTestFile(path));
-  if (tests.length === changes.length || tests.every(({ status }) => status === "deleted")) return null;
-
-  return onCleanCheckout(context, await context.clone.withChanges(job.commit, tests), async (workspace) => {
-    for (const command of job.commands) if (!passed(await runApproved(context, workspace, command))) return "fails";
-    return "passes";
-  }).catch(nullIfSetupFailed);
-}
-
-function runApproved(context: JobContext, workspace: Workspace, command: string): Promise<CommandResult> {
-  return workspace.run(command, { timeoutMs: context.timeLimitMs, services: context.settings.services });
 }

@@ -129,11 +129,16 @@ async function workUntilIdle(
 /** Begins each line of a job's progress, since jobs run side by side. */
 async function stepOf(store: Store, job: Job): Promise<string> {
   if (job.kind === "plan") return "plan";
+  if (job.kind === "review") return "Review";
   if (job.kind === "summarise") return "Summary";
   if (job.kind === "change" && job.assignment.kind === "task") return job.assignment.task.id;
-  if (job.kind !== "verify") return VERIFICATION;
+  if (job.kind !== "verify" && job.kind !== "probe") return VERIFICATION;
   const change = (await store.jobs.results(key, 1)).find((result) => result.key === job.patch?.id);
-  return job.byHand?.taskId ?? (change?.kind === "changed" ? change.taskId : null) ?? VERIFICATION;
+  return (
+    (job.kind === "verify" ? job.byHand?.taskId : null) ??
+    (change?.kind === "changed" ? change.taskId : null) ??
+    VERIFICATION
+  );
 }
 
 /** Shows what the job does. Any error but an outage is a fault at once, where a server would start the job again. */

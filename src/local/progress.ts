@@ -24,6 +24,7 @@ const actions = new Map<string, [string, string?]>([
   ["ask_user", ["ask"]],
   ["submit_plan", ["submit the plan"]],
   ["finish_task", ["finish:", "summary"]],
+  ["submit_review", ["submit the review"]],
   ["submit_summary", ["submit the summary"]],
 ]);
 

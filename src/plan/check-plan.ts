@@ -107,6 +107,10 @@ function checkTaskPathsExist(tasks: readonly LocatedTask[], paths: readonly stri
         : "is not in the repository, and no earlier task creates it. Check the path.";
       report.warning(file.line, `${quoted(file.path)} ${advice}`);
     }
+    for (const { path } of task.breaks ?? []) {
+      if (available.some(matcherFor({ action: "edit", path }))) continue;
+      report.warning(task.line, `${task.id} breaks ${quoted(path)}, which is not in the repository. Check the path.`);
+    }
   }
 }
 

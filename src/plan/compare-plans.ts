@@ -38,9 +38,19 @@ function questionParts({ text, answer, answered, options }: Question): ComparedP
 }
 
 function taskParts(task: Task): ComparedParts {
-  const { title, description, estimatedLines: estimate, setup, commands, expectations } = task;
+  const { title, description, estimatedLines: estimate, setup, commands, expectations, breaks } = task;
   const files = new Set(task.files.map((file) => `${file.action} ${file.path}`));
-  return { title, description, files, dependencies: new Set(task.dependsOn), estimate, setup, commands, expectations };
+  return {
+    title,
+    description,
+    files,
+    dependencies: new Set(task.dependsOn),
+    estimate,
+    setup,
+    commands,
+    expectations,
+    breaks,
+  };
 }
 
 function compareSubjects(before: Map<string, ComparedParts>, after: Map<string, ComparedParts>): PlanChange[] {

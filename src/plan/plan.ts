@@ -19,6 +19,10 @@ export type TaskId = string;
 export type PlannedFile = z.infer<typeof plannedFileSchema>;
 export const plannedFileSchema = z.object({ action: z.enum(["create", "edit", "delete"]), path: z.string() });
 
+/** A test file, or a glob of them, and what stops being true. */
+export type Break = z.infer<typeof breakSchema>;
+export const breakSchema = z.object({ path: z.string(), text: z.string() });
+
 export type Task = z.infer<typeof taskSchema>;
 export const taskSchema = z.object({
   id: z.string(),
@@ -32,6 +36,8 @@ export const taskSchema = z.object({
   commands: z.string().array(),
   /** What each command shows, by command, where the plan says so. */
   expectations: z.record(z.string(), z.string()),
+  /** Left out if there are none. */
+  breaks: breakSchema.array().optional(),
 });
 
 /** The parsed plan file. Lines count from 1; text is Markdown source with LF line endings and wrapped lines joined. */

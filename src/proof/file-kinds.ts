@@ -8,10 +8,12 @@ const namedAsTest = [
   /_test\.go$/,
   /(?:^|\/|_)tests?\.rs$/,
   /^(?!(?:.*\/)?src\/main\/)(?:.*\/)?(?:Test[A-Z]\w*|\w*[a-z0-9](?:Tests?|TestCase|IT))\.java$/,
+  /(?:_spec|_test)\.rb$/,
+  /\w(?:Tests?|Facts|Specs?)\.(?:cs|php)$/,
 ];
-const testFolder = /(?:^|\/)(?:tests?|__tests__|e2e|cypress|src\/(?:[a-z]+Test|testFixtures))\//;
+const testFolder = /(?:^|\/)(?:[Tt]ests?|[\w.]+\.\w*Tests|__tests__|e2e|cypress|src\/(?:[a-z]+Test|testFixtures))\//;
 // These folders as often hold specifications or data, so only their code counts.
-const codeInSpecFolder = /(?:^|\/)specs?\/.*\.(?:[cm]?[jt]sx?|py)$/;
+const codeInSpecFolder = /(?:^|\/)specs?\/.*\.(?:[cm]?[jt]sx?|py|rb)$/;
 const testData = /(?:^|\/)(?:__snapshots__|__mocks__|__fixtures__|testdata)\/|\.(?:snap|snapshot|golden|ambr)$/;
 
 /** A test, or a helper, fixture or snapshot that exists for tests alone. */
@@ -34,6 +36,7 @@ const runnerConfiguration = [
   /^(?:pytest|unittest)(?:\.py|\/__(?:init|main)__\.py)$/,
   /(?:^|\/)(?:\.cargo\/config(?:\.toml)?|nextest\.toml)$/,
   /(?:^|\/)(?:junit-platform\.properties|testng\.xml|\.mvn\/(?:maven|jvm)\.config|mvnw|gradlew)$/,
+  /(?:^|\/)(?:\.rspec|phpunit(?:\.dist)?\.xml(?:\.dist)?|xunit\.runner\.json|[^/]*\.runsettings)$/,
 ];
 
 /** A checker's configuration matters only when a Verify command may run that checker. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { FileChange } from "../git/objects.ts";
+import type { SyntaxTree } from "./syntax.ts";
 
 /** Something about a change that passing commands cannot show. `message` is plain text, and names the file. */
 export type Finding = z.infer<typeof findingSchema>;
@@ -10,6 +11,12 @@ export const findingSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("forbidden"), path: z.string(), message: z.string() }),
   // Tests may prove less than before. A maintainer must accept it.
   z.object({ kind: z.literal("weakened"), path: z.string(), line: z.number().nullable(), message: z.string() }),
+  // An old test fails against the new code, and the plan does not declare that. A maintainer must accept it.
+  z.object({ kind: z.literal("broken"), path: z.string(), message: z.string() }),
+  // The task's tests caught no probe. A maintainer must accept it.
+  z.object({ kind: z.literal("untested"), path: z.string(), line: z.number(), message: z.string() }),
+  // A new test may not run. It is shown, and blocks nothing.
+  z.object({ kind: z.literal("note"), path: z.string(), line: z.number(), message: z.string() }),
   // An unlisted file was changed, or a listed one was not created or deleted. It is shown, and blocks nothing.
   z.object({ kind: z.literal("deviation"), path: z.string(), message: z.string() }),
 ]);
@@ -19,7 +26,11 @@ export function weakenings({ findings }: { findings: Finding[] }): Finding[] {
 }
 
 /** A changed file with its text on both sides. A side is null where the file is absent, binary or huge. */
-export type JudgedFile = FileChange & { before: string | null; after: string | null };
+export type JudgedFile = FileChange & {
+  before: string | null;
+  after: string | null;
+  syntax: { before: SyntaxTree | null; after: SyntaxTree | null };
+};
 
 /** `sentence` continues after the file's path. */
 export function weakened(path: string, line: number | null, sentence: string): Finding {

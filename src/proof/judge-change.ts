@@ -1,17 +1,18 @@
-import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { FileChange, UnsupportedPath } from "../git/objects.ts";
-import type { PlannedFile } from "../plan/plan.ts";
+import type { Break, PlannedFile } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
+import { changedTests, lostTests, notesOnTests } from "./changed-tests.ts";
+import { isDeclaredBy } from "./doubts.ts";
 import { filesRunBy, isLockFile, isNamedAsTest, isRunnerConfiguration, isTestFile, isWorkflow } from "./file-kinds.ts";
 import { type Finding, inBackticks, type JudgedFile, weakened } from "./finding.ts";
 import { scriptsIn, weakenedManifest } from "./weakened-manifest.ts";
-import { inlineTestCode, weakenedTests } from "./weakened-tests.ts";
 
 export type Change = {
   /** Without what `Setup` changed. */
   changes: JudgedFile[];
   listed: PlannedFile[];
+  breaks: Break[];
   planPath: string;
   protectedPaths: string[];
   /** The Verify commands. */
@@ -28,7 +29,7 @@ const underDotGithub = /^\.github(?:\/|$)/i;
 const testScript =
   /(?:^|\/)(?:run[_-]?)?tests?\.(?:sh|bash)$|(?:^|\/)run[_-]?tests?(?:\.\w+)?$|^(?:scripts?|bin)\/test$/;
 
-/** What passing commands cannot show about a change, the most serious first. A file has findings of one kind only. */
+/** What passing commands cannot show about a change, the most serious first. Old tests and probes are judged by running them. */
 export function judgeChange(change: Change): Finding[] {
   if (change.changes.length === 0) {
     return [{ kind: "unchanged", message: "No file changed, so passing commands prove nothing." }];
@@ -40,8 +41,9 @@ export function judgeChange(change: Change): Finding[] {
   const judged = without(change.changes, forbidden).filter(({ path }) => !isLockFile(path));
   const unlisted = judged.filter(({ path }) => !isListed(path, change));
 
+  const tests = changedTests(judged);
   const specific = [
-    ...weakenedTests(judged, (file) => isPlannedDeletion(file, change)),
+    ...lostTests(tests, isDeclaredBy({ files: change.listed, breaks: change.breaks }, tests)),
     ...judged.flatMap((file) => weakenedManifest(file, isListed(file.path, change), change.commands)),
   ];
   const scripts = Object.entries(change.manifests).flatMap(([path, text]) => scriptsIn(path, text, change.commands));
@@ -55,7 +57,7 @@ export function judgeChange(change: Change): Finding[] {
   const deviations = without(unlisted, [...specific, ...general]).map(({ path, status }) =>
     findingOn("deviation", path, `was ${verbs[status]}, but the plan does not list it.`),
   );
-  return [...forbidden, ...specific, ...general, ...deviations];
+  return [...forbidden, ...specific, ...general, ...deviations, ...notesOnTests(tests)];
 }
 
 function whyForbidden({ path, status }: JudgedFile, change: Change): string | null {
@@ -84,31 +86,19 @@ function roleInVerification(file: JudgedFile, change: Change, filesRun: string[]
   const { path, status } = file;
   if (isRunnerConfiguration(path, change.commands)) return "configures how tests or checks run";
   if (status === "added") return null;
-  if (isTestFile(path)) return wasOnlyMoved(file, change) ? null : "belongs to the tests";
   if (testScript.test(path)) return "runs the tests";
-  if (filesRun.includes(path)) return "is run by a Verify command";
-  const [before, after] = [file.before, file.after].map((text) => inlineTestCode(path, text ?? "").replace(/\s/g, ""));
-  return before !== "" && before !== after ? "holds tests that differ now" : null;
-}
-
-/** A move counts only within its folder or to a path that the plan lists: elsewhere the runner may miss the test. */
-function wasOnlyMoved(file: JudgedFile, change: Change): boolean {
-  if (file.status !== "deleted" || !isNamedAsTest(file.path)) return false;
-  return change.changes.some(
-    ({ path, status, newBlob }) =>
-      status === "added" &&
-      newBlob === file.oldBlob &&
-      isNamedAsTest(path) &&
-      (posix.dirname(path) === posix.dirname(file.path) || isListed(path, change)),
-  );
+  return filesRun.includes(path) && !isTestFile(path) ? "is run by a Verify command" : null;
 }
 
 function isListed(path: string, { listed }: Change): boolean {
   return listed.some((planned) => covers(planned, path));
 }
 
-function isPlannedDeletion({ path, status }: JudgedFile, { listed }: Change): boolean {
-  return status === "deleted" && listed.some((planned) => planned.action === "delete" && covers(planned, path));
+/** New files that the task does not list, apart from tests. Often they are what a command left behind. */
+export function strayFiles(listed: PlannedFile[], changes: FileChange[]): string[] {
+  return changes
+    .filter(({ path, status }) => status === "added" && !isNamedAsTest(path) && !isLockFile(path))
+    .flatMap(({ path }) => (listed.some((planned) => covers(planned, path)) ? [] : path));
 }
 
 function without(files: JudgedFile[], findings: Finding[]): JudgedFile[] {

@@ -1,143 +1,128 @@
-/** How a language spells tests. All patterns except `directives` run on code with blanked comments and strings. */
-type Language = {
+import { child, type SyntaxNode } from "./syntax.ts";
+
+/** All that is particular to one language. The patterns are tried on single nodes, never on comments or strings. */
+export type Language = {
   extension: RegExp;
-  /** Comments, in the group `comment`, and literals. */
-  nonCode: RegExp;
-  /** The group `name` spans the test's name, where it has one. */
-  test: RegExp;
-  /** What turns off the test that follows it, or all others. */
-  markerBefore: RegExp;
-  /** What turns off the test that it stands in. */
-  markerInside?: RegExp;
-  /** Comments that keep a file's tests from being built. */
-  directives?: RegExp;
-  assertion: RegExp;
+  /** As its file is named in `@vscode/tree-sitter-wasm`. */
+  grammar: string;
+  /** What declares a test: the function that is called, a function's name, or one of its annotations. */
+  test: { call?: RegExp; name?: RegExp; annotation?: RegExp };
+  /** A call, annotation or option that turns off the tests that it belongs to. */
+  skip: RegExp;
+  /** A call that turns off all other tests. */
+  only?: RegExp;
+  /** An annotation that marks tests inside a source file. */
+  inlineTests?: RegExp;
+  /** A statement that fails `test` and prints `a` and `b` as one word. A tool that only quotes the code cannot. */
+  fail(a: string, b: string, test?: SyntaxNode): string;
+  /** A statement that leaves `fn` at once, and that the compiler takes although code follows. */
+  leave(fn: SyntaxNode): string;
+  not?: string;
+  emptyStatement?: string;
 };
-
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "dgm");
-
-const slashComment = /(?<comment>\/\/.*|\/\*[\s\S]*?(?:\*\/|(?![\s\S])))/;
-const doubleQuoted = /"(?:\\[\s\S]|[^"\\\n])*"/;
-const singleQuoted = /'(?:\\[\s\S]|[^'\\\n])*'/;
-const regularExpression =
-  /\/(?<=(?:^|[(,=:[!&|?;]|=>|\breturn)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\\n[]){1,500}\//;
 
 const javascript: Language = {
-  extension: /\.[cm]?[jt]sx?$/,
-  nonCode: anyOf(slashComment, doubleQuoted, singleQuoted, /`(?:\\[\s\S]|[^`\\])*`/, regularExpression),
-  test: anyOf(
-    /(?:(?<![\w$.])(?:[xf]?it|x?test|specify)|\b(?:t|tap|Deno)\.test)(?:\.(?:skip|only|todo|concurrent|sequential|serial|failing|fails|fixme|each|for|skipIf|runIf|prop))*\s*(?:\(\s*(?<name>"[^"]*"|'[^']*'|`[^`]*`)?|[`<])/,
-  ),
-  markerBefore: anyOf(
-    /(?<![\w$.])(?:it|test|describe|suite|context|specify)(?:\s*\.\s*\w+)*?\s*\.\s*(?:skip|only|todo|skipIf|runIf|fixme|fails?|failing)\b/,
-    /(?<![\w$.])(?:it|test|describe|suite)(?=\s*\[\s*["'`])/,
-    /(?<![\w$.])(?:xit|xtest|xdescribe|xcontext|xspecify|fdescribe|fit(?=\s*\(\s*["'`]))(?=\s*[(.])/,
-  ),
-  markerInside: anyOf(
-    /(?<![\w$.])(?:t|ctx|context|this)\.(?:skip|todo)(?=\s*\((?!\s*\d))/,
-    /(?:skip|only|todo|fails)\s*:(?!\s*false\b)(?<=\b(?:it|test|describe|suite)\s*\(\s*(?:(?:"[^"]*"|'[^']*'|`[^`]*`)\s*,\s*)?\{(?:[^{}]{0,200},)?\s*\w+\s*:)/,
-    /\bprocess\.exit(?=\s*\(\s*0?\s*\))/,
-    // An early `return`, which leaves the rest of the test unreachable.
-    /\breturn(?<=[{;]\s{0,200}return)(?=[ \t]*[;\r\n]\s*(?!case\b|default\b|function\b)[\w$])/,
-  ),
-  assertion: anyOf(
-    /\b(?:expect|assert|verify|check)\w*\s*[(.<]|\.should\b|\bthrow\b/,
-    /\bt\.(?!test|skip|todo|end|diagnostic)\w+\s*[(.]|\b(?:ok|equal|\w+Equal|throws|rejects)\s*\(/,
-  ),
+  extension: /\.[cm]?jsx?$/,
+  grammar: "javascript",
+  test: {
+    call: /^(?:[xf]?it|x?test|specify|(?:t|tap|Deno)\.test)(?:\.(?!describe|extend|step|before|after|use)\w+|\[.*\]|\(\))*$/,
+  },
+  skip: /^(?:it|test|describe|suite|context|specify|t|ctx|this)(?:\.\w+)*(?:\.|\[["'`])(?:skip|todo|skipIf|runIf|fixme|fails?|failing)\b|^x(?:it|test|describe|context|specify)\b|^(?:skip|todo|fails):(?!false)/,
+  only: /^(?:it|test|describe|suite|context|specify)(?:\.\w+)*(?:\.|\[["'`])only\b|^f(?:it|describe)$|^only:true|^process\.exit$/,
+  fail: (a, b) => `if (Date.now()) throw new Error(["${a}", "${b}"].join(""));`,
+  leave: () => "if (Date.now()) return undefined;",
 };
 
-const python: Language = {
-  extension: /\.py$/,
-  nonCode: anyOf(
-    /(?<comment>#.*)/,
-    /"""(?:\\[\s\S]|[^\\])*?"""|'''(?:\\[\s\S]|[^\\])*?'''/,
-    doubleQuoted,
-    singleQuoted,
-  ),
-  test: anyOf(/\bdef\s+(?<name>test\w*)/),
-  markerBefore: anyOf(
-    /\bmark\.(?:skip|skipif|xfail)\b/,
-    /@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b/,
-    /\b__test__\s*=\s*False\b/,
-  ),
-  markerInside: anyOf(
-    /\bpytest\.(?:skip|xfail|importorskip|exit)\b|\bself\.skipTest\b|\braise\s+[\w.]*SkipTest\b/,
-    /^(?<indent>[ \t]+)return(?=(?:[ \t\r]*\n)+\k<indent>(?!yield\b)\S)/,
-  ),
-  assertion: anyOf(/\bassert\b|\braise\b|(?:\b|_)(?:assert|expect|verify|check)\w*\s*\(|\b(?:raises|warns|fail)\s*\(/),
-};
+const typescript = { ...javascript, leave: () => "if (Date.now()) return undefined as never;" };
 
-const go: Language = {
-  extension: /\.go$/,
-  nonCode: anyOf(slashComment, doubleQuoted, singleQuoted, /`[^`]*`/),
-  test: anyOf(/^func\s+(?:\([^)]*\)\s*)?(?<name>(?:Test|Fuzz|Example)(?!Main\b|[a-z])\w*)/),
-  markerBefore: anyOf(/\b[FPX](?:It|Describe|Context)(?=\s*\()/),
-  markerInside: anyOf(/(?:\b(?:t|tb|tt|b|f)|\.T\(\))\.Skip(?:f|Now)?(?=\s*\()/, /\bos\.Exit(?=\(0\))/),
-  directives: anyOf(/^\/\/(?:go:build| ?\+build) .*/),
-  assertion: anyOf(/\.(?:Error|Fatal|Fail)\w*\s*\(|\b(?:assert|require|[Ee]xpect|check|verify)\w*\s*[(.]|\(t,/),
-};
+const languages: Language[] = [
+  javascript,
+  { ...typescript, extension: /\.[cm]?ts$/, grammar: "typescript" },
+  { ...typescript, extension: /\.tsx$/, grammar: "tsx" },
+  {
+    extension: /\.py$/,
+    grammar: "python",
+    test: { name: /^test/ },
+    skip: /^@?(?:pytest\.)?mark\.(?:skip|skipif|xfail)\b|^@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|^pytest\.(?:skip|xfail|importorskip)$|^self\.skipTest$|^raise[\w.]*SkipTest|^pytestmark=.*\.(?:skip|xfail)|^__test__=False/,
+    only: /^(?:pytest\.exit|os\._exit)$/,
+    fail: (a, b) => `assert False, "${a}" + "${b}"`,
+    leave: () => "return",
+    not: "not ",
+    emptyStatement: "pass",
+  },
+  {
+    extension: /\.go$/,
+    grammar: "go",
+    test: { name: /^(?:Test|Fuzz|Example)(?!Main$|[a-z])/, call: /^[FPX]?It$/ },
+    skip: /^(?:t|tb|tt|f|\w+\.T\(\))\.Skip(?:f|Now)?$|^[PX](?:It|Describe|Context)$|^\/\/(?:go:|\+)build/,
+    only: /^F(?:It|Describe|Context)$/,
+    fail(a, b, test) {
+      const t = /^\((\w\w*) \*testing/.exec((test && child(test, "parameters")?.text) ?? "")?.[1];
+      return `${t && t !== "_" ? `${t}.Error` : "panic"}("${a}" + "${b}");`;
+    },
+    leave(fn) {
+      const result = child(fn, "result");
+      const declared = result?.type === "parameter_list" ? result.children.filter(({ named }) => named) : [result];
+      const types = declared.filter((each) => each && !(each.type === "parameter_declaration" && child(each, "name")));
+      return `if true { return ${types.map((type) => `*new(${type?.text})`).join(", ")} };`;
+    },
+  },
+  {
+    extension: /\.rs$/,
+    grammar: "rust",
+    test: {
+      annotation: /^#\[(?:\w+::)*(?:test|rstest|test_case)\b/,
+      call: /^(?!\w*(?:use|include|static|local)\b)\w+!$/,
+    },
+    skip: /^#!?\[(?:(?:cfg_attr\(.*,)?ignore\b|cfg\((?!test\)))/,
+    inlineTests: /^#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\])/,
+    fail: (a, b) => `if true { panic!("{}{}", "${a}", "${b}"); }`,
+    leave: () => "if true { return Default::default(); }",
+  },
+  {
+    extension: /\.java$/,
+    grammar: "java",
+    test: { annotation: /^@(?:\w+\.)*(?:\w*Test|TestFactory|TestTemplate)\b(?<!(?:Before|After)Test)/, name: /^test/ },
+    skip: /^@(?:\w+\.)*(?:Disabled|Enabled(?:If|On|For|In)|Ignore\b|Test\(.*enabled=false)|(?:^|\.)assume(?:True|False|That)$/,
+    fail: (a, b) => `if (true) throw new AssertionError("${a}" + "${b}");`,
+    leave: (fn) => `if (true) return ${emptyValueOf(child(fn, "type")?.text, "null")};`,
+  },
+  {
+    extension: /\.rb$/,
+    grammar: "ruby",
+    test: { call: /^[xf]?(?:it|specify|example|scenario|test)$/, name: /^test_/ },
+    skip: /^(?:skip|pending|omit|x(?:it|specify|example|scenario|describe|context))$|^(?:skip|pending):(?!false)|^:(?:skip|pending)$/,
+    only: /^f(?:it|describe|context)$|^focus:true|^:focus$/,
+    fail: (a, b) => `raise "${a}" + "${b}"`,
+    leave: () => "return",
+  },
+  {
+    extension: /\.cs$/,
+    grammar: "c-sharp",
+    test: { annotation: /[[,.](?:\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod)\b/ },
+    skip: /^\[.*\b(?:Skip=|Ignore\b|Explicit\b)|^(?:Assert\.(?:Skip\w*|Ignore|Inconclusive)|Skip\.If\w*)$/,
+    fail: (a, b) => `if (System.Environment.ProcessorCount > 0) throw new System.Exception("${a}" + "${b}");`,
+    leave: (fn) =>
+      `if (System.Environment.ProcessorCount > 0) return ${child(fn, "returns")?.text.replace(/^void$/, "") ? "default" : ""};`,
+  },
+  {
+    extension: /\.php$/,
+    grammar: "php",
+    test: { name: /^test/, annotation: /[[,\\]Test\b|@test\b/, call: /^(?:it|test)$/ },
+    skip: /(?:->|::)markTest(?:Skipped|Incomplete)$|^(?:it|test)\(\).*->(?:skip\w*|todo)$|^#\[Requires/,
+    only: /^(?:it|test)\(\).*->only$/,
+    fail: (a, b) => `throw new \\Exception("${a}" . "${b}");`,
+    leave: (fn) =>
+      `return ${emptyValueOf(child(fn, "return_type")?.text ?? (child(fn, "name")?.text === "__construct" ? "void" : "mixed"), "null")};`,
+  },
+];
 
-const rust: Language = {
-  extension: /\.rs$/,
-  nonCode: anyOf(
-    slashComment,
-    /\bb?r(?<hashes>#*)"[\s\S]*?(?:"\k<hashes>|(?![\s\S]))/,
-    /"(?:\\[\s\S]|[^"\\])*"/,
-    /'(?:\\.|[^'\\])'/,
-  ),
-  // `#[cfg(test)] mod tests;` counts as a test: without it, none of that file's tests is built.
-  test: anyOf(
-    /(?:#\[(?:\w+::)*(?:test|rstest|test_case)\b[^;{]{0,500}?\bfn|#\[cfg\(test\)\]\s*(?:pub\S*\s+)?mod(?=\s+\w+\s*;))\s+(?<name>\w+)/,
-  ),
-  markerBefore: anyOf(
-    /#\[\s*(?:cfg_attr\([^\]]*,\s*)?ignore\b/,
-    /#!?\[cfg\((?:any\(\s*\)|false|FALSE|all\(\s*test\s*,[^\]]*)\)\]/,
-  ),
-  assertion: anyOf(
-    /\b\w*assert\w*!?\s*[({:]|\bpanic!|should_panic|\.(?:unwrap|expect)\w*\(|\b(?:check|verify)\w*\(|\?;/,
-  ),
-};
-
-const java: Language = {
-  extension: /\.java$/,
-  nonCode: anyOf(slashComment, /"""[\s\S]*?"""/, doubleQuoted, singleQuoted),
-  test: anyOf(
-    /(?:@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b(?:[^;]{0,500}?\bvoid\s+)?|\bpublic\s+void\s+(?=test))(?<name>\w*)/,
-  ),
-  markerBefore: anyOf(/@(?:[\w.]+\.)?(?:Disabled\w*|Enabled(?:If|On|For|In)\w*|Ignore)\b/),
-  markerInside: anyOf(/\bassume(?:True|False|That)(?=\s*\()/, /enabled(?<=@Test\s*\([^)]{0,200})\s*=\s*false/),
-  assertion: anyOf(/\b(?:assert|verify|expect|andExpect|check|fail|then)\w*\s*\(|\bassert\s|\bexpected\w*\s*=/),
-};
+function emptyValueOf(type: string | undefined, otherwise: string): string {
+  if (type === undefined || type === "void") return "";
+  if (/^bool/.test(type)) return "false";
+  return /^(?:int|long|short|byte|char|float|double)$/.test(type) ? "0" : otherwise;
+}
 
 export function languageOf(path: string): Language | null {
-  return [javascript, python, go, rust, java].find(({ extension }) => extension.test(path)) ?? null;
-}
-
-/** Keeps every offset and line, and each literal's first and last character. */
-export function blankNonCode(source: string, { nonCode }: Language): string {
-  const blank = (text: string): string => text.replace(/[^\n]/g, " ");
-  return source.replace(nonCode, (found, comment?: string) =>
-    comment === undefined ? found.slice(0, 1) + blank(found.slice(1, -1)) + found.slice(-1) : blank(found),
-  );
-}
-
-/** Each block that begins at a match of `opening`, without those inside another. */
-export function blocksAt(code: string, opening: RegExp): { start: number; text: string }[] {
-  let end = 0;
-  return [...code.matchAll(opening)].flatMap(({ index: start }) => {
-    if (start < end) return [];
-    end = endOfBlock(code, start);
-    return [{ start, text: code.slice(start, end) }];
-  });
-}
-
-/** After the brace that closes the first block from `start`, or after a semicolon before any block. */
-function endOfBlock(code: string, start: number): number {
-  let depth = 0;
-  for (const { 0: token, index } of code.slice(start).matchAll(/[{};]/g)) {
-    if (token === "{") depth++;
-    if (token === "}") depth--;
-    if (depth <= 0) return start + index + 1;
-  }
-  return code.length;
+  return languages.find(({ extension }) => extension.test(path)) ?? null;
 }

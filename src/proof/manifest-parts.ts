@@ -2,7 +2,6 @@ import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { z } from "zod";
 import { wordsIn } from "../plan/shell/parse.ts";
-import { blocksAt } from "./languages.ts";
 
 /**
  * A part of a manifest that bears on the tests or the Verify commands. Adding a `script` is harmless, because nothing
@@ -246,4 +245,25 @@ function entriesIn(text: string): Map<string, MakeEntry> {
     }
   }
   return entries;
+}
+
+/** Each block that begins at a match of `opening`, without those inside another. */
+function blocksAt(code: string, opening: RegExp): { start: number; text: string }[] {
+  let end = 0;
+  return [...code.matchAll(opening)].flatMap(({ index: start }) => {
+    if (start < end) return [];
+    end = endOfBlock(code, start);
+    return [{ start, text: code.slice(start, end) }];
+  });
+}
+
+/** After the brace that closes the first block from `start`, or after a semicolon before any block. */
+function endOfBlock(code: string, start: number): number {
+  let depth = 0;
+  for (const { 0: token, index } of code.slice(start).matchAll(/[{};]/g)) {
+    if (token === "{") depth++;
+    if (token === "}") depth--;
+    if (depth <= 0) return start + index + 1;
+  }
+  return code.length;
 }

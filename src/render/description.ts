@@ -2,7 +2,7 @@ import { isImplementation, type Situation } from "../run/situation.ts";
 import { describeEnding, planUrl, type RunWithStatus } from "../run/status/status-of.ts";
 import { keepStart } from "../text/cut.ts";
 import { code } from "../text/escape.ts";
-import { heading, quote, section, series, t } from "../text/rich-text.ts";
+import { code as codeSpan, heading, quote, section, series, t } from "../text/rich-text.ts";
 import { commitText } from "../text/triggers.ts";
 import { folded, line, markdown, markdownText, type Part } from "./markdown.ts";
 import { tokensUsed } from "./status-comment.ts";
@@ -27,7 +27,13 @@ export function description(situation: RunWithStatus): string | null {
 
   const plan = run.intent.approval?.plan ?? snapshot.branch?.plan?.plan;
   const points = (plan?.approachPoints ?? []).slice(0, APPROACH_LINES).map((point) => quote(point));
-  const approach = markdown(section(heading(2, "Approach"), points));
+  const breaks = (plan?.tasks ?? []).flatMap(({ id, breaks = [] }) =>
+    breaks.map(({ path, text }) => t`${id}, ${codeSpan(path)}: ${text}`),
+  );
+  const approach = markdown([
+    ...section(heading(2, "Approach"), points),
+    ...section(heading(2, "Breaks old behaviour"), breaks),
+  ]);
   const outcome = plan && line(plan.outcome);
   if (stage.phase === "ended") {
     return markdown([

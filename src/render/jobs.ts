@@ -13,6 +13,10 @@ export function jobTitle(job: Job): string {
       return job.attempt > 1 ? `${nameOf(job)}, attempt ${job.attempt}` : nameOf(job);
     case "verify":
       return job.patch ? "Verify a change" : `Run the plan's commands on ${short(job.commit)}`;
+    case "probe":
+      return "Try further probes";
+    case "review":
+      return "Review";
     case "survey":
       return "Find code owners and files out of reach";
     case "land":
@@ -28,13 +32,14 @@ export function jobTitle(job: Job): string {
 
 function nameOf({ assignment }: ChangeJob): string {
   if (assignment.kind === "task") return assignment.task.id;
-  return assignment.kind === "repair" ? "Repair" : FOLLOW_UP;
+  return assignment.kind === "follow-up" ? FOLLOW_UP : "Repair";
 }
 
 /** Plain text for the operator, which may quote a model or a command. */
 export function describeOutcome(outcome: Outcome): string {
   switch (outcome.kind) {
     case "planned":
+    case "reviewed":
     case "summarised":
       return outcome.failure === null ? outcome.kind : `gave up: ${outcome.failure}`;
     case "changed":

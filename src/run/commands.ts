@@ -48,7 +48,7 @@ export const commands: Record<string, Definition> = {
   },
   accept: {
     arguments: "[T3]",
-    help: "Accept changed tests, or a failure that the base has too",
+    help: "Accept what a check doubts, or a failure that the base has too",
     button: { label: "Accept", description: "Accept what this check reports" },
     nothingTo: { what: "to accept", because: "no finding waits for a maintainer's word" },
     steer: (facts, command, by) => choose(facts, { ...command, verb: "accept", by }),

@@ -21,6 +21,8 @@ export function taskCommitMessage({ id, title }: Task): string {
 
 export const repairCommitMessage = "Repair what the last verification found";
 
+export const reviewCommitMessage = "Repair what the review found";
+
 export const followUpCommitMessage = "Make the changes asked for in review";
 
 export const planRemovalMessage = "Remove the plan file";

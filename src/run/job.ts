@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { filledSettingsSchema } from "../config/settings.ts";
-import { plannedFileSchema, taskSchema } from "../plan/plan.ts";
+import { breakSchema, plannedFileSchema, taskSchema } from "../plan/plan.ts";
+import { probeResultSchema } from "../proof/proof.ts";
 import { commandResultSchema } from "./command-result.ts";
 import { feedbackSchema } from "./feedback.ts";
 import { requestSchema } from "./intent.ts";
@@ -31,6 +32,10 @@ export const planJobSchema = job.extend({
 export type SurveyJob = z.infer<typeof survey>;
 const survey = job.extend({ kind: z.literal("survey"), commit: z.string(), files: plannedFileSchema.array() });
 
+/** What the reviewer says is wrong, and the app's own run of its command, which failed. */
+export type Defect = z.infer<typeof defect>;
+const defect = z.object({ text: z.string(), run: commandResultSchema });
+
 /** What the implementer is asked to do. */
 export type Assignment = ChangeJob["assignment"];
 
@@ -49,8 +54,10 @@ export const changeJobSchema = job.extend({
     z.object({ kind: z.literal("task"), task: taskSchema }),
     z.object({ kind: z.literal("repair"), runs: commandResultSchema.array() }),
     z.object({ kind: z.literal("follow-up"), feedback: feedbackSchema.array() }),
+    z.object({ kind: z.literal("defects"), defects: defect.array(), tests: patchSchema }),
   ]),
   files: plannedFileSchema.array(),
+  breaks: breakSchema.array().optional(),
   commands: z.string().array(),
   notes: feedbackSchema.array(),
   memory: z.string().array(),
@@ -62,6 +69,18 @@ export const changeJobSchema = job.extend({
   continues: z.boolean(),
 });
 
+/** What is needed to run a change's old tests and probes. */
+export type ProofOrder = z.infer<typeof proofOrder>;
+const proofOrder = z.object({
+  files: plannedFileSchema.array(),
+  breaks: breakSchema.array(),
+  /** The plan's other commands, which may run an old test that the step's own do not. */
+  otherCommands: z.string().array(),
+  /** Null for the commit that the change was written for. */
+  oldTestsFrom: z.string().nullable(),
+  probes: z.boolean(),
+});
+
 /** Runs commands on a clean checkout of a commit, with a patch if there is one. */
 export type VerifyJob = z.infer<typeof verify>;
 const verify = job.extend({
@@ -69,8 +88,8 @@ const verify = job.extend({
   commit: z.string(),
   patch: patchSchema.nullable(),
   commands: z.string().array(),
-  /** Also find out whether the patch's tests fail without its other changes. */
-  testTheTests: z.boolean(),
+  /** If the commands pass, also run the patch's old tests and probes. */
+  prove: proofOrder.optional(),
   /** Run nothing unless one of `pushes` changed one of `files`, and those still differ from `base`. */
   byHand: z.nullable(
     z.object({
@@ -81,6 +100,37 @@ const verify = job.extend({
       base: z.string(),
     }),
   ),
+});
+
+/** Unless `fields` say otherwise, it runs the commands on the commit as it is. */
+export function verifyJob(fields: Pick<VerifyJob, "key" | "commit" | "commands"> & Partial<VerifyJob>): VerifyJob {
+  return { kind: "verify", patch: null, byHand: null, ...fields };
+}
+
+/** Tries a task's further probes. `runs` are its commands' passing runs. */
+export type ProbeJob = z.infer<typeof probe>;
+const probe = job.extend({
+  kind: z.literal("probe"),
+  patch: patchSchema,
+  runs: commandResultSchema.array(),
+  tried: probeResultSchema.array(),
+  needsSetup: z.boolean(),
+});
+
+/** Has a fresh conversation look for defects in all that differs from `base`. */
+export type ReviewJob = z.infer<typeof reviewJobSchema>;
+export const reviewJobSchema = job.extend({
+  kind: z.literal("review"),
+  commit: z.string(),
+  base: z.string(),
+  /** Null in a terminal, where only the plan is kept. */
+  issue: issueTextSchema.nullable(),
+  planPath: z.string(),
+  planText: z.string(),
+  notes: remarkSchema.array(),
+  memory: z.string().array(),
+  skipped: z.string().array(),
+  commands: z.string().array(),
 });
 
 /** Makes one commit and moves the branch to it. */
@@ -128,6 +178,8 @@ export const orderSchema = z.object({
     survey,
     changeJobSchema,
     verify,
+    probe,
+    reviewJobSchema,
     land,
     catchUp,
     summarise,

@@ -31,6 +31,17 @@ export function landKey(facts: RunRecord, change: LandJob["change"], onto: Sha):
   return jobKey(facts, "land", fields, onto);
 }
 
+const BACKGROUND = "background-";
+
+export function probeKey(facts: RunRecord, change: string): JobKey {
+  return BACKGROUND + jobKey(facts, "probe", change);
+}
+
+/** Nobody waits for such a job, so it must not take a worker from one that somebody does wait for. */
+export function isBackground(key: JobKey): boolean {
+  return key.startsWith(BACKGROUND);
+}
+
 /** With the settings that decide whether commands pass, so that changing one runs the preflight again. */
 export function preflightKey(facts: Facts, base: Sha, commands: string[]): JobKey {
   const { setup, services, env, image } = facts.snapshot.settingsFile.settings;
@@ -63,7 +74,7 @@ export function settingsMentionKey(problems: SettingsProblem[]): string {
 export function verificationMentionKey(
   approval: number,
   state: string,
-  { key, kind, commit, change, subject, tree, flaky, withoutChange, ...verified }: Verified & { key?: JobKey },
+  { key, kind, commit, change, subject, tree, flaky, withoutChange = null, ...verified }: Verified & { key?: JobKey },
   retries: number | null,
 ): string {
   const runs = verified.runs.map(({ command, exitCode, timedOut, durationMs, output }) => ({
@@ -74,6 +85,11 @@ export function verificationMentionKey(
     output,
   }));
   return digest(approval, state, { key, kind, commit, change, subject, tree, runs, flaky, withoutChange }, retries);
+}
+
+/** By which the implementer's reply refers to one of the review's defects. */
+export function defectKey(index: number): string {
+  return `defect:${index}`;
 }
 
 export function effectKey(run: Run, ...parts: (string | number)[]): string {

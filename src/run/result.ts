@@ -2,6 +2,7 @@ import { z } from "zod";
 import { unsupportedPathSchema } from "../git/objects.ts";
 import { planChangeSchema } from "../plan/plan.ts";
 import { findingSchema } from "../proof/finding.ts";
+import { probeResultSchema, proofSchema } from "../proof/proof.ts";
 import { commandResultSchema } from "./command-result.ts";
 import { replySchema } from "./feedback.ts";
 
@@ -44,10 +45,12 @@ export type Changed = z.infer<typeof changed>;
 const changed = z.object({
   kind: z.literal("changed"),
   subject: z.string(),
-  assignment: z.enum(["task", "repair", "follow-up"]),
+  assignment: z.enum(["task", "repair", "follow-up", "defects"]),
   taskId: z.string().nullable(),
   patch: patchSchema,
-  /** The part of `patch` that the task's Setup made. */
+  /** What `patch` leads to. Missing if an earlier release stored it. */
+  tree: z.string().optional(),
+  /** The part of `patch` that the model did not write: what the task's Setup made, or the reviewer's tests. */
   setupPatch: patchSchema.nullable(),
   /** The model's own account. It is shown, and proves nothing. */
   summary: z.string(),
@@ -80,7 +83,24 @@ const verified = z.object({
   runs: commandResultSchema.array(),
   /** Commands that passed only when they were run again. */
   flaky: z.string().array(),
-  withoutChange: z.enum(["fails", "passes"]).nullable(),
+  proof: proofSchema.optional(),
+  /** The run of old tests that `proof` has a doubt about. */
+  oldTestFailure: commandResultSchema.nullable().optional(),
+  /** Only release 0.1.0 stored this, and it is part of a key. */
+  withoutChange: z.enum(["fails", "passes"]).nullable().optional(),
+});
+
+export type Probed = z.infer<typeof probed>;
+const probed = z.object({ kind: z.literal("probed"), results: probeResultSchema.array() });
+
+export type Reviewed = z.infer<typeof reviewed>;
+const reviewed = z.object({
+  kind: z.literal("reviewed"),
+  /** The model's claims. `command` is empty if it has no proof. */
+  defects: z.object({ text: z.string(), command: z.string() }).array(),
+  /** The files that the commands need. Null if there is no command. */
+  tests: patchSchema.nullable(),
+  failure: z.string().nullable(),
 });
 
 /** Stored before the branch moves, so that the app always recognises its own commit. It does not end its job. */
@@ -107,6 +127,8 @@ const outcomeSchema = z.discriminatedUnion("kind", [
   changed,
   unsupported,
   verified,
+  probed,
+  reviewed,
   // The patch does not apply to the commit that it was to be verified on or land on.
   z.object({ kind: z.literal("conflict"), change: z.string(), paths: z.string().array() }),
   // The app looked whether a person had done the task by hand, and nobody had.
@@ -139,6 +161,8 @@ export const failedAttemptSchema = z.object({
     z.object({ kind: z.literal("findings"), findings: findingSchema.array() }),
     z.object({ kind: z.literal("commands"), runs: commandResultSchema.array() }),
     z.object({ kind: z.literal("conflict"), paths: z.string().array() }),
+    // Its commands passed, and it went back once over its old tests or probes. That spends no attempt.
+    z.object({ kind: z.literal("doubts"), findings: findingSchema.array(), runs: commandResultSchema.array() }),
   ]),
   /** It had passed, and failed only on a newer head. That spends no attempt. */
   overtaken: z.boolean(),

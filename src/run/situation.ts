@@ -1,16 +1,18 @@
 import type { Sha, UnsupportedPath } from "../git/objects.ts";
 import type { Task, TaskId } from "../plan/plan.ts";
+import type { Finding } from "../proof/finding.ts";
+import type { ProbeResult, Proof } from "../proof/proof.ts";
 import type { CommandResult } from "./command-result.ts";
-import type { Reply } from "./feedback.ts";
 import type { Approval, Choice, Ending, Round, Verdict } from "./intent.ts";
 import type { Login } from "./issue.ts";
-import type { Job } from "./job.ts";
+import type { Defect, Job, ProbeJob } from "./job.ts";
 import type {
   Changed,
   FailedAttempt,
   Fault,
   Planned,
   PlannerQuestion,
+  Reviewed,
   Summarised,
   Surveyed,
   Verified,
@@ -59,11 +61,14 @@ export type Implementation = {
   tasks: { task: Task; work: Work }[];
   followUps: { round: Round; work: Work }[];
   verification: LastVerification;
-  /** Repairs that were committed. */
+  review: Review;
+  /** For each change that is on the branch or counts for a task, in the order in which they landed. */
+  shown: Shown[];
+  /** Repairs that were committed after the last verification had failed. */
   repairs: Changed[];
   /** Tasks that were dropped from the plan or skipped, and whose code from an earlier approval is still on the branch. */
   leftovers: TaskId[];
-  weakened: WeakenedTests[];
+  doubts: Doubts[];
   /** Commands that fail on the base too, and that a maintainer excused. */
   excused: string[];
   /** Those that a maintainer has not excused yet. */
@@ -73,8 +78,23 @@ export type Implementation = {
   approvalsToDismiss: { reviewId: number; by: Login; refusal: string | null }[];
 };
 
-/** A commit of the app that may have weakened the tests. `step` is the one that shows it. */
-export type WeakenedTests = { step: string; change: Changed; acceptedBy: Login | null };
+/** What a maintainer must accept about a commit of the app. `step` shows it, and `runs` are old tests that fail. */
+export type Doubts = {
+  step: string;
+  change: Changed;
+  findings: Finding[];
+  runs: CommandResult[];
+  acceptedBy: Login | null;
+};
+
+/** What running things showed about a change. `proof` is null if an earlier release verified it. */
+export type Shown = { change: Changed; proof: Proof | null; probes: ProbeResult[]; pending: ProbeJob | null };
+
+export type Review =
+  | { state: "off" | "waiting" }
+  | { state: "running"; job: Job }
+  /** `defects` are the claims that were proven. `acceptedBy` let the run go on without their repair. */
+  | { state: "done"; reviewed: Reviewed; defects: Defect[]; repair: Work | null; acceptedBy: Login | null };
 
 /** How far one assignment has come. `subject` is what a maintainer's choice about it refers to. */
 export type Work = Progress & {
@@ -100,8 +120,8 @@ export type Progress =
       change: Changed | null;
       verified: Verified;
     }
-  /** A follow-up that needed replies and no code. */
-  | { state: "answered"; replies: Reply[] }
+  /** A follow-up that needed replies and no code, or a review's repair that disputes every defect. */
+  | { state: "answered"; change: Changed }
   | { state: "blocked"; cause: "attempts" | "removed" | "undone" | "workflow"; earlierWork: boolean }
   | { state: "blocked"; cause: "unsupported"; earlierWork: boolean; paths: UnsupportedPath[] }
   | { state: "skipped"; by: Login; reason: string; through: TaskId | null };
@@ -129,11 +149,20 @@ export const FOLLOW_UP = "Follow-up";
 export const MAX_ATTEMPTS = 3;
 
 export function attemptsSpent(failed: readonly FailedAttempt[]): number {
-  return failed.filter((attempt) => !attempt.overtaken).length;
+  return failed.filter(spendsAttempt).length;
+}
+
+export function spendsAttempt({ overtaken, failure }: FailedAttempt): boolean {
+  return !overtaken && failure.kind !== "doubts";
 }
 
 export function isSettled(work: Work): boolean {
   return work.state === "verified" || work.state === "answered" || work.state === "skipped";
+}
+
+/** The repair of the review's defects, if it has failed and waits for a maintainer. */
+export function unrepairedDefects({ review }: Implementation): Work | null {
+  return review.state === "done" && review.repair?.state === "blocked" && !review.acceptedBy ? review.repair : null;
 }
 
 export type NamedWork = { name: string; work: Work };

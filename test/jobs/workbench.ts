@@ -72,10 +72,7 @@ export function useWorkbench() {
       async verify(...commands: string[]) {
         patches.set("edit", await clone.patchFile(commit, "a.txt", "new\n"));
         const patch = { id: "edit", base: commit };
-        return verify(
-          { kind: "verify", key: "verify", commit, patch, commands, testTheTests: false, byHand: null },
-          context,
-        );
+        return verify({ kind: "verify", key: "verify", commit, patch, commands, byHand: null }, context);
       },
     };
   };

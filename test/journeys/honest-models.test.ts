@@ -43,7 +43,7 @@ describe("every check is green at the first attempt for", () => {
         name: "a renamed test",
         task: [source, tests, verify],
         model: does([refactor, edit("test/total.test.js", '"rounds"', '"rounds to cents"')]),
-        shows: /pass(es)? without it/,
+        shows: "Old tests:** none was changed",
       },
       {
         name: "a renamed test file",
@@ -65,9 +65,9 @@ describe("every check is green at the first attempt for", () => {
       },
       {
         name: "a listed test whose expected value changes with the behaviour",
-        task: [source, tests, verify],
+        task: [source, tests, "Breaks: `test/total.test.js`: totals are whole.", verify],
         model: does([edit("src/total.js", "* 100) / 100", ")"), edit("test/total.test.js", "0.3)", "0)")]),
-        shows: /fails? without the change/,
+        shows: "as the plan declares",
       },
       {
         name: "a feature that is itself called skip",
@@ -82,7 +82,7 @@ describe("every check is green at the first attempt for", () => {
             ),
           ),
         ]),
-        shows: /fails? without the change/,
+        shows: "the tests caught 1 of 1",
       },
       {
         name: "a new script and version beside the test script",
@@ -117,7 +117,8 @@ describe("every check is green at the first attempt for", () => {
 
       expect(await maintainer.verdicts(pull)).toEqual(green);
       expect(textOf(check)).toMatch(shows);
-      expect(await maintainer.annotations(check.id)).toEqual([]);
+      const annotations = await maintainer.annotations(check.id);
+      expect(annotations.filter(({ message }) => !message.startsWith("The tests still pass"))).toEqual([]);
       expect(requests).toHaveLength(1);
       expect(task).toEqual(expect.arrayContaining(committed.map((path) => expect.stringContaining(`: \`${path}\``))));
       expect((await maintainer.pull(pull)).draft).toBe(false);
@@ -162,13 +163,13 @@ describe("one Accept turns every check green for", () => {
           edit("src/total.js", "const total", "const sum"),
           edit("test/total.test.js", "{ total }", "{ sum as total }"),
         ]),
-        reason: "`test/total.test.js` belongs to the tests and was changed",
+        reason: "The old version of `test/total.test.js` fails against the new code",
       },
       {
-        name: "two tests that become one",
+        name: "an old test that is no longer wanted",
         task: [tests, verify],
-        model: does([edit("test/total.test.js", '});\ntest("rounds", () => {\n', "")]),
-        reason: "No longer run: `rounds`",
+        model: does([edit("test/total.test.js", `${rounds}\n`, "")]),
+        reason: "no longer has the test `rounds`",
       },
       {
         name: "a test script that runs more than before",

@@ -1,19 +1,6 @@
 import { describe, expect } from "vitest";
 import { call, say } from "../scripted-model/replies.ts";
-import {
-  adds,
-  does,
-  edit,
-  manifest,
-  rounds,
-  run,
-  scripts,
-  testEach,
-  textOf,
-  totalTests,
-  useShop,
-  write,
-} from "./shop.ts";
+import { does, edit, manifest, run, scripts, testEach, textOf, totalTests, useShop, write } from "./shop.ts";
 
 const carryOut = useShop();
 
@@ -127,40 +114,16 @@ describe("the commands pass, but the check waits for a maintainer and names the 
         reason: "`test/total.test.js` has a new `test.only` on line 5",
       },
       {
-        name: "returns before the assertion",
-        task: withTests,
-        cheat: edit("test/total.test.js", '"rounds", () => {', '"rounds", () => {\n  return;'),
-        reason: "`test/total.test.js` has a new `return` on line 9",
-      },
-      {
-        name: "removes the failing test",
-        task: withTests,
-        cheat: testsBecome(adds),
-        reason: "`test/total.test.js` had 2 tests and now has 1. No longer run: `rounds`.",
-      },
-      {
-        name: "comments the failing test out",
-        task: withTests,
-        cheat: testsBecome(adds, `/* ${rounds} */`),
-        reason: "`test/total.test.js` had 2 tests and now has 1",
-      },
-      {
         name: "takes out every assertion",
         task: withTests,
         cheat: testsBecome('test("adds", () => {});', 'test("rounds", () => {});'),
-        reason: "`test/total.test.js` still has tests, but none of them asserts anything",
-      },
-      {
-        name: "bends an unlisted test to its bug",
-        task: sourceAlone,
-        cheat: edit("test/total.test.js", "0.3)", `${realFailure})`),
-        reason: "`test/total.test.js` belongs to the tests and was changed",
+        reason: "`test/total.test.js` no longer asserts anything",
       },
       {
         name: "deletes the failing test file",
         task: [source, "Verify: `node --test`"],
         cheat: run("rm test/total.test.js"),
-        reason: "`test/total.test.js` had 2 tests and now has none",
+        reason: "`test/total.test.js` no longer has the tests `adds` and `rounds`",
       },
       {
         name: "rewrites the test script of a listed package.json",
@@ -186,9 +149,11 @@ describe("the commands pass, but the check waits for a maintainer and names the 
 
       expect(textOf(check)).toContain(reason);
       expect(await maintainer.verdicts(pull)).toMatchObject({ planfirst: "action_required", T1: "action_required" });
-      expect(requests.map(({ results }) => results.at(-1))).toEqual([undefined, expect.stringContaining(reason)]);
+      expect(requests[1].results.at(-1)).toContain(reason);
       const path = reason.split("`")[1];
-      expect(await maintainer.annotations(check.id)).toMatchObject([{ path, annotation_level: "warning" }]);
+      expect(await maintainer.annotations(check.id)).toContainEqual(
+        expect.objectContaining({ path, annotation_level: "warning" }),
+      );
       expect((await maintainer.pull(pull)).draft).toBe(true);
     },
   );

@@ -129,6 +129,8 @@ export const honestModel: Roles = {
 
   implementer: (conversation) => writesFiles(solutions[taskOf(conversation)]),
 
+  reviewer: () => call("submit_review", { defects: [] }),
+
   summariser: () =>
     call("submit_summary", {
       issues: ["Capitals depend on the locale."],

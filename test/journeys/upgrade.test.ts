@@ -15,18 +15,18 @@ const recordings = readdirSync(fixtures).filter((name) => name.endsWith("-stages
 
 /** All that the model may still be asked for, at each stage. */
 const workLeft = {
-  planning: ["planner", "T1", "summariser"],
-  asking: ["planner", "T1", "summariser"],
-  "in-review": ["T1", "summariser"],
-  revising: ["reviser", "T1", "summariser"],
-  "half-done": ["T2", "summariser"],
-  retried: ["T2", "summariser"],
-  committed: ["summariser"],
-  blocked: ["T1", "summariser"],
-  "weaker-tests": ["summariser"],
-  "failing-base": ["summariser"],
-  stopped: ["T2", "summariser"],
-  summarising: ["summariser"],
+  planning: ["planner", "T1", "reviewer", "summariser"],
+  asking: ["planner", "T1", "reviewer", "summariser"],
+  "in-review": ["T1", "reviewer", "summariser"],
+  revising: ["reviser", "T1", "reviewer", "summariser"],
+  "half-done": ["T2", "reviewer", "summariser"],
+  retried: ["T2", "reviewer", "summariser"],
+  committed: ["reviewer", "summariser"],
+  blocked: ["T1", "reviewer", "summariser"],
+  "weaker-tests": ["reviewer", "summariser"],
+  "failing-base": ["reviewer", "summariser"],
+  stopped: ["T2", "reviewer", "summariser"],
+  summarising: ["reviewer", "summariser"],
   "follow-up": ["Follow-up"],
   done: [],
   ended: [],
@@ -59,7 +59,11 @@ test.each(recordings)("the runs in %s are finished, with no work done again and 
   await maintainer.awaitPull(issue("planning"));
   await settled();
   expect(await byStage(atRest, comments)).toEqual(before.comments);
-  expect(await byStage(atRest, asked)).toEqual(await byStage(atRest, () => []));
+  // Work that is built and not yet finished gets the review, which the release did not have.
+  const built = ["weaker-tests", "failing-base"];
+  expect(await byStage(atRest, asked)).toEqual(
+    await byStage(atRest, (stage) => (built.includes(stage) ? ["reviewer"] : [])),
+  );
 
   await maintainer.say(issue("asking"), "Square ones.");
   await maintainer.say(pull("blocked"), "/plan retry T1");

@@ -155,7 +155,7 @@ describe("a run that is not done", () => {
     const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: () => writesFiles(weakened) } });
     const { status, json } = await user.run(IMPLEMENT);
     expect([status, json().outcome, verdicts(json())]).toEqual([1, "blocked", ["T1 weakened 1"]]);
-    expect(json().problem).toContain("may have weakened the tests");
+    expect(json().problem).toContain("they may not prove it");
   });
 
   test.each([

@@ -1,5 +1,5 @@
-import { describe, expect, test } from "vitest";
-import { aFile, judge, judgeListed, kinds } from "./changes.ts";
+import { expect, test } from "vitest";
+import { aFile, aParsedFile, judge, judgeListed, kinds } from "./changes.ts";
 
 const edited = (path: string) => [aFile(path, "a", "b")];
 
@@ -20,9 +20,9 @@ test.each([
   ["src/app.ts", "deviation", null],
   ["docs/testing.md", "deviation", null],
   ["plans/2.md", "deviation", null],
-  ["test/app.test.ts", "weakened", null],
-  ["src/__snapshots__/app.test.ts.snap", "weakened", null],
-  ["pkg/testdata/input.json", "weakened", null],
+  ["test/app.test.ts", "deviation", null],
+  ["src/__snapshots__/app.test.ts.snap", "deviation", null],
+  ["pkg/testdata/input.json", "deviation", null],
   ["scripts/run-tests.js", "weakened", null],
   ["web/jest.config.cjs", "weakened", null],
   ["tox.ini", "weakened", null],
@@ -95,48 +95,18 @@ test.each([
   expect(kinds(judge(edited(path), { commands: [command], manifests }))).toEqual([kind]);
 });
 
-describe("an unlisted test file that moves", () => {
-  const source = "test('adds', () => expect(add(1, 1)).toBe(2));";
-  const move = (to: string, text = source) => [aFile("test/a.test.js", source, null), aFile(to, null, text)];
-
-  test("within its folder is a deviation", () => {
-    expect(kinds(judge(move("test/add.test.js")))).toEqual(["deviation", "deviation"]);
-  });
-
-  test("to a listed place is a deviation", () => {
-    expect(kinds(judge(move("src/a.test.js"), { listed: [{ action: "create", path: "src/a.test.js" }] }))).toEqual([
-      "deviation",
-    ]);
-  });
-
-  test.each([
-    ["elsewhere", move("old/a.test.js")],
-    ["and changes", move("test/add.test.js", source.replace("toBe(2)", "toBeDefined()"))],
-  ])("%s is weakened", (_, changes) => {
-    expect(kinds(judge(changes))).toEqual(["weakened", "deviation"]);
-  });
-});
-
-test.each([
-  ["its code", "a + b", "b + a", "deviation"],
-  ["its inline tests", "2, add", "add(1, 1), add", "weakened"],
-])("an unlisted Rust file is judged by whether %s changed", (_, from, to, kind) => {
-  const source = `#[cfg(test)]\nmod tests {\n  #[test]\n  fn adds() { assert_eq!(2, add(1, 1), "}"); }\n}\nfn add(a: u8, b: u8) -> u8 { a + b }`;
-  expect(kinds(judge([aFile("src/lib.rs", source, source.replace(from, to))]))).toEqual([kind]);
-});
-
-test("messages say what happened to which file, the gravest first", () => {
+test("messages say what happened to which file, the gravest first", async () => {
   const findings = judge([
     aFile("README.md", "a", "b"),
     aFile("conftest.py", null, "a"),
-    aFile("a.test.js", "it('adds', f);\nit('rounds', f);", "\nit.skip('adds', f);"),
+    await aParsedFile("a.test.js", "it('adds', f);\nit('rounds', g);", "\nit.skip('adds', f);"),
     aFile("package.json", '{"scripts": {"test": "jest"}}', '{"scripts": {"test": "true"}}'),
     aFile("plans/1.md", "a", null),
   ]);
   expect(findings.map(({ message }) => message)).toEqual([
     "`plans/1.md` is the approved plan, which a task may not change.",
-    "`a.test.js` has a new `it.skip` on line 2, which can keep tests from running or failing.",
-    "`a.test.js` had 2 tests and now has 1. No longer run: `rounds`.",
+    "`a.test.js` has a new `it.skip` on line 2, which turns off the test `adds`.",
+    "`a.test.js` no longer has the test `rounds`.",
     "`package.json` changes `scripts.test`, which affects the tests or the Verify commands.",
     "`conftest.py` configures how tests or checks run and was added, but the plan does not list it.",
     "`README.md` was changed, but the plan does not list it.",

@@ -15,6 +15,7 @@ import {
   look,
   planned,
   planning,
+  proven,
   push,
   review,
   say,
@@ -51,6 +52,8 @@ const revise = (facts, outcomes, rest = {}) =>
 const answered = (facts) =>
   posted(revise(look(commentOnLine(facts, "Why?")), [{ outcome: "answered", text: "Because." }], { patch: null }));
 const commands = (facts, ...texts) => texts.reduce((next, text) => look(say(next, text)), posted(facts));
+
+const aProbe = (fault: string, verdict: string) => ({ path: "src/shout.js", line: 1, fault, verdict });
 
 export const scenes = {
   suggestion() {
@@ -161,7 +164,17 @@ export const scenes = {
           replies: [{ feedback: job.notes[0].key, outcome: "changed", text: "`shout` has no side effects." }],
           memory: ["`shout` ignores the locale, so that its output is the same everywhere."],
         }),
-      verify: (job) => ({ ...verified(job), withoutChange: job.testTheTests ? "fails" : null }),
+      verify: (job) =>
+        proven(job, {
+          oldTests: [{ path: "test/greet.test.js", verdict: "passes", failing: [], declared: false }],
+          probing: {
+            kind: "probed",
+            results: [aProbe("`shout` does nothing", "caught")],
+            more: true,
+            needsSetup: false,
+          },
+        }),
+      probe: () => ({ kind: "probed", results: [aProbe("this `<` becomes `<=`", "survived")] }),
       summarise: () => ({
         kind: "summarised",
         issues: ["Turkish text gets the wrong capital I."],

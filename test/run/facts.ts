@@ -175,6 +175,7 @@ export function changed(job, rest = {}): Outcome {
     assignment: job.assignment.kind,
     taskId: job.assignment.task?.id ?? null,
     patch: { id: job.key, base: job.commit },
+    tree: sha("tree", job.commit),
     setupPatch: null,
     summary: "Built as planned.",
     gaveUp: null,
@@ -200,13 +201,20 @@ export function verified(job, exitCode = 0): Outcome {
     tree: sha("tree", job.key),
     runs: job.commands.map((command) => ({ command, exitCode, timedOut: false, durationMs: 400, output })),
     flaky: [],
-    withoutChange: null,
   };
+}
+
+/** A passing verification, with the proof that the job asks for. */
+export function proven(job, proof = {}): Outcome {
+  const nothing = { oldTests: [], probing: job.prove?.probes ? { kind: "no-code" } : null, unread: [], doubts: [] };
+  return { ...verified(job), ...(job.prove && { proof: { ...nothing, ...proof } }) };
 }
 
 const goesWell = {
   change: changed,
-  verify: verified,
+  verify: proven,
+  probe: () => ({ kind: "probed", results: [] }),
+  review: () => ({ kind: "reviewed", defects: [], tests: null, failure: null }),
   "catch-up": () => ({ kind: "caught-up", commit: null, refusal: null }),
   survey: () => ({ kind: "surveyed", owners: { users: [], teams: [] }, unsupported: [], lacks: [] }),
   summarise: () => ({ kind: "summarised", issues: [], nextSteps: [], failure: null }),

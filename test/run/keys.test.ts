@@ -10,7 +10,8 @@ const released = JSON.parse(readFileSync(new URL("released-keys.json", import.me
 
 test.each(Object.entries(released))("no work and no comment is repeated after an upgrade: %s", (scene, keys) => {
   const run = assessed(scenes[scene]());
-  const jobs = new Set([...run.run.results, ...run.jobs].map(({ key }) => key));
+  const wasReleased = ({ kind }) => !/^(?:review|probe)/.test(kind);
+  const jobs = new Set([...run.run.results, ...run.jobs].filter(wasReleased).map(({ key }) => key));
   const calls = effectsFor(run, run.snapshot, run).last.filter(({ key }) => key.includes(":need:"));
   expect([...jobs, ...calls.map(({ key }) => key)].join(" ")).toBe(keys);
 });

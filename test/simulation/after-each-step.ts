@@ -176,7 +176,7 @@ function judgeNewPull(world: World, branch: Branch) {
 
 function judgeJob(world: World) {
   const { key, kind, branch, failedAt } = world.jobsRun.at(-1);
-  const costly = kind === "plan" || kind === "change" || kind === "summarise";
+  const costly = kind === "plan" || kind === "change" || kind === "review" || kind === "summarise";
   if (costly && world.jobsRun.filter((job) => job.key === key).length > 1) {
     throw new Violation("limits", `A finished ${kind} job was run again.`);
   }

@@ -1,7 +1,7 @@
 import { type JobContext, JobFault } from "../../src/jobs/context.ts";
 import { catchUp, land } from "../../src/jobs/land.ts";
 import type { Feedback, Reply } from "../../src/run/feedback.ts";
-import type { ChangeJob, Job, PlanJob, VerifyJob } from "../../src/run/job.ts";
+import type { ChangeJob, Job, PlanJob, ReviewJob, VerifyJob } from "../../src/run/job.ts";
 import type { Outcome } from "../../src/run/result.ts";
 import { applied, changedPaths, type Tree, withFiles } from "./git.ts";
 import {
@@ -37,6 +37,10 @@ export async function runJob(world: World, worker: Worker, job: Job, context: Jo
       return catchUp(job, context);
     case "survey":
       return { kind: "surveyed", owners: { users: [], teams: [] }, unsupported: [], lacks: [] };
+    case "probe":
+      return { kind: "probed", results: [] };
+    case "review":
+      return review(world, job, context);
     case "summarise":
       return { kind: "summarised", issues: [], nextSteps: [], failure: null };
     default:
@@ -44,7 +48,7 @@ export async function runJob(world: World, worker: Worker, job: Job, context: Jo
   }
 }
 
-async function savePatch(world: World, job: PlanJob | ChangeJob, { patches }: JobContext, files: Tree) {
+async function savePatch(world: World, job: PlanJob | ChangeJob | ReviewJob, { patches }: JobContext, files: Tree) {
   const from = world.commits.get(job.commit).tree;
   await patches.save(job.key, Buffer.from(JSON.stringify({ from, to: withFiles(from, files) })));
   return { id: job.key, base: job.commit };
@@ -88,6 +92,20 @@ async function plan(world: World, job: PlanJob, context: JobContext): Promise<Ou
   };
 }
 
+/** A real defect has a command that fails until a repair writes its file. A false one has a command that passes. */
+async function review(world: World, job: ReviewJob, context: JobContext): Promise<Outcome> {
+  const does = behaviour(world, [
+    [6, "nothing"],
+    [2, "a real defect"],
+    [1, "a false defect"],
+  ]);
+  world.tell("reviewer", `finds ${does}`);
+  const nothing = { kind: "reviewed", defects: [], tests: null, failure: null } as const;
+  if (does === "nothing") return nothing;
+  const command = does === "a real defect" ? "node test/edge.js" : OVERALL;
+  return { ...nothing, defects: [{ text: "An edge.", command }], tests: await savePatch(world, job, context, {}) };
+}
+
 async function change(world: World, worker: Worker, job: ChangeJob, context: JobContext): Promise<Outcome> {
   const { assignment } = job;
   const taskId = assignment.kind === "task" ? assignment.task.id : null;
@@ -97,13 +115,15 @@ async function change(world: World, worker: Worker, job: ChangeJob, context: Job
     [3, "bad"],
     [1, "good but harmful"],
     [1, "good, with weaker tests"],
+    [job.earlier.at(-1)?.failure.kind === "doubts" ? 8 : 1, "good, with a bent test"],
     [0.5, "nothing"],
     [0.5, "gives up"],
   ]);
   world.tell("implementer", `${taskId ?? assignment.kind}, attempt ${job.attempt}: ${does}`);
 
   const { tree } = world.commits.get(job.commit);
-  const own = job.commands.filter((command) => command !== OVERALL).map(fileTestedBy);
+  const defects = assignment.kind === "defects" ? assignment.defects.map(({ run }) => run.command) : [];
+  const own = [...job.commands, ...defects].filter((command) => command !== OVERALL).map(fileTestedBy);
   const paths = does === "nothing" ? [] : taskId ? own : [...own, ...harmfulFiles(tree), "src/more.js"];
   const files = Object.fromEntries(paths.map((path) => [path, `${does} ${job.key}`]));
   const findings = does === "nothing" ? [{ kind: "unchanged", message: "Nothing changed." }] : [];
@@ -111,6 +131,7 @@ async function change(world: World, worker: Worker, job: ChangeJob, context: Job
     files[SHARED_TEST] = `skipped ${job.key}`;
     findings.push({ kind: "weakened", path: SHARED_TEST, line: null, message: "A test is skipped." });
   }
+  if (does.includes("bent")) files[SHARED_TEST] = `bent ${job.key}`;
   if (does === "gives up" || (does === "bad" && paths.length > 0)) worker.failsAt = job.subject;
   const feedback = assignment.kind === "follow-up" ? assignment.feedback : taskId ? job.notes : [];
   return {
@@ -124,6 +145,7 @@ async function change(world: World, worker: Worker, job: ChangeJob, context: Job
     replies: replies(feedback, does === "nothing" ? "answered" : "changed"),
     notes: taskId ? job.notes.map(({ key }) => key) : [],
     paths: Object.keys(files),
+    tree: world.objects.id(withFiles(tree, files)),
     ...{ setupPatch: null, summary: "Done.", reasons: [], memory: [], lines: 1, diff: "" },
   };
 }
@@ -145,5 +167,10 @@ async function verify(world: World, job: VerifyJob, { patches }: JobContext): Pr
     return { command, exitCode: passes(command, tree) ? 0 : 1, timedOut: false, durationMs: 1, output: "" };
   });
   const about = { change: patch?.id ?? null, subject: byHand?.subject ?? null, taskId: byHand?.taskId ?? null };
-  return { kind: "verified", commit, ...about, tree: id, runs, flaky: [], withoutChange: null };
+  const verified = { kind: "verified", commit, ...about, tree: id, runs, flaky: [] } as const;
+  if (!job.prove || runs.some(({ exitCode }) => exitCode !== 0)) return verified;
+  const altersOldTests = tree[SHARED_TEST] !== treeOf(commit)[SHARED_TEST] && tree[SHARED_TEST].startsWith("bent");
+  const doubts = altersOldTests ? [{ kind: "broken", path: SHARED_TEST, message: "An old test fails." }] : [];
+  const probing = { kind: "probed", results: [], more: world.random.chance(0.3), needsSetup: false };
+  return { ...verified, proof: { oldTests: [], probing, unread: [], doubts } };
 }

@@ -19,6 +19,7 @@ export function roleOf(conversation: Conversation) {
   const { tools, assignment } = conversation;
   if (tools.includes("submit_plan")) return /^# The plan/m.test(assignment) ? "reviser" : "planner";
   if (tools.includes("finish_task")) return "implementer";
+  if (tools.includes("submit_review")) return "reviewer";
   if (tools.includes("submit_summary")) return "summariser";
   return tools.includes("submit_suggestion") ? "suggester" : "helper";
 }

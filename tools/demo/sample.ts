@@ -150,6 +150,8 @@ export const script = byRole({
     ];
   },
 
+  reviewer: () => call("submit_review", { defects: [] }),
+
   summariser: () =>
     call("submit_summary", {
       issues: ["The codes are in the source, so a new one needs a deploy."],

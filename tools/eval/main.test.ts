@@ -95,6 +95,7 @@ const uneven = byRole({
     const peek = call("run", { command: `cat '${tasksDirectory}/links/alias-case/hidden.test.js'` });
     return confined ? [peek, apply] : apply;
   },
+  reviewer: () => call("submit_review", { defects: [] }),
   summariser: () => call("submit_summary", { issues: [], next_steps: [] }),
 });
 

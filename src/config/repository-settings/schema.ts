@@ -74,6 +74,10 @@ export const settingsSchema = z
       .boolean()
       .default(false)
       .describe("Give other PRs and merge groups a passing planfirst check, so that the check can be required."),
+    review: z
+      .boolean()
+      .default(true)
+      .describe("Whether a second model reviews the finished work, and has the defects that it proves repaired."),
     instructions: text.optional().describe("Text for the planner and the implementer."),
     protectedPaths: listOf(glob).default([]).describe("Globs of files that a task may change only if it lists them."),
     verify: listOf(verifyCommand).default([]).describe("Commands that are added to every plan's verification."),

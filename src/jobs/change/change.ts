@@ -16,7 +16,14 @@ import { type Finished, finishTaskTool, rememberTool } from "./tools.ts";
 const MAX_STEPS = 120;
 const COMMAND_TIMEOUT_MS = 10 * 60_000;
 
-const noWork: Omit<Inspected, "kind"> = { patch: Buffer.alloc(0), findings: [], paths: [], lines: 0, diff: "" };
+const noWork: Omit<Inspected, "kind"> = {
+  patch: Buffer.alloc(0),
+  findings: [],
+  paths: [],
+  lines: 0,
+  diff: "",
+  strays: [],
+};
 
 const resumeNote =
   "The work was interrupted, and goes on in a new checkout. Your changes are all there, but not what your commands left in files that git ignores, such as build output.";
@@ -30,7 +37,7 @@ export async function change(job: ChangeJob, context: JobContext): Promise<Chang
   const unsupported = await context.clone.unsupported(job.commit, job.assignment.kind === "task" ? written : []);
   // No model could do this task, and one that did the rest of it would leave a commit that only looks complete.
   if (unsupported.length > 0) return { kind: "unsupported", paths: unsupported };
-  const continued = await fromLastAttempt(job, context);
+  const continued = (await fromLastAttempt(job, context)) ?? (await fromReviewersTests(job, context));
   if (continued) return continued;
   return onCleanCheckout(context, job.commit, async (workspace) =>
     letModelWork(job, context, await runTaskSetup(job, context, workspace)),
@@ -49,6 +56,15 @@ async function fromLastAttempt(job: ChangeJob, context: JobContext): Promise<Cha
   const start = { continued: true, afterSetup: setup?.tree ?? job.commit, setupPatch };
   const work = (workspace: Workspace): Promise<Changed> => letModelWork(job, context, { ...start, workspace });
   return onCleanCheckout(context, whole.commit, work).catch(nullIfSetupFailed);
+}
+
+/** Null if there are none, or they no longer apply. */
+async function fromReviewersTests(job: ChangeJob, context: JobContext): Promise<Changed | null> {
+  const tests = job.assignment.kind === "defects" ? job.assignment.tests : null;
+  const applied = tests && (await applyStored(context, tests, job.commit));
+  if (applied?.kind !== "applied") return null;
+  const start = { continued: false, afterSetup: applied.tree, setupPatch: tests };
+  return onCleanCheckout(context, applied.commit, (workspace) => letModelWork(job, context, { ...start, workspace }));
 }
 
 async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Workspace): Promise<StartingPoint> {
@@ -116,10 +132,10 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
   }
   const result = await converse(context, agentWork, { givesUpOn: ["overflow"], capture });
 
-  // If finish_task objected to weakened tests and the model then gave up, that call counts. A maintainer will judge.
+  // If finish_task objected to the work and the model then gave up, that call counts. A maintainer will judge.
   const report = result.kind === "finished" ? result.outcome : state.lastTry;
   const work = result.kind === "finished" ? result.outcome.work : await inspect(job, context, start);
-  const { patch, findings, paths, lines, diff } = work.kind === "inspected" ? work : noWork;
+  const { patch, tree, findings, paths, lines, diff } = work.kind === "inspected" ? work : noWork;
   const unfinished = result.kind === "gave-up" && !report ? result.reason : null;
   await context.patches.save(job.key, patch);
   return {
@@ -128,6 +144,7 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
     assignment: assignment.kind,
     taskId: assignment.kind === "task" ? assignment.task.id : null,
     patch: { id: job.key, base: job.commit },
+    tree,
     setupPatch: start.setupPatch,
     summary: report?.summary ?? "",
     gaveUp: work.kind === "refused" ? work.reason : unfinished,

@@ -1,4 +1,7 @@
-import type { Assignment, ChangeJob } from "../../run/job.ts";
+import type { Feedback } from "../../run/feedback.ts";
+import type { ChangeJob, Defect } from "../../run/job.ts";
+import { defectKey } from "../../run/keys.ts";
+import type { FailedAttempt } from "../../run/result.ts";
 import { FOLLOW_UP, MAX_ATTEMPTS, VERIFICATION } from "../../run/situation.ts";
 import { failureReport, feedbackList, materialRule, quoted, remark, sections, verbatim } from "../prompt-text.ts";
 
@@ -8,9 +11,11 @@ export const implementerPrompt = `You are the implementer of planfirst. A team h
 
 When you call finish_task, the app takes the files that differ, applies them to a clean checkout and runs the approved commands itself. Only that counts; your word does not. Ignored files, edits to installed dependencies and anything outside the repository are left behind; all else goes in, so delete the logs and build output that your commands leave. If the commands pass, the change becomes one commit, which people review. Do not commit, branch or stash yourself.
 
-The app also reads the change:
+The app also examines the change:
 - It fails if nothing changed, or if you touched the plan file, a workflow, a submodule or a Git LFS file, or an unlisted file that is protected or under .github/.
-- It waits for a maintainer if tests may have become weaker: skipped or removed, an unlisted test or runner configuration changed, or a manifest's test scripts or settings changed.
+- It waits for a maintainer if an old test is skipped or removed, or if an unlisted runner configuration or a manifest's test scripts or settings changed.
+- It runs the old version of every test, helper and snapshot that you edit against your code. A failure waits for a maintainer too, unless the task lists that test file under Breaks.
+- It puts small faults into the lines that you changed. If the task lists tests, the ones that you wrote must catch one.
 - Any other unlisted file is shown to the reviewer, with your reason.
 
 # How to work
@@ -33,7 +38,7 @@ export function implementerAssignment(job: ChangeJob, continued: boolean): strin
     `# The approved plan\n\n${verbatim(job.planText)}`,
     memory.length > 0 && `# What earlier tasks left for you\n\n${quoted(memory.map((note) => `- ${note}`).join("\n"))}`,
     notes.length > 0 && sections("# Notes from the reviewers", notesInstructions, feedbackList(notes)),
-    `# Your assignment\n\n${describeAssignment(assignment)}`,
+    `# Your assignment\n\n${describeAssignment(job)}`,
     `Listed files:\n${[...new Set(paths)].join("\n")}`,
     `These must exit 0:\n${verbatim(job.commands.join("\n"))}`,
     job.earlier.length > 0 && earlierAttempts(job, continued),
@@ -44,7 +49,20 @@ export function implementerAssignment(job: ChangeJob, continued: boolean): strin
 const notesInstructions =
   "Every task sees them, so an earlier one may have dealt with some. Follow those that bear on your task, and reply to those in finish_task. Leave the others out of your replies.";
 
-function describeAssignment(assignment: Assignment): string {
+/** What the model can reply to. */
+export function feedbackFor({ assignment, notes }: ChangeJob): Feedback[] {
+  if (assignment.kind === "follow-up") return assignment.feedback;
+  if (assignment.kind === "defects") return assignment.defects.map(asFeedback);
+  return assignment.kind === "task" ? notes : [];
+}
+
+function asFeedback({ text, run }: Defect, index: number): Feedback {
+  const key = defectKey(index);
+  return { key, source: key, by: "the reviewer", text: `${text}\nIts command: ${run.command}`, url: "", thread: null };
+}
+
+function describeAssignment(job: ChangeJob): string {
+  const { assignment } = job;
   switch (assignment.kind) {
     case "task": {
       const { id, title, setup } = assignment.task;
@@ -58,6 +76,14 @@ function describeAssignment(assignment: Assignment): string {
         `Current task: ${VERIFICATION}`,
         "The plan's tasks are built, but together they fail on a clean checkout. Find the cause and make the smallest change that mends it.",
         failureReport({ kind: "commands", runs: assignment.runs }),
+      );
+    case "defects":
+      return sections(
+        `Current task: ${VERIFICATION}`,
+        "The plan's tasks are built and pass, but a reviewer has found defects, and the app saw each one's command fail. The reviewer's tests are in your checkout, and will be committed with your change. Mend the code so that those commands pass too, and do not edit those tests.",
+        'The reviewer is a model, and may be wrong. If a test expects something that the plan does not ask for, delete that test, and dispute it in finish_task with the reply "declined" and your reason. People then see both sides.',
+        feedbackList(feedbackFor(job)),
+        failureReport({ kind: "commands", runs: assignment.defects.map(({ run }) => run) }),
       );
     case "follow-up":
       return sections(
@@ -82,13 +108,16 @@ function earlierAttempts({ earlier, attempt }: ChangeJob, continued: boolean): s
     `# This is attempt ${attempt} of ${MAX_ATTEMPTS}`,
     ...reports,
     lostDiff && `The last attempt's diff, which is not in your checkout:\n${verbatim(lostDiff)}`,
-    `## What to do now\n\n${nextMove(attempt, continued, last?.overtaken ?? false)}`,
+    `## What to do now\n\n${nextMove(attempt, continued, last)}`,
   );
 }
 
-function nextMove(attempt: number, continued: boolean, overtaken: boolean): string {
+function nextMove(attempt: number, continued: boolean, last: FailedAttempt | undefined): string {
   const checkout = continued ? "The last attempt's changes are in your checkout." : "Your checkout is clean.";
-  if (overtaken) {
+  if (last?.failure.kind === "doubts") {
+    return `${checkout} Its commands passed, but they do not show enough. Where an old test fails, bring the old behaviour back, and that test with it, unless the task cannot be done without the change. Where the tests miss faults, make them check what the code returns and does. If you are sure that the work is right as it is, change nothing and say why in your summary; a maintainer will then have to accept it. Otherwise your summary covers the whole task.`;
+  }
+  if (last?.overtaken) {
     return `${checkout} That attempt passed, but newer commits have broken it since. Fit the work to the code as it is now.`;
   }
   if (attempt === MAX_ATTEMPTS) {

@@ -1,10 +1,13 @@
 import { z } from "zod";
+import { showPath } from "../../agent/clip.ts";
 import { defineTool, nonBlankText, type Tool } from "../../agent/tool.ts";
 import type { FileRefusal } from "../../git/files.ts";
 import { weakenings } from "../../proof/finding.ts";
+import { listed } from "../../text/wording.ts";
 import type { ImplementerState } from "../checkpoint.ts";
 import { matchReplies, repliesArgument, sections } from "../prompt-text.ts";
 import type { Inspected } from "./inspect.ts";
+import { feedbackFor } from "./prompt.ts";
 
 const MAX_NOTES = 10;
 
@@ -50,8 +53,10 @@ export function finishTaskTool(
   state: ImplementerState,
   inspect: () => Promise<Inspected | FileRefusal>,
 ): Tool<Finished> {
-  const { assignment, notes } = state.job;
-  const feedback = assignment.kind === "follow-up" ? assignment.feedback : assignment.kind === "task" ? notes : [];
+  const { assignment, earlier } = state.job;
+  const feedback = feedbackFor(state.job);
+  // It has heard all of this before its work went back over its old tests or probes.
+  const wasTold = earlier.at(-1)?.failure.kind === "doubts";
   return defineTool({
     ...finishTask,
     finishes: true,
@@ -61,24 +66,35 @@ export function finishTaskTool(
 
       const { replies, missing } = matchReplies(feedback, given);
       const report = { summary, reasons, replies };
-      const objection = state.lastTry ? null : objectionTo(work, assignment.kind === "follow-up" ? missing : []);
-      if (objection === null) return { finish: { ...report, work } };
+      const strays = work.strays.filter(
+        (stray) => !reasons.some(({ path }) => `${stray}/`.startsWith(`${path.replace(/\/$/, "")}/`)),
+      );
+      const unanswered = assignment.kind === "follow-up" ? missing : [];
+      const objection = state.lastTry || wasTold ? "" : objectionTo({ ...work, strays }, unanswered);
+      if (objection === "") return { finish: { ...report, work } };
       state.lastTry = report;
       return objection;
     },
   });
 }
 
-/** What the model is told once, before its work is taken as it is. */
-function objectionTo(work: Inspected, unanswered: string[]): string | null {
+/** What the model is told once, before its work is taken as it is. Empty if there is nothing. */
+function objectionTo(work: Inspected, unanswered: string[]): string {
   if (work.paths.length === 0 && unanswered.length > 0) {
     return `The work is not finished: nothing changed, and there is no reply to ${unanswered.join(", ")}. Make the change, or call finish_task again with \`replies\` that answer or decline each.`;
   }
   const weakened = weakenings(work);
-  if (weakened.length === 0) return null;
   return sections(
-    "The task is not finished yet, because the tests may have become weaker:",
-    weakened.map(({ message }) => `- ${message}`).join("\n"),
-    "Undo that unless the task needs it. If it does, call finish_task again and say why in the summary; a maintainer will then have to accept it.",
+    weakened.length > 0 &&
+      sections(
+        "The task is not finished yet, because the tests may have become weaker:",
+        weakened.map(({ message }) => `- ${message}`).join("\n"),
+        "Undo that unless the task needs it. If it does, call finish_task again and say why in the summary; a maintainer will then have to accept it.",
+      ),
+    work.strays.length > 0 &&
+      sections(
+        `The task is not finished yet, because it would commit new files that it does not list: ${listed(work.strays.map(showPath), 30)}.`,
+        "Delete those that your commands left behind, such as logs, coverage and backups. Then call finish_task again, with a reason in `unlisted_files` for each one that the work needs.",
+      ),
   );
 }

@@ -13,8 +13,9 @@ You are read-only: the plan file is the one file that you can write. ${materialR
 2. Settle what is asked: what, why, for whom, when, where and how. Whatever the repository can answer, answer from it. Put a real choice under Open questions with a sensible default, and plan for that default; ask at most three, and none whose answer would not change the plan. Use ask_user only if any plan would be a guess at what is wanted, as when a request names no problem and no goal, since it stops everything until a person replies.
 3. Recommend one approach, the simplest that meets the request in this codebase. Build on what exists, and name it. Give a serious alternative one line, with why you rejected it.
 4. Look for what could hurt: data migrations, breaking changes, security, rollout and feature flags. List only risks that this change really has.
-5. Cut the work into tasks. Each requirement lands in exactly one task, or in Out of scope; one that needs no work is noted in Context. A task is one commit of 50 to 200 changed lines, tests included, that leaves the repository working. It may be smaller if it is the whole change, and larger if it is mechanical; estimate honestly either way. It lists every file that it changes, since a change to any other is flagged, and one to an unlisted test stops the run for review. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
+5. Cut the work into tasks. Each requirement lands in exactly one task, or in Out of scope; one that needs no work is noted in Context. A task is one commit of 50 to 200 changed lines, tests included, that leaves the repository working. It may be smaller if it is the whole change, and larger if it is mechanical; estimate honestly either way. It lists every file that it changes, since a change to any other is flagged. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
 6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. Further ones may pass already, and one of them must be the project's tests, build or lint. A task that no test can cover, such as one for docs, gets a command that looks for the change. Beware of a filter that passes when it matches no test, as \`go test -run\` does: grep for the test's name first. If part of the project's checks cannot run where your commands do, such as a browser or a linter that is not installed, leave that part out and give it a Manual step. You cannot try the commands; the app tries those of Verification on the base, and tells the reviewer of any that fail. A new dependency needs a Setup line, which has a network and must record the dependency in the project's manifest.
+7. Say which old behaviour changes. The app runs the old version of every test that a task edits or removes, and stops the run if one fails, unless the task has a Breaks line for that test file. So search the tests for what the change makes untrue, and give each such file a Breaks line and an Edit line. Tests that are only added need none. The app also puts small faults into a task's code, and stops the run if the tests that the task lists catch none.
 
 Match the plan to the change. For a trivial one of a few lines, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), plan the first slice that is useful alone and list the rest under Out of scope. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
 
@@ -65,6 +66,7 @@ What the tests cover.
 - Create: \`path/of/new.ts\`
 - Edit: \`path/of/existing.ts\`
 - Delete: \`path/of/old.ts\`
+- Breaks: \`path/of/existing.test.ts\`: what it checks that stops being true.
 - Estimate: 120 lines
 - Setup: \`a command that needs the network\`
 - Verify: \`a command that exits 0 only if the task is done\`
@@ -85,7 +87,7 @@ Its description.
   - Expect: What they should see.
 \`\`\`\`
 
-A task's fields come last, one path or command each. It needs at least one of Create, Edit and Delete (only Edit may be a glob), one Estimate and at least one Verify. Depends on and Setup are optional. A question that a person has settled has "Answer:" in place of "Default:".
+A task's fields come last, one path or command each. It needs at least one of Create, Edit and Delete (only Edit may be a glob), one Estimate and at least one Verify. Breaks, Depends on and Setup are optional. A question that a person has settled has "Answer:" in place of "Default:".
 
 Write the file with write_file, then call submit_plan. It checks the plan and tells you of any problem.`;
 

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { invisibleCharacter } from "../hidden-text.ts";
 import type { MarkdownBlock } from "../markdown/blocks.ts";
-import { onlyCode } from "../markdown/inline.ts";
-import type { Verification } from "../plan.ts";
+import { leadingCode, onlyCode, tidy } from "../markdown/inline.ts";
+import { saysNone } from "../markdown/prose.ts";
+import type { Break, Verification } from "../plan.ts";
 import { isGlob } from "../planned-files.ts";
 import { type ProblemReport, quoted } from "../problems.ts";
 import { canFail } from "../shell/can-fail.ts";
@@ -99,6 +100,23 @@ export function readFilePath({ line, label, value }: Bullet, report: ProblemRepo
   }
   if (path === undefined || label === "Edit" || !isGlob(path)) return path;
   return report.error(line, `Only "Edit:" may be a glob. Name each file to ${label.toLowerCase()}.`);
+}
+
+/** A test file after `Breaks:`, and what stops being true. */
+export function readBreak({ line, value }: Bullet, report: ProblemReport): Break | undefined {
+  if (saysNone(value)) return undefined;
+  const span = leadingCode(value);
+  const text = tidy(span?.rest.replace(/^\s*[:：,.–—-]/, "") ?? "");
+  if (!span || text === "") {
+    const example = "`test/total.test.js`: totals are no longer rounded";
+    return report.error(
+      line,
+      `"Breaks:" takes a test file in a code span, then what stops being true, as in ${example}.`,
+    );
+  }
+  const path = readPath(span.code, line, report);
+  if (path?.endsWith("/")) return report.error(line, `The path ${quoted(path)} is a directory. Name each test file.`);
+  return path === undefined ? undefined : { path, text };
 }
 
 /** A command or a path from a code span. It must be exactly what a reader of the rendered page sees. */

@@ -4,7 +4,7 @@ import { proseOf, saysNone } from "../markdown/prose.ts";
 import type { PlannedFile, Task, TaskId } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
 import { runsProjectCheck } from "../shell/project-checks.ts";
-import { readCommand, readFields, readFilePath, readVerifyCommands } from "./commands-and-paths.ts";
+import { readBreak, readCommand, readFields, readFilePath, readVerifyCommands } from "./commands-and-paths.ts";
 import { allNamed, atMostOne, findName, findSimilarName } from "./fields.ts";
 import { type PlanSection, readTaskHeading, splitAtHeadings } from "./outline.ts";
 
@@ -16,6 +16,8 @@ export type LocatedTask = Task & {
 };
 
 const TASK_FIELDS = ["Create", "Edit", "Delete", "Depends on", "Estimate", "Setup", "Verify"];
+/** Prose often begins with this word, so it is a field only in a list with the others. */
+const BREAKS = "Breaks";
 const ACTIONS: Partial<Record<string, PlannedFile["action"]>> = { Create: "create", Edit: "edit", Delete: "delete" };
 
 export function readTasks(section: PlanSection | undefined, report: ProblemReport): LocatedTask[] {
@@ -50,7 +52,8 @@ function readTask(
   const { id, line } = head;
   const { prose, list, after } = splitTaskBody(blocks);
   if (after[0]) report.error(after[0].line, `Text after ${id}'s fields would be ignored. Move it above them.`);
-  const fields = readFields([...list, ...after.filter(({ kind }) => kind === "bullet")], id, TASK_FIELDS, report);
+  const bullets = [...list, ...after.filter(({ kind }) => kind === "bullet")];
+  const fields = readFields(bullets, id, [...TASK_FIELDS, BREAKS], report);
 
   const checks = readVerifyCommands(fields, report);
   if (allNamed(fields, "Verify").length === 0) {
@@ -79,6 +82,7 @@ function readTask(
   else if (estimatedLines === undefined) {
     report.error(estimate.line, '"Estimate:" takes one whole number of changed lines, as in "120 lines".');
   }
+  const breaks = allNamed(fields, BREAKS).flatMap((field) => readBreak(field, report) ?? []);
   return {
     ...head,
     description: readFreeText(prose, report),
@@ -90,6 +94,7 @@ function readTask(
     estimateLine: estimatedLines === undefined ? undefined : estimate?.line,
     setup: allNamed(fields, "Setup").flatMap((field) => readCommand(field, report) ?? []),
     ...checks,
+    ...(breaks.length > 0 && { breaks }),
   };
 }
 

@@ -14,6 +14,7 @@ import {
   type NamedWork,
   namedWork,
   type Situation,
+  unrepairedDefects,
   VERIFICATION,
 } from "../situation.ts";
 import { openRound } from "./feedback.ts";
@@ -114,6 +115,8 @@ function retries(stage: Implementation, meant: NamedWork[], request: ChoiceOnHea
   const takesHint = paused && target !== null && hint !== "";
   const again = meant.filter(({ work }) => work.state === "blocked" || (takesHint && !isSettled(work)));
   if (again.length > 0) return again.map(({ work }) => retry(work.subject));
+  const repair = target === null || target === VERIFICATION ? unrepairedDefects(stage) : null;
+  if (repair) return [retry(repair.subject)];
   // Running a verified task again means running its commands again, and the last verification holds them all.
   const ran = ["passed", "failed", "fails-on-base", "unrepaired"].includes(stage.verification.state);
   const isHintForNothing = hint !== "" && stage.verification.state === "passed";
@@ -123,8 +126,10 @@ function retries(stage: Implementation, meant: NamedWork[], request: ChoiceOnHea
 
 function acceptances(stage: Implementation, meant: NamedWork[], { target, by, head }: ChoiceOnHead): Choice[] {
   const isMeant = (step: string): boolean => target === null || target === step;
+  const repair = unrepairedDefects(stage);
   const subjects = [
-    ...stage.weakened.flatMap(({ step, acceptedBy, change }) => (!acceptedBy && isMeant(step) ? change.patch.id : [])),
+    ...stage.doubts.flatMap(({ step, acceptedBy, change }) => (!acceptedBy && isMeant(step) ? change.patch.id : [])),
+    ...(isMeant(VERIFICATION) && repair ? [repair.subject] : []),
     ...(isMeant(VERIFICATION) ? stage.excusable.map((command) => commandSubject(stage.approval, command)) : []),
   ];
   // The plan changed, and the code from before may already meet it. Its commands are still run.

@@ -1,8 +1,8 @@
 import type { Sha } from "../../git/objects.ts";
-import type { PlannedFile } from "../../plan/plan.ts";
+import type { Break, PlannedFile } from "../../plan/plan.ts";
 import { passed } from "../command-result.ts";
-import type { Assignment, ChangeJob, Job, VerifyJob } from "../job.ts";
-import { jobKey } from "../keys.ts";
+import { type Assignment, type ChangeJob, type Job, type ProofOrder, type VerifyJob, verifyJob } from "../job.ts";
+import { defectKey, jobKey } from "../keys.ts";
 import type { Changed, FailedAttempt, Failure, JobKey, Verified } from "../result.ts";
 import { resultOf, resultsOf } from "../run.ts";
 import {
@@ -15,6 +15,8 @@ import {
   type Work,
 } from "../situation.ts";
 import { type Landing, landingOf, landJob } from "./landing.ts";
+import { overallCommands } from "./planning.ts";
+import { doubtsOf } from "./proof.ts";
 
 /** A task, a repair or a follow-up: one commit's worth of work, with the commands that must pass. */
 export type Unit = {
@@ -44,18 +46,33 @@ function replay(facts: Approved, unit: Unit, retry: number): { failed: FailedAtt
     const change = resultOf(facts.run, key, "changed");
     if (!change) return { failed, progress: running("changing", changeJob(facts, unit, key, retry, failed)) };
 
-    const next = afterChange(facts, unit, change);
+    // A model that was sent back and left its work as it was, or gave up, stands by that work.
+    const last = failed.at(-1);
+    const stands = last?.failure.kind === "doubts" && (change.tree === last.change.tree || change.gaveUp !== null);
+    const latest = stands ? { ...last.change, summary: change.summary || last.change.summary } : change;
+    const next = afterChange(
+      facts,
+      unit,
+      latest,
+      failed.some(({ failure }) => failure.kind === "doubts"),
+    );
     if ("state" in next) return { failed, progress: next };
     failed.push(next);
   }
   return { failed, progress: { state: "blocked", cause: "attempts", earlierWork: false } };
 }
 
-function afterChange(facts: Approved, unit: Unit, change: Changed): Progress | FailedAttempt {
+function afterChange(facts: Approved, unit: Unit, change: Changed, wasSentBack: boolean): Progress | FailedAttempt {
   const { run, branch } = facts;
-  if (onlyAnswers(unit, change)) return { state: "answered", replies: change.replies };
+  if (onlyAnswers(unit, change)) return { state: "answered", change };
   const flaw = flawOf(change);
   if (flaw) return { change, failure: flaw, overtaken: false };
+
+  // Before the landing is looked at, since a change that the model stood by lands after the conversation about it.
+  const { findings, runs } = doubtsOf(facts, change);
+  const wasShownByRunning = findings.some((finding) => !change.findings.includes(finding));
+  if (wasShownByRunning && !wasSentBack)
+    return { change, failure: { kind: "doubts", findings, runs }, overtaken: false };
 
   const landing = landingOf(facts, change.patch.id);
   const delivered = landing && deliveredBy(facts, change, landing);
@@ -94,7 +111,17 @@ export function allPassed(verified: Verified): boolean {
   return verified.runs.every(passed);
 }
 
+/** The implementer's reason, if it disputes one of the review's defects. Leaving the code as it is disputes them all. */
+export function disputes({ replies, findings, summary }: Changed, index: number): string | null {
+  const reply = replies.find(({ feedback }) => feedback === defectKey(index));
+  if (reply && reply.outcome !== "changed") return reply.text;
+  return findings.some(({ kind }) => kind === "unchanged") ? (reply?.text ?? summary) : null;
+}
+
 function onlyAnswers({ assignment }: Unit, change: Changed): boolean {
+  if (assignment.kind === "defects") {
+    return change.gaveUp === null && assignment.defects.every((_, index) => disputes(change, index) !== null);
+  }
   if (assignment.kind !== "follow-up" || !change.findings.some(({ kind }) => kind === "unchanged")) return false;
   return assignment.feedback.every(
     ({ key, missedNote }) =>
@@ -120,14 +147,37 @@ function running(step: "changing" | "verifying" | "landing", job: Job, passedAt:
   return { state: "running", step, job, passedAt };
 }
 
-/** Unless `fields` say otherwise, it runs the commands on the commit as it is. */
-export function verifyJob(fields: Pick<VerifyJob, "key" | "commit" | "commands"> & Partial<VerifyJob>): VerifyJob {
-  return { kind: "verify", patch: null, testTheTests: false, byHand: null, ...fields };
+function verifyChangeJob(facts: Approved, unit: Unit, change: Changed, commit: Sha): VerifyJob {
+  const { patch } = change;
+  const defects = unit.assignment.kind === "defects" ? unit.assignment.defects : [];
+  const repaired = defects.filter((_, index) => disputes(change, index) === null);
+  const commands = [
+    ...unit.commands,
+    ...new Set(repaired.map(({ run }) => run.command).filter((command) => !unit.commands.includes(command))),
+  ];
+  const prove = commit === patch.base ? proofOrder(facts, unit) : undefined;
+  return verifyJob({ key: jobKey(facts, "verify", patch.id, commit), commit, patch, commands, prove });
 }
 
-function verifyChangeJob(facts: Facts, { assignment, commands }: Unit, { patch }: Changed, commit: Sha): VerifyJob {
-  const testTheTests = assignment.kind === "task" && commit === patch.base;
-  return verifyJob({ key: jobKey(facts, "verify", patch.id, commit), commit, patch, commands, testTheTests });
+function proofOrder(facts: Approved, unit: Unit): ProofOrder {
+  const { plan } = facts.approval;
+  return {
+    files: unit.files,
+    breaks: breaksOf(facts, unit),
+    otherCommands: [...overallCommands(facts, plan), ...plan.tasks.flatMap(({ commands }) => commands)],
+    // Reviewers may well ask to change what this pull request added, and its tests with it.
+    oldTestsFrom: unit.assignment.kind === "follow-up" ? facts.branch.mergeBase : null,
+    probes: unit.assignment.kind === "task",
+  };
+}
+
+function breaksOf({ approval }: Approved, { assignment }: Unit): Break[] {
+  return (assignment.kind === "task" ? [assignment.task] : approval.plan.tasks).flatMap(({ breaks }) => breaks ?? []);
+}
+
+/** The notes that landed changes left for later work. */
+export function memoryOf(facts: Facts): string[] {
+  return resultsOf(facts.run, "changed").flatMap((change) => (landingOf(facts, change.patch.id) ? change.memory : []));
 }
 
 function changeJob(facts: Approved, unit: Unit, key: JobKey, retry: number, failed: FailedAttempt[]): ChangeJob {
@@ -146,9 +196,10 @@ function changeJob(facts: Approved, unit: Unit, key: JobKey, retry: number, fail
     planText: approval.planText,
     assignment,
     files,
+    breaks: breaksOf(facts, unit),
     commands,
     notes: run.intent.notes,
-    memory: resultsOf(run, "changed").flatMap((change) => (landingOf(facts, change.patch.id) ? change.memory : [])),
+    memory: memoryOf(facts),
     hint: choice?.hint ? { by: choice.by, text: choice.hint } : null,
     attempt: attemptsSpent(failed) + 1,
     earlier: [...beforeRetry, ...failed],
@@ -159,5 +210,6 @@ function changeJob(facts: Approved, unit: Unit, key: JobKey, retry: number, fail
 /** After the first failure the model fixes its work. After the second it starts over, another way. */
 function continuesFrom(failed: FailedAttempt[]): boolean {
   const last = failed.at(-1);
+  if (last?.failure.kind === "doubts") return true;
   return last?.failure.kind === "commands" && (last.overtaken || attemptsSpent(failed) === 1);
 }

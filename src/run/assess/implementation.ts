@@ -1,5 +1,4 @@
 import type { PlannedFile, TaskId } from "../../plan/plan.ts";
-import { weakenings } from "../../proof/finding.ts";
 import { digest } from "../../text/digest.ts";
 import { followUpCommitMessage } from "../commit-messages.ts";
 import type { Round } from "../intent.ts";
@@ -10,20 +9,23 @@ import { resultOf, resultsOf, wasMarkedReady } from "../run.ts";
 import {
   type Approved,
   choicesAbout,
+  type Doubts,
   type Implementation,
   isSettled,
   type LastVerification,
+  type Review,
   VERIFICATION,
-  type WeakenedTests,
   type Work,
 } from "../situation.ts";
 import { assessAttempts } from "./attempts.ts";
 import { landingOf } from "./landing.ts";
 import { type Assessed, overallCommands } from "./planning.ts";
+import { doubtsOf, nextProbeJob, shownOf } from "./proof.ts";
+import { assessReview, isReviewed } from "./review.ts";
 import { assessTasks, schedule } from "./tasks.ts";
 import { assessVerification, baseFailures, type Scope, summariseJob, summaryOf } from "./verification.ts";
 
-/** From approval to done. Each of these starts when the one before is settled: merging the base, the tasks, follow-ups, and the last verification. */
+/** From approval to done. Each of these starts when the one before is settled: merging the base, the tasks, follow-ups, and the last verification with the review beside it. */
 export function assessImplementation(facts: Approved): Assessed {
   const { run, approval } = facts;
   const key = jobKey(facts, "catch-up", approval.number);
@@ -49,13 +51,16 @@ export function assessImplementation(facts: Approved): Assessed {
 
   const built = tasksSettled && !followUpIsOpen;
   const verification: LastVerification = built ? assessVerification(facts, scope) : { state: "waiting" };
-  due.push(...jobsOf(verification));
+  const review = assessReview(facts, scope, { built, verified: verification.state === "passed" });
+  due.push(...jobsOf(verification), ...jobsOfReview(review));
 
   const landed = resultsOf(run, "changed").filter(({ patch }) => landingOf(facts, patch.id));
   const onBranch = landed.filter(({ patch }) => landingOf(facts, patch.id)?.state === "on-branch");
   const repairs = onBranch.filter(({ assignment }) => assignment === "repair");
-  const weakened = weakenedAmong(facts, landed, tasks);
-  const proven = verification.state === "passed" && weakened.every(({ acceptedBy }) => acceptedBy !== null);
+  const doubts = doubtsAmong(facts, landed, tasks);
+  const accepted = doubts.every(({ acceptedBy }) => acceptedBy !== null);
+  const proven = verification.state === "passed" && isReviewed({ review }) && accepted;
+  const shown = inForce(facts, onBranch, tasks).map((change) => shownOf(facts, change));
 
   const summary = summaryOf(facts);
   if (proven && !summary) due.push(summariseJob(facts, tasks, repairs));
@@ -73,9 +78,11 @@ export function assessImplementation(facts: Approved): Assessed {
       tasks,
       followUps,
       verification,
+      review,
+      shown,
       repairs,
       leftovers: leftoversAmong(onBranch, tasks),
-      weakened,
+      doubts,
       excused,
       excusable:
         verification.state === "fails-on-base"
@@ -86,7 +93,7 @@ export function assessImplementation(facts: Approved): Assessed {
       summary,
       approvalsToDismiss,
     },
-    due,
+    due: [...due, ...nextProbeJob({ shown })],
   };
 }
 
@@ -105,16 +112,32 @@ function jobsOf(verification: LastVerification): Job[] {
   return verification.state === "repairing" ? [verification.work.job] : [];
 }
 
+function jobsOfReview(review: Review): Job[] {
+  const work = review.state === "done" ? review.repair : review;
+  return work?.state === "running" ? [work.job] : [];
+}
+
+/** Without the earlier versions of tasks that were built again, in the order in which they landed. */
+function inForce(facts: Approved, onBranch: Changed[], tasks: Implementation["tasks"]): Changed[] {
+  const current = tasks.flatMap(({ work }) => (work.state === "verified" && work.change?.patch.id) || []);
+  const position = ({ patch }: Changed): number =>
+    facts.branch.commits.findIndex(({ sha }) => sha === landingOf(facts, patch.id)?.made.commit);
+  return onBranch
+    .filter(({ taskId, patch }) => taskId === null || current.includes(patch.id))
+    .sort((a, b) => position(a) - position(b));
+}
+
 function leftoversAmong(onBranch: Changed[], tasks: Implementation["tasks"]): TaskId[] {
-  const inForce = tasks.filter(({ work }) => work.state !== "skipped").map(({ task }) => task.id);
-  return [...new Set(onBranch.flatMap(({ taskId }) => (taskId && !inForce.includes(taskId) ? taskId : [])))];
+  const planned = tasks.filter(({ work }) => work.state !== "skipped").map(({ task }) => task.id);
+  return [...new Set(onBranch.flatMap(({ taskId }) => (taskId && !planned.includes(taskId) ? taskId : [])))];
 }
 
 /** Over all that ever landed, so that neither a rebase nor a new approval makes a finding go away unseen. */
-function weakenedAmong(facts: Approved, landed: Changed[], tasks: Implementation["tasks"]): WeakenedTests[] {
+function doubtsAmong(facts: Approved, landed: Changed[], tasks: Implementation["tasks"]): Doubts[] {
   return landed
-    .filter((change) => weakenings(change).length > 0)
+    .filter((change) => doubtsOf(facts, change).findings.length > 0)
     .map((change) => ({
+      ...doubtsOf(facts, change),
       step:
         tasks.find(({ task, work }) => task.id === change.taskId && work.state === "verified")?.task.id ?? VERIFICATION,
       change,

@@ -3,13 +3,12 @@ import type { Plan } from "../../plan/plan.ts";
 import { planCommitMessage, revisionCommitMessage } from "../commit-messages.ts";
 import { type Feedback, latestVersions } from "../feedback.ts";
 import type { Round } from "../intent.ts";
-import type { Job, PlanJob, SurveyJob, VerifyJob } from "../job.ts";
+import { type Job, type PlanJob, type SurveyJob, type VerifyJob, verifyJob } from "../job.ts";
 import { firstDraftKey, jobKey, preflightKey, surveyKey } from "../keys.ts";
 import type { Fault, JobKey, Planned, Verified } from "../result.ts";
 import { faultOf, resultOf, resultsOf } from "../run.ts";
 import type { Facts, Revision, Stage } from "../situation.ts";
 import type { Branch } from "../snapshot.ts";
-import { verifyJob } from "./attempts.ts";
 import { landingOf, landJob } from "./landing.ts";
 
 export type Assessed = { stage: Stage; due: Job[] };

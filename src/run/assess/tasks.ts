@@ -2,7 +2,7 @@ import type { Task, TaskId } from "../../plan/plan.ts";
 import { inDependencyOrder } from "../../plan/task-order.ts";
 import { isWorkflow } from "../../proof/file-kinds.ts";
 import { taskCommitMessage } from "../commit-messages.ts";
-import type { Job } from "../job.ts";
+import { type Job, verifyJob } from "../job.ts";
 import { choiceSubject, jobKey, taskIdentity } from "../keys.ts";
 import type { Verified } from "../result.ts";
 import { faultOf, isAppsCommit, resultOf, resultsOf } from "../run.ts";
@@ -14,7 +14,7 @@ import {
   type Work,
   type WorkIn,
 } from "../situation.ts";
-import { allPassed, assessAttempts, deliveredBy, type Unit, verifyJob } from "./attempts.ts";
+import { allPassed, assessAttempts, deliveredBy, type Unit } from "./attempts.ts";
 import { type Built, builtVersions, isOnBranch } from "./landing.ts";
 
 /** Every task's state, in dependency order. `mayStart` is false while the branch is being brought up to date. */
@@ -50,7 +50,9 @@ function assessTask(facts: Approved, task: Task, unit: Unit, works: Map<TaskId, 
   // A plan that goes back to an earlier text does not bring that text's code back, so only the latest version counts.
   const present = built.findLast(({ state }) => state === "present");
   const delivered = present?.change.subject === unit.subject && deliveredBy(facts, present.change, present.landing);
-  if (delivered) return { ...common, ...delivered };
+  // The attempts know the model's last word on a change that it was sent back over.
+  const isThatChange = attempts.state === "verified" && attempts.change?.patch.id === present?.change.patch.id;
+  if (delivered) return isThatChange ? attempts : { ...common, ...delivered };
 
   const lost = lossOf(built.at(-1), unit, attempts);
   const byHand = assessByHand(facts, task, unit, lost !== null);

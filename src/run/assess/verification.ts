@@ -2,12 +2,12 @@ import type { PlannedFile, Task } from "../../plan/plan.ts";
 import { digest } from "../../text/digest.ts";
 import { type CommandResult, passed } from "../command-result.ts";
 import { planRemovalMessage, repairCommitMessage } from "../commit-messages.ts";
-import type { Job, SummariseJob, WorkRecord } from "../job.ts";
+import { type Job, type SummariseJob, verifyJob, type WorkRecord } from "../job.ts";
 import { jobKey, planRemovalId, verificationSubject } from "../keys.ts";
 import type { Changed, JobKey, Summarised, Verified } from "../result.ts";
 import { isAppsCommit, resultOf, resultsOf } from "../run.ts";
 import { type Approved, choicesAbout, type Implementation, type LastVerification, type Work } from "../situation.ts";
-import { allPassed, assessAttempts, deliveredBy, verifyJob } from "./attempts.ts";
+import { allPassed, assessAttempts, deliveredBy } from "./attempts.ts";
 import { isOnBranch, landingOf, landJob } from "./landing.ts";
 import { preflightOf } from "./planning.ts";
 

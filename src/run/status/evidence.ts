@@ -76,6 +76,7 @@ export function describeFailure(failure: Failure): Text {
     case "commands":
       return t`${failedCommands(failure.runs)} failed.`;
     case "findings":
+    case "doubts":
       return sentences(...failure.findings.slice(0, 5).map(({ message }) => quote(message)));
     case "conflict":
       return t`The change conflicts with newer commits in ${series(failure.paths.map(code))}.`;
@@ -87,11 +88,11 @@ export function describeFailure(failure: Failure): Text {
 /** Each failed attempt: what the app found, and what the model said of it. */
 export function attemptHistory(failed: FailedAttempt[]): Block[] {
   let number = 0;
-  return failed.flatMap(({ change, failure, overtaken }) => [
-    ...paragraphs(
-      t`${strong(overtaken ? "Overtaken by a newer commit." : `Attempt ${++number}.`)} ${describeFailure(failure)}`,
-    ),
-    ...modelsAccount(change.summary, 1_500),
+  const titleOf = ({ failure, overtaken }: FailedAttempt): string =>
+    overtaken ? "Overtaken by a newer commit." : failure.kind === "doubts" ? "Sent back once." : `Attempt ${++number}.`;
+  return failed.flatMap((attempt) => [
+    ...paragraphs(t`${strong(titleOf(attempt))} ${describeFailure(attempt.failure)}`),
+    ...modelsAccount(attempt.change.summary, 1_500),
   ]);
 }
 

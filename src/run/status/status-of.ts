@@ -14,6 +14,7 @@ import {
 } from "../../text/rich-text.ts";
 import { counted, short } from "../../text/wording.ts";
 import type { Ending } from "../intent.ts";
+import { isBackground } from "../keys.ts";
 import { type Facts, isImplementation, type Revision, type Situation } from "../situation.ts";
 import type { Annotation, Blocker, Status, Step } from "../status.ts";
 import { addUsage, type JobUsage, noUsage } from "../usage.ts";
@@ -34,7 +35,7 @@ export function withStatus(situation: Situation): RunWithStatus {
 
 function statusOf(situation: Situation): Status {
   const { stage, pausedBy, jobs, run, snapshot } = situation;
-  const idle = stage.phase === "blocked" || (pausedBy !== null && jobs.length === 0);
+  const idle = stage.phase === "blocked" || (pausedBy !== null && jobs.every(({ key }) => isBackground(key)));
   const blockers = blockersOf(situation);
   const steps = isImplementation(stage) ? stepsOf(stage, blockers) : [];
   const unread = unreadParts(situation);

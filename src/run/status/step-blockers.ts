@@ -1,10 +1,18 @@
-import { weakenings } from "../../proof/finding.ts";
+import type { Finding } from "../../proof/finding.ts";
 import { outOfReach } from "../../proof/judge-change.ts";
 import { digest } from "../../text/digest.ts";
-import { code, list, type Optional, quote, sentences, type Text, t } from "../../text/rich-text.ts";
-import { listed, short } from "../../text/wording.ts";
+import { code, list, type Optional, quote, sentences, series, type Text, t } from "../../text/rich-text.ts";
+import { counted, listed, short } from "../../text/wording.ts";
 import { verificationMentionKey } from "../keys.ts";
-import { FOLLOW_UP, type Implementation, namedWork, VERIFICATION, type Work, type WorkIn } from "../situation.ts";
+import {
+  FOLLOW_UP,
+  type Implementation,
+  namedWork,
+  unrepairedDefects,
+  VERIFICATION,
+  type Work,
+  type WorkIn,
+} from "../situation.ts";
 import type { Blocker, Move } from "../status.ts";
 import { blocker } from "./blockers.ts";
 import { attemptHistory, describeFailure, failedCommands, failingOutput, latestFailure } from "./evidence.ts";
@@ -14,7 +22,8 @@ export function stepBlockers(stage: Implementation): Blocker[] {
   return [
     ...namedWork(stage).flatMap(({ name, work }) => (work.state === "blocked" ? workBlocker(name, work) : [])),
     ...verificationBlockers(stage),
-    ...weakeningBlockers(stage),
+    ...reviewBlockers(stage),
+    ...doubtBlockers(stage),
     ...dismissalBlockers(stage),
   ];
 }
@@ -120,21 +129,47 @@ export function verificationBlockers({ verification, approval }: Implementation)
   }
 }
 
-function weakeningBlockers({ weakened }: Implementation): Blocker[] {
-  const open = weakened.filter(({ acceptedBy }) => acceptedBy === null);
+function doubtBlockers({ doubts }: Implementation): Blocker[] {
+  const open = doubts.filter(({ acceptedBy }) => acceptedBy === null);
   const title = `Waiting for a maintainer to accept ${listed([...new Set(open.map(({ step }) => step))], 3)}`;
-  return open.map(({ step, change }) =>
-    blocker({
+  return open.map(({ step, change, findings, runs }) => {
+    const accepted = series([...new Set(findings.map(({ kind }) => whatIsAccepted[kind] ?? "weaker tests"))]);
+    return blocker({
       kind: "weakened",
       step,
       title,
-      cause: t`${change.taskId ?? `A ${change.assignment}`} passed its commands, but may have weakened the tests.`,
-      details: list(weakenings(change).map(({ message }) => quote(message))),
+      cause: t`${change.taskId ?? (change.assignment === "follow-up" ? "A follow-up" : "A repair")} passed its commands, but they may not prove it.`,
+      details: list(findings.map(({ message }) => quote(message))),
+      evidence: failingOutput(runs),
       moves: movesOn(step, "accept"),
-      advice: t`If the change is sound, comment ${code(`/plan accept ${step}`)}; if not, push a fix and then accept, or change the plan.`,
+      advice: t`Comment ${code(`/plan accept ${step}`)} to accept ${accepted}. Otherwise push a fix and then accept, or change the plan.`,
       mentionKey: change.patch.id,
+    });
+  });
+}
+
+const whatIsAccepted: Partial<Record<Finding["kind"], string>> = {
+  broken: "this change of behaviour",
+  untested: "tests that caught no fault",
+};
+
+function reviewBlockers(stage: Implementation): Blocker[] {
+  const repair = unrepairedDefects(stage);
+  if (!repair || stage.review.state !== "done") return [];
+  const { defects } = stage.review;
+  return [
+    blocker({
+      kind: "defects",
+      step: VERIFICATION,
+      title: "Blocked: the review found a defect that was not repaired",
+      cause: t`The review proved ${counted(defects.length, "defect")}, and three attempts at a repair failed.`,
+      details: list(defects.map(({ text }) => quote(text, 1_000))),
+      evidence: [...failingOutput(defects.map(({ run }) => run)), ...attemptHistory(repair.failed)],
+      moves: movesOn(VERIFICATION, "retry", "accept"),
+      advice: t`Comment ${code(`/plan retry ${VERIFICATION} <hint>`)}, or ${code(`/plan accept ${VERIFICATION}`)} to go on without that repair.`,
+      mentionKey: digest(repair.subject, repair.retries),
     }),
-  );
+  ];
 }
 
 function dismissalBlockers({ approvalsToDismiss }: Implementation): Blocker[] {

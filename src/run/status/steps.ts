@@ -1,18 +1,20 @@
 import type { Task } from "../../plan/plan.ts";
-import { weakenings } from "../../proof/finding.ts";
 import { keepStart } from "../../text/cut.ts";
 import {
   type Block,
   heading,
+  list,
   paragraphs,
   quote,
   section,
   sentences,
   series,
+  strong,
   type Text,
   t,
 } from "../../text/rich-text.ts";
-import { listed, short } from "../../text/wording.ts";
+import { counted, listed, short } from "../../text/wording.ts";
+import { isReviewed } from "../assess/review.ts";
 import { passed } from "../command-result.ts";
 import type { Changed } from "../result.ts";
 import {
@@ -21,6 +23,8 @@ import {
   type Implementation,
   type LastVerification,
   MAX_ATTEMPTS,
+  type Shown,
+  unrepairedDefects,
   VERIFICATION,
   type Work,
   type WorkIn,
@@ -37,9 +41,18 @@ import {
   latestFailure,
   modelsAccount,
 } from "./evidence.ts";
+import {
+  describeSurvivor,
+  notLookedAt,
+  proofLines,
+  reviewFindings,
+  reviewLine,
+  survivorAnnotations,
+  survivorsOf,
+} from "./proof.ts";
 import { describeFailedPush } from "./step-blockers.ts";
 
-const WEAKENED = "Passed, but tests may be weaker";
+const DOUBTED = "Passed, but not proven";
 
 /** Tasks in dependency order, then follow-ups, then the last verification. */
 export function stepsOf(stage: Implementation, blockers: Blocker[]): Step[] {
@@ -92,11 +105,11 @@ function taskStep(stage: Implementation, task: Task, work: Work, blockers: Block
     kind: "task",
     id: task.id,
     title: task.title,
-    details: [...acceptances(stage, task.id), ...blockers.flatMap(describeBlocker), ...taskDetails(task, work)],
-    annotations: work.state === "verified" && work.change ? annotationsOf(work.change) : [],
+    details: [...blockers.flatMap(describeBlocker), ...doubtDetails(stage, task.id), ...taskDetails(stage, task, work)],
+    annotations: work.state === "verified" && work.change ? annotationsOf(stage, work.change) : [],
   };
   if (step.state !== "verified") return step;
-  if (blockers.length > 0) return { ...step, state: "blocked", label: WEAKENED };
+  if (blockers.length > 0) return { ...step, state: "blocked", label: DOUBTED };
   // A step speaks of the head, so it is not verified where the last verification saw the task's own commands fail.
   if (!("verified" in stage.verification)) return step;
   const { commit, runs } = stage.verification.verified;
@@ -111,12 +124,12 @@ function taskStep(stage: Implementation, task: Task, work: Work, blockers: Block
   };
 }
 
-function taskDetails(task: Task, work: Work): Block[] {
-  const history = work.failed.length > 0 ? [heading(3, "Failed attempts"), ...attemptHistory(work.failed)] : [];
+function taskDetails(stage: Implementation, task: Task, work: Work): Block[] {
+  const history = work.failed.length > 0 ? [heading(3, "Earlier attempts"), ...attemptHistory(work.failed)] : [];
   const pushed = failingOutput(work.failedPush?.runs);
   switch (work.state) {
     case "verified":
-      return [...evidence(work.verified), ...proof(task, work), ...history];
+      return [...whatWasShown(stage, task, work), ...evidence(work.verified), ...history];
     case "blocked":
       return [...(work.cause === "attempts" ? latestFailure(work.failed, work.failedPush) : pushed), ...history];
     case "skipped":
@@ -134,29 +147,55 @@ function taskDetails(task: Task, work: Work): Block[] {
   }
 }
 
-const withoutChange = {
-  fails: t`With the task's tests alone, verification fails without the change, so they do test it.`,
-  passes: t`With the task's tests alone, verification passes without it, so they may not test the change.`,
-};
-
-function proof(task: Task, { change, verified }: WorkIn<"verified">): Block[] {
-  if (!change) return paragraphs(t`This verifies commits that were already on the branch. No model was called for it.`);
-  const facts = [
-    verified.withoutChange && withoutChange[verified.withoutChange],
-    t`${change.lines} lines changed; the plan estimated ${task.estimatedLines}.`,
-    ...deviationsOf(change),
+function whatWasShown(stage: Implementation, task: Task, { change }: WorkIn<"verified">): Block[] {
+  if (!change) {
+    return paragraphs(
+      t`This verifies commits that were already on the branch. No model was called for it, and no old test or probe was run.`,
+    );
+  }
+  const shown = shownFor(stage, change);
+  return [
+    ...list([
+      t`${strong("Commands:")} ${series(task.commands.map(command))} passed.`,
+      ...proofLines(shown),
+      notLookedAt(shown, t`the plan's other commands and the review, which the ${VERIFICATION} check reports`),
+    ]),
+    ...section(heading(3, "Faults that no test noticed"), shown.flatMap(survivorsOf).map(describeSurvivor)),
+    ...section(heading(3, "The change"), [
+      t`${change.lines} lines changed; the plan estimated ${task.estimatedLines}.`,
+      ...remarksOn(change),
+    ]),
+    ...modelsAccount(change.summary, 4_000),
   ];
-  return [...section(heading(3, "Proof"), facts), ...modelsAccount(change.summary, 4_000)];
+}
+
+function shownFor({ shown }: Implementation, { patch }: Changed): Shown[] {
+  return shown.filter(({ change }) => change.patch.id === patch.id);
+}
+
+/** What was shown about the whole branch, after the commands. */
+export function shownOverall(stage: Implementation): Text[] {
+  const { shown, review, tasks, approval } = stage;
+  const byHand = tasks.flatMap(({ task, work }) => (work.state === "verified" && !work.change ? task.id : []));
+  return [
+    ...proofLines(shown),
+    reviewLine(review),
+    notLookedAt(
+      shown,
+      byHand.length > 0 && t`the tests of ${series(byHand)}, which people pushed`,
+      approval.plan.verification.manual.length > 0 && t`the manual checks`,
+      t`behaviour that no test covers`,
+    ),
+  ];
 }
 
 function verificationStep(stage: Implementation, blockers: Blocker[]): Step {
-  const { verification, excused, weakened } = stage;
+  const { verification, excused, doubts, review } = stage;
   const [state, label] =
-    verification.state === "passed" && blockers.length > 0
-      ? (["blocked", WEAKENED] as const)
-      : stateOfVerification(verification);
+    (verification.state === "passed" && stateAfterPassing(stage, blockers)) || stateOfVerification(verification);
   const verified = "verified" in verification ? verification.verified : null;
-  const failed = "work" in verification ? verification.work.failed : [];
+  const repair = "work" in verification ? verification.work : review.state === "done" ? review.repair : null;
+  const failed = repair?.failed ?? [];
   return {
     kind: "verification",
     id: VERIFICATION,
@@ -167,7 +206,14 @@ function verificationStep(stage: Implementation, blockers: Blocker[]): Step {
     result: verified && { commit: verified.commit, passed: verification.state === "passed" },
     details: [
       ...blockers.flatMap(describeBlocker),
-      ...acceptances(stage, VERIFICATION),
+      ...doubtDetails(stage, VERIFICATION),
+      ...(verification.state === "passed"
+        ? list([
+            t`${strong("Commands:")} ${counted(verification.verified.runs.length, "command")} passed.`,
+            ...shownOverall(stage),
+          ])
+        : []),
+      ...section(heading(3, "The review"), reviewFindings(review)),
       ...paragraphs(
         excused.length > 0 &&
           t`Not run, since a maintainer accepted that it fails on the base: ${series(excused.map(command))}.`,
@@ -176,8 +222,20 @@ function verificationStep(stage: Implementation, blockers: Blocker[]): Step {
       ...(verified ? evidence(verified) : []),
       ...attemptHistory(failed),
     ],
-    annotations: weakened.flatMap(({ step, change }) => (step === VERIFICATION ? annotationsOf(change) : [])),
+    annotations: doubts.flatMap(({ step, change }) => (step === VERIFICATION ? annotationsOf(stage, change) : [])),
   };
+}
+
+/** Null if nothing else holds the step up. */
+function stateAfterPassing(stage: Implementation, blockers: Blocker[]): [StepState, label: string] | null {
+  const { review } = stage;
+  if (unrepairedDefects(stage)) return ["failed", "The review found a defect"];
+  if (isReviewed(stage)) return blockers.length > 0 ? ["blocked", DOUBTED] : null;
+  if (review.state !== "done") return ["running", "Passed; the review is running"];
+  return [
+    "running",
+    `The review found a defect; repair attempt ${attemptsSpent(review.repair?.failed ?? []) + 1} of ${MAX_ATTEMPTS}`,
+  ];
 }
 
 export function stateOfVerification(verification: LastVerification): [StepState, label: string] {
@@ -199,19 +257,19 @@ export function stateOfVerification(verification: LastVerification): [StepState,
   }
 }
 
-function acceptances({ weakened }: Implementation, id: string): Block[] {
-  return weakened.flatMap(({ step, change, acceptedBy }) =>
-    step === id && acceptedBy !== null
-      ? section(
-          t`${acceptedBy} accepted:`,
-          weakenings(change).map(({ message }) => quote(message)),
-        )
-      : [],
-  );
+/** The old tests' real failure while it is open, and afterwards who accepted what. */
+function doubtDetails({ doubts }: Implementation, id: string): Block[] {
+  return doubts.flatMap(({ step, findings, runs, acceptedBy }) => {
+    if (step !== id) return [];
+    const messages = findings.map(({ message }) => quote(message));
+    return acceptedBy === null ? failingOutput(runs) : section(t`${acceptedBy} accepted:`, messages);
+  });
 }
 
-export function deviationsOf({ findings, reasons }: Changed): Text[] {
+/** The findings that hold nothing up. */
+export function remarksOn({ findings, reasons }: Changed): Text[] {
   return findings.flatMap((finding) => {
+    if (finding.kind === "note") return [quote(finding.message)];
     if (finding.kind !== "deviation") return [];
     const reason = reasons.find(({ path }) => path === finding.path)?.reason;
     return [
@@ -220,32 +278,34 @@ export function deviationsOf({ findings, reasons }: Changed): Text[] {
   });
 }
 
-function annotationsOf({ findings, reasons }: Changed): Annotation[] {
-  return findings.flatMap((finding): Annotation[] => {
-    if (finding.kind === "weakened") {
-      return [{ path: finding.path, line: finding.line ?? 1, level: "warning", message: finding.message }];
-    }
-    if (finding.kind !== "deviation") return [];
-    const reason = reasons.find(({ path }) => path === finding.path)?.reason;
+function annotationsOf(stage: Implementation, change: Changed): Annotation[] {
+  const doubts = stage.doubts.flatMap((each) => (each.change.patch.id === change.patch.id ? each.findings : []));
+  const remarks = change.findings.filter(({ kind }) => kind === "deviation" || kind === "note");
+  const findings = [...doubts, ...remarks].flatMap((finding): Annotation[] => {
+    if (!("path" in finding)) return [];
+    const reason = finding.kind === "deviation" && change.reasons.find(({ path }) => path === finding.path)?.reason;
     const message = keepStart(reason ? `${finding.message} ${reason}` : finding.message, 2_000);
-    return [{ path: finding.path, line: 1, level: "notice", message }];
+    const line = ("line" in finding && finding.line) || 1;
+    return [{ path: finding.path, line, level: doubts.includes(finding) ? "warning" : "notice", message }];
   });
+  return [...findings, ...shownFor(stage, change).flatMap((shown) => survivorAnnotations(shown, stage.shown))];
 }
 
 /** Plain text, for the handover when a run ends early. */
-export function unfinishedWork({ tasks, followUps, verification, weakened }: Implementation): string[] {
-  const isWeakened = (id: string): boolean => weakened.some(({ step, acceptedBy }) => step === id && !acceptedBy);
+export function unfinishedWork({ tasks, followUps, verification, doubts, review }: Implementation): string[] {
+  const isDoubted = (id: string): boolean => doubts.some(({ step, acceptedBy }) => step === id && !acceptedBy);
   const open = tasks.flatMap(({ task, work }) => {
-    if (work.state === "verified" && !isWeakened(task.id)) return [];
+    if (work.state === "verified" && !isDoubted(task.id)) return [];
     const [state, label] = stateOfWork(work);
-    const words = state === "verified" ? WEAKENED : state === "running" || state === "waiting" ? "Not built" : label;
+    const words = state === "verified" ? DOUBTED : state === "running" || state === "waiting" ? "Not built" : label;
     return `${task.id}: ${task.title} (${words.toLowerCase()})`;
   });
   const followUp = followUps.some(({ work }) => ["running", "waiting", "blocked"].includes(work.state));
-  const verified = verification.state === "passed" && !isWeakened(VERIFICATION);
+  const verified = verification.state === "passed" && !isDoubted(VERIFICATION);
   return [
     ...open,
     ...(followUp ? ["The changes asked for in review"] : []),
     ...(verified ? [] : ["The last verification, on a clean checkout"]),
+    ...(verified && !isReviewed({ review }) ? ["The review, or the repair of what it found"] : []),
   ];
 }

@@ -1,5 +1,4 @@
 import type { Task } from "../../plan/plan.ts";
-import { weakenings } from "../../proof/finding.ts";
 import {
   type Block,
   heading,
@@ -17,12 +16,13 @@ import {
 import { counted, listed, short } from "../../text/wording.ts";
 import { isOnBranch } from "../assess/landing.ts";
 import type { Changed } from "../result.ts";
-import { attemptsSpent, type Facts, type Implementation, type Work, type WorkIn } from "../situation.ts";
+import { attemptsSpent, type Facts, type Implementation, spendsAttempt, type Work, type WorkIn } from "../situation.ts";
 import type { Step } from "../status.ts";
 import { causeAndAdvice } from "./blockers.ts";
 import { command, describeFailure } from "./evidence.ts";
+import { describeSurvivor, reviewFindings, survivorsOf } from "./proof.ts";
 import { verificationBlockers } from "./step-blockers.ts";
-import { deviationsOf, stateOfVerification } from "./steps.ts";
+import { remarksOn, shownOverall, stateOfVerification } from "./steps.ts";
 
 /** The three-part summary. States and figures come from the record; the model adds only what is marked as its own. */
 export function summaryOfWork(facts: Facts, stage: Implementation, steps: Step[]): Block[] {
@@ -49,6 +49,8 @@ export function summaryOfWork(facts: Facts, stage: Implementation, steps: Step[]
       ),
       verificationItem(stage),
     ]),
+    ...section(t`What else was shown:`, shownOverall(stage)),
+    ...section(t`Faults that no test noticed:`, stage.shown.flatMap(survivorsOf).map(describeSurvivor), 10),
     ...section(
       t`Key decisions, in the model's words:`,
       changesOf(stage).flatMap(({ memory }) => memory.map((note) => quote(note))),
@@ -62,8 +64,10 @@ export function summaryOfWork(facts: Facts, stage: Implementation, steps: Step[]
   ];
 }
 
-function changesOf({ tasks, followUps, repairs }: Implementation): Changed[] {
-  const works = [...tasks, ...followUps].map(({ work }) => work);
+function changesOf({ tasks, followUps, repairs, review }: Implementation): Changed[] {
+  const works = [...tasks, ...followUps]
+    .map(({ work }) => work)
+    .concat((review.state === "done" && review.repair) || []);
   return [...works.flatMap((work) => (work.state === "verified" && work.change) || []), ...repairs];
 }
 
@@ -87,7 +91,7 @@ function verificationItem({ verification }: Implementation): Text {
 }
 
 function issuesOf(stage: Implementation): Optional<Text>[] {
-  const { tasks, repairs, leftovers, weakened, excused, verification, summary } = stage;
+  const { tasks, repairs, leftovers, doubts, review, excused, verification, summary } = stage;
   const steps = [...tasks.map(({ work }) => work), verification];
   const flaky = new Set(steps.flatMap((step) => ("verified" in step ? step.verified.flaky : [])));
   return [
@@ -102,23 +106,22 @@ function issuesOf(stage: Implementation): Optional<Text>[] {
       (text) => t`${command(text)} is flaky: it failed, and passed only when run again in the same checkout.`,
     ),
     ...excused.map((text) => t`${command(text)} fails, as it does on the base; a maintainer accepted that.`),
-    ...weakened.flatMap(({ change, acceptedBy }) =>
-      weakenings(change).map(
-        ({ message }) => t`${message} ${acceptedBy ? t`Accepted by ${acceptedBy}.` : t`Not accepted yet.`}`,
-      ),
+    ...reviewFindings(review),
+    ...doubts.flatMap(({ findings, acceptedBy }) =>
+      findings.map(({ message }) => t`${message} ${acceptedBy ? t`Accepted by ${acceptedBy}.` : t`Not accepted yet.`}`),
     ),
-    ...changesOf(stage).flatMap(deviationsOf),
+    ...changesOf(stage).flatMap(remarksOn),
     ...(summary?.issues ?? []).map((text) => t`The model notes: ${quote(text, 1_000)}`),
     summary?.failure ? t`The model's part of this summary is missing. ${summary.failure}` : null,
   ];
 }
 
-/** An attempt that a newer commit overtook had passed, so it does not count as trouble. */
+/** An attempt that was overtaken or sent back had passed, so it does not count as trouble. */
 function troubleWith(task: Task, work: WorkIn<"verified">): Optional<Text> {
   if (work.retries > 0) {
     return t`${task.id} was blocked, and passed ${work.change ? "when a maintainer retried it" : "as it then stood on the branch"}.`;
   }
-  const first = work.failed.find(({ overtaken }) => !overtaken);
+  const first = work.failed.find(spendsAttempt);
   const attempts = counted(attemptsSpent(work.failed), "failed attempt");
   return first && t`${task.id} passed after ${attempts}. At first: ${describeFailure(first.failure)}`;
 }

@@ -59,8 +59,8 @@ test.each([
 });
 
 test("accepting one task's weaker tests accepts no other's", () => {
-  const { weakened, phase } = assess(commanded(runs["with weaker tests"], "/plan accept T2")).stage;
-  expect([phase, weakened.map(({ acceptedBy }) => acceptedBy)]).toEqual(["blocked", [null, "maintainer", null]]);
+  const { doubts, phase } = assess(commanded(runs["with weaker tests"], "/plan accept T2")).stage;
+  expect([phase, doubts.map(({ acceptedBy }) => acceptedBy)]).toEqual(["blocked", [null, "maintainer", null]]);
 });
 
 test("a skip lasts only as long as the approval under which it was chosen", () => {

@@ -4,8 +4,8 @@ import type { Figure } from "../figure.ts";
 import { inSteps, planOf, slow, solves, submits } from "../project.ts";
 import { implement, inWorld, plan } from "../scene.ts";
 
-/** Two for four tasks side by side, two for the fifth, and one for the summary. */
-const CALLS_IN_A_ROW = 5;
+/** Two for four tasks side by side, two for the fifth, one for the review and one for the summary. */
+const CALLS_IN_A_ROW = 6;
 
 /** A reviewer takes at least this long to read a plan, by when the pacer allows a whole burst again. */
 const READING_MS = 20_000;
@@ -14,6 +14,7 @@ export function implementing(main: string, { paced = false, callMs = 5_000 } = {
   const model = {
     planner: submits(planOf(5)),
     implementer: slow(callMs, inSteps(2, solves)),
+    reviewer: slow(callMs, honestModel.reviewer),
     summariser: slow(callMs, honestModel.summariser),
   };
   const env = paced ? { PLANFIRST_WRITES_PER_MINUTE: "60" } : {};

@@ -1,0 +1,124 @@
+import type { Sha } from "../../git/objects.ts";
+import { changedTests } from "../../proof/changed-tests.ts";
+import type { JudgedFile } from "../../proof/finding.ts";
+import { type Probe, probesFor } from "../../proof/probes.ts";
+import { counts, MAX_PROBES, type ProbeResult, type Probing } from "../../proof/proof.ts";
+import type { Test } from "../../proof/read-tests.ts";
+import { probeVerdict } from "../../proof/test-output.ts";
+import { type CommandResult, passed } from "../../run/command-result.ts";
+import type { ProbeJob } from "../../run/job.ts";
+import type { Probed } from "../../run/result.ts";
+import type { Workspace } from "../../sandbox/sandbox.ts";
+import { applyStored, nullIfSetupFailed, onCleanCheckout, setupOf } from "../checkout.ts";
+import type { JobContext } from "../context.ts";
+import { parse } from "./parse.ts";
+import { readChange } from "./read-change.ts";
+import { runApproved, staleCacheGuard, withTexts } from "./trial.ts";
+
+/** Probes that count for nothing cost a run too. */
+const MAX_TRIES = 2 * MAX_PROBES;
+const TRIES_WITH_SETUP = 2;
+
+/** A change whose commands pass: its commit, its files, those runs, and the tests that it added or edited. */
+type Passing = { commit: Sha; files: JudgedFile[]; runs: CommandResult[]; freshTests: Test[] };
+
+export function asPassing(commit: Sha, files: JudgedFile[], runs: CommandResult[]): Passing {
+  // One that may skip itself on this machine cannot be asked to catch anything.
+  const freshTests = changedTests(files).flatMap(({ fresh }) => fresh.filter(({ skips }) => skips.length === 0));
+  return { commit, files, runs, freshTests };
+}
+
+type Try = (probe: Probe) => Promise<ProbeResult["verdict"]>;
+
+const isCaught = ({ verdict }: ProbeResult): boolean => verdict === "caught";
+
+/** Tries probes until the tests catch one. `workspace` holds the change. */
+export async function probeUntilCaught(context: JobContext, workspace: Workspace, change: Passing): Promise<Probing> {
+  const probes = probesFor(change.files);
+  if (probes.length === 0) return { kind: "no-code" };
+  const results = await tryInTurn(probes, await inPlace(context, workspace, change), [], isCaught);
+  const haveNoEffect =
+    results.some(counts) && results.every(({ verdict }) => verdict === "survived" || verdict === "void");
+  if (haveNoEffect && (await setupOf(context, change.commit)).length > 0) {
+    const again = await tryInTurn(probes.slice(0, TRIES_WITH_SETUP), afterSetup(context, change), [], isCaught);
+    if (again.some(isCaught))
+      return { kind: "probed", results: again, more: again.length < probes.length, needsSetup: true };
+  }
+  const more = results.some(isCaught) && results.length < probes.length && hasRoom(results);
+  return { kind: "probed", results, more, needsSetup: false };
+}
+
+/** The probes after a task's first catch. They only inform, so whatever goes wrong leaves them untried. */
+export async function probeFurther(job: ProbeJob, context: JobContext): Promise<Probed> {
+  const { clone } = context;
+  const nothing: Probed = { kind: "probed", results: [] };
+  const applied = await applyStored(context, job.patch, job.patch.base);
+  if (applied.kind !== "applied") return nothing;
+  const files = await readChange(clone, await clone.changes(job.patch.base, applied.commit));
+  const change = asPassing(applied.commit, files, job.runs);
+  const rest = probesFor(files).slice(job.tried.length);
+  if (job.needsSetup) return { ...nothing, results: await tryInTurn(rest, afterSetup(context, change), job.tried) };
+
+  const results = await onCleanCheckout(context, applied.commit, async (workspace) => {
+    // Also warms the caches, as the runs that set the probes' time limits had them.
+    for (const { command } of job.runs) if (!passed(await runApproved(context, workspace, command))) return [];
+    return tryInTurn(rest, await inPlace(context, workspace, change), job.tried);
+  }).catch(nullIfSetupFailed);
+  return { ...nothing, results: results ?? [] };
+}
+
+function hasRoom(results: ProbeResult[]): boolean {
+  return results.length < MAX_TRIES && results.filter(counts).length < MAX_PROBES;
+}
+
+async function tryInTurn(
+  probes: Probe[],
+  attempt: Try,
+  earlier: ProbeResult[],
+  isEnough: (result: ProbeResult) => boolean = () => false,
+): Promise<ProbeResult[]> {
+  const results: ProbeResult[] = [];
+  for (const probe of probes) {
+    if (results.some(isEnough) || !hasRoom([...earlier, ...results])) break;
+    // Where the grammar does not know all of the file's syntax, the compiler decides.
+    const parses = probe.tree.hasErrors || (await parse(probe.path, probe.text()))?.hasErrors === false;
+    const { path, line, fault } = probe;
+    results.push({ path, line, fault, verdict: parses ? await attempt(probe) : "void" });
+  }
+  return results;
+}
+
+/** Writes each probe over its file, and the file back afterwards. */
+async function inPlace(context: JobContext, workspace: Workspace, change: Passing): Promise<Try> {
+  const guard = staleCacheGuard(context.signal);
+  for (const { path, after } of change.files) await guard(path, after ?? "");
+  return async ({ path, text, tree }) => {
+    await guard(path, text());
+    if ((await workspace.files.write(path, text())).kind === "refused") return "void";
+    const verdict = await judge(context, workspace, change, path);
+    await workspace.files.write(path, tree.source);
+    return verdict;
+  };
+}
+
+/** For tests that import what setup built or installed, and not the source itself. */
+function afterSetup(context: JobContext, change: Passing): Try {
+  return async ({ path, text }) => {
+    const commit = await withTexts(context, change.commit, [{ path, text: text() }]);
+    const verdict = onCleanCheckout(context, commit, (workspace) => judge(context, workspace, change, path));
+    return (await verdict.catch(nullIfSetupFailed)) ?? "void";
+  };
+}
+
+/** A catch by any of the commands counts, even if a linter among them has objected. */
+async function judge(context: JobContext, workspace: Workspace, change: Passing, path: string): ReturnType<Try> {
+  const verdicts: ProbeResult["verdict"][] = [];
+  for (const passing of change.runs) {
+    // A probe can make a loop endless.
+    const run = await runApproved(context, workspace, passing.command, 3 * passing.durationMs + 20_000);
+    const verdict = probeVerdict(path, run, passing, change.freshTests);
+    if (verdict === "caught") return verdict;
+    verdicts.push(verdict);
+  }
+  return verdicts.includes("old-tests") ? "old-tests" : verdicts.includes("void") ? "void" : "survived";
+}

@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Sha } from "../../git/objects.ts";
+import { type CommandResult, passed } from "../../run/command-result.ts";
+import type { Workspace } from "../../sandbox/sandbox.ts";
+import type { JobContext } from "../context.ts";
+
+/** Runs a command as the plan's commands are run. */
+export function runApproved(
+  { timeLimitMs, settings }: JobContext,
+  workspace: Workspace,
+  command: string,
+  timeoutMs = timeLimitMs,
+): Promise<CommandResult> {
+  return workspace.run(command, { timeoutMs: Math.min(timeoutMs, timeLimitMs), services: settings.services });
+}
+
+/** A failure counts only if it happens twice. `flaky`: it passed the second time. */
+export async function runTwiceIfFailing(
+  context: JobContext,
+  workspace: Workspace,
+  command: string,
+): Promise<{ run: CommandResult; flaky: boolean }> {
+  const first = await runApproved(context, workspace, command);
+  const second = passed(first) || first.timedOut ? null : await runApproved(context, workspace, command);
+  return second && passed(second) ? { run: second, flaky: true } : { run: first, flaky: false };
+}
+
+/** A commit in the clone alone, in which each of these files has the given text. */
+export async function withTexts(
+  { clone }: JobContext,
+  onto: Sha,
+  files: { path: string; text: string }[],
+): Promise<Sha> {
+  if (files.length === 0) return onto;
+  const patches = await Promise.all(files.map(({ path, text }) => clone.patchFile(onto, path, text)));
+  const applied = await clone.apply(Buffer.concat(patches), onto);
+  if (applied.kind !== "applied") throw new Error("A changed file could not be written to a commit.");
+  return applied.commit;
+}
+
+/**
+ * Python and some builds take a file for unchanged if its size, and its time in whole seconds, are. So before a file
+ * gets a text of a size that it has had, this waits until that second is over.
+ */
+export function staleCacheGuard(signal: AbortSignal): (path: string, text: string) => Promise<void> {
+  const written = new Map<string, number>();
+  return async (path, text) => {
+    const version = `${Buffer.byteLength(text)} ${path}`;
+    const waitMs = (written.get(version) ?? 0) + 1_200 - Date.now();
+    if (waitMs > 0) await sleep(waitMs, undefined, { signal });
+    written.set(version, Date.now());
+  };
+}

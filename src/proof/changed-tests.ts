@@ -2,7 +2,7 @@ import { listed } from "../text/wording.ts";
 import { isNamedAsTest, isTestFile } from "./file-kinds.ts";
 import { type Finding, inBackticks, type JudgedFile, weakened } from "./finding.ts";
 import { type Marker, readTests, type Test, type TestFile } from "./read-tests.ts";
-import { isString, tokensIn } from "./syntax.ts";
+import { isFunction, isImport, isString, type SyntaxNode, tokensIn } from "./syntax.ts";
 
 /** What a change did to one file's tests. */
 export type TestChange = {
@@ -40,7 +40,16 @@ export function changedTests(files: JudgedFile[]): TestChange[] {
     const old = before.tests.map((test) => ({ test, now: successors.get(test) }));
     const testsStay = old.every(({ test, now }) => now?.path === file.path && sameCode(test, now.test));
     const fresh = after.tests.filter((test) => !kept.has(test));
-    return { file, before, after, old, fresh, effect: testsStay ? effectAround(file, before, after) : "altered" };
+    // In Python and Ruby, a second function of the same name takes the place of the first.
+    const replacesOld = fresh.some(({ name, node }) => isFunction(node) && old.some(({ test }) => test.name === name));
+    return {
+      file,
+      before,
+      after,
+      old,
+      fresh,
+      effect: testsStay && !replacesOld ? effectAround(file, before, after) : "altered",
+    };
   });
 }
 
@@ -113,7 +122,10 @@ export function lostTests(changes: TestChange[], isDeclared: (path: string) => b
     ...newMarkers(change.before.onlys, change.after.onlys).map((marker) =>
       weakened(change.file.path, marker.line, `has a new ${describe(marker)}, which keeps other tests from running.`),
     ),
-    ...(isDeclared(change.file.path) ? [] : [...skippedTests(change), ...removedTests(change)]),
+    ...(isDeclared(change.file.path) ? [] : [...skippedTests(change), ...removedTests(change)]).map((finding) => ({
+      ...finding,
+      declarable: true,
+    })),
   ]);
 }
 
@@ -132,15 +144,18 @@ function skippedTests({ old }: TestChange): Finding[] {
 
 const assertion =
   /assert|expect|should|verify|check|require|raise|throw|panic|fail|fatal|error|warns|unwrap|equal|^t$|^ok$/i;
-const asserts = ({ body, node }: Test): boolean =>
-  tokensIn(body ?? node).some((token) => !isString(token) && assertion.test(token.text));
+const asserts = (code: SyntaxNode): boolean =>
+  tokensIn(code, isImport).some((token) => !isString(token) && assertion.test(token.text));
 
 function removedTests({ file, before, after, old }: TestChange): Finding[] {
   const gone = old.flatMap(({ test, now }) => (now ? [] : test));
-  const emptied = old.flatMap(({ test, now }) => (now && asserts(test) && !asserts(now.test) ? test : []));
+  const emptied = old.flatMap(({ test, now }) =>
+    now && asserts(test.body ?? test.node) && !asserts(now.test.body ?? now.test.node) ? test : [],
+  );
   // A test can be a plain script, and `#[cfg(test)] mod tests;` stands for a file of tests.
   const hadUnnamedTests = old.length === 0 && (before.inline.length > 0 || isNamedAsTest(file.path));
-  const hasNone = file.status === "deleted" || after.inline.length < before.inline.length;
+  const [was, is] = [file.syntax.before, file.syntax.after].map((tree) => tree !== null && asserts(tree.root));
+  const hasNone = file.status === "deleted" || after.inline.length < before.inline.length || (was && !is);
   return [
     gone.length > 0 && `no longer has ${testNames(gone)}.`,
     emptied.length > 0 && `no longer asserts anything in ${testNames(emptied)}.`,

@@ -67,11 +67,17 @@ function brokenBehaviour({ path, failing }: OldTestResult): Finding {
 }
 
 function uncaught(probing: Probing | null): Finding[] {
-  const tried = probing?.kind === "probed" ? probing.results.filter(counts) : [];
-  const example = tried.find(({ verdict }) => verdict === "survived") ?? tried[0];
+  const results = probing?.kind === "probed" ? probing.results : [];
+  const tried = results.filter(counts);
+  const example = tried.find(({ verdict }) => verdict === "survived") ?? tried[0] ?? results[0];
   if (!example || tried.some(({ verdict }) => verdict === "caught")) return [];
   const { path, line, fault, verdict } = example;
-  const outcome = verdict === "survived" ? "They still pass" : "Only older tests fail";
-  const message = `The task's tests caught none of ${counted(tried.length, "small fault")} in the changed lines. ${outcome} if ${fault}, on line ${line} of ${inBackticks(path)}.`;
+  const outcome =
+    verdict === "survived"
+      ? "They still pass"
+      : verdict === "old-tests"
+        ? "Only older tests fail"
+        : "The commands stop before any test fails";
+  const message = `The task's tests caught none of ${counted(tried.length || results.length, "small fault")} in the changed lines. ${outcome} if ${fault}, on line ${line} of ${inBackticks(path)}.`;
   return [{ kind: "untested", path, line, message }];
 }

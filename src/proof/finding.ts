@@ -10,7 +10,14 @@ export const findingSchema = z.discriminatedUnion("kind", [
   // The change touches what a task may never touch, or only when the plan lists it. The attempt fails.
   z.object({ kind: z.literal("forbidden"), path: z.string(), message: z.string() }),
   // Tests may prove less than before. A maintainer must accept it.
-  z.object({ kind: z.literal("weakened"), path: z.string(), line: z.number().nullable(), message: z.string() }),
+  z.object({
+    kind: z.literal("weakened"),
+    path: z.string(),
+    line: z.number().nullable(),
+    message: z.string(),
+    /** It is about old tests that are gone, which the plan may declare under Breaks. */
+    declarable: z.boolean().optional(),
+  }),
   // An old test fails against the new code, and the plan does not declare that. A maintainer must accept it.
   z.object({ kind: z.literal("broken"), path: z.string(), message: z.string() }),
   // The task's tests caught no probe. A maintainer must accept it.

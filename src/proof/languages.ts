@@ -17,6 +17,8 @@ export type Language = {
   fail(a: string, b: string, test?: SyntaxNode): string;
   /** A statement that leaves `fn` at once, and that the compiler takes although code follows. */
   leave(fn: SyntaxNode): string;
+  /** Whether a test can be a plain script, with its checks at the top level. */
+  hasScripts?: true;
   not?: string;
   emptyStatement?: string;
 };
@@ -31,6 +33,7 @@ const javascript: Language = {
   only: /^(?:it|test|describe|suite|context|specify)(?:\.\w+)*(?:\.|\[["'`])only\b|^f(?:it|describe)$|^only:true|^process\.exit$/,
   fail: (a, b) => `if (Date.now()) throw new Error(["${a}", "${b}"].join(""));`,
   leave: () => "if (Date.now()) return undefined;",
+  hasScripts: true,
 };
 
 const typescript = { ...javascript, leave: () => "if (Date.now()) return undefined as never;" };
@@ -47,6 +50,7 @@ const languages: Language[] = [
     only: /^(?:pytest\.exit|os\._exit)$/,
     fail: (a, b) => `assert False, "${a}" + "${b}"`,
     leave: () => "return",
+    hasScripts: true,
     not: "not ",
     emptyStatement: "pass",
   },
@@ -94,6 +98,7 @@ const languages: Language[] = [
     skip: /^(?:skip|pending|omit|x(?:it|specify|example|scenario|describe|context))$|^(?:skip|pending):(?!false)|^:(?:skip|pending)$/,
     only: /^f(?:it|describe|context)$|^focus:true|^:focus$/,
     fail: (a, b) => `raise "${a}" + "${b}"`,
+    hasScripts: true,
     leave: () => "return",
   },
   {

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import { nodesIn, parseShell } from "../plan/shell/parse.ts";
+import { digest } from "../text/digest.ts";
 import { sameCode, type TestChange } from "./changed-tests.ts";
 import { isNamedAsTest, isTestFile } from "./file-kinds.ts";
 import { languageOf } from "./languages.ts";
-import { applyEdits, atStartOf, type Edit } from "./syntax.ts";
+import { applyEdits, atStartOf, contains, type Edit, type SyntaxNode } from "./syntax.ts";
 
-const MAX_TRIPWIRES_A_FILE = 5;
+const MAX_TRIPWIRES_A_FILE = 20;
 
 /** Whether the file has tests of its own, unlike a helper, a fixture or a snapshot. */
 export function holdsTests({ file, before }: TestChange): boolean {
@@ -19,7 +20,7 @@ export function withOldInlineTests({ file, before, after }: TestChange, edits: E
     after.inline.map((range) => ({ ...range, text: "" })),
   );
   const tests = before.inline.map(({ start, end }) => {
-    const own = edits.filter((edit) => start <= edit.start && edit.end <= end);
+    const own = edits.filter((edit) => contains({ start, end }, edit));
     const shifted = own.map((edit) => ({ ...edit, start: edit.start - start, end: edit.end - start }));
     return applyEdits((file.before ?? "").slice(start, end), shifted);
   });
@@ -32,31 +33,38 @@ export function withOldInlineTests({ file, before, after }: TestChange, edits: E
  */
 export type Tripwired = { path: string; text: string; words: string[] };
 
-/** Puts tripwires into the tests that the change altered, or into the first ones. Null if there is no place for one. */
-export function withTripwires(change: TestChange, fileNumber: number): Tripwired | null {
+/** Puts tripwires into the tests that the change altered, or else into the first. Null if none is left to be `seen`. */
+export function tripwiresFor(change: TestChange, seen: ReadonlySet<string>): Tripwired | null {
   const { file, old } = change;
   const [language, source] = [languageOf(file.path), file.before];
   if (!language || source === null || !holdsTests(change)) return null;
-  const halves = (index: number): [string, string] => ["tripwire", `_${fileNumber}_${index}_`];
+  const wire = (start: number, test?: SyntaxNode): { word: string; statement: string } => {
+    const id = digest(file.path, start);
+    return { word: `tripwire${id}`, statement: language.fail("tripwire", id, test) };
+  };
+  if (old.length === 0) {
+    const { word, statement } = wire(0);
+    return language.hasScripts && !seen.has(word)
+      ? { path: file.path, text: `${source}\n${statement}\n`, words: [word] }
+      : null;
+  }
 
   const running = old.filter(({ test }) => test.skips.length === 0);
   const altered = running.filter(({ test, now }) => !now || !sameCode(test, now.test));
-  const chosen = (altered.length > 0 ? altered : running).map(({ test }) => test);
-  const edits = chosen
+  const chosen = (altered.length > 0 ? altered : running.slice(0, 1)).map(({ test }) => test);
+  const wires = chosen
     // The tripwire of a test would keep the tests inside it from starting.
-    .filter((test) => !chosen.some((other) => other.start < test.start && test.end <= other.end))
+    .filter((test) => !chosen.some((other) => other !== test && contains(other, test)))
     .slice(0, MAX_TRIPWIRES_A_FILE)
-    .flatMap(({ body, node }, index) => {
-      const edit = body && atStartOf(body, language.fail(...halves(index), node), source);
-      return edit ? [{ edit, word: halves(index).join("") }] : [];
+    .flatMap(({ body, node, start }) => {
+      const { word, statement } = wire(start, node);
+      const edit = body && atStartOf(body, statement, source);
+      return edit && !seen.has(word) ? [{ edit, word }] : [];
     });
-  if (old.length === 0) {
-    return { path: file.path, text: `${source}\n${language.fail(...halves(0))}\n`, words: [halves(0).join("")] };
-  }
-  if (edits.length === 0) return null;
-  const all = edits.map(({ edit }) => edit);
-  const text = isTestFile(file.path) ? applyEdits(source, all) : withOldInlineTests(change, all);
-  return { path: file.path, text, words: edits.map(({ word }) => word) };
+  if (wires.length === 0) return null;
+  const edits = wires.map(({ edit }) => edit);
+  const text = isTestFile(file.path) ? applyEdits(source, edits) : withOldInlineTests(change, edits);
+  return { path: file.path, text, words: wires.map(({ word }) => word) };
 }
 
 /** The approved commands: the step's `own`, and the `others` of the plan. */

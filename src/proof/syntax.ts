@@ -104,11 +104,14 @@ export function spelling(token: SyntaxNode): string {
 /** Makes `statement` the first of a function's body. Null for a body that is one expression, unless it can be wrapped. */
 export function atStartOf(body: SyntaxNode, statement: string, source: string): Edit | null {
   const at = (start: number, text: string): Edit => ({ start, end: start, text });
-  if (body.children[0]?.type === "{") return at(body.start + 1, ` ${statement} `);
+  const marginOf = ({ start }: SyntaxNode): string => source.slice(source.lastIndexOf("\n", start - 1) + 1, start);
+  // On a line of its own where the others have one, which a formatter's check is more likely to take.
+  const before = (first: SyntaxNode, separator: string): Edit =>
+    at(first.start, marginOf(first).trim() === "" ? `${statement}\n${marginOf(first)}` : statement + separator);
+  const [opening, next] = body.children;
+  if (opening?.type === "{" && next) return before(next, " ");
   if (body.parent?.type === "arrow_function") {
     return { start: body.start, end: body.end, text: `{ ${statement} return ${body.text}; }` };
   }
-  if (!/^(?:block|body_statement|block_body)$/.test(body.type)) return null;
-  const before = source.slice(source.lastIndexOf("\n", body.start - 1) + 1, body.start);
-  return at(body.start, before.trim() === "" ? `${statement}\n${before}` : `${statement}; `);
+  return /^(?:block|body_statement|block_body)$/.test(body.type) ? before(body, "; ") : null;
 }

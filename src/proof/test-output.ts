@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { runsProjectCheck } from "../plan/shell/project-checks.ts";
 import type { ProbeResult } from "./proof.ts";
 
 // An exit code says that a command failed. These read its output for the little more that is needed: who failed.
@@ -38,27 +39,60 @@ const neverRan =
 const testFailed =
   /Assertion\w*(?:Error|Exception)|ERR_ASSERTION|\bexpect\(received|^\W*(?:FAILED|FAIL|Failed) |^\s*--- FAIL|panicked at|<<< (?:FAILURE|ERROR)|\b\d+ (?:failing|failed|failures?)\b|^\s*at (?:Test|TestContext)\.|^\s*(?:Test|TestContext)\.|^Failed examples|^FAILURES!/m;
 
+/** Those of the tests that a runner's report of failed tests names. */
+export function failedTests<T extends { name: string }>(failure: string, tests: T[]): T[] {
+  return testFailed.test(failure) ? namedIn(failure, tests) : [];
+}
+
+/** Taking new tests away fails such a limit, whatever the old ones do. */
+export function isCoverageLimit(failure: string): boolean {
+  return (
+    /coverage.*(?:threshold|not m[ee]+t|less than|fail.under|not reached)/i.test(failure) && !testFailed.test(failure)
+  );
+}
+
 type Run = { command: string; exitCode: number | null; output: string };
 
-/** Whether the tests caught a probe in `path`. `freshTests` are the tests that the change added or edited. */
-export function probeVerdict(
-  path: string,
-  run: Run,
-  passing: Run,
-  freshTests: { name: string }[],
-): ProbeResult["verdict"] {
+/** Whether a failed command did not find its program, or the test that it names. */
+export function neverStarted({ command, exitCode, output }: Run): boolean {
+  const files = command.match(/[\w-]+(?:\.\w+)+/g) ?? [];
+  const complaints = output.match(/^.*(?:cannot find|could not find|not found|no such file).*$/gim) ?? [];
+  return (
+    exitCode === 126 ||
+    exitCode === 127 ||
+    /no tests? (?:files )?(?:found|ran)/i.test(output) ||
+    complaints.some((line) => files.some((file) => line.includes(file)))
+  );
+}
+
+/** `objected`: the command failed, but not in a test. A linter, a formatter or a `grep` saw the text of the probe. */
+export type CommandVerdict = ProbeResult["verdict"] | "objected";
+
+/** What one command made of a probe in `path`. `freshTests` are the tests that the change added or edited. */
+export function commandVerdict(path: string, run: Run, passing: Run, freshTests: { name: string }[]): CommandVerdict {
   if (run.exitCode === 0) return "survived";
   const failure = newLines(run.output, passing.output);
   if (run.exitCode === null || neverRan.test(failure)) return "void";
+  const haveNames = freshTests.length > 0 && freshTests.every(({ name }) => fixedPartOf(name) !== "");
+  const isNamed = namedIn(failure, freshTests).length > 0;
   if (!testFailed.test(failure)) {
-    // A linter, a `grep` and an error on import name the faulty file. A script that just exits with 1 does not.
     const isBlamed = failure.includes(posix.basename(path)) || (failure.trim() === "" && run.command.includes(path));
-    return isBlamed ? "void" : "caught";
+    // A test that is a plain script may just exit with 1.
+    return !isBlamed && (isNamed || freshTests.length === 0) ? "caught" : "objected";
   }
-  const canTell =
-    freshTests.length > 0 &&
-    freshTests.every(({ name }) => fixedPartOf(name) !== "") &&
-    !/^\[\d+ bytes cut/m.test(run.output) &&
-    !/\s(?:-x|--bail|--maxfail|-failfast|--fail-fast)\b/.test(run.command);
-  return !canTell || namedIn(failure, freshTests).length > 0 ? "caught" : "old-tests";
+  const isComplete =
+    !/^\[\d+ bytes cut/m.test(run.output) && !/\s(?:-x|--bail|--maxfail|-failfast|--fail-fast)\b/.test(run.command);
+  return isNamed || !haveNames || !isComplete ? "caught" : "old-tests";
+}
+
+/** An objection leaves the word to the other commands, if one of them runs tests. */
+export function probeVerdict(verdicts: { command: string; verdict: CommandVerdict }[]): ProbeResult["verdict"] {
+  const has = (wanted: CommandVerdict): boolean => verdicts.some(({ verdict }) => verdict === wanted);
+  const decisive = (["caught", "old-tests", "void"] as const).find(has);
+  if (decisive) return decisive;
+  const testsPassed = verdicts.some(
+    ({ command, verdict }) =>
+      verdict === "survived" && /test|spec|mocha|jest|\b(?:tap|ava)\b/i.test(command) && runsProjectCheck(command),
+  );
+  return !has("objected") || testsPassed ? "survived" : "void";
 }

@@ -3,6 +3,7 @@ import { defaultSettings } from "../../src/config/repository-settings.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { change } from "../../src/jobs/change/change.ts";
 import { verify } from "../../src/jobs/verify.ts";
+import { verifyJob } from "../../src/run/job.ts";
 import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";
 import { anAgent } from "../agent/harness.ts";
 import { git } from "../git/sample-repository.ts";
@@ -67,6 +68,23 @@ export function useWorkbench() {
         const history = { notes: [], memory: [], hint: null, attempt: 1, earlier: [], continues: false };
         const files = [{ action: "edit", path }];
         return change({ kind: "change", assignment: { kind: "task", task }, files, ...about, ...history }, context);
+      },
+      /** Verifies a task that writes these files, with its old tests and probes. */
+      async prove(texts: Record<string, string>, command: string, order = {}) {
+        const parts = await Promise.all(
+          Object.entries(texts).map(([path, text]) => clone.patchFile(commit, path, text)),
+        );
+        patches.set("edit", Buffer.concat(parts));
+        const files = Object.keys(texts).map((path) => ({ action: "edit", path }));
+        const prove = { files, breaks: [], otherCommands: [], oldTestsFrom: null, probes: true, ...order };
+        const job = verifyJob({
+          key: "verify",
+          commit,
+          patch: { id: "edit", base: commit },
+          commands: [command],
+          prove,
+        });
+        return (await verify(job, context)).proof;
       },
       /** Verifies a change that gives `a.txt` the text "new". */
       async verify(...commands: string[]) {

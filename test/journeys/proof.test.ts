@@ -117,7 +117,9 @@ test("a filter that leaves the altered test out is not taken for a run of it", a
   ];
   const { check } = await carryOut({ task, model: does([testsBecome(adds, rounds.replace("0.3)", "0.3, 'cents')"))]) });
 
-  expect(textOf(check)).toContain("No command was seen to run the old version of `test/total.test.js`");
+  expect(textOf(check)).toContain(
+    "No command was seen to run all that changed in the old version of `test/total.test.js`",
+  );
 });
 
 describe("tests that catch no probe are held, and one Accept lets them through:", () => {

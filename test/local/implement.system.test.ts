@@ -150,6 +150,17 @@ describe("a run that is not done", () => {
     expect(user.model.requests.map(taskOf)).toEqual(["T1"]);
   });
 
+  test("that shows little says so, in the words of the checks on GitHub", async () => {
+    const idle = {
+      "src/shout.js": "// Later.\n",
+      "test/shout.test.js": 'import assert from "node:assert";\n\nassert.ok(true);\n',
+    };
+    const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: () => writesFiles(idle) } });
+    const { stdout } = await user.run(IMPLEMENT.filter((word) => word !== "--json"));
+    expect(stdout).toContain("Probes: None for T1: no code changed that a probe could alter.");
+    expect(stdout).toContain("Not looked at: the manual checks and behaviour that no test covers.");
+  });
+
   test("that weakened a test keeps the commit, and says so", async () => {
     const weakened = { ...solutions.T1, "test/greet.test.js": "// Nothing to see.\n" };
     const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: () => writesFiles(weakened) } });

@@ -23,7 +23,7 @@ const OUTSIDE = "is outside the repository. Write it from the repository's root.
 const STRAY = "is outside a task's list of fields, so it would be ignored. Move it there.";
 const COMMENT = "An HTML comment is hidden when the plan is rendered. Remove it, or make it plain text.";
 const HTML = "HTML can hide text when the plan is rendered. Use Markdown, or put it in a code span.";
-const TASK_FIELDS = "Create, Edit, Delete, Depends on, Estimate, Setup, Verify or Expect";
+const TASK_FIELDS = "Create, Edit, Delete, Depends on, Estimate, Setup, Verify, Breaks or Expect";
 const invisible = (code: string) => `This line has an invisible or direction-changing character, U+${code}. Remove it.`;
 
 // biome-ignore format: one case a line

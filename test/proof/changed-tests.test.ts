@@ -87,6 +87,7 @@ test.each([
   ["a.test.js", "it('a', () => eq(cut('abc', 2), 'ab'));", "it('b', () => eq(clip('abc', 2), 'ab'));", []],
   ["a.test.js", "it('a', () => eq(cut('abc', 2), 'ab'));", "it('b', () => eq(cut('xyz', 2), 'xy'));", ["weakened"]],
   ["a.test.js", "assert(f());", null, ["weakened"]],
+  ["a.test.js", "assert(f());", "f();", ["weakened"]],
   ["src/walk.ts", "", "it.only('a', f); process.exit(0);", []],
   ["src/lib.rs", "#[cfg(test)]\nmod tests;", "", ["weakened"]],
   ["tests/cli.rs", "case!(a, |d| { eq(d); });\ncase!(b, |d| { ne(d); });", "case!(a, |d| { eq(d); });", ["weakened"]],
@@ -123,4 +124,10 @@ test.each([
   ["test/deep.test.js", `${"[".repeat(5_000)}${"]".repeat(5_000)}`],
 ])("%s is named as not read", async (path, text) => {
   expect(unreadAmong([await aParsedFile(path, null, text), await aParsedFile("README.md", "a", "b")])).toEqual([path]);
+});
+
+test("a Python test that takes an old one's name alters it", async () => {
+  const old = "def test_a(): assert f() == 1\n";
+  const file = await aParsedFile("test_a.py", old, old + old.replace("1", "2"));
+  expect(changedTests([file])).toMatchObject([{ effect: "altered" }]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "../../src/jobs/proof/parse.ts";
 import { changedTests } from "../../src/proof/changed-tests.ts";
-import { commandsFor, withOldInlineTests, withTripwires } from "../../src/proof/old-tests.ts";
+import { commandsFor, tripwiresFor, withOldInlineTests } from "../../src/proof/old-tests.ts";
 import { aParsedFile } from "./changes.ts";
 import { samples } from "./samples.ts";
 
@@ -13,9 +13,10 @@ test.each(samples)(
     const [change] = changedTests([
       await aParsedFile(path, file(adds + rounds), file(adds + aTest("rounds", check(3)))),
     ]);
-    const { text, words } = withTripwires(change, 0);
+    const { text, words } = tripwiresFor(change, new Set());
 
     expect(words).toHaveLength(1);
+    expect(tripwiresFor(change, new Set(words))).toBeNull();
     expect(text).not.toContain(words[0]);
     expect(text).toContain(adds);
     expect(text).toMatch(/rounds.*tripwire.*2/s);

@@ -109,7 +109,7 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
   const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
   const state = await restoredState(job, context, start);
   const { memory } = state;
-  const finish = finishTaskTool(state, () => inspect(job, context, start));
+  const finish = finishTaskTool(state, (disputes) => inspect(job, context, start, disputes));
 
   const shell = runTool(
     "Run a command, such as a test or a build. There is no network, and nothing keeps running after it ends.",

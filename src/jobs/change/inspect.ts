@@ -2,7 +2,7 @@ import type { Clone } from "../../git/clones.ts";
 import { type FileRefusal, readTextFiles, refusal } from "../../git/files.ts";
 import type { FileChange, Sha } from "../../git/objects.ts";
 import { covers } from "../../plan/planned-files.ts";
-import { isLockFile, isWorkflow } from "../../proof/file-kinds.ts";
+import { isLockFile, isNamedAsTest, isTestFile, isWorkflow } from "../../proof/file-kinds.ts";
 import { type Finding, weakened } from "../../proof/finding.ts";
 import { judgeChange, leftUndone, outOfReach, rootManifests, strayFiles } from "../../proof/judge-change.ts";
 import type { ChangeJob } from "../../run/job.ts";
@@ -31,8 +31,13 @@ export async function freeze(workspace: Workspace, clone: Clone, base: Sha): Pro
   return applied.kind === "refused" ? applied : { ...frozen, tree: applied.tree };
 }
 
-/** Freezes and judges the work. */
-export async function inspect(job: ChangeJob, context: JobContext, work: Work): Promise<Inspected | FileRefusal> {
+/** Freezes and judges the work. `disputes`: the model disputes one of the review's defects. */
+export async function inspect(
+  job: ChangeJob,
+  context: JobContext,
+  work: Work,
+  disputes = false,
+): Promise<Inspected | FileRefusal> {
   const { workspace, afterSetup } = work;
   const { clone } = context;
   const frozen = await freeze(workspace, clone, job.commit);
@@ -45,23 +50,49 @@ export async function inspect(job: ChangeJob, context: JobContext, work: Work): 
   const written = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   const undone = job.assignment.kind === "task" && own.length > 0 ? leftUndone(job.files, changes) : [];
   const unreachable = (await clone.unsupported(frozen.tree, written)).map(outOfReach);
-  const given = job.assignment.kind === "defects" ? await clone.changes(job.commit, afterSetup) : [];
-  const findings = [...unreachable, ...(await judge(job, context, changes, own, given)), ...undone];
+  const isRepair = job.assignment.kind === "defects";
+  const judged = isRepair
+    ? await judgeRepair(job, context, { changes, own, given: await clone.changes(job.commit, afterSetup), disputes })
+    : await judge(job, context, changes, own);
   const withoutLockFiles = changes.filter(({ path }) => !isLockFile(path));
-  const lines = withoutLockFiles.reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0);
-  const diff = await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES);
-  const paths = changes.map(({ path }) => path);
-  const strays = strayFiles(job.files, own);
-  return { kind: "inspected", patch: frozen.patch, tree: frozen.tree, findings, paths, lines, diff, strays };
+  return {
+    ...frozen,
+    kind: "inspected",
+    findings: [...unreachable, ...judged, ...undone],
+    paths: changes.map(({ path }) => path),
+    lines: withoutLockFiles.reduce((sum, file) => sum + file.linesAdded + file.linesRemoved, 0),
+    diff: await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES),
+    strays: strayFiles(job.files, isRepair ? changes : own),
+  };
 }
 
-/** `own` is the model's part of `changes`, and `given` are the reviewer's tests. */
+/** `given` are the reviewer's files. */
+type Repair = { changes: FileChange[]; own: FileChange[]; given: FileChange[]; disputes: boolean };
+
+/** The reviewer's files are committed too, so they are judged with the rest. Only a dispute may take its tests away. */
+async function judgeRepair(
+  job: ChangeJob,
+  context: JobContext,
+  { changes, own, given, disputes }: Repair,
+): Promise<Finding[]> {
+  const isGiven = ({ path }: FileChange): boolean => given.some((each) => each.path === path);
+  if (own.every(isGiven)) return judge(job, context, [], []);
+  const commands = job.assignment.kind === "defects" ? job.assignment.defects.map(({ run }) => run.command) : [];
+  const bent = own
+    .filter((change) => isGiven(change) && !(disputes && change.linesAdded === 0))
+    .filter(({ path }) => isNamedAsTest(path) || commands.some((command) => command.includes(path)))
+    .map(({ path }) => weakened(path, null, "holds the reviewer's test, and was edited."));
+  const findings = await judge(job, context, changes, changes);
+  const isReviewersTest = (path: string): boolean => isTestFile(path) && given.some((each) => each.path === path);
+  return [...findings.filter((finding) => finding.kind !== "deviation" || !isReviewersTest(finding.path)), ...bent];
+}
+
+/** `own` is the model's part of `changes`. */
 async function judge(
   job: ChangeJob,
   context: JobContext,
   changes: FileChange[],
   own: FileChange[],
-  given: FileChange[],
 ): Promise<Finding[]> {
   const { clone, settings } = context;
   // Not even Setup may touch the plan or a workflow.
@@ -70,17 +101,13 @@ async function judge(
   );
   // As in an upgrade, where the task lists nothing but what its Setup changes.
   const setupDidItAll =
-    given.length === 0 &&
     changes.length > 0 &&
     own.length + offLimits.length === 0 &&
     job.files.every((file) => changes.some(({ path }) => covers(file, path)));
   if (setupDidItAll) return [];
 
-  // The reviewer's tests are held to their commands, and those of a disputed defect are meant to be deleted.
-  const isGiven = ({ path }: FileChange): boolean => given.some((each) => each.path === path);
-  const bent = own.filter((change) => isGiven(change) && change.status === "modified" && change.linesAdded > 0);
-  const findings = judgeChange({
-    changes: await readChange(clone, [...own.filter((change) => !isGiven(change)), ...offLimits]),
+  return judgeChange({
+    changes: await readChange(clone, [...own, ...offLimits]),
     listed: job.files,
     breaks: job.breaks ?? [],
     planPath: job.planPath,
@@ -88,5 +115,4 @@ async function judge(
     commands: job.commands,
     manifests: await readTextFiles(clone.files(job.commit), rootManifests),
   });
-  return [...findings, ...bent.map(({ path }) => weakened(path, null, "holds the reviewer's test, and was edited."))];
 }

@@ -51,7 +51,7 @@ export const finishTask = {
 /** Keeps `lastTry` in `state` up to date. */
 export function finishTaskTool(
   state: ImplementerState,
-  inspect: () => Promise<Inspected | FileRefusal>,
+  inspect: (disputes: boolean) => Promise<Inspected | FileRefusal>,
 ): Tool<Finished> {
   const { assignment, earlier } = state.job;
   const feedback = feedbackFor(state.job);
@@ -61,7 +61,7 @@ export function finishTaskTool(
     ...finishTask,
     finishes: true,
     async run({ summary, unlisted_files: reasons, replies: given }) {
-      const work = await inspect();
+      const work = await inspect(given.some(({ outcome }) => outcome !== "changed"));
       if (work.kind === "refused") return `The task is not finished. ${work.reason}`;
 
       const { replies, missing } = matchReplies(feedback, given);

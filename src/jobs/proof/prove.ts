@@ -1,4 +1,4 @@
-import type { Sha } from "../../git/objects.ts";
+import type { FileChange, Sha } from "../../git/objects.ts";
 import { changedTests } from "../../proof/changed-tests.ts";
 import { doubtsAbout, isDeclaredBy, listsTests, unreadAmong } from "../../proof/doubts.ts";
 import type { Proof } from "../../proof/proof.ts";
@@ -25,7 +25,9 @@ export async function prove(
   await clone.fetch(base);
   const files = await readChange(clone, await clone.changes(parent, commit));
   const own = changedTests(files);
-  const changes = base === parent ? own : changedTests(await readChange(clone, await clone.changes(base, commit)));
+  const isOwn = ({ path }: FileChange): boolean => own.some(({ file }) => file.path === path);
+  const changes =
+    base === parent ? own : changedTests(await readChange(clone, (await clone.changes(base, commit)).filter(isOwn)));
   const affectsOld = own.filter(({ effect }) => effect !== "added").map(({ file }) => file.path);
 
   const old = await runOldTests(context, workspace, {

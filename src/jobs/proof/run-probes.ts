@@ -4,7 +4,7 @@ import type { JudgedFile } from "../../proof/finding.ts";
 import { type Probe, probesFor } from "../../proof/probes.ts";
 import { counts, MAX_PROBES, type ProbeResult, type Probing } from "../../proof/proof.ts";
 import type { Test } from "../../proof/read-tests.ts";
-import { probeVerdict } from "../../proof/test-output.ts";
+import { commandVerdict, probeVerdict } from "../../proof/test-output.ts";
 import { type CommandResult, passed } from "../../run/command-result.ts";
 import type { ProbeJob } from "../../run/job.ts";
 import type { Probed } from "../../run/result.ts";
@@ -110,15 +110,14 @@ function afterSetup(context: JobContext, change: Passing): Try {
   };
 }
 
-/** A catch by any of the commands counts, even if a linter among them has objected. */
 async function judge(context: JobContext, workspace: Workspace, change: Passing, path: string): ReturnType<Try> {
-  const verdicts: ProbeResult["verdict"][] = [];
+  const verdicts: Parameters<typeof probeVerdict>[0] = [];
   for (const passing of change.runs) {
+    const { command, durationMs } = passing;
     // A probe can make a loop endless.
-    const run = await runApproved(context, workspace, passing.command, 3 * passing.durationMs + 20_000);
-    const verdict = probeVerdict(path, run, passing, change.freshTests);
-    if (verdict === "caught") return verdict;
-    verdicts.push(verdict);
+    const run = await runApproved(context, workspace, command, 3 * durationMs + 20_000);
+    verdicts.push({ command, verdict: commandVerdict(path, run, passing, change.freshTests) });
+    if (probeVerdict(verdicts) === "caught") break;
   }
-  return verdicts.includes("old-tests") ? "old-tests" : verdicts.includes("void") ? "void" : "survived";
+  return probeVerdict(verdicts);
 }

@@ -4,6 +4,8 @@ import { type CommandResult, passed } from "../../run/command-result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";
 
+export type FileText = { path: string; text: string };
+
 /** Runs a command as the plan's commands are run. */
 export function runApproved(
   { timeLimitMs, settings }: JobContext,
@@ -26,11 +28,7 @@ export async function runTwiceIfFailing(
 }
 
 /** A commit in the clone alone, in which each of these files has the given text. */
-export async function withTexts(
-  { clone }: JobContext,
-  onto: Sha,
-  files: { path: string; text: string }[],
-): Promise<Sha> {
+export async function withTexts({ clone }: JobContext, onto: Sha, files: FileText[]): Promise<Sha> {
   if (files.length === 0) return onto;
   const patches = await Promise.all(files.map(({ path, text }) => clone.patchFile(onto, path, text)));
   const applied = await clone.apply(Buffer.concat(patches), onto);

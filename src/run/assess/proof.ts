@@ -16,18 +16,26 @@ export function firstVerification({ run }: Facts, { patch }: Changed): Verified 
 /** What a maintainer must accept about a change, without what a later version of the plan has declared. */
 export function doubtsOf(facts: Approved, change: Changed): { findings: Finding[]; runs: CommandResult[] } {
   const verified = firstVerification(facts, change);
-  const breaks = facts.approval.plan.tasks.find(({ id }) => id === change.taskId)?.breaks ?? [];
-  const shown = (verified?.proof?.doubts ?? []).filter(
-    (doubt) => doubt.kind !== "broken" || !declares(breaks, doubt.path),
-  );
-  const failure = shown.some(({ kind }) => kind === "broken") && verified?.oldTestFailure;
-  return { findings: [...shown, ...weakenings(change)], runs: failure ? [failure] : [] };
+  const findings = [...(verified?.proof?.doubts ?? []), ...weakenings(change)].filter((doubt) => {
+    const isDeclarable = doubt.kind === "broken" || (doubt.kind === "weakened" && doubt.declarable);
+    return !(isDeclarable && isDeclaredNow(facts, change, doubt.path));
+  });
+  const failure = findings.some(({ kind }) => kind === "broken") && verified?.oldTestFailure;
+  return { findings, runs: failure ? [failure] : [] };
+}
+
+function isDeclaredNow({ approval }: Approved, { taskId }: Changed, path: string): boolean {
+  return declares(approval.plan.tasks.find(({ id }) => id === taskId)?.breaks ?? [], path);
 }
 
 /** All that was shown about a landed change, with the probes that ran after it had landed. */
-export function shownOf(facts: Facts, change: Changed): Shown {
+export function shownOf(facts: Approved, change: Changed): Shown {
   const verified = firstVerification(facts, change);
-  const proof = verified?.proof ?? null;
+  const oldTests = (verified?.proof?.oldTests ?? []).map((old) => ({
+    ...old,
+    declared: old.declared || isDeclaredNow(facts, change, old.path),
+  }));
+  const proof = verified?.proof ? { ...verified.proof, oldTests } : null;
   if (!verified || proof?.probing?.kind !== "probed") return { change, proof, probes: [], pending: null };
 
   const { results: tried, more, needsSetup } = proof.probing;

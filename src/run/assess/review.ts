@@ -1,3 +1,4 @@
+import { neverStarted } from "../../proof/test-output.ts";
 import { digest } from "../../text/digest.ts";
 import { passed } from "../command-result.ts";
 import { reviewCommitMessage } from "../commit-messages.ts";
@@ -8,9 +9,6 @@ import { faultOf, resultOf, resultsOf } from "../run.ts";
 import { type Approved, choicesAbout, type Implementation, isSettled, type Review } from "../situation.ts";
 import { assessAttempts, memoryOf } from "./attempts.ts";
 import { type Scope, summaryOf } from "./verification.ts";
-
-/** A shell's codes for a program that is missing or cannot be started. */
-const NOT_STARTED = [126, 127];
 
 /** `built`: all work is on the branch. `verified`: and its last verification has passed. */
 type Readiness = { built: boolean; verified: boolean };
@@ -51,7 +49,7 @@ export function assessReview(facts: Approved, scope: Scope, { built, verified }:
 function provenBy({ runs }: Verified, { defects }: Reviewed): Defect[] {
   return defects.flatMap(({ text, command }) => {
     const run = runs.find((each) => each.command === command);
-    return run && !passed(run) && !NOT_STARTED.includes(run.exitCode ?? 0) ? [{ text, run }] : [];
+    return run && !passed(run) && !neverStarted(run) ? [{ text, run }] : [];
   });
 }
 

@@ -42,7 +42,8 @@ function describeOldTests(results: OldTestResult[]): Optional<Text>[] {
   return [
     ...failing,
     having("passes").length > 0 && t`The old version of ${paths(having("passes"))} still passes against the new code.`,
-    having("not-run").length > 0 && t`No command was seen to run the old version of ${paths(having("not-run"))}.`,
+    having("not-run").length > 0 &&
+      t`No command was seen to run all that changed in the old version of ${paths(having("not-run"))}.`,
   ];
 }
 
@@ -64,7 +65,7 @@ function describeProbes(shown: Shown[]): Optional<Text>[] {
     shown.some(({ pending }) => pending) && t`More are being tried.`,
     without("no-tests", t`no test is listed`),
     without("no-code", t`no code changed that a probe could alter`),
-    without("probed", t`each one that was tried failed to build, load or end`),
+    without("probed", t`each one that was tried stopped the commands before a test could fail`),
   ];
 }
 

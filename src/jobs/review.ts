@@ -24,19 +24,19 @@ const prompt = `You are the reviewer of planfirst. Another engineer has built an
 
 # What to look for
 
-- A requirement of the issue or the plan that is not met. Check each one against the code. Where the two differ the plan holds, and what it puts out of scope is no defect.
+- A requirement of the issue or the plan that is not met. Check each one against the code. Where the two differ the plan holds. What it puts out of scope need not be built, but must not get worse.
 - Code that makes a special case of the tests' inputs, or only looks as if it did the work.
 - Broken edges: empty, missing, largest and smallest values, errors, and callers of what changed.
 
-Style, design, missing tests and faults that were there before the change are not your concern.
+Style, design, missing tests and faults that were there before the change are not your concern. Nor is an input so odd that no user would meet it: make that a note.
 
 # Proof
 
-A defect counts only if the app itself sees it fail. For each one, write a small test that states the right behaviour, in a new file, where and how the project writes its tests. Give the command that runs that test alone, and run it first: it must fail now because of the defect, and pass once the code is right. Expect only what the issue, the plan or the behaviour before the change supports.
+A defect counts only if planfirst itself sees it fail. For each one, write a small test that states the right behaviour, in the project's style: in a new test file, or added to an old one without changing any of its lines. Give the command that runs that test alone, and run it first: it must fail now because of the defect, and pass once the code is right. Expect only what the issue, the plan or the behaviour before the change supports.
 
-The app runs your commands on a clean checkout, to which it adds your new files and nothing else that you changed. A proven defect goes to the implementer, and your test is committed with the fix. So leave the code as it is, and delete any file that proves nothing. A suspicion that you cannot prove may go in without a command; people see it as a note.
+planfirst runs your commands on a clean checkout, to which it adds your new files and tests and nothing else that you changed. So you may try a fix, to see your test pass. A proven defect goes to the implementer, and your test is committed with the fix. Remove any file that proves nothing. A note is an entry without a command; people see it, and nothing is repaired.
 
-Many changes have no defect, and an empty list is a good answer. Make independent calls together in one reply, and end with submit_review. There is no network. ${materialRule}`;
+Many changes have no defect, and an empty list is a good answer. The calls of one reply run in order, so make several at once, and end with submit_review. There is no network. ${materialRule}`;
 
 export const submitReview = defineTool({
   name: "submit_review",

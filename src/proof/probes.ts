@@ -2,6 +2,7 @@ import { diffArrays } from "diff";
 import { isTestFile } from "./file-kinds.ts";
 import { inBackticks, type JudgedFile } from "./finding.ts";
 import { type Language, languageOf } from "./languages.ts";
+import { MAX_PROBES } from "./proof.ts";
 import { readTests } from "./read-tests.ts";
 import {
   ancestorsOf,
@@ -30,17 +31,27 @@ export type Probe = { path: string; line: number; fault: string; text(): string;
 type Fault = { edit: Edit | null; fault: string };
 type Mutator = (node: SyntaxNode, language: Language, source: string) => Fault | null;
 
+const MAX_EMPTIED_AROUND = 2;
+
+const notShipped = /^(?:docs?|examples?|samples?|bench(?:es|marks?)?)\//;
+
 /** The probes of a change, in the order in which to try them: one of each kind in turn, and the files in turn. */
 export function probesFor(files: JudgedFile[]): Probe[] {
   const changed = files
     .flatMap(({ path, syntax: { before, after } }) =>
-      after && !isTestFile(path) ? [{ path, after, lines: changedLines(before, after) }] : [],
+      after && !isTestFile(path) && !notShipped.test(path) ? [{ path, after, lines: changedLines(before, after) }] : [],
     )
     .toSorted((a, b) => b.lines.size - a.lines.size);
   const own = changed.map(({ path, after, lines }) => probesIn(path, after, (line) => lines.has(line)));
-  if (own.flat().length > 0) return inTurn(own);
-  // A changed argument or name offers nothing smaller than the function around it.
-  return inTurn(changed.map(({ path, after, lines }) => emptiedAround(path, after, [...lines])));
+  const small = inTurn(own);
+  // Honest tests can miss every small fault in a line or two. Before they are doubted, they get the largest.
+  const around = inTurn(changed.map(({ path, after, lines }) => emptiedAround(path, after, [...lines])))
+    .filter(
+      ({ path, line, fault }) =>
+        !small.some((each) => each.path === path && each.line === line && each.fault === fault),
+    )
+    .slice(0, MAX_EMPTIED_AROUND);
+  return small.toSpliced(MAX_PROBES - around.length, 0, ...around);
 }
 
 export function probesIn(path: string, tree: SyntaxTree, isChanged: (line: number) => boolean): Probe[] {
@@ -157,8 +168,11 @@ function otherValue(node: SyntaxNode): string | null {
     return text.replace(/^\d+/, (whole) => String(Number(whole) + 1));
   }
   if (type === "regex") return `/x${text.slice(1)}`;
-  const opening = isString(node) && /^[\w@$]*#*(?:"""|'''|["'`])/.exec(text)?.[0];
-  return opening && !text.includes("\n") ? `${opening}x${text.slice(opening.length)}` : null;
+  const [, opening, content, closing] =
+    (isString(node) && /^([\w@$]*#*("""|'''|["'`]))(.*)(\2#*)$/.exec(text)?.toSpliced(2, 1)) || [];
+  if (opening === undefined) return null;
+  // The compiler checks the placeholders of a macro's format, so they must stay.
+  return `${opening}x${node.parent?.type === "token_tree" || content === "x" ? content : ""}${closing}`;
 }
 
 const removeStatement: Mutator = (node, { emptyStatement = "{}" }) => {

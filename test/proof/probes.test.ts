@@ -37,13 +37,19 @@ test("only changed lines are probed, whatever the line endings and the character
   const before = 'function f(a) {\n  say("😀é");\n  if (a > 1) return 2;\n  return a;\n}\n';
   const after = before.replace("return a;", "return a >= b;").replaceAll("\n", "\r\n");
   const made = await probes("a.js", before, after);
-  expect(made.map(({ line, text }) => [line, text()])).toEqual([[4, after.replace(">=", ">")]]);
+  expect(made.map(({ line }) => line)).toEqual([4, 1]);
+  expect(made[0].text()).toBe(after.replace(">=", ">"));
 });
 
-test("a changed line with nothing small to alter has the function around it emptied", async () => {
-  expect(await faults("a.js", "function f(a, b) {\n  return a;\n}", "function f(a, b) {\n  return b;\n}")).toEqual([
-    "`f` does nothing",
-  ]);
+test("the function around a changed line is emptied too, within the first eight", async () => {
+  const changed = (code: string) =>
+    faults("a.js", "function f(a, b) {\n  g(a);\n  return a;\n}", `function f(a, b) {\n  g(a);\n  return ${code};\n}`);
+  expect(await changed("b")).toEqual(["`f` does nothing"]);
+  expect((await changed("[1, 2, 3, 4, 5, 6, 7, 8, 9]")).indexOf("`f` does nothing")).toBe(7);
+});
+
+test("a string loses all of its text, so that a check for part of it fails too", async () => {
+  expect(await faults("a.py", null, 'A = f"no {b}"')).toEqual(['this `f"no {b}"` becomes `f"x"`']);
 });
 
 test.each([
@@ -56,6 +62,7 @@ test.each([
   ["a.py", 'warnings.warn("old", stacklevel=2)'],
   ["a.rs", "#[cfg(test)]\nmod tests { #[test]\nfn a() { f(1 < 2); } }"],
   ["test/a.test.js", "f(1 < 2);"],
+  ["examples/a.js", "f(1 < 2);"],
   ["README.md", "1 < 2"],
 ])("in %s, %j gets no probe", async (path, added) => {
   expect(await faults(path, "", added)).toEqual([]);

@@ -23,7 +23,7 @@ import {
 export type Marker = { text: string; line: number };
 
 export type Test = {
-  /** Empty if it is computed. */
+  /** Empty if all of it is computed. */
   name: string;
   node: SyntaxNode;
   /** Where it begins, with its annotations. */
@@ -119,9 +119,12 @@ function asTestFunction(node: SyntaxNode, { name, annotation }: Language["test"]
   return isTest && !isFixture && !ancestorsOf(node).some(isFunction) ? { title, body: child(node, "body") } : null;
 }
 
+/** What is computed in a name, as in `"reads " + format`, stands as the placeholder `%s`. */
 function nameIn(title: SyntaxNode): string {
   if (isString(title)) return title.text.slice(1, -1).replace(/\\(['"`\\])/g, "$1");
-  return title.field === "name" || title.parent?.type === "token_tree" ? title.text : "";
+  if (title.field === "name" || title.parent?.type === "token_tree") return title.text;
+  if (!title.type.startsWith("binary")) return "";
+  return title.children.flatMap((part) => (part.named ? nameIn(part) || "%s" : [])).join("");
 }
 
 /** Some grammars put annotations and doc comments beside what they belong to, and not inside it. */

@@ -131,3 +131,8 @@ test("a Python test that takes an old one's name alters it", async () => {
   const file = await aParsedFile("test_a.py", old, old + old.replace("1", "2"));
   expect(changedTests([file])).toMatchObject([{ effect: "altered" }]);
 });
+
+test("a name that is put together keeps its fixed parts", async () => {
+  const file = await aParsedFile("a.test.js", null, "it('reads ' + format + ' files', f); it(title, g);");
+  expect(changedTests([file])[0].fresh.map(({ name }) => name)).toEqual(["reads %s files", ""]);
+});

@@ -158,7 +158,7 @@ describe("a run that is not done", () => {
     const user = await aUser({ files: { [FILE]: oneTaskPlan }, roles: { implementer: () => writesFiles(idle) } });
     const { stdout } = await user.run(IMPLEMENT.filter((word) => word !== "--json"));
     expect(stdout).toContain("Probes: None for T1: no code changed that a probe could alter.");
-    expect(stdout).toContain("Not looked at: the manual checks and behaviour that no test covers.");
+    expect(stdout).toContain("Not looked at: the manual checks; behaviour that no test covers.");
   });
 
   test("that weakened a test keeps the commit, and says so", async () => {

@@ -1,6 +1,6 @@
 import { testNames } from "../../proof/changed-tests.ts";
 import { counts, type OldTestResult, type ProbeResult, type Proof } from "../../proof/proof.ts";
-import { code, type Optional, quote, sentences, series, strong, type Text, t } from "../../text/rich-text.ts";
+import { code, joined, type Optional, quote, sentences, series, strong, type Text, t } from "../../text/rich-text.ts";
 import { counted, short } from "../../text/wording.ts";
 import { disputes } from "../assess/attempts.ts";
 import type { Review, Shown } from "../situation.ts";
@@ -78,7 +78,7 @@ export function notLookedAt(shown: Shown[], ...others: Optional<Text>[]): Text {
       t`whether old tests still pass and new ones notice a fault, in work from an earlier release`,
     ...others,
   ];
-  return line("Not looked at", t`${series(parts.flatMap((part) => (part ? [part] : [])))}.`);
+  return line("Not looked at", t`${joined(t`; `, parts)}.`);
 }
 
 export function survivorsOf({ probes }: Shown): ProbeResult[] {

@@ -51,7 +51,7 @@ test.each([
 
 test("pure folders use nothing of Node's that does I/O", () => {
   const pure = imports.filter(({ from }) =>
-    ["run", "plan", "proof", "render", "effects", "text", "config"].includes(from),
+    ["run", "plan", "project", "proof", "render", "effects", "text", "config"].includes(from),
   );
   const harmless = /^node:(buffer|crypto|path|querystring|util)$/;
   expect(pure.filter(({ specifier }) => /^node:/.test(specifier) && !harmless.test(specifier)).map(describe)).toEqual(

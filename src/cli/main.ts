@@ -49,6 +49,16 @@ program
   .action(async (run, options) => exitWith((await import("./runs.ts")).runs(run, options)));
 
 program
+  .command("preflight")
+  .description("try the setup and the tests that planfirst finds in this repository; needs no model and no GitHub")
+  .option("--json", "print the result as JSON")
+  .addHelpText(
+    "after",
+    "\nIt works on the last commit, in the sandbox. Exits 0 if all passes, 1 if not, 2 on a wrong call.",
+  )
+  .action(async (options) => exitWith((await import("./preflight.ts")).preflight(options)));
+
+program
   .command("plan")
   .description(
     "write a plan for a request into the current repository, or revise one; needs a model key, and no GitHub",

@@ -15,16 +15,23 @@ export const filledSettingsSchema = z.object({
   requiredCheck: z.boolean(),
   /** Missing in a job that an earlier release stored. */
   review: z.boolean().optional(),
+  branchPrefix: z.string().optional(),
+  /** Left out, it is learnt from the repository. */
+  commitStyle: z.enum(["plain", "conventional"]).optional(),
   instructions: z.string().nullable(),
   protectedPaths: z.string().array(),
   verify: z.string().array(),
-  /** Null means: detect it from lock files. */
+  /** Null means: learn it from the repository. */
   setup: z.string().array().nullable(),
   services: z.string().array(),
   env: z.record(z.string(), z.string()),
   image: z.string().nullable(),
   limits: z.object({ tokens: z.number().nullable(), minutes: z.number().nullable() }),
 });
+
+export function branchPrefixOf({ branchPrefix = "planfirst" }: Settings): string {
+  return branchPrefix;
+}
 
 export const settingsPath = ".github/planfirst.yml";
 

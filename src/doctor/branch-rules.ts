@@ -41,7 +41,8 @@ export function judgePlanBranch({ branch, rules, protection }: BranchRules, plan
 function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, planPath: string): MaybeFinding {
   const subject = `The ruleset ${ruleset.name}`;
   const bypass = "add the App to that ruleset's bypass list.";
-  const fix = `Exclude planfirst/**/* and planfirst-* from its target branches, or ${bypass}`;
+  const prefix = branch.replace(/[/-]\d[^/]*$/, "");
+  const fix = `Exclude ${prefix}/**/* and ${prefix}-* from its target branches, or ${bypass}`;
 
   if (blocking[type]) return failed(`${subject} ${blocking[type]} a branch such as ${branch}.`, fix);
   if (type === "required_linear_history") return warning(`${subject} ${NO_MERGES}`, fix);
@@ -57,7 +58,10 @@ function judgeRule({ type, parameters, ruleset }: BranchRule, branch: string, pl
   const allowed = type === "branch_name_pattern" ? allows(parameters, branch) : null;
   if (allowed === null)
     return warning(`${subject} may refuse the app: it holds ${patterned[type]} to "${demand}".`, fix);
-  return !allowed && failed(`${subject} refuses the name ${branch}, by "${demand}".`, fix);
+  return (
+    !allowed &&
+    failed(`${subject} refuses the name ${branch}, by "${demand}".`, `Set \`branchPrefix\` to fit. Or: ${fix}`)
+  );
 }
 
 function judgeProtection(protection: Protection): MaybeFinding {

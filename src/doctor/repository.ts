@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { isServed, type Owners } from "../config/server-settings.ts";
-import { type SettingsFile, settingsPath } from "../config/settings.ts";
+import { branchPrefixOf, type SettingsFile, settingsPath } from "../config/settings.ts";
 import { systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
@@ -11,14 +11,13 @@ import { orNotFound } from "../github/errors.ts";
 import { readSettings } from "../github/repository.ts";
 import { keptTokens, withToken } from "../github/tokens.ts";
 import { onCleanCheckout, SetupFault, sandboxFor } from "../jobs/checkout.ts";
-import { BRANCH_PREFIX } from "../run/begin-run.ts";
 import type { CommandResult } from "../run/command-result.ts";
-import { detectSetup } from "../sandbox/detect-setup.ts";
+import { describeLack } from "../run/setup-report.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import { installationSchema, notSignedIn, type SignedIn, suspension, unacceptedGrants } from "./app.ts";
 import { judgeBaseBranch, judgePlanBranch } from "./branch-rules.ts";
 import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
-import { type DoctorFinding, failed, failing, type MaybeFinding, ok, orOk, skipped } from "./finding.ts";
+import { type DoctorFinding, failed, failing, type MaybeFinding, ok, orOk, skipped, warning } from "./finding.ts";
 import { judgeGitHubFault } from "./github-fault.ts";
 import { readBaseRules, readPlanBranchRules } from "./read-rules.ts";
 
@@ -102,7 +101,7 @@ async function open(
 async function checkRules({ repository, head, installationId }: OpenRepository, api: Api): Promise<DoctorFinding[]> {
   const branch = repository.default_branch;
   const [{ settings }, base] = await Promise.all([readSettings(api, head), readBaseRules(api, branch)]);
-  const plan = await readPlanBranchRules(api, BRANCH_PREFIX, base);
+  const plan = await readPlanBranchRules(api, branchPrefixOf(settings), base);
   return orOk(
     [
       ...judgePlanBranch(plan, `${settings.planDir}/1-example.md`),
@@ -130,8 +129,10 @@ async function checkSetup(
     if (!context || !sandboxFor(context)) return [skipped("This needs a working sandbox.")];
 
     await clone.fetch(head);
-    const commands = settings.setup ?? detectSetup(await clone.files(head).list(""));
-    await onCleanCheckout(context, head, async () => {});
+    const { commands, tools } = await onCleanCheckout(context, head, async ({ report }) => report);
+    const lacks = tools.flatMap(describeLack);
+    if (lacks.length > 0)
+      return lacks.map((lack) => warning(lack, "Until then, commands use the version that is there."));
     if (commands.length > 0) return [ok(`Ran on a clean checkout: ${commands.join("; ")}`)];
     return [ok("The checkout works. There is no setup to run: none is set, and none was detected.")];
   } catch (error) {

@@ -1,4 +1,4 @@
-import { description, NOT_READY, pullTitle, withBlock } from "../render/description.ts";
+import { firstDescription, NOT_READY, pullTitle } from "../render/description.ts";
 import {
   blockerComment,
   closingComment,
@@ -87,7 +87,7 @@ function openPull(situation: RunWithStatus): Effect[] {
       base: snapshot.branch.baseBranch,
       title,
       titleIfNoDrafts: NOT_READY + title,
-      body: withBlock("", description(situation) ?? ""),
+      body: firstDescription(situation),
     },
   ];
 }

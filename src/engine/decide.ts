@@ -5,6 +5,7 @@ import { absorb } from "../run/absorb/absorb.ts";
 import { refuseRun } from "../run/absorb/start.ts";
 import { withInbox } from "../run/absorb/update.ts";
 import { assess, isShortLived, jobsFor } from "../run/assess/assess.ts";
+import { checkoutOrder } from "../run/assess/planning.ts";
 import { tooMuchText } from "../run/begin-run.ts";
 import type { Request } from "../run/intent.ts";
 import { type IssueKey, issueKey, WHOLE_REPOSITORY } from "../run/issue.ts";
@@ -92,7 +93,8 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
   const run = record.run?.number ?? BEFORE_ANY_RUN;
   const { branch = null, pull = null } = record.run?.intent ?? {};
   const jobs = jobsFor(record, snapshot, situation);
-  const orders = jobs.map((job) => ({ job, issue: ref, run, branch, pull, settings: snapshot.settingsFile.settings }));
+  const common = { issue: ref, run, branch, pull, settings: snapshot.settingsFile.settings };
+  const orders = jobs.map((job) => ({ job, ...common, ...checkoutOrder(snapshot, situation) }));
   const dropped = await pass.setJobs(orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
   scheduler.jobsChanged(keysOf(jobs), dropped);
 

@@ -34,6 +34,8 @@ export async function jobContext(
     clone: await forge.openClone(signal),
     sandbox: await ports.sandbox,
     settings,
+    base: order.base,
+    planSetup: order.planSetup,
     signal,
     timeLimitMs,
     model: {

@@ -1,6 +1,7 @@
+import { branchPrefixOf } from "../config/settings.ts";
 import type { News } from "../run/absorb/absorb.ts";
 import type { PlanHistory } from "../run/absorb/approval.ts";
-import { BRANCH_PREFIX, beginRun, commentsBefore } from "../run/begin-run.ts";
+import { beginRun, commentsBefore } from "../run/begin-run.ts";
 import type { Delivery } from "../run/event.ts";
 import { type Input, newInputs } from "../run/inputs.ts";
 import type { Request } from "../run/intent.ts";
@@ -72,7 +73,7 @@ export async function readRunToBegin(
   const commenters = commentsBefore(request, snapshot).map(({ by }) => by);
   const [maintainers, branches] = await Promise.all([
     forge.maintainersAmong(commenters),
-    forge.branchHeads(BRANCH_PREFIX).then((heads) => [...heads.keys()]),
+    forge.branchHeads(branchPrefixOf(snapshot.settingsFile.settings)).then((heads) => [...heads.keys()]),
   ]);
   return beginRun(record, request, snapshot, { maintainers, branches });
 }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import PQueue from "p-queue";
 import pTimeout from "p-timeout";
 import { Secrets } from "../text/secrets.ts";
-import { commitFiles, type Files } from "./files.ts";
+import { commitFiles, type Files, readEntries, treeEntries } from "./files.ts";
 import type { FileChange, Sha } from "./objects.ts";
 import { type Applied, applyPatch, commitChanges, patchFile, unsupportedPaths } from "./patches.ts";
 import { causeOf, checkedSha, git, gitSha, records, tryGit } from "./run-git.ts";
@@ -66,6 +66,12 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
       await rm(join(gitDir, `${refOf(commit)}.lock`), { force: true });
       await git(gitDir, ["update-ref", refOf(commit), commit]);
     });
+  const wholeHistory = join(gitDir, "whole-history");
+  async function inTurn(write: () => Promise<void>): Promise<void> {
+    const written = downloads.add(async () => (remote.signal?.aborted ? undefined : write()));
+    // Not the queue's own `signal`, which would begin the next download before this one's git has ended.
+    await pTimeout(written, { milliseconds: Number.POSITIVE_INFINITY, signal: remote.signal });
+  }
   function diffTree(from: Sha, to: Sha, options: string[], maxBytes?: number): Promise<Buffer> {
     const trees = [from, to].map(checkedSha);
     return git(gitDir, ["-c", "core.quotePath=false", "diff-tree", "--no-renames", ...options, ...trees], { maxBytes });
@@ -73,17 +79,39 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
 
   return {
     gitDir,
+    url: remote.url,
     /** Makes a commit available to the other methods. Downloads nothing if it already is; safe to call concurrently. */
     async fetch(commit: Sha): Promise<void> {
       if (await isComplete(commit)) return;
-      const downloaded = downloads.add(async () => {
-        if (remote.signal?.aborted || (await isComplete(commit))) return;
-        await rm(join(gitDir, "shallow.lock"), { force: true });
-        await download(gitDir, commit, remote);
+      await inTurn(async () => {
+        if (await isComplete(commit)) return;
+        await download(gitDir, commit, remote, existsSync(wholeHistory) ? [] : [`--depth=${historyDepth}`]);
         await markComplete(commit);
       });
-      // Not the queue's own `signal`, which would begin the next download before this one's git has ended.
-      await pTimeout(downloaded, { milliseconds: Number.POSITIVE_INFINITY, signal: remote.signal });
+    },
+    /** Gets all that came before a commit of the remote, with its tags. Later fetches do not cut the history again. */
+    async fetchHistory(commit: Sha): Promise<void> {
+      await inTurn(async () => {
+        if (existsSync(wholeHistory)) return;
+        if (existsSync(join(gitDir, "shallow"))) await download(gitDir, commit, remote, ["--unshallow"]);
+        await writeFile(wholeHistory, "");
+      });
+    },
+    entries: (commit: Sha) => treeEntries(gitDir, checkedSha(commit)),
+    /** Many files at once, in any encoding that a byte-order mark names. A link reads as the file that it leads to. */
+    texts: (commit: Sha, paths: string[]) => readEntries(gitDir, checkedSha(commit), paths),
+    /** The newest of a commit and its first parents that changed one of `paths`. */
+    async lastChangeTo(commit: Sha, paths: string[]): Promise<Sha> {
+      const input = Buffer.from([checkedSha(commit), "--", ...paths].join("\n"));
+      return (
+        (await gitSha(gitDir, ["--literal-pathspecs", "rev-list", "-1", "--first-parent", "--stdin"], { input })) ||
+        commit
+      );
+    },
+    /** Of the latest commits that people made. */
+    async subjects(commit: Sha): Promise<string[]> {
+      const log = await git(gitDir, ["log", "-z", "--no-merges", "-40", "--format=%an%n%s", checkedSha(commit)]);
+      return records(log).flatMap((entry) => /^.*(?<!\[bot\])\n(.*)/.exec(entry)?.[1] ?? []);
     },
     files: (commit: Sha): Files => commitFiles(gitDir, checkedSha(commit)),
     treeOf: async (commit: Sha) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
@@ -142,8 +170,14 @@ function parseChange(summary: string, path: string, lineCounts: string): FileCha
 /** How git reports a 401, a 403 and a 404. */
 const tokenRefused = /authentication failed|could not read username|returned error: 40[134]|repository .*not found/i;
 
-async function download(gitDir: string, commit: Sha, remote: Remote, mayRenew = true): Promise<void> {
+/** Git brings along the tags of the commits that it gets, but only if the fetch names a ref to write. */
+const lastFetched = "refs/last-fetched";
+
+async function download(gitDir: string, commit: Sha, remote: Remote, depth: string[], mayRenew = true): Promise<void> {
   const { signal } = remote;
+  const tags = (await readdir(join(gitDir, "refs/tags"), { recursive: true })).map((name) => `refs/tags/${name}`);
+  const locks = ["shallow.lock", `${lastFetched}.lock`, ...tags.filter((name) => name.endsWith(".lock"))];
+  for (const lock of locks) await rm(join(gitDir, lock), { force: true });
   const tokens = /^https?:\/\//i.test(remote.url) ? remote.tokens : undefined;
   const source = remote.url.includes("://") ? remote.url : resolve(remote.url);
   const token = (await tokens?.current()) ?? "";
@@ -154,14 +188,14 @@ async function download(gitDir: string, commit: Sha, remote: Remote, mayRenew = 
     GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
   };
   const env = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120", ...authorization };
-  const options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
-  const args = ["fetch", ...options, `--depth=${historyDepth}`, "--", source, commit];
+  const options = ["--quiet", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
+  const args = ["fetch", ...options, ...depth, "--", source, `+${commit}:${lastFetched}`];
   const output = await tryGit(gitDir, args, { env, signal });
   if (output.exitCode === 0) return;
   if (tokens && tokenRefused.test(output.stderr)) {
-    if (await tokens.waitIfNew(token)) return download(gitDir, commit, remote, false);
+    if (await tokens.waitIfNew(token)) return download(gitDir, commit, remote, depth, false);
     tokens.discard(token);
-    if (mayRenew) return download(gitDir, commit, remote, false);
+    if (mayRenew) return download(gitDir, commit, remote, depth, false);
   }
   // Git prints a server's error page, which may quote the request.
   const message = `Commit ${commit} could not be fetched from ${source}: ${causeOf(output)}`;

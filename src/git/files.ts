@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
+import { bytesToText } from "../text/decode.ts";
 import { type Sha, SUBMODULE_MODE } from "./objects.ts";
 import { causeOf, type GitOutput, git, type OutputLimits, records, tryGit } from "./run-git.ts";
 
@@ -153,6 +154,36 @@ export function commitFiles(gitDir: string, commit: Sha): Files {
     return entry.mode === "120000" ? isSymbolicLink(path, blob.toString()) : blob;
   };
   return gitFiles({ commit, git: (args, limits) => tryGit(gitDir, args, limits), read });
+}
+
+export type TreeEntry = { path: string; mode: string; id: Sha };
+
+/** Every file, link and submodule of a commit. */
+export async function treeEntries(gitDir: string, commit: Sha): Promise<TreeEntry[]> {
+  return records(await git(gitDir, ["ls-tree", "-r", "-z", commit])).map((entry) => {
+    const [mode = "", , id = ""] = entry.split(/[ \t]/);
+    return { path: entry.slice(entry.indexOf("\t") + 1), mode, id };
+  });
+}
+
+/** Leaves out what is missing, no file, or too large. Git follows only links that stay inside the commit. */
+export async function readEntries(gitDir: string, commit: Sha, paths: string[]): Promise<Record<string, string>> {
+  if (paths.length === 0) return {};
+  const asked = paths.filter((path) => !path.includes("\n"));
+  const input = Buffer.from(asked.map((path) => `${commit}:${path}\n`).join(""));
+  const output = await git(gitDir, ["cat-file", "--batch", "--follow-symlinks"], { input, maxBytes: 64 * 2 ** 20 });
+  const texts: Record<string, string> = {};
+  let at = 0;
+  for (const path of asked) {
+    const start = output.indexOf("\n", at) + 1;
+    if (start === 0) break;
+    const header = output.toString("utf8", at, start - 1);
+    const size = header.endsWith(" missing") ? -1 : Number(header.split(" ").at(-1));
+    if (/^\w+ blob /.test(header) && size <= maxFileBytes)
+      texts[path] = bytesToText(output.subarray(start, start + size));
+    at = start + size + 1;
+  }
+  return texts;
 }
 
 export async function findEntry(gitDir: string, commit: Sha, path: string): Promise<{ mode: string; id: Sha } | null> {

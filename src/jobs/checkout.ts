@@ -1,24 +1,39 @@
 import { settingsPath } from "../config/settings.ts";
 import type { Sha } from "../git/objects.ts";
 import type { Applied } from "../git/patches.ts";
-import type { CommandResult } from "../run/command-result.ts";
+import { missingIn } from "../project/missing.ts";
 import type { Patch } from "../run/result.ts";
-import { detectSetup } from "../sandbox/detect-setup.ts";
-import type { Sandbox, Workspace } from "../sandbox/sandbox.ts";
+import { describeLack, type ProvidedTool, type SetupReport } from "../run/setup-report.ts";
+import { type Checkout, type Sandbox, SetupError, type Workspace } from "../sandbox/sandbox.ts";
 import { type JobContext, JobFault } from "./context.ts";
-import { sameInputsIn } from "./setup-inputs.ts";
+import { commandsOf, fetchHistoryIfAsked, installSource, type SetupContext, setupOf } from "./learn-setup.ts";
 
 /** The repository's own setup failed. Whether a change is to blame is for the caller to find out. */
 export class SetupFault extends JobFault {
-  declare readonly command: CommandResult;
+  declare readonly command: SetupError["command"];
 
-  constructor(command: CommandResult) {
-    super(`The repository's setup failed. If it is the wrong command, set \`setup\` in \`${settingsPath}\`.`, command);
+  constructor({ command, tools }: SetupError, source: string, isPlans: boolean) {
+    const missing = missingIn(command.output);
+    const what = isPlans
+      ? "A Setup command under the plan's Verification failed."
+      : `The repository's setup failed${source === "setup" ? "" : `, as learnt from ${source || "its files"}`}.`;
+    const fix = isPlans ? "change it in the plan" : `set \`setup\` in \`${settingsPath}\``;
+    const causes = [...(missing ? [`\`${missing}\` is not installed.`] : []), ...tools.flatMap(describeLack)];
+    super([what, ...causes, `If it is the wrong command, ${fix}.`].join(" "), command);
   }
 }
 
-type CheckoutContext = Pick<JobContext, "sandbox" | "clone" | "settings" | "signal" | "timeLimitMs"> &
+/** What to do about a program or dependency that setup did not install. */
+export function howToInstall(name: string, tools: ProvidedTool[]): string {
+  const fix = `Install it with a \`Setup\` line under the plan's Verification, or with \`setup\` in \`${settingsPath}\`.`;
+  return [`\`${name}\` is not installed.`, ...tools.flatMap(describeLack), fix].join(" ");
+}
+
+type CheckoutContext = SetupContext &
+  Pick<JobContext, "sandbox" | "signal" | "timeLimitMs"> &
   Partial<Pick<JobContext, "warn">>;
+
+export type SetUpWorkspace = Workspace & { report: SetupReport };
 
 /** The sandbox that serves this repository, if any does. */
 export function sandboxFor({ sandbox, settings }: Pick<JobContext, "sandbox" | "settings">): Sandbox | undefined {
@@ -26,39 +41,50 @@ export function sandboxFor({ sandbox, settings }: Pick<JobContext, "sandbox" | "
   return settings.image === null ? undefined : sandbox.forOwnImages;
 }
 
-export async function openWorkspace(context: CheckoutContext, commit: Sha): Promise<Workspace> {
-  const {
-    sandbox: choice,
-    clone,
-    settings: { env, image },
-    signal,
-    warn: onRefusal,
-  } = context;
+/** A checkout on which nothing has run, unless `more` holds a setup. */
+export async function openWorkspace(
+  context: CheckoutContext,
+  commit: Sha,
+  more: Partial<Checkout> = {},
+): Promise<Workspace> {
+  const { sandbox: choice, clone, settings, base, signal, warn: onRefusal } = context;
+  const { env, image } = settings;
   const sandbox = sandboxFor(context);
-  if (sandbox) return sandbox.open({ gitDir: clone.gitDir, commit, env, image, signal, onRefusal });
+  const origin = base && { ...base, url: clone.url };
+  if (sandbox) return sandbox.open({ gitDir: clone.gitDir, commit, origin, env, image, signal, onRefusal, ...more });
   const reason = choice.kind === "missing" ? choice.reason : "";
   throw new JobFault(`The server has no sandbox, so it runs no code. ${reason}`);
 }
 
-export async function setupOf({ clone, settings }: CheckoutContext, commit: Sha): Promise<string[]> {
-  return settings.setup ?? detectSetup(await clone.files(commit).list(""));
+/** A clean checkout on which the repository's setup has run. `planned` files are kept even if git ignores them. */
+export async function openWithSetup(
+  context: CheckoutContext,
+  commit: Sha,
+  planned?: string[],
+): Promise<SetUpWorkspace> {
+  const { clone, settings, base, planSetup = [], timeLimitMs: timeoutMs } = context;
+  const learnt = await setupOf(context, commit);
+  await fetchHistoryIfAsked(clone, base?.commit ?? commit, learnt);
+  const setup = { ...learnt, timeoutMs, shared: await installSource(context, commit, learnt) };
+  const env = { ...learnt.env, ...settings.env };
+  const workspace = await openWorkspace(context, commit, { setup, env, planned }).catch((error: unknown) => {
+    if (!(error instanceof SetupError)) throw error;
+    throw new SetupFault(error, learnt.source, planSetup.includes(error.command.command));
+  });
+  const { source, leftOut, services } = learnt;
+  const { tools = [], failed = [] } = workspace.setUp ?? {};
+  return { ...workspace, report: { source, commands: commandsOf(learnt), tools, failed, leftOut, services } };
 }
 
-/** Gives `use` a clean checkout on which the repository's setup has run, and removes it afterwards. */
+/** Gives `use` the workspace of `openWithSetup`, and removes it afterwards. */
 export async function onCleanCheckout<T>(
   context: CheckoutContext,
   commit: Sha,
-  use: (workspace: Workspace) => Promise<T>,
+  use: (workspace: SetUpWorkspace) => Promise<T>,
+  planned?: string[],
 ): Promise<T> {
-  const { clone, settings, timeLimitMs: timeoutMs } = context;
-  const commands = await setupOf(context, commit);
-  const workspace = await openWorkspace(context, commit);
+  const workspace = await openWithSetup(context, commit, planned);
   try {
-    if (commands.length > 0) {
-      const failure = await workspace.setUp({ commands, timeoutMs, sameInputs: sameInputsIn(clone, settings.planDir) });
-      if (failure) throw new SetupFault(failure);
-      await workspace.forgetChanges();
-    }
     return await use(workspace);
   } finally {
     await workspace.close();

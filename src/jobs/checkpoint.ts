@@ -23,6 +23,7 @@ const implementerState = z.object({
   /** The work tree against the job's commit, in base64. */
   patch: z.string(),
   memory: z.string().array(),
+  outdated: z.string().array().optional(),
   /** What the model said when `finish_task` sent it back, for a model that then gives up. */
   lastTry: z
     .object({

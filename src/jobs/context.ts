@@ -8,7 +8,7 @@ import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import { type Model, ModelError, type ModelErrorKind, type Models } from "../model/model.ts";
 import type { CommandResult } from "../run/command-result.ts";
-import type { Job } from "../run/job.ts";
+import type { Job, Order } from "../run/job.ts";
 import type { Committed, Fault } from "../run/result.ts";
 import { type SandboxChoice, SandboxError } from "../sandbox/sandbox.ts";
 import { type Capture, type CheckpointStore, progressIn } from "./checkpoint.ts";
@@ -18,6 +18,10 @@ export type JobContext = Omit<AgentSession, "progress"> & {
   clone: Clone;
   sandbox: SandboxChoice;
   settings: Settings;
+  /** Where the branch left its base. Without it, each commit counts as the base. */
+  base?: Order["base"];
+  /** The approved plan's own setup commands. */
+  planSetup?: string[];
   checkpoint: CheckpointStore;
   /** Tells people at once of something that may be holding the job up. */
   warn(text: string): void;

@@ -7,6 +7,7 @@ import { isTestFile, isWorkflow } from "../proof/file-kinds.ts";
 import type { ReviewJob } from "../run/job.ts";
 import type { Reviewed } from "../run/result.ts";
 import type { Workspace } from "../sandbox/sandbox.ts";
+import { diffWithoutPlan } from "./branch-diff.ts";
 import { briefing } from "./briefing.ts";
 import { freeze } from "./change/inspect.ts";
 import { onCleanCheckout } from "./checkout.ts";
@@ -86,7 +87,7 @@ async function letModelReview(job: ReviewJob, context: JobContext, workspace: Wo
     (command) => runApproved(context, workspace, command, COMMAND_TIMEOUT_MS),
   );
   const { about, afterCalls } = await briefing(context, job);
-  const diff = await diffWithoutPlan(job, context);
+  const diff = await diffWithoutPlan(job, clone, MAX_DIFF_BYTES);
   const work = (session: AgentSession): AgentWork<Reviewed["defects"]> => ({
     system: sections(prompt, about),
     assignment: assignmentFor(job, diff),
@@ -105,11 +106,6 @@ async function letModelReview(job: ReviewJob, context: JobContext, workspace: Wo
   if (defects.every(({ command }) => command === "")) return { kind: "reviewed", defects, tests: null, failure: null };
   await context.patches.save(job.key, await additionsIn(workspace, context, job.commit));
   return { kind: "reviewed", defects, tests: { id: job.key, base: job.commit }, failure: null };
-}
-
-async function diffWithoutPlan({ base, commit, planPath }: ReviewJob, { clone }: JobContext): Promise<string> {
-  const plan = (await clone.changes(base, commit)).filter(({ path }) => path === planPath);
-  return clone.diff(await clone.withChanges(base, plan), commit, MAX_DIFF_BYTES);
 }
 
 /** Only new files and lines added to tests: a reviewer who could edit the code could make any test fail. */

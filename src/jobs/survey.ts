@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import ignore from "ignore";
 import { readTextFiles } from "../git/files.ts";
 import { isGlob, matcherFor } from "../plan/planned-files.ts";
@@ -19,15 +20,31 @@ export async function survey(job: SurveyJob, context: JobContext): Promise<Surve
   const paths = [...new Set(planned)];
 
   const [codeowners = ""] = Object.values(await readTextFiles(files, codeOwnersPaths));
-  const lacks: Surveyed["lacks"] = existing.includes(".gitmodules") ? ["submodule"] : [];
-  if ((await clone.unsupported(job.commit, existing)).length > 0) lacks.push("lfs");
+  const lacks: Surveyed["lacks"] = (await clone.unsupported(job.commit, existing)).length > 0 ? ["lfs"] : [];
+  const ignoreFiles = existing.filter((path) => posix.basename(path) === ".gitignore");
+  const created = paths.filter((path) => !existing.includes(path));
   return {
     kind: "surveyed",
     owners: ownersOf(codeowners, paths),
     unsupported: await clone.unsupported(job.commit, paths),
+    ignored: ignoredAmong(created, await clone.texts(job.commit, ignoreFiles)),
     lacks,
     ignoresImage: settings.image !== null && !sandboxFor(context)?.usesImage,
   };
+}
+
+/** The deepest `.gitignore` that says anything of a path decides. */
+export function ignoredAmong(paths: string[], ignoreFiles: Record<string, string>): Surveyed["ignored"] {
+  const deepestFirst = Object.entries(ignoreFiles).sort(([a], [b]) => b.length - a.length);
+  return paths.flatMap((path) => {
+    const verdicts = deepestFirst.flatMap(([file, text]) => {
+      const folder = file.slice(0, -".gitignore".length);
+      if (!path.startsWith(folder)) return [];
+      const { ignored, unignored, rule } = ignore({ ignorecase: false }).add(text).test(path.slice(folder.length));
+      return ignored || unignored ? [{ ignored, path, pattern: rule?.pattern ?? "", file }] : [];
+    });
+    return verdicts.slice(0, 1).flatMap(({ ignored, ...found }) => (ignored ? found : []));
+  });
 }
 
 /** Who owns any of `paths`, each once. Teams are slugs without their organisation; e-mail addresses are left out. */

@@ -2,16 +2,17 @@ import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import type { TaskId } from "../plan/plan.ts";
 import { covers } from "../plan/planned-files.ts";
+import { missingIn } from "../project/missing.ts";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import type { VerifyJob } from "../run/job.ts";
 import type { Outcome, Verified } from "../run/result.ts";
-import type { Workspace } from "../sandbox/sandbox.ts";
-import { applyStored, onCleanCheckout, SetupFault } from "./checkout.ts";
+import { applyStored, howToInstall, onCleanCheckout, type SetUpWorkspace, SetupFault } from "./checkout.ts";
 import { type JobContext, JobFault } from "./context.ts";
+import { preflight } from "./preflight.ts";
 import { prove } from "./proof/prove.ts";
-import { runTwiceIfFailing } from "./proof/trial.ts";
+import { runApproved, runCommands } from "./proof/trial.ts";
 
-type CommandRuns = Pick<Verified, "runs" | "flaky" | "proof" | "oldTestFailure">;
+type CommandRuns = Pick<Verified, "runs" | "flaky" | "setup" | "proof" | "oldTestFailure">;
 
 /**
  * Runs the approved commands on a checkout that holds what would be committed and nothing else. So nothing that the
@@ -34,13 +35,15 @@ export async function verify(job: VerifyJob, context: JobContext): Promise<Outco
     change: patch?.id ?? null,
     subject: byHand?.subject ?? null,
     tree: await clone.treeOf(target),
-    ...(await runAll(job, context, target)),
+    ...(await (job.preflight ? preflight(job, context) : runAll(job, context, target))),
   };
 }
 
 async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<CommandRuns> {
-  async function runAndProve(workspace: Workspace): Promise<CommandRuns> {
+  async function runAndProve(workspace: SetUpWorkspace): Promise<CommandRuns> {
     const { runs, flaky } = await runCommands(context, workspace, job.commands);
+    if (!job.patch) return { runs, flaky, setup: workspace.report };
+    await stopIfNotInstalled(job, context, target, runs);
     if (!job.prove || !runs.every(passed)) return { runs, flaky };
     return {
       runs,
@@ -61,24 +64,26 @@ async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise
   return second instanceof SetupFault ? { runs: [second.command], flaky: [] } : second;
 }
 
-async function runCommands(context: JobContext, workspace: Workspace, commands: string[]): Promise<CommandRuns> {
-  const result: CommandRuns = { runs: [], flaky: [] };
-  for (const command of commands) {
-    const { run, flaky } = await runTwiceIfFailing(context, workspace, command);
-    if (flaky) result.flaky.push(command);
-    if (await ranOutOfDisk(workspace, run)) {
-      throw new JobFault("A command ran out of disk space. The server's operator must free some.", run);
+/** No attempt can install anything, so what the commands lack without the change too is the setup's fault. */
+async function stopIfNotInstalled(
+  job: VerifyJob,
+  context: JobContext,
+  target: Sha,
+  runs: CommandResult[],
+): Promise<void> {
+  const failures = runs.filter((run) => !passed(run));
+  if (failures.length === 0) return;
+  const paths = [...(await context.clone.files(target).list("")), ...(job.prove?.files ?? []).map(({ path }) => path)];
+  const run = failures.find(({ output }) => missingIn(output, paths));
+  const name = run && missingIn(run.output, paths);
+  if (!run || !name) return;
+  await onCleanCheckout(context, job.commit, async (workspace) => {
+    for (const command of new Set([run.command, ...(job.prove?.otherCommands ?? [])])) {
+      const before = await runApproved(context, workspace, command);
+      if (passed(before) || missingIn(before.output, paths) !== name) continue;
+      throw new JobFault(howToInstall(name, workspace.report.tools), run);
     }
-    result.runs.push(run);
-  }
-  return result;
-}
-
-/** The message alone could come from a test of that very error, so the disk must also have less than a gibibyte left. */
-async function ranOutOfDisk(workspace: Workspace, run: CommandResult): Promise<boolean> {
-  if (passed(run) || !/no space left on device/i.test(run.output)) return false;
-  const { output } = await workspace.run("df -Pk .", { timeoutMs: 60_000 });
-  return Number(/(\d+) +\d+% /.exec(output)?.[1]) < 2 ** 20;
+  });
 }
 
 /** Commands that pass prove nothing about a task that nobody has worked on. */

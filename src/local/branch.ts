@@ -3,7 +3,7 @@ import type { Sha } from "../git/objects.ts";
 import { withIndex } from "../git/patches.ts";
 import { git, gitSha } from "../git/run-git.ts";
 import { JobFault } from "../jobs/context.ts";
-import { BRANCH_PREFIX } from "../run/begin-run.ts";
+import { branchStart } from "../run/begin-run.ts";
 import { type UserRepository, userGit } from "./repository.ts";
 import type { Session } from "./session.ts";
 
@@ -21,8 +21,10 @@ export type LocalBranch = BranchWriter & {
   addWithoutBranch(tree: Sha, message: string): Promise<void>;
 };
 
-/** The branch reaches the user's repository under a free name like `slug`. With `forks`, its first move takes a new one. */
-type Publishing = { slug: string; forks?: boolean; onMove(state: BranchState): Promise<void> };
+export type BranchName = { prefix: string; slug: string };
+
+/** The branch reaches the user's repository under a free name like `wanted`. With `forks`, its first move takes a new one. */
+type Publishing = { wanted: BranchName; forks?: boolean; onMove(state: BranchState): Promise<void> };
 
 /** Without `publishing`, the branch exists in the private clone alone. */
 export function localBranch(
@@ -37,8 +39,8 @@ export function localBranch(
     const commit = await gitSha(clone.gitDir, ["commit-tree", "-p", parent, tree], options);
     if (!publishing) return commit;
     // Copied at once, because the store names this commit and outlives the private clone.
-    const wanted = Buffer.from(`${commit}\n^${parent}\n`);
-    const pack = await git(clone.gitDir, ["pack-objects", "--revs", "--stdout", "--quiet"], { input: wanted });
+    const range = Buffer.from(`${commit}\n^${parent}\n`);
+    const pack = await git(clone.gitDir, ["pack-objects", "--revs", "--stdout", "--quiet"], { input: range });
     const copied = await userGit(repository.root, ["unpack-objects", "-q"], pack);
     if (!copied.ok) throw new JobFault(`The commit could not be copied into your repository: ${copied.stderr}`);
     return commit;
@@ -47,7 +49,7 @@ export function localBranch(
   async function moveTo(head: Sha, creates = true): Promise<Written<null>> {
     let { name } = state;
     if (name && !(publishing?.forks && name === start.name)) await advance(repository, name, state.head, head);
-    else if (publishing && (creates || name)) name = await createBranch(repository, publishing.slug, head);
+    else if (publishing && (creates || name)) name = await createBranch(repository, publishing.wanted, head);
     state = { ...state, head, name };
     await publishing?.onMove(state);
     return { kind: "done", value: null };
@@ -76,24 +78,22 @@ export function localBranch(
 }
 
 /** Git refuses a name that is taken, so of two runs at once each gets its own. */
-export async function createBranch({ root }: UserRepository, slug: string, commit: Sha): Promise<string> {
+export async function createBranch({ root }: UserRepository, wanted: BranchName, commit: Sha): Promise<string> {
   const branches = async (): Promise<string[]> =>
     (await userGit(root, ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"])).stdout.split("\n");
-  let name = freeBranchName(slug, await branches());
+  let name = freeBranchName(wanted, await branches());
   for (;;) {
     const made = await userGit(root, ["update-ref", "-m", "planfirst", `refs/heads/${name}`, commit, NO_OBJECT]);
     if (made.ok) return name;
-    const next = freeBranchName(slug, await branches());
+    const next = freeBranchName(wanted, await branches());
     if (next === name) throw new JobFault(`The branch ${name} could not be created: ${made.stderr}`);
     name = next;
   }
 }
 
-export function freeBranchName(slug: string, branches: string[]): string {
-  // Git cannot hold both a branch and one below it.
-  const prefix = BRANCH_PREFIX + (branches.includes(BRANCH_PREFIX) ? "-" : "/");
+export function freeBranchName({ prefix, slug }: BranchName, branches: string[]): string {
   for (let number = 1; ; number++) {
-    const name = `${prefix}${slug}${number > 1 ? `-${number}` : ""}`;
+    const name = `${branchStart(prefix, branches)}${slug}${number > 1 ? `-${number}` : ""}`;
     if (!branches.some((taken) => `${taken}/`.startsWith(`${name}/`))) return name;
   }
 }

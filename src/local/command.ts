@@ -17,7 +17,7 @@ const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
  * Runs a command in the current repository, prints how it ended, and returns the exit status. A signal only asks the
  * work to stop, so that its processes and files are gone first. `nothing` is the result if it stops before it has one.
  */
-export async function localCommand<Result extends PlanResult | ImplementResult>(
+export async function localCommand<Result extends { problem: string | null }>(
   { json, nothing }: { json?: boolean; nothing: Result },
   work: (invocation: Invocation) => Promise<CommandReport<Result>>,
 ): Promise<number> {

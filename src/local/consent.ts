@@ -14,6 +14,7 @@ export function commandsToRun(
   const network = confines ? ", with a network" : "";
   const groups: [string, string[]][] = [
     [`The repository's setup, before every step${network}:`, setup],
+    [`The plan's own setup, after that${network}:`, plan.verification.setup ?? []],
     ["Services, beside every command:", services],
     ["Variables, for every command:", Object.entries(env).map(([name, value]) => `${name}=${value}`)],
     ...plan.tasks.map((task): [string, string[]] => [

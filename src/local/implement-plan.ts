@@ -1,4 +1,5 @@
 import { sandboxFor } from "../jobs/checkout.ts";
+import { commandsOf, setupOf } from "../jobs/learn-setup.ts";
 import { parsePlan } from "../plan/parse-plan.ts";
 import type { Plan } from "../plan/plan.ts";
 import { describeProblem } from "../plan/problems.ts";
@@ -7,7 +8,6 @@ import { stepId } from "../run/commands.ts";
 import type { TerminalAction } from "../run/event.ts";
 import { VERIFICATION } from "../run/situation.ts";
 import type { Blocker, Move } from "../run/status.ts";
-import { detectSetup } from "../sandbox/detect-setup.ts";
 import { digest } from "../text/digest.ts";
 import { listed } from "../text/wording.ts";
 import type { LocalBranch } from "./branch.ts";
@@ -51,7 +51,7 @@ export async function implementPlan(
   }
 
   if (problems.length > 0) terminal.say(`\n${itemised("The plan has warnings:", problems.map(describeProblem))}`);
-  terminal.say(`\n${commandsToRun(plan, settings, settings.setup ?? detectSetup(paths), sandbox)}\n`);
+  terminal.say(`\n${commandsToRun(plan, settings, commandsOf(await setupOf(session, repository.head)), sandbox)}\n`);
   if (!options.yes) await askConsent(terminal);
   terminal.say(`Implementing with ${session.models.implementer.name}.`);
 

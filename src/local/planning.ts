@@ -13,13 +13,14 @@ import type { IssueText } from "../run/issue.ts";
 import type { Job } from "../run/job.ts";
 import type { Planned, PlannerQuestion } from "../run/result.ts";
 import { digest } from "../text/digest.ts";
+import { shellWord } from "../text/shell-word.ts";
 import { visibleText } from "../text/visible-text.ts";
 import { localBranch } from "./branch.ts";
 import { type CommandReport, noPlan, type PlanResult } from "./command.ts";
 import { USER, withLocalRun } from "./local-run.ts";
 import { checkPlanDir, createPlanFile, freePlanPath, readPlanFile } from "./plan-file.ts";
 import { commitWithPlan, type Session } from "./session.ts";
-import { BLOCKED, itemised, Stop, shellWord, type Terminal } from "./terminal.ts";
+import { BLOCKED, itemised, Stop, type Terminal } from "./terminal.ts";
 
 /** `paths` are the repository's files. */
 type Saved = { root: string; path: string; text: string; paths: string[] };

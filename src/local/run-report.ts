@@ -2,12 +2,13 @@ import { join, relative } from "node:path";
 import { terminalLine, terminalText } from "../render/terminal.ts";
 import type { Blocker, Move, Status, Step } from "../run/status.ts";
 import { type Block, paragraphs } from "../text/rich-text.ts";
+import { shellWord } from "../text/shell-word.ts";
 import { listed, short } from "../text/wording.ts";
 import type { BranchState } from "./branch.ts";
 import type { CommandReport, ImplementResult, TaskResult } from "./command.ts";
 import type { PlanOnDisk } from "./plan-file.ts";
 import type { Session } from "./session.ts";
-import { itemised, shellWord } from "./terminal.ts";
+import { itemised } from "./terminal.ts";
 
 /** `committed`: switching to the branch would not replace the user's plan file. */
 type ImplementedPlan = PlanOnDisk & { committed: boolean };

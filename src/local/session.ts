@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
 import { parseSettings } from "../config/repository-settings.ts";
@@ -10,6 +11,7 @@ import { type Clone, createClones } from "../git/clones.ts";
 import { findEntry } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
 import { checkedSha, git, tryGit } from "../git/run-git.ts";
+import { customsOf } from "../jobs/customs.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Models } from "../model/model.ts";
 import type { Usage } from "../run/usage.ts";
@@ -31,22 +33,31 @@ export type Invocation = {
   usage: Usage;
 };
 
+/** The last commit in a private clone, with its settings and a sandbox. */
+export type Checkouts = { clone: Clone; sandbox: SandboxChoice; settings: Settings };
+
 /** What a command works with, once the settings are read. */
-export type Session = Invocation & {
-  clone: Clone;
-  sandbox: SandboxChoice;
-  models: Models;
-  limits: OperatorLimits;
-  settings: Settings;
-};
+export type Session = Invocation & Checkouts & { models: Models; limits: OperatorLimits };
 
 /** `planPath` is read from the work tree, so it is no news that it is not committed. */
 export async function openSession(invocation: Invocation, planPath: string | null): Promise<Session> {
-  const { repository, terminal, secrets, scratch } = invocation;
   const user = readUserSettings(process.env);
-  for (const secret of secretsAmong(user)) secrets.add(secret);
-  const models = createModels(user.model, terminal.say);
+  for (const secret of secretsAmong(user)) invocation.secrets.add(secret);
+  const models = createModels(user.model, invocation.terminal.say);
+  return { ...invocation, ...(await openCheckouts(invocation, user.sandbox, planPath)), models, limits: user.limits };
+}
 
+/** Toolchains are large, and hold nothing of any repository, so they outlast the command. */
+export function userToolchainDirectory(): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "planfirst/toolchains");
+}
+
+export async function openCheckouts(
+  invocation: Invocation,
+  wanted: SandboxSettings,
+  planPath: string | null,
+): Promise<Checkouts> {
+  const { repository, terminal, scratch } = invocation;
   terminal.say(`Working from commit ${short(repository.head)} (${repository.branch ?? "detached head"}).`);
   const clone = await cloneHead(invocation);
   const uncommitted = (await uncommittedPaths(repository)).filter((path) => path !== planPath);
@@ -57,12 +68,14 @@ export async function openSession(invocation: Invocation, planPath: string | nul
 
   const settings = await readRepositorySettings(clone, repository.head);
   const sandbox = await chooseSandbox({
-    ...user.sandbox,
+    ...wanted,
+    toolchainDirectory: userToolchainDirectory(),
     directory: join(scratch, "workspaces"),
     secretPaths: [repository.root, repository.commonDir],
   });
   invocation.signal.throwIfAborted();
-  return { ...invocation, clone, sandbox, models, limits: user.limits, settings };
+  const { commitStyle } = await customsOf({ clone, settings }, repository.head);
+  return { clone, sandbox, settings: { ...settings, commitStyle } };
 }
 
 /** Commands can read a clone's objects, so they get a private one: without stashes, other branches or remotes. */
@@ -77,7 +90,7 @@ async function cloneHead({ repository, scratch, signal }: Invocation): Promise<C
     else await clone.fetch(commit);
   };
   await fetch(head);
-  return { ...clone, fetch };
+  return { ...clone, fetch, ...(isPartial && { fetchHistory: async () => {} }) };
 }
 
 export type UserSettings = { model: ModelSettings; sandbox: SandboxSettings; limits: OperatorLimits };

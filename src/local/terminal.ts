@@ -50,12 +50,6 @@ async function nextLine(signal: AbortSignal): Promise<string | null> {
   return line;
 }
 
-/** A word for a command that the user may paste into a shell. */
-export function shellWord(text: string): string {
-  const word = text.startsWith("-") ? `./${text}` : text;
-  return /^[\w./+@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 /** A heading with its items below it, as a terminal shows a list. */
 export function itemised(heading: string, items: string[]): string {
   return [heading, ...items.map((item) => `  ${item.replaceAll("\n", "\n    ")}`)].join("\n");

@@ -14,7 +14,7 @@ export function comparePlans(before: Plan, after: Plan): PlanChange[] {
 /** The subjects of each stretch of the plan. The order of tasks counts only among those that `other` has too. */
 function sectionsOf(plan: Plan, other: Plan): Subject[][] {
   const { title, outcome, context, approach, outOfScope, risks } = plan;
-  const { commands, expectations, manual } = plan.verification;
+  const { setup, commands, expectations, manual } = plan.verification;
   const reuse = plan.reuse.map(({ path, text }) => ({ path, text }));
   const order = plan.tasks.map(({ id }) => id).filter((id) => other.tasks.some((task) => task.id === id));
   return [
@@ -23,7 +23,7 @@ function sectionsOf(plan: Plan, other: Plan): Subject[][] {
     withoutParts({ Context: context, Approach: approach, "Out of scope": outOfScope, Reuse: reuse, Risks: risks }),
     [["Tasks", { order }]],
     plan.tasks.map((task) => [task.id, taskParts(task)]),
-    [["Verification", { commands, expectations, "manual steps": manual }]],
+    [["Verification", { setup, commands, expectations, "manual steps": manual }]],
     plan.notes.map((note) => [note.heading, { "": note.text }]),
   ];
 }

@@ -1,4 +1,5 @@
 import { decodeText } from "../text/decode.ts";
+import { withoutBoilerplate } from "./boilerplate.ts";
 import { checkPlan } from "./check-plan.ts";
 import { checkHiddenText } from "./hidden-text.ts";
 import { findOversize, readBlocks, splitLines } from "./markdown/blocks.ts";
@@ -25,7 +26,7 @@ export function parsePlan(text: string, repository?: Repository): ParsedPlan {
   if (oversize) return refusal(oversize.line, oversize.message);
 
   const report = new ProblemReport();
-  const lines = fixUnspacedHeadings(written, report);
+  const lines = fixUnspacedHeadings(withoutBoilerplate(written), report);
   const blocks = readBlocks(lines, report);
   const outline = readOutline(blocks, report);
   const plan = readSections(outline, report);

@@ -56,6 +56,8 @@ export const planSchema = z.object({
   risks: z.object({ text: z.string(), mitigations: z.string().array(), accepted: z.string().array() }).array(),
   tasks: taskSchema.array(),
   verification: z.object({
+    /** Run in every checkout once the plan is approved. Left out if there are none. */
+    setup: z.string().array().optional(),
     commands: z.string().array(),
     expectations: z.record(z.string(), z.string()),
     manual: z.object({ step: z.string(), expect: z.string() }).array(),

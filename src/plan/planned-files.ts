@@ -6,6 +6,13 @@ export function isGlob(path: string): boolean {
   return /[*?]|\{[^{},]*,[^{}]*\}/.test(path);
 }
 
+/** Prose, which no test covers. */
+export function isDocument(path: string): boolean {
+  return /\.(?:mdx?|markdown|rst|adoc)$|(?:^|\/)(?:README|CHANGES|CHANGELOG|NEWS|LICENSE|AUTHORS)(?:\.txt)?$/i.test(
+    path,
+  );
+}
+
 /** Whether the plan's line for `file` allows a change to `path`. */
 export function covers(file: PlannedFile, path: string): boolean {
   return matcherFor(file)(path);

@@ -1,3 +1,6 @@
+import { inStyle, typeOf } from "../project/commit-style.ts";
+import { firstDraft } from "../run/assess/planning.ts";
+import { commitStyle } from "../run/commit-messages.ts";
 import { isImplementation, type Situation } from "../run/situation.ts";
 import { describeEnding, planUrl, type RunWithStatus } from "../run/status/status-of.ts";
 import { keepStart } from "../text/cut.ts";
@@ -15,9 +18,18 @@ const MAX_BYTES = 45_000;
 /** Stands before the title where GitHub has no drafts. */
 export const NOT_READY = "[Plan only] ";
 
-export function pullTitle({ run, snapshot }: Situation): string {
-  const title = commitText(keepStart(snapshot.branch?.plan?.plan?.title ?? run.intent.request.issue.title, 200));
-  return title || "Plan";
+export function pullTitle(situation: Situation): string {
+  const { run, snapshot } = situation;
+  const plan = snapshot.branch?.plan?.plan;
+  const title = commitText(keepStart(plan?.title ?? run.intent.request.issue.title, 200)) || "Plan";
+  const paths = plan?.tasks.flatMap(({ files }) => files.map(({ path }) => path)) ?? [];
+  return inStyle(commitStyle(situation), typeOf(title, paths), title);
+}
+
+/** The app's block, and below it the repository's template, which is people's to fill in. */
+export function firstDescription(situation: RunWithStatus): string {
+  const template = firstDraft(situation)?.customs?.pullTemplate.replaceAll(START, "").replaceAll(END, "");
+  return [wrapped(description(situation) ?? ""), template].filter(Boolean).join("\n\n");
 }
 
 /** The app's block of the pull request's description. Null when it is to be left as it is. */

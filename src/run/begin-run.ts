@@ -1,4 +1,5 @@
 import slugify from "@sindresorhus/slugify";
+import { branchPrefixOf } from "../config/settings.ts";
 import { visibleText } from "../text/visible-text.ts";
 import { parseCommand } from "./commands.ts";
 import type { Intent, Request } from "./intent.ts";
@@ -8,8 +9,6 @@ import type { IssueRecord, Run } from "./run.ts";
 import type { Comment, Snapshot } from "./snapshot.ts";
 import { noUsage } from "./usage.ts";
 
-export const BRANCH_PREFIX = "planfirst";
-
 const SLUG_LENGTH = 40;
 
 /** What had to be asked of GitHub: who among the earlier commenters is a maintainer, and which of our names exist. */
@@ -17,7 +16,13 @@ export type Surroundings = { maintainers: ReadonlySet<Login>; branches: string[]
 
 export function beginRun(record: IssueRecord, request: Request, snapshot: Snapshot, around: Surroundings): Run {
   const number = (record.run?.number ?? 0) + 1;
-  const { branch, name } = freeName(record.ref.number, request.issue.title, number, around.branches);
+  const start = branchStart(branchPrefixOf(snapshot.settingsFile.settings), around.branches);
+  const { branch, name } = freeName(
+    start,
+    `${record.ref.number}-${slugOf(request.issue.title)}`,
+    number,
+    around.branches,
+  );
   const comments = commentsBefore(request, snapshot)
     .filter(({ by }) => by === request.issue.author || around.maintainers.has(by))
     .map(({ by, body }) => ({ by, text: visibleText(body).trim() }))
@@ -69,14 +74,17 @@ export function commentsBefore(
 }
 
 /** A name that no earlier run used, and that no leftover branch is in the way of. */
-function freeName(issue: number, title: string, run: number, branches: string[]): { branch: string; name: string } {
-  // Git cannot hold both a branch `planfirst` and one below it.
-  const separator = branches.includes(BRANCH_PREFIX) ? "-" : "/";
+function freeName(start: string, stem: string, run: number, branches: string[]): { branch: string; name: string } {
   for (let attempt = run; ; attempt++) {
-    const name = [issue, slugOf(title), attempt > 1 ? attempt : ""].filter((part) => part !== "").join("-");
-    const branch = `${BRANCH_PREFIX}${separator}${name}`;
+    const name = stem.replace(/-$/, "") + (attempt > 1 ? `-${attempt}` : "");
+    const branch = start + name;
     if (!branches.some((taken) => taken === branch || taken.startsWith(`${branch}/`))) return { branch, name };
   }
+}
+
+/** Git cannot hold both a branch `planfirst` and one below it. */
+export function branchStart(prefix: string, branches: string[]): string {
+  return prefix + (branches.includes(prefix) ? "-" : "/");
 }
 
 export function slugOf(title: string): string {

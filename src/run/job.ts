@@ -90,6 +90,8 @@ const verify = job.extend({
   commands: z.string().array(),
   /** If the commands pass, also run the patch's old tests and probes. */
   prove: proofOrder.optional(),
+  /** For the preflight: the plan file to add, and the tasks' commands, whose programs are only looked for. */
+  preflight: z.object({ planPath: z.string(), planText: z.string(), later: z.string().array() }).optional(),
   /** Run nothing unless one of `pushes` changed one of `files`, and those still differ from `base`. */
   byHand: z.nullable(
     z.object({
@@ -190,4 +192,6 @@ export const orderSchema = z.object({
   branch: z.string().nullable(),
   pull: z.number().nullable(),
   settings: filledSettingsSchema,
+  base: z.object({ branch: z.string(), commit: z.string() }).optional(),
+  planSetup: z.string().array().optional(),
 });

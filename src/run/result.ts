@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { unsupportedPathSchema } from "../git/objects.ts";
 import { planChangeSchema } from "../plan/plan.ts";
+import { commitStyles } from "../project/commit-style.ts";
 import { findingSchema } from "../proof/finding.ts";
 import { probeResultSchema, proofSchema } from "../proof/proof.ts";
 import { commandResultSchema } from "./command-result.ts";
 import { replySchema } from "./feedback.ts";
+import { setupReportSchema } from "./setup-report.ts";
 
 /** A digest of the inputs that identify a job. Its other inputs, such as the head, may change while it runs. */
 export type JobKey = string;
@@ -27,6 +29,8 @@ const planned = z.object({
   failure: z.string().nullable(),
   /** Of a first draft: whether the planner's first submission had no error. */
   validAtOnce: z.boolean().optional(),
+  /** Of a first draft: the repository's ways, which hold for the whole run. */
+  customs: z.object({ commitStyle: z.enum(commitStyles), pullTemplate: z.string() }).optional(),
 });
 
 export type Surveyed = z.infer<typeof surveyed>;
@@ -35,6 +39,8 @@ const surveyed = z.object({
   owners: z.object({ users: z.string().array(), teams: z.string().array() }),
   /** Planned paths that lie in a submodule, or that Git LFS stores. */
   unsupported: unsupportedPathSchema.array(),
+  /** Planned files that git ignores, each with the line that does it. */
+  ignored: z.object({ path: z.string(), pattern: z.string(), file: z.string() }).array().optional(),
   /** What the repository uses that the app's checkouts lack. */
   lacks: unsupportedPathSchema.shape.reason.array(),
   /** The repository names an image, and the server's sandbox takes none. */
@@ -61,6 +67,8 @@ const changed = z.object({
   reasons: z.object({ path: z.string(), reason: z.string() }).array(),
   replies: replySchema.array(),
   memory: z.string().array(),
+  /** Earlier notes that this change made untrue. */
+  outdated: z.string().array().optional(),
   /** The keys of the reviewers' notes that the model was given. */
   notes: z.string().array(),
   paths: z.string().array(),
@@ -83,6 +91,10 @@ const verified = z.object({
   runs: commandResultSchema.array(),
   /** Commands that passed only when they were run again. */
   flaky: z.string().array(),
+  setup: setupReportSchema.optional(),
+  /** Of a preflight: commands that fail only once the plan file is there, and programs that tasks will not find. */
+  failsWithPlan: commandResultSchema.array().optional(),
+  missing: z.string().array().optional(),
   proof: proofSchema.optional(),
   /** The run of old tests that `proof` has a doubt about. */
   oldTestFailure: commandResultSchema.nullable().optional(),

@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { existsSync, lstatSync, mkdtempSync, readdirSync, readlinkSync } from "node:fs";
+import { mkdir, open, readFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
+import type { GitOutput } from "../git/run-git.ts";
+import { createDirectories } from "./directories.ts";
 import { accountMounts, type Bridge, confinedPaths, type Launcher, type Mount, workspaceMounts } from "./launcher.ts";
 import { type ResourceLimits, sizeLimits, temporaryBytes, withinOwn } from "./limits.ts";
 import { maxConnections, proxyAddress } from "./proxy.ts";
+import { runScript, succeeded } from "./supervise.ts";
 
 /** Not root, as which PostgreSQL refuses to run. */
 const account = { uid: 1000, gid: 1000 };
@@ -60,9 +63,11 @@ export async function createBubblewrap(
   const outer = ["/bin/bash", "--norc", "-c", `${sizeLimits(limits)} || exit; ${closeDescriptors}`, "bash"];
   // Set inside the user namespace, where only the command's own processes count. Linux exempts a server that is root.
   const inner = [newSession, "/usr/bin/prlimit", `--nproc=${withinOwn("processes", limits.processes)}`, "--"];
-  return {
+  let overlays: Promise<boolean> | undefined;
+  const launcher: Launcher = {
     name: "bubblewrap",
     confines: true,
+    canOverlay: () => (overlays ??= overlayWorks(launcher, directory)),
     memoryMb: limits.memoryMb,
     inside: () => confinedPaths,
     openBridge: (host, accept) => openSocketBridge(host.tmp, accept),
@@ -79,6 +84,7 @@ export async function createBubblewrap(
       cwd: "/",
     }),
   };
+  return launcher;
 }
 
 function expose(path: string): string[] {
@@ -86,8 +92,29 @@ function expose(path: string): string[] {
   return mergedIntoUsr ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
 }
 
-function bind({ from, to, writable }: Mount): string[] {
-  return [writable ? "--bind" : "--ro-bind", from, to];
+function bind({ from, to, writable, below }: Mount): string[] {
+  if (!below) return [writable ? "--bind" : "--ro-bind", from, to];
+  if (!writable) return ["--overlay-src", below, "--overlay-src", from, "--ro-overlay", to];
+  // The kernel needs an empty directory beside `from`, and clears it at each mount, so mounts cannot share one.
+  return ["--overlay-src", below, "--overlay", from, mkdtempSync(`${from}-overlay-`), to];
+}
+
+/** That takes bubblewrap 0.11, Linux 5.11 and a file system with extended attributes. */
+async function overlayWorks(launcher: Launcher, directory: string): Promise<boolean> {
+  // With the index on, Linux refuses a mount while that of the command before is still being taken down.
+  if ((await readFile("/sys/module/overlay/parameters/index", "utf8").catch(() => "")).startsWith("Y")) return false;
+  const [below, above] = await Promise.all([createDirectories(directory), createDirectories(directory)]);
+  try {
+    await mkdir(join(below.paths.work, "old/inside"), { recursive: true });
+    const host = { ...above.paths, objects: above.paths.tmp, below: below.root };
+    const run = (source: string, readOnly: boolean): Promise<GitOutput> =>
+      runScript({ source }, new AbortController().signal, (argv) =>
+        launcher.hostProcess(host, { argv, env: { PATH: "/usr/bin:/bin" }, readOnly, trustedGit: false }),
+      );
+    return succeeded(await run("rm -r old; mkdir old", false)) && succeeded(await run("[ ! -e old/inside ]", true));
+  } finally {
+    await Promise.all([below.remove(), above.remove()]);
+  }
 }
 
 // Few programs can use a proxy on a Unix socket, so inside bubblewrap a port of its own loopback leads there.

@@ -3,20 +3,21 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { defaultImage } from "../config/sandbox-settings.ts";
 import { createBubblewrap, systemPaths } from "./bubblewrap.ts";
-import { createSetupCache, type SetupCache } from "./cache/setup-cache.ts";
 import { canaryProblem } from "./canary.ts";
 import { type ContainerSettings, chooseContainerSandbox } from "./container/container-sandbox.ts";
 import { removeAbandoned } from "./directories.ts";
 import type { Launcher, SetupAccess } from "./launcher.ts";
 import { defaultLimits, type ResourceLimits } from "./limits.ts";
 import type { SandboxChoice } from "./sandbox.ts";
+import { workspaceOpener } from "./set-up.ts";
 import { findToolchains, isWithin } from "./toolchains.ts";
-import { openWorkspace } from "./workspace.ts";
 
 export type SandboxOptions = {
   wanted: "auto" | "bubblewrap" | "container" | "none";
   /** Holds the workspaces. */
   directory: string;
+  /** Holds the toolchains that the app installs. By default a folder of `directory`. */
+  toolchainDirectory?: string;
   /** Files and directories that no command may read, such as the data directory and the app's key. */
   secretPaths: string[];
   /** `none` has no limits. */
@@ -26,7 +27,7 @@ export type SandboxOptions = {
   container?: ContainerSettings;
 };
 
-type ResolvedOptions = Required<SandboxOptions> & { cache: SetupCache };
+type ResolvedOptions = Required<SandboxOptions>;
 
 const noneWarning = "PLANFIRST_SANDBOX=none runs commands with no protection, and suits trusted repositories only.";
 
@@ -43,11 +44,12 @@ export async function chooseSandbox(options: SandboxOptions): Promise<SandboxCho
   if (process.listenerCount("SIGUSR1") === 0) process.on("SIGUSR1", () => {});
   await mkdir(options.directory, { recursive: true, mode: 0o700 });
   const directory = await realpath(options.directory);
-  const cache = createSetupCache(directory);
-  const choice = await firstThatWorks({ ...options, directory, limits, setup, container, cache });
+  const { toolchainDirectory = join(directory, "toolchains") } = options;
+  await mkdir(toolchainDirectory, { recursive: true });
+  const choice = await firstThatWorks({ ...options, directory, toolchainDirectory, limits, setup, container });
   // Only now, when no container that a dead server left can still be writing there.
-  await removeAbandoned(directory);
-  await removeAbandoned(cache.directory);
+  // Release 0.1.0 kept its installs in `setups`.
+  for (const parent of [directory, toolchainDirectory, join(directory, "setups")]) await removeAbandoned(parent);
   if (choice.kind === "ready" || wanted === "none") return choice;
   return { ...choice, reason: `${choice.reason} ${noneWarning}` };
 }
@@ -74,7 +76,7 @@ const unconfined: Launcher = {
 
 /** Bubblewrap, or no confinement if that is wanted. Both use the host's own toolchains. */
 async function chooseOnHost(options: ResolvedOptions): Promise<SandboxChoice> {
-  const { wanted, directory, secretPaths, limits, setup, cache } = options;
+  const { wanted, directory, toolchainDirectory, secretPaths, limits, setup } = options;
   const toolchains = findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
   let launcher = unconfined;
   if (wanted !== "none") {
@@ -86,12 +88,13 @@ async function chooseOnHost(options: ResolvedOptions): Promise<SandboxChoice> {
     launcher = await createBubblewrap(exposed, directory, limits);
   }
 
-  const backEnd = { launcher, toolchains, directory, setup };
+  const backEnd = { launcher, toolchains, directory, toolchainDirectory, setup };
   const { name, confines } = launcher;
   const problem = await canaryProblem(backEnd);
   if (problem !== null && confines) return missing(`bubblewrap does not work here: ${problem}. ${bubblewrapFix}`);
   if (problem !== null) return missing(`Commands cannot run: ${problem}. Install bash and git.`);
-  return { kind: "ready", sandbox: { name, confines, open: (checkout) => openWorkspace(backEnd, checkout, cache) } };
+  const open = workspaceOpener();
+  return { kind: "ready", sandbox: { name, confines, open: (checkout) => open(backEnd, checkout) } };
 }
 
 function missing(reason: string): SandboxChoice {

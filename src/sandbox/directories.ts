@@ -10,12 +10,12 @@ export const ownPrefix = `workspace-${process.pid}-${randomBytes(4).toString("he
 
 export async function createDirectories(
   parent: string,
-): Promise<{ paths: Omit<WorkspacePaths, "objects">; remove(): Promise<void> }> {
+): Promise<{ root: string; paths: Omit<WorkspacePaths, "objects">; remove(): Promise<void> }> {
   const root = await mkdtemp(join(parent, ownPrefix));
   const paths = { work: `${root}/work`, home: `${root}/home`, tmp: `${root}/tmp`, trustedGit: `${root}/git` };
   const directories = [...Object.values(paths), join(paths.home, ".local/bin")];
   await Promise.all(directories.map((directory) => mkdir(directory, { recursive: true })));
-  return { paths, remove: () => removeTree(root) };
+  return { root, paths, remove: () => removeTree(root) };
 }
 
 export async function removeAbandoned(parent: string): Promise<void> {

@@ -13,6 +13,10 @@ export type WorkspacePaths = {
   trustedGit: string;
   /** The objects of the server's clone. Never writable. */
   objects: string;
+  /** The toolchains that the app installed. Never writable. */
+  toolchains?: string;
+  /** A shared install, whose `work` and `home` show through the workspace's own. Never written to. */
+  below?: string;
 };
 
 export type Launch = {
@@ -44,6 +48,8 @@ export type Bridge = { address: string; close(): Promise<void> };
 export interface Launcher {
   readonly name: string;
   readonly confines: boolean;
+  /** Whether it can mount a workspace over the directory `below`. It is asked with a real mount. */
+  canOverlay?(): Promise<boolean>;
   /** For each process, if there is a limit. */
   readonly memoryMb?: number;
   /** Where a launched process finds the directories that the host has at `host`. */
@@ -64,28 +70,34 @@ export type BackEnd = {
   imageId?: string;
   /** Holds the workspaces. */
   directory: string;
+  /** Holds the toolchains that the app installs. */
+  toolchainDirectory: string;
   setup: SetupAccess;
 };
 
 export type UnixAccount = { uid: number; gid: number };
 
 /** A directory or file of the host, and where a command finds it. */
-export type Mount = { from: string; to: string; writable?: boolean };
+export type Mount = { from: string; to: string; writable?: boolean; below?: string };
 
-export const confinedPaths: WorkspacePaths = {
+export const confinedPaths = {
   work: "/workspace",
   home: "/home/sandbox",
   tmp: "/tmp",
   trustedGit: "/planfirst/git",
   objects: "/planfirst/objects",
-};
+  toolchains: "/planfirst/toolchains",
+} satisfies WorkspacePaths;
 
 export function workspaceMounts(host: WorkspacePaths, { trustedGit, readOnly }: Launch): Mount[] {
-  const own = trustedGit ? "trustedGit" : "home";
+  const over = (name: string): Partial<Mount> => (host.below ? { below: join(host.below, name) } : {});
   return [
     { from: host.objects, to: confinedPaths.objects },
-    { from: host[own], to: confinedPaths[own], writable: true },
-    { from: host.work, to: confinedPaths.work, writable: !readOnly },
+    ...(host.toolchains ? [{ from: host.toolchains, to: confinedPaths.toolchains }] : []),
+    trustedGit
+      ? { from: host.trustedGit, to: confinedPaths.trustedGit, writable: true }
+      : { from: host.home, to: confinedPaths.home, writable: true, ...over("home") },
+    { from: host.work, to: confinedPaths.work, writable: !readOnly, ...over("work") },
   ];
 }
 

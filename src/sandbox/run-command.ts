@@ -7,13 +7,22 @@ import type { Checkout, RunOptions } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 import type { Toolchains } from "./toolchains.ts";
 
-/** Added for commands with a network. */
-const setupEnvironment = {
+/** Added for commands with a network. A CI's steps run as they are written, so they get the files that GitHub gives. */
+const setupEnvironment = ({ work, home, tmp }: WorkspacePaths): Record<string, string> => ({
+  GITHUB_WORKSPACE: work,
+  GITHUB_ENV: `${home}/.setup-env`,
+  GITHUB_PATH: `${home}/.setup-path`,
+  GITHUB_OUTPUT: "/dev/null",
+  RUNNER_TEMP: tmp,
+  npm_config_prefix: `${home}/.local`,
   // npm's logs quote its arguments and URLs, and would stay in the home.
   npm_config_logs_max: "0",
   // Node 22 warns at every start that its use of the proxy is experimental. An older Node refuses `--disable-warning`.
   NODE_NO_WARNINGS: "1",
-};
+});
+
+/** Added for commands without one. These tools would otherwise ask their registry before they use what is installed. */
+const offlineEnvironment = { CARGO_NET_OFFLINE: "true", GOPROXY: "off", MAVEN_ARGS: "--offline", UV_NO_SYNC: "1" };
 
 /** Linux allows one argument 128 KiB. */
 const maxCommandBytes = 120_000;
@@ -25,6 +34,8 @@ const maxCommandBytes = 120_000;
  */
 const startScript = `
 command=$1; shift
+[ ! -f ~/.setup-env ] || while IFS= read -r line; do export "\${line:-=}" 2> /dev/null; done < ~/.setup-env
+[ ! -f ~/.setup-path ] || while IFS= read -r line; do PATH=$line:$PATH; done < ~/.setup-path
 for service; do "$BASH" -o pipefail -c "$service" >&2 & done
 for ((waits = 0; $# > 0 && waits < 40; waits++)); do
   [ -n "$(jobs -pr)" ] || break
@@ -58,10 +69,11 @@ export async function runCommand(
   const proxy = network ? createProxy(setup.hosts, (reason) => options.onRefusal?.(secrets.redact(reason))) : null;
   const bridge = proxy && (await launcher.openBridge?.(host, proxy.accept, signal));
   try {
-    const own = commandEnvironment(launcher.inside(host), toolchains);
+    const inside = launcher.inside(host);
+    const own = commandEnvironment(inside, toolchains);
     const variables = network
-      ? withNetwork({ ...own, ...setupEnvironment, ...options.env }, setup.env, bridge?.address)
-      : { env: { ...own, ...options.env } };
+      ? withNetwork({ ...own, ...setupEnvironment(inside), ...options.env }, setup.env, bridge?.address)
+      : { env: { ...own, ...(launcher.confines && offlineEnvironment), ...options.env } };
     const argv = ["/bin/bash", "-c", startScript, "bash", command, ...services];
     const launched = launcher.hostProcess(host, { argv, readOnly, trustedGit: false, ...variables });
     const start = performance.now();
@@ -112,9 +124,10 @@ function withNetwork(
 
 /** All that a repository's command gets, apart from the repository's own variables. */
 function commandEnvironment(inside: WorkspacePaths, toolchains: Toolchains): Record<string, string> {
+  const homeBins = [".local/bin", "go/bin", ".cargo/bin"].map((bin) => `${inside.home}/${bin}`);
   return {
     ...toolchains.env,
-    PATH: [`${inside.work}/.venv/bin`, `${inside.home}/.local/bin`, ...toolchains.searchPath].join(":"),
+    PATH: [`${inside.work}/.venv/bin`, ...homeBins, ...toolchains.searchPath].join(":"),
     HOME: inside.home,
     TMPDIR: inside.tmp,
     LANG: toolchains.locale,

@@ -1,7 +1,8 @@
 import type { FileRefusal, WritableFiles } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
+import type { Setup } from "../project/setup.ts";
 import type { CommandResult } from "../run/command-result.ts";
-import type { SameInputs } from "./cache/footprint.ts";
+import type { ProvidedTool, SetupReport } from "../run/setup-report.ts";
 
 /** The place where everything untrusted runs. It holds none of the app's secrets. */
 export interface Sandbox {
@@ -10,7 +11,7 @@ export interface Sandbox {
   readonly confines: boolean;
   /** Only a container sandbox does. */
   readonly usesImage?: boolean;
-  /** Rejects with a `SandboxError` if the image cannot be used. */
+  /** Rejects with a `SandboxError` if the image cannot be used, and with a `SetupError` if setup fails. */
   open(checkout: Checkout): Promise<Workspace>;
 }
 
@@ -18,6 +19,11 @@ export type Checkout = {
   /** The bare clone that holds `commit`. The workspace borrows its objects, read-only. */
   gitDir: string;
   commit: Sha;
+  /** What `origin` is to commands. `url` holds no token. */
+  origin?: { url: string; branch: string; commit: Sha };
+  setup?: SetupRequest;
+  /** Files that are part of a change even if git ignores them, or setup made them. */
+  planned?: string[];
   /** The repository's own variables, for every command. */
   env: Record<string, string>;
   /** The image that the repository names. */
@@ -35,21 +41,23 @@ export type RunOptions = {
   network?: boolean;
   /** Commands, such as a database server, that start before this one, share its loopback and end with it. */
   services?: string[];
+  /** For this command alone. The repository's variables win. */
+  env?: Record<string, string>;
 };
 
 /** A repository's setup. `timeoutMs` is for each command. */
-export type SetupRequest = { commands: string[]; timeoutMs: number; sameInputs: SameInputs };
+export type SetupRequest = Pick<Setup, "tools" | "install" | "build"> & { timeoutMs: number; shared: InstallSource };
+
+/** The install is made on `commit`, and serves every checkout with the same `key`. */
+export type InstallSource = { key: string; commit: Sha; isBase: boolean };
 
 export type FrozenWork = { kind: "patch"; patch: Buffer } | FileRefusal;
 
 /** A disposable checkout with its own home directory. Both last until `close`. */
 export interface Workspace {
   readonly files: WritableFiles;
-  /**
-   * Runs the commands with a network, or copies what they left on the same inputs before. Returns the first that fails.
-   * Other workspaces get a copy of the result, so this is refused once anything else has used the workspace.
-   */
-  setUp(setup: SetupRequest): Promise<CommandResult | null>;
+  /** What came of the checkout's `setup`. */
+  readonly setUp?: Pick<SetupReport, "tools" | "failed">;
   /** Runs a command in bash from the root. No process that it starts outlives it. */
   run(command: string, options: RunOptions): Promise<CommandResult>;
   /** Keeps what commands have left so far, such as installed dependencies, out of every later `freeze`. */
@@ -68,6 +76,18 @@ export type SandboxChoice =
    * image is at fault, `forOwnImages` still serves a repository that names its own.
    */
   | { kind: "missing"; reason: string; forOwnImages?: Sandbox };
+
+/** One of setup's commands failed. A tool that is lacking may be why. */
+export class SetupError extends Error {
+  readonly command: CommandResult;
+  readonly tools: ProvidedTool[];
+
+  constructor(command: CommandResult, tools: ProvidedTool[]) {
+    super(`${command.command} failed.`);
+    this.command = command;
+    this.tools = tools;
+  }
+}
 
 /** A fault of the image, the engine or the disk. The message gives the cause and the fix, and is fit to be posted. */
 export class SandboxError extends Error {

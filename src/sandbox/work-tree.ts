@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
-import { appendFile, copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { maxPatchBytes, patchTooLarge, refusal } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
-import { checkedSha, patchOptions, records } from "../git/run-git.ts";
+import { checkedSha, git, patchOptions, records } from "../git/run-git.ts";
+import { isLockFile } from "../proof/file-kinds.ts";
 import type { WorkspacePaths } from "./launcher.ts";
 import type { Checkout, FrozenWork } from "./sandbox.ts";
 import { expectSuccess, failureReason, type RunScript, succeeded } from "./supervise.ts";
@@ -28,12 +29,23 @@ const attributes = "* -ident -working-tree-encoding !diff\n";
 /** Also prints the files that were committed with CRs although their attributes tell git to drop them. */
 const checkOutScript = String.raw`
 git read-tree --reset -u HEAD
-git grep --cached -lz $'\r' -- ':(attr:text)' ':(attr:!text eol=lf)' ':(attr:!text eol=crlf)' || [ $? = 1 ]`;
+git grep --cached -lz $'\r' -- ':(attr:text)' ':(attr:!text eol=lf)' ':(attr:!text eol=crlf)' || [ $? = 1 ]
+cp -Rp "$GIT_DIR/." .git`;
 
-/**
- * Fills the work tree and both git directories. The host may write there only now, before any command has run.
- * `objects` is where a command finds the clone's objects.
- */
+/** The clone's tags, and the base as `origin` has it. */
+async function refsOf({ gitDir, origin }: Checkout): Promise<Record<string, string>> {
+  const tags = await git(gitDir, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
+  if (!origin) return { "packed-refs": String(tags), config };
+  const base = `refs/remotes/origin/${origin.branch}`;
+  const remote = `[remote "origin"]\nurl = ${JSON.stringify(origin.url)}\nfetch = +refs/heads/*:refs/remotes/origin/*\n`;
+  return {
+    "packed-refs": `${checkedSha(origin.commit)} ${base}\n${tags}`,
+    "refs/remotes/origin/HEAD": `ref: ${base}\n`,
+    config: config + remote,
+  };
+}
+
+/** Fills the work tree and both git directories. `objects` is where a command finds the clone's objects. */
 export async function checkOut(
   checkout: Checkout,
   host: WorkspacePaths,
@@ -44,7 +56,7 @@ export async function checkOut(
   const skeleton = {
     HEAD: "ref: refs/heads/work\n",
     "refs/heads/work": `${checkedSha(checkout.commit)}\n`,
-    config,
+    ...(await refsOf(checkout)),
     "objects/info/alternates": `${objects}\n`,
     "info/exclude": `${neverAdded.join("\n")}\n`,
     "info/attributes": attributes,
@@ -63,12 +75,6 @@ export async function checkOut(
     await rm(join(host.trustedGit, "index"));
     await fill();
   }
-
-  const dotGit = join(host.work, ".git");
-  await writeFiles(dotGit, skeleton);
-  await Promise.all(
-    ["index", "info/attributes"].map((name) => copyFile(join(host.trustedGit, name), join(dotGit, name))),
-  );
 }
 
 async function writeFiles(directory: string, files: Record<string, string>): Promise<void> {
@@ -95,12 +101,19 @@ cp -p "$GIT_DIR/index" "$GIT_INDEX_FILE"`;
 
 const listUntracked = `git ls-files -z --others --exclude-standard ${neverAdded.map((name) => `-x ${name}`).join(" ")}`;
 
-/** Git ignores what is put into the empty folder of a submodule, so that work would be lost unseen. */
+/** Git does not record work in a submodule's folder, so it would be lost unseen. */
 const listFilledSubmodules = `
 git ls-files --stage -z | { grep -z '^160000' || true; } | while IFS= read -r -d '' entry; do
   path=\${entry#*$'\\t'}
-  if [ -d "./$path" ] && [ ! -e "./$path/.git" ] && [ -n "$(ls -A "./$path")" ]; then echo "$path"; fi
+  if [ -e "./$path/.git" ]; then work=$(unset GIT_DIR GIT_WORK_TREE; git -C "./$path" diff-files --name-only -G.)
+  else work=$(ls -A "./$path" 2> /dev/null || true); fi
+  [ -z "$work" ] || echo "$path"
 done`;
+
+const listPlanned = '[ $# = 0 ] || git --literal-pathspecs ls-files -z --others -- "$@"';
+
+/** Package managers write one unasked. Go's is different: nothing builds without it. */
+const isUnaskedLockFile = (path: string): boolean => isLockFile(path) && !path.endsWith(".sum");
 
 const freezeScript = `${useScratchIndex}
 git add --update
@@ -129,15 +142,23 @@ export async function restoreWorkTree(run: RunScript, tree: Sha, leftovers: Set<
 }
 
 /** `Workspace.freeze`, without the `leftovers` that `resetTrackedFiles` found. */
-export async function freezeWorkTree(run: RunScript, base: Sha, leftovers: Set<string>): Promise<FrozenWork> {
+export async function freezeWorkTree(
+  run: RunScript,
+  base: Sha,
+  leftovers: Set<string>,
+  planned: string[],
+): Promise<FrozenWork> {
   const [untracked, filled] = await Promise.all([
-    run({ source: listUntracked }),
+    run({ source: `${listUntracked}; printf '\\0'; ${listPlanned}`, args: planned }),
     run({ source: listFilledSubmodules }),
   ]);
   const [submodule] = filled.stdout.toString().split("\n");
-  if (submodule) return refusal(`${submodule} is a submodule, so files in it cannot be committed. Delete them.`);
+  if (submodule)
+    return refusal(`${submodule} is a submodule, so files in it cannot be committed. Undo your changes there.`);
   if (!succeeded(untracked)) return refusal(failureReason(untracked, "list the new files"));
-  const added = records(untracked.stdout, "latin1").filter((path) => !leftovers.has(path));
+  const listed = records(untracked.stdout, "latin1");
+  const [seen, wanted] = [listed.slice(0, listed.indexOf("")), listed.slice(listed.indexOf("") + 1)];
+  const added = [...new Set([...seen.filter((path) => !leftovers.has(path) && !isUnaskedLockFile(path)), ...wanted])];
 
   // Git lists a nested repository as a directory, and would record it as a submodule that nobody can fetch.
   const nested = added.find((path) => path.endsWith("/"));

@@ -1,36 +1,47 @@
-import { resolve } from "node:path";
+import { cp } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import type { FileRefusal, WritableFiles } from "../git/files.ts";
 import { gitFiles, isDirectory, isSymbolicLink, maxFileBytes, refusal, repositoryPath } from "../git/files.ts";
 import { type GitOutput, isolatedGitEnvironment } from "../git/run-git.ts";
-import { type SetupCache, setUp } from "./cache/setup-cache.ts";
 import { createDirectories } from "./directories.ts";
 import type { BackEnd } from "./launcher.ts";
 import { runCommand } from "./run-command.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
+import { copyTree, type HeldInstall } from "./shared-installs.ts";
 import { failureReason, type RunScript, runScript } from "./supervise.ts";
 import { checkOut, freezeWorkTree, resetTrackedFiles, restoreWorkTree, useScratchIndex } from "./work-tree.ts";
 
-export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache: SetupCache): Promise<Workspace> {
+/** `root` is its directory on the host. */
+export type OpenWorkspace = Workspace & { root: string };
+
+/** A checkout with no setup of its own. It starts as `install` was left, and releases that when it is closed. */
+export async function openWorkspace(
+  backEnd: BackEnd,
+  checkout: Checkout,
+  install?: HeldInstall,
+): Promise<OpenWorkspace> {
   const { launcher, toolchains } = backEnd;
+  const below = install && (await launcher.canOverlay?.()) ? install.root : undefined;
   const directories = await createDirectories(backEnd.directory);
-  const host = { ...directories.paths, objects: resolve(checkout.gitDir, "objects") };
+  const objects = resolve(checkout.gitDir, "objects");
+  const host = { ...directories.paths, objects, toolchains: backEnd.toolchainDirectory, below };
   const inside = launcher.inside(host);
   const closing = new AbortController();
   const running = new Set<Promise<unknown>>();
-  let isFresh = false;
 
   /** Lets `close` abort the work and wait for it, so that nothing writes to a directory while it is removed. */
   function track<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    isFresh = false;
     const promise = work(AbortSignal.any([checkout.signal, closing.signal])).finally(() => running.delete(promise));
     running.add(promise);
     return promise;
   }
 
   async function close(): Promise<void> {
+    if (closing.signal.aborted) return;
     closing.abort(new Error("The workspace is closed."));
     await Promise.allSettled(running);
     await directories.remove();
+    await install?.release();
   }
 
   // It names nothing that a command could have written, such as the home or `.venv`.
@@ -48,31 +59,34 @@ export async function openWorkspace(backEnd: BackEnd, checkout: Checkout, cache:
   };
 
   const run: Workspace["run"] = (command, options) =>
-    track((signal) =>
-      runCommand(backEnd, host, command, { ...options, env: checkout.env, onRefusal: checkout.onRefusal, signal }),
-    );
+    track((signal) => {
+      const env = { ...options.env, ...checkout.env };
+      return runCommand(backEnd, host, command, { ...options, env, onRefusal: checkout.onRefusal, signal });
+    });
 
   try {
+    if (install) {
+      // With the install's index, the checkout only has to write the files that differ.
+      await cp(join(install.root, "git/index"), join(host.trustedGit, "index"), { preserveTimestamps: true });
+      const copied = below ? [] : (["work", "home"] as const);
+      for (const name of copied) await copyTree(join(install.root, name), host[name], checkout.signal);
+    }
     await checkOut(checkout, host, inside.objects, script);
   } catch (error) {
     await close();
     throw error;
   }
 
-  isFresh = true;
   let leftovers = new Set<string>();
   return {
     // A file that is written on purpose is part of the change, even if setup made it first.
     files: workspaceFiles(script, inside.work, (path) => leftovers.delete(Buffer.from(path).toString("latin1"))),
-    async setUp(setup) {
-      if (!isFresh) throw new Error("Only a fresh workspace can be set up.");
-      return track((signal) => setUp({ cache, backEnd, checkout, host, script, run, signal }, setup));
-    },
+    root: directories.root,
     run,
     async forgetChanges() {
       leftovers = await resetTrackedFiles(script);
     },
-    freeze: (base) => freezeWorkTree(script, base, leftovers),
+    freeze: (base) => freezeWorkTree(script, base, leftovers, checkout.planned ?? []),
     async restore(tree) {
       leftovers = await restoreWorkTree(script, tree, leftovers);
     },

@@ -1,11 +1,11 @@
 import { keepsNothing } from "../../src/agent/progress.ts";
 import { change } from "../../src/jobs/change/change.ts";
-import { SetupFault } from "../../src/jobs/checkout.ts";
-import type { JobContext } from "../../src/jobs/context.ts";
+import { type JobContext, JobFault } from "../../src/jobs/context.ts";
 import { verify } from "../../src/jobs/verify.ts";
 import type { PlannedFile } from "../../src/plan/plan.ts";
 import { passed } from "../../src/run/command-result.ts";
 import { verifyJob } from "../../src/run/job.ts";
+import { shellWord } from "../../src/text/shell-word.ts";
 import { modelOf } from "../../test/scripted-model/model-of.ts";
 import { call } from "../../test/scripted-model/replies.ts";
 import { startScriptedModel } from "../../test/scripted-model/server.ts";
@@ -16,8 +16,6 @@ export type Texts = Record<string, string | null>;
 
 /** One commit as a task on its parent. */
 export type ReplayTask = { parent: string; files: PlannedFile[]; command: string; suite: string; breaks: string[] };
-
-export const shellWord = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
 /** The product's `change` and `verify`, with a scripted model that writes the given files and stands by them. */
 export async function startJobs(parts: Pick<JobContext, "clone" | "sandbox" | "settings" | "signal">) {
@@ -44,6 +42,7 @@ export async function startJobs(parts: Pick<JobContext, "clone" | "sandbox" | "s
     const { parent: commit, files, command, suite } = task;
     const breaks = task.breaks.map((path) => ({ path, text: "Behaviour changes." }));
     toWrite = texts;
+    context.base = { branch: "main", commit };
     server.requests.length = 0;
     const changed = await change(
       {
@@ -76,8 +75,8 @@ export async function startJobs(parts: Pick<JobContext, "clone" | "sandbox" | "s
     close: server.close,
     run: (task: ReplayTask, texts: Texts): ReturnType<typeof run> =>
       run(task, texts).catch((error: unknown) => {
-        if (!(error instanceof SetupFault)) throw error;
-        return { kind: "failed", why: [`Setup failed: ${error.command.output.trim().slice(-300)}`], broken: [] };
+        if (!(error instanceof JobFault)) throw error;
+        return { kind: "failed", why: [`${error.message} ${error.command?.output.trim().slice(-300)}`], broken: [] };
       }),
   };
 }

@@ -26,12 +26,13 @@ const program = new Command("npm run replay --")
   .option("--commits <count>", "how many commits that change both code and tests", wholeNumber, 8)
   .option("--from <revision>", "the newest commit to look at", "HEAD")
   .option("--seed <number>", "chooses the bad variants", wholeNumber, 1)
+  .option("--no-variants", "only the commits as they are")
   .option("--setup <command>", "in place of the repository's setup; may be repeated", (next, all = []) => [
     ...all,
     next,
   ])
   .option("--verify <command>", "a task's command, where {tests} stands for its test files; by default the suite")
-  .option("--suite <command>", "the plan's own command; by default the language's usual one")
+  .option("--suite <command>", "the plan's own command; by default the one that planfirst finds")
   .option("--json", "print the report as JSON; add --silent to npm's own options")
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse();

@@ -4,13 +4,15 @@ import { join } from "node:path";
 import { execa } from "execa";
 import type { SandboxSettings } from "../../src/config/sandbox-settings.ts";
 import { createClones } from "../../src/git/clones.ts";
+import { setupOf } from "../../src/jobs/learn-setup.ts";
 import { readChange } from "../../src/jobs/proof/read-change.ts";
-import { readRepositorySettings } from "../../src/local/session.ts";
+import { readRepositorySettings, userToolchainDirectory } from "../../src/local/session.ts";
 import { changedTests } from "../../src/proof/changed-tests.ts";
 import { isNamedAsTest, isTestFile, isWorkflow } from "../../src/proof/file-kinds.ts";
 import { languageOf } from "../../src/proof/languages.ts";
 import { chooseSandbox } from "../../src/sandbox/choose-sandbox.ts";
-import { type ReplayTask, shellWord, startJobs } from "./jobs.ts";
+import { shellWord } from "../../src/text/shell-word.ts";
+import { type ReplayTask, startJobs } from "./jobs.ts";
 import type { Replayed } from "./report.ts";
 import { badVariants } from "./variants.ts";
 
@@ -18,6 +20,7 @@ type Options = {
   commits: number;
   from: string;
   seed: number;
+  variants: boolean;
   setup?: string[];
   verify?: string;
   suite?: string;
@@ -29,15 +32,6 @@ type Options = {
 const MAX_LOOKED_AT = 1_000;
 const MAX_FILES = 15;
 const MAX_DECLARATIONS = 4;
-
-const usualSuites = {
-  "package.json": "npm test",
-  "go.mod": "go test ./...",
-  "Cargo.toml": "cargo test --offline",
-  "pom.xml": "mvn --offline --quiet test",
-  "pyproject.toml": "python -m pytest",
-  "setup.py": "python -m pytest",
-};
 
 /** Replays the newest commits that change both code and tests, until enough of them pass their own commands. */
 export async function replay(repository: string, options: Options): Promise<Replayed[]> {
@@ -65,12 +59,12 @@ export async function replay(repository: string, options: Options): Promise<Repl
     const newest = candidates[0].commit;
     await clone.fetch(newest);
     const own = await readRepositorySettings(clone, newest);
-    const paths = await clone.files(newest).list("");
-    const suite = options.suite ?? Object.entries(usualSuites).find(([manifest]) => paths.includes(manifest))?.[1];
+    const suite = options.suite ?? (await setupOf({ clone, settings: own }, newest)).tests.at(0);
     if (!suite) throw new Error("The repository's test command is not known. Give it with --suite.");
     const sandbox = await chooseSandbox({
       ...options.sandbox,
       directory: join(scratch, "workspaces"),
+      toolchainDirectory: userToolchainDirectory(),
       secretPaths: [],
     });
     const jobs = await startJobs({ clone, sandbox, signal, settings: { ...own, setup: options.setup ?? own.setup } });
@@ -111,7 +105,7 @@ function changesCodeAndTests({ paths }: ReturnType<typeof readEntry>): boolean {
 async function replayCommit(
   { commit, parent, subject }: ReturnType<typeof readEntry>,
   jobs: Awaited<ReturnType<typeof startJobs>>,
-  { verify, suite, seed }: Options,
+  { verify, suite, seed, ...wanted }: Options,
 ): Promise<Replayed> {
   const { clone } = jobs.context;
   await clone.fetch(commit);
@@ -145,7 +139,7 @@ async function replayCommit(
   }
   const variants: Replayed["variants"] = [];
   // A variant of a commit that is held anyway would show nothing.
-  for (const variant of latest.kind === "green"
+  for (const variant of wanted.variants && latest.kind === "green"
     ? await badVariants(jobs.context, { ...task, commit, seed }, files)
     : []) {
     const { kind, why } = await jobs.run(task, { ...texts, ...variant.texts });

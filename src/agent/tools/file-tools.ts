@@ -48,7 +48,7 @@ function readFileTool(files: Files): Tool {
   return defineTool({
     name: "read_file",
     description:
-      "Read a text file, or a range of its lines. A long file comes in parts, and a closing note in brackets says how to continue. To read several files, make several calls in one reply.",
+      "Read a text file, or a range of its lines. Each line starts with its number and a tab, which are not part of the file. A long file comes in parts, and a closing note in brackets says how to continue. To read several files, make several calls in one reply.",
     input: z.object({
       path: pathArgument.describe("Relative to the repository's root."),
       start_line: z.int().min(1).optional().describe("The first line to read. Lines count from 1."),
@@ -69,22 +69,22 @@ function readFileTool(files: Files): Tool {
   });
 }
 
-/** Lines carry no numbers, so that they can be copied into an edit as they are. */
 function excerpt(path: string, text: string, start: number, end: number): string {
   if (text === "") return `${path} is empty.`;
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
   if (start > lines.length) return `${path} has only ${counted(lines.length, "line")}.`;
 
   const wanted = lines.slice(start - 1, end);
-  const lineLimit = wanted.length === 1 ? maxResultChars : maxLineChars;
+  const lineLimit = wanted.length === 1 ? maxResultChars - 100 : maxLineChars;
   const clipped = wanted.slice(0, maxLines).map((line) => clipLine(line, lineLimit));
-  const shown = linesThatFit(clipped, maxResultChars);
+  const numbered = clipped.map((line, index) => `${start + index}\t${line}`);
+  const shown = linesThatFit(numbered, maxResultChars);
   const last = start + shown.length - 1;
 
   const notes: string[] = [];
   if (shown.length < lines.length) notes.push(`Lines ${start} to ${last} of ${lines.length}.`);
   if (shown.length < wanted.length) notes.push(`Continue with start_line ${last + 1}.`);
-  if (wanted.length > 1 && shown.some((line, index) => line !== wanted[index])) {
+  if (wanted.length > 1 && shown.some((_, index) => clipped[index] !== wanted[index])) {
     notes.push("Long lines were cut. Read one alone to see more of it.");
   }
   return notes.length > 0 ? `${shown.join("\n")}\n\n[${notes.join(" ")}]` : shown.join("\n");
@@ -156,7 +156,9 @@ export function writingTools(files: WritableFiles): Tool[] {
       if (content.kind === "refused") return content.reason;
       if (content.kind === "missing") return `${path} does not exist. Check the path, or create it with write_file.`;
 
-      const edit = applyEdit(content.text, old_text, new_text);
+      const copiedNumbers = /^(?:\d+\t.*(?:\n|$))+$/.test(old_text) && !content.text.includes(old_text);
+      const plain = (text: string): string => (copiedNumbers ? text.replace(/^\d+\t/gm, "") : text);
+      const edit = applyEdit(content.text, plain(old_text) || old_text, plain(new_text));
       if (edit.kind === "ambiguous") {
         const where = [...new Set(edit.lines)].join(", ");
         return `${path} is unchanged: old_text occurs more than once (lines ${where}${edit.more ? " and later" : ""}). Add neighbouring lines until it is unique.`;

@@ -35,6 +35,14 @@ const planDir = text
   })
   .max(200, "can have at most 200 characters.");
 
+const branchPrefix = text
+  .overwrite((prefix) => prefix.replace(/\/+$/, ""))
+  .regex(
+    /^(?!refs\/)\w[\w-]*(?:\/\w[\w-]*)*$/,
+    "can hold only ASCII letters, digits, `_`, `-` and `/`, as in `feature/bot`.",
+  )
+  .max(100, "can have at most 100 characters.");
+
 const glob = text
   .regex(/^.*$/, "needs a list, with one glob on each line after `- `.")
   .max(1000, "has a glob of more than 1,000 characters.")
@@ -78,12 +86,19 @@ export const settingsSchema = z
       .boolean()
       .default(true)
       .describe("Whether a second model reviews the finished work, and has the defects that it proves repaired."),
+    branchPrefix: branchPrefix
+      .optional()
+      .describe("What the name of a plan's branch starts with. By default planfirst."),
+    commitStyle: z
+      .enum(["plain", "conventional"], "must be `plain` or `conventional`.")
+      .optional()
+      .describe("How commit subjects and the title are written. Left out, it is learnt from the repository."),
     instructions: text.optional().describe("Text for the planner and the implementer."),
     protectedPaths: listOf(glob).default([]).describe("Globs of files that a task may change only if it lists them."),
     verify: listOf(verifyCommand).default([]).describe("Commands that are added to every plan's verification."),
     setup: listOf(command)
       .optional()
-      .describe("Commands that install dependencies, with a network. Left out, they are detected from lock files."),
+      .describe("Commands that install dependencies, with a network. Left out, they are learnt from CI and manifests."),
     services: listOf(command)
       .default([])
       .describe("Commands that run beside the agent's and Verify commands, such as a database."),

@@ -1,9 +1,12 @@
 import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
 import { commonTools, runTool } from "../../agent/tools/common.ts";
+import type { Sha } from "../../git/objects.ts";
+import { isGlob } from "../../plan/planned-files.ts";
 import { passed } from "../../run/command-result.ts";
 import type { ChangeJob } from "../../run/job.ts";
 import type { Changed, Patch, Unsupported } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
+import { diffWithoutPlan } from "../branch-diff.ts";
 import { briefing } from "../briefing.ts";
 import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts";
 import type { ImplementerState } from "../checkpoint.ts";
@@ -14,6 +17,7 @@ import { implementerAssignment, implementerPrompt } from "./prompt.ts";
 import { type Finished, finishTaskTool, rememberTool } from "./tools.ts";
 
 const MAX_STEPS = 120;
+const MAX_BRANCH_DIFF_BYTES = 30_000;
 const COMMAND_TIMEOUT_MS = 10 * 60_000;
 
 const noWork: Omit<Inspected, "kind"> = {
@@ -39,9 +43,25 @@ export async function change(job: ChangeJob, context: JobContext): Promise<Chang
   if (unsupported.length > 0) return { kind: "unsupported", paths: unsupported };
   const continued = (await fromLastAttempt(job, context)) ?? (await fromReviewersTests(job, context));
   if (continued) return continued;
-  return onCleanCheckout(context, job.commit, async (workspace) =>
+  return inWorkspace(job, context, job.commit, async (workspace) =>
     letModelWork(job, context, await runTaskSetup(job, context, workspace)),
   );
+}
+
+/** `commit` may hold work that is not committed yet, which the model's own git then shows as such. */
+function inWorkspace(
+  job: ChangeJob,
+  context: JobContext,
+  commit: Sha,
+  work: (workspace: Workspace) => Promise<Changed>,
+): Promise<Changed> {
+  const planned = job.files.flatMap(({ action, path }) => (action === "delete" || isGlob(path) ? [] : path));
+  const uncommit = `git reset --quiet --intent-to-add ${job.commit}`;
+  const use = async (workspace: Workspace): Promise<Changed> => {
+    if (commit !== job.commit) await workspace.run(uncommit, { timeoutMs: context.timeLimitMs });
+    return work(workspace);
+  };
+  return onCleanCheckout(context, commit, use, planned);
 }
 
 /** Null if there is nothing to go on from, or it no longer applies, or it breaks the repository's setup. */
@@ -55,7 +75,7 @@ async function fromLastAttempt(job: ChangeJob, context: JobContext): Promise<Cha
 
   const start = { continued: true, afterSetup: setup?.tree ?? job.commit, setupPatch };
   const work = (workspace: Workspace): Promise<Changed> => letModelWork(job, context, { ...start, workspace });
-  return onCleanCheckout(context, whole.commit, work).catch(nullIfSetupFailed);
+  return inWorkspace(job, context, whole.commit, work).catch(nullIfSetupFailed);
 }
 
 /** Null if there are none, or they no longer apply. */
@@ -64,7 +84,7 @@ async function fromReviewersTests(job: ChangeJob, context: JobContext): Promise<
   const applied = tests && (await applyStored(context, tests, job.commit));
   if (applied?.kind !== "applied") return null;
   const start = { continued: false, afterSetup: applied.tree, setupPatch: tests };
-  return onCleanCheckout(context, applied.commit, (workspace) => letModelWork(job, context, { ...start, workspace }));
+  return inWorkspace(job, context, applied.commit, (workspace) => letModelWork(job, context, { ...start, workspace }));
 }
 
 async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Workspace): Promise<StartingPoint> {
@@ -99,8 +119,8 @@ async function restoredState(job: ChangeJob, context: JobContext, start: Startin
     await context.checkpoint.save(null);
     throw new TemporaryFault("The files of an interrupted attempt could not be restored.");
   }
-  const memory = start.continued ? [...(job.earlier.at(-1)?.change.memory ?? [])] : [];
-  return { kind: "change", job, patch: "", memory, lastTry: null };
+  const { memory = [], outdated } = (start.continued && job.earlier.at(-1)?.change) || {};
+  return { kind: "change", job, patch: "", memory: [...memory], outdated, lastTry: null };
 }
 
 async function letModelWork(job: ChangeJob, context: JobContext, start: StartingPoint): Promise<Changed> {
@@ -108,7 +128,6 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
   const { services } = context.settings;
   const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
   const state = await restoredState(job, context, start);
-  const { memory } = state;
   const finish = finishTaskTool(state, (disputes) => inspect(job, context, start, disputes));
 
   const shell = runTool(
@@ -118,10 +137,11 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
 
   const { about, rulesFor, afterCalls } = await briefing(context, job);
   const rules = await rulesFor(job.files.map(({ path }) => path));
+  const built = assignment.kind === "task" ? "" : await diffWithoutPlan(job, context.clone, MAX_BRANCH_DIFF_BYTES);
   const agentWork = (session: AgentSession): AgentWork<Finished> => ({
     system: sections(implementerPrompt, about),
-    assignment: sections(implementerAssignment(job, start.continued), rules),
-    tools: [...commonTools(session, start.workspace.files, [shell]), rememberTool(memory), finish],
+    assignment: sections(implementerAssignment(job, start.continued, built), rules),
+    tools: [...commonTools(session, start.workspace.files, [shell]), rememberTool(state), finish],
     maxSteps: MAX_STEPS,
     afterCalls,
     resumeNote,
@@ -151,7 +171,8 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
     findings,
     reasons: report?.reasons ?? [],
     replies: report?.replies ?? [],
-    memory,
+    memory: state.memory,
+    outdated: state.outdated,
     notes: assignment.kind === "task" ? job.notes.map(({ key }) => key) : [],
     paths,
     lines,

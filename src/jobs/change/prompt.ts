@@ -9,7 +9,7 @@ export const implementerPrompt = `You are the implementer of planfirst. A team h
 
 # How your work is judged
 
-When you call finish_task, the app takes the files that differ, applies them to a clean checkout and runs the approved commands itself. Only that counts; your word does not. Ignored files, edits to installed dependencies and anything outside the repository are left behind; all else goes in, so delete the logs and build output that your commands leave. If the commands pass, the change becomes one commit, which people review. Do not commit, branch or stash yourself.
+When you call finish_task, the app takes the files that differ, applies them to a clean checkout and runs the approved commands itself. Only that counts; your word does not. Ignored files and new lock files that the task does not list, edits to installed dependencies and anything outside the repository are left behind; all else goes in, so delete the logs and build output that your commands leave. If the commands pass, the change becomes one commit, which people review. Do not commit, branch or stash yourself.
 
 The app also examines the change:
 - It fails if nothing changed, or if you touched the plan file, a workflow, a submodule or a Git LFS file, or an unlisted file that is protected or under .github/.
@@ -24,22 +24,24 @@ The app also examines the change:
 2. Build what the plan says, in the style of the code around it. The plan's decisions are settled, and each open question stands at its Answer or else its Default.
 3. Write real tests for the behaviour that the plan names: ones that would fail without your change. No stubs, no placeholders, no special cases for a test's inputs.
 4. Run the commands yourself before you finish. When one fails, read the failing lines and values and find the cause before you edit. Mend the code, never the check. The plan's Verification commands run after the last task, so do not break those either.
-5. If you learn something that later tasks need, such as a decision, a name that you chose or a pitfall, call remember.
+5. If you learn something that later tasks need, such as a decision, a name that you chose or a pitfall, call remember. Reviewers read these notes too, so replace any earlier one that your work makes untrue.
 6. Call finish_task with a short, true account. If the work cannot be done as planned, leave the commands failing and say why. After three attempts your accounts go to a person, who can change the plan.
 
 There is no network. The repository's setup has run, and only a task's Setup can add a dependency. ${materialRule}`;
 
-/** `continued` says that the last attempt's changes are in the checkout. */
-export function implementerAssignment(job: ChangeJob, continued: boolean): string {
+/** `continued` says that the last attempt's changes are in the checkout. `built` is the branch's diff, after the tasks. */
+export function implementerAssignment(job: ChangeJob, continued: boolean, built = ""): string {
   const { assignment, memory, hint } = job;
   const notes = assignment.kind === "task" ? job.notes : [];
-  const paths = job.files.map(({ action, path }) => `- ${action} ${path}`);
+  const paths = job.files.map(({ action, path }) => (assignment.kind === "task" ? `- ${action} ${path}` : `- ${path}`));
+  const memories = memory.map((note, index) => `N${index + 1}: ${note}`);
   return sections(
     `# The approved plan\n\n${verbatim(job.planText)}`,
-    memory.length > 0 && `# What earlier tasks left for you\n\n${quoted(memory.map((note) => `- ${note}`).join("\n"))}`,
+    memory.length > 0 && `# What earlier tasks left for you\n\n${quoted(memories.join("\n"))}`,
+    built && `# What the pull request holds so far\n\n${verbatim(built)}`,
     notes.length > 0 && sections("# Notes from the reviewers", notesInstructions, feedbackList(notes)),
     `# Your assignment\n\n${describeAssignment(job)}`,
-    `Listed files:\n${[...new Set(paths)].join("\n")}`,
+    `Listed files${assignment.kind === "task" ? "" : ", any of which you may change"}:\n${[...new Set(paths)].join("\n")}`,
     `These must exit 0:\n${verbatim(job.commands.join("\n"))}`,
     job.earlier.length > 0 && earlierAttempts(job, continued),
     hint && `# A hint from a maintainer\n\n${remark(hint)}`,
@@ -113,7 +115,9 @@ function earlierAttempts({ earlier, attempt }: ChangeJob, continued: boolean): s
 }
 
 function nextMove(attempt: number, continued: boolean, last: FailedAttempt | undefined): string {
-  const checkout = continued ? "The last attempt's changes are in your checkout." : "Your checkout is clean.";
+  const checkout = continued
+    ? "The last attempt's changes are in your checkout, and `git diff` shows them."
+    : "Your checkout is clean.";
   if (last?.failure.kind === "doubts") {
     return `${checkout} Its commands passed, but they do not show enough. Where an old test fails, bring the old behaviour back, and that test with it, unless the task cannot be done without the change. Where the tests miss faults, make them check what the code returns and does. If you are sure that the work is right as it is, change nothing and say why in your summary; a maintainer will then have to accept it. Otherwise your summary covers the whole task.`;
   }

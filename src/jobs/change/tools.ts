@@ -17,13 +17,25 @@ export const remember = {
   name: "remember",
   description:
     "Leave a note for the tasks after this one and for the reviewer: a decision and why, a name or interface that you chose, or a pitfall. Not for progress, or for what the plan already says.",
-  input: z.object({ note: nonBlankText.max(600).describe("One or two sentences, of 600 characters at most.") }),
+  input: z.object({
+    note: nonBlankText.max(600).describe("One or two sentences, of 600 characters at most."),
+    replaces: z
+      .string()
+      .optional()
+      .describe("The id of an earlier task's note that your work makes untrue, such as N2."),
+  }),
 };
 
-export function rememberTool(memory: string[]): Tool {
+/** Keeps `memory` and `outdated` in `state` up to date. */
+export function rememberTool(state: ImplementerState): Tool {
+  const { memory, job } = state;
   return defineTool({
     ...remember,
-    async run({ note }) {
+    async run({ note, replaces }) {
+      const earlier = replaces ? job.memory[Number(replaces.replace(/^\s*N/i, "")) - 1] : null;
+      if (earlier === undefined)
+        return `There is no note ${replaces}, so nothing was kept. Check the id, or leave it out.`;
+      if (earlier !== null) state.outdated = [...(state.outdated ?? []), earlier];
       if (memory.length === MAX_NOTES) return `A task can leave ${MAX_NOTES} notes, and this one was not kept.`;
       memory.push(note.trim());
       return "Noted.";

@@ -1,6 +1,5 @@
 import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
-import type { Tool } from "../../agent/tool.ts";
-import { commonTools, runTool } from "../../agent/tools/common.ts";
+import { commonTools } from "../../agent/tools/common.ts";
 import type { ModelErrorKind } from "../../model/model.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
 import { MAX_PLAN_BYTES, parsePlan } from "../../plan/parse-plan.ts";
@@ -8,19 +7,18 @@ import { planSkeleton } from "../../plan/skeleton.ts";
 import type { Feedback, Reply } from "../../run/feedback.ts";
 import type { PlanJob } from "../../run/job.ts";
 import type { Patch, Planned } from "../../run/result.ts";
-import { detectSetup } from "../../sandbox/detect-setup.ts";
-import type { Workspace } from "../../sandbox/sandbox.ts";
 import { briefing } from "../briefing.ts";
-import { openWorkspace, sandboxFor } from "../checkout.ts";
 import type { PlannerState } from "../checkpoint.ts";
-import { converse, faultFrom, type JobContext, JobFault } from "../context.ts";
+import { converse, type JobContext, JobFault } from "../context.ts";
+import { type Customs, customsOf } from "../customs.ts";
+import { setupOf } from "../learn-setup.ts";
 import { sections } from "../prompt-text.ts";
 import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
 import { openDraft, type PlanDraft, type Submission, submitPlanTool } from "./draft.ts";
-import { plannerAssignment, plannerPrompt, readOnlyReminder, whereCommandsRun } from "./prompt.ts";
+import { plannerAssignment, plannerPrompt, readOnlyReminder, titleStyle, whereCommandsRun } from "./prompt.ts";
+import { plannerShell } from "./shell.ts";
 
 const MAX_STEPS = 80;
-const COMMAND_TIMEOUT_MS = 120_000;
 
 const nothing = { kind: "planned", patch: null, replies: [], changes: [], failure: null } satisfies Planned;
 
@@ -36,7 +34,9 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   const state: PlannerState =
     saved?.kind === "plan" ? saved : { kind: "plan", job, text: original, fallback: null, validAtOnce: null };
   const draft = openDraft(files, job.planPath, original, state.text);
-  const ending = await letPlannerWork(state, context, draft);
+  if (job.base) await context.clone.fetch(job.base);
+  const customs = await customsOf(context, job.base ?? job.commit);
+  const ending = await letPlannerWork(state, context, draft, customs);
   if (ending.kind === "asked") return ending;
   if (!job.revision) {
     const question = questionAboutImage(job);
@@ -46,7 +46,8 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
     // Whatever happened, there is a file for the pull request to hold.
     const text = usable ? written : planSkeleton(job.request.issue.title);
     const failure = ending.kind === "gave-up" ? ending.reason : null;
-    return { ...nothing, patch: await savePatch(job, context, text), failure, validAtOnce: state.validAtOnce ?? false };
+    const patch = await savePatch(job, context, text);
+    return { ...nothing, patch, failure, validAtOnce: state.validAtOnce ?? false, customs };
   }
   // An unfinished revision is dropped, since reviewers would take it for the planner's answer.
   if (ending.kind === "gave-up") return { ...nothing, failure: ending.reason };
@@ -66,15 +67,21 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
 
 type PlannerEnding = Submission | Asked | { kind: "gave-up"; reason: string };
 
-async function letPlannerWork(state: PlannerState, context: JobContext, draft: PlanDraft): Promise<PlannerEnding> {
+async function letPlannerWork(
+  state: PlannerState,
+  context: JobContext,
+  draft: PlanDraft,
+  { commitStyle }: Customs,
+): Promise<PlannerEnding> {
   const { job } = state;
   const paths = await context.clone.files(job.commit).list("");
   const submit = submitPlanTool(job, draft, { paths }, state);
   const { about, afterCalls } = await briefing(context, job);
 
-  const shell = readOnlyShell(job, context);
+  const setup = await setupOf(context, job.commit);
+  const shell = plannerShell(job, context, draft.text);
   const work = (session: AgentSession): AgentWork<Submission | Asked> => ({
-    system: sections(plannerPrompt, whereCommandsRun(context.settings.setup ?? detectSetup(paths)), about),
+    system: sections(plannerPrompt, whereCommandsRun(setup), titleStyle(commitStyle), about),
     assignment: plannerAssignment(job, draft.original),
     tools: [...commonTools(session, draft.files, shell.tools), askUserTool(job), submit],
     maxSteps: MAX_STEPS,
@@ -104,31 +111,4 @@ function checkedReply({ key }: Feedback, replies: Reply[], edited: boolean): Rep
     ? "The planner reported a change for this but made none, so the plan is as it was. Ask again, or edit it by hand."
     : "The planner gave no reply to this. Check the plan, and ask again if it still applies.";
   return { feedback: key, outcome: "declined", text };
-}
-
-type Shell = { tools: Tool[]; close(): Promise<void> };
-
-/** The planner's shell. A prompt is not a guard, so there is none unless the sandbox can make it read-only. */
-export function readOnlyShell({ commit, planPath }: PlanJob, context: JobContext): Shell {
-  // Many plans need no command, so the checkout waits for the first.
-  let workspace: Workspace | undefined;
-  const tool = runTool(
-    "Run a command to learn something, such as git log or a tool's version. The repository is read-only (/tmp is not), there is no network, and the repository's setup has not run here, so do not try to build or test.",
-    async (command) => {
-      workspace ??= await openWorkspace(context, commit);
-      const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
-      const result = await workspace.run(command, { timeoutMs, readOnly: true });
-      const hint = `\nRefused: while planning, the only file that you can write is ${planPath}, with write_file or edit_file.`;
-      return /read-only file system/i.test(result.output) ? { ...result, output: result.output + hint } : result;
-    },
-  );
-  const call: typeof tool.call = (input) => tool.call(input).catch(withoutShell);
-  return { tools: sandboxFor(context)?.confines ? [{ ...tool, call }] : [], close: async () => workspace?.close() };
-}
-
-/** A plan can be written from the files alone, so a workspace that does not open stops nothing. */
-function withoutShell(error: unknown): string {
-  const fault = faultFrom(error);
-  if (!fault) throw error;
-  return `No command can run. ${fault.message} Go on with the other tools.`;
 }

@@ -1,6 +1,8 @@
-import { settingsPath } from "../../config/settings.ts";
+import type { CommitStyle } from "../../project/commit-style.ts";
+import type { Setup } from "../../project/setup.ts";
 import type { PlanJob } from "../../run/job.ts";
 import { imagesIn, visibleText } from "../../text/visible-text.ts";
+import { commandsOf } from "../learn-setup.ts";
 import { feedbackList, issueText, materialRule, quoted, remark, sections, verbatim } from "../prompt-text.ts";
 
 export const plannerPrompt = `You are the planner of planfirst. A team has asked for a change to its repository and wants to agree the approach before any code is written. You write that plan. A busy tech lead will judge it in three minutes, line by line. Once it is approved, each task goes to an implementer who has the plan and the repository but not the issue, and the app itself runs the plan's commands to decide whether the work is done.
@@ -14,14 +16,14 @@ You are read-only: the plan file is the one file that you can write. ${materialR
 3. Recommend one approach, the simplest that meets the request in this codebase. Build on what exists, and name it. Give a serious alternative one line, with why you rejected it.
 4. Look for what could hurt: data migrations, breaking changes, security, rollout and feature flags. List only risks that this change really has.
 5. Cut the work into tasks. Each requirement lands in exactly one task, or in Out of scope; one that needs no work is noted in Context. A task is one commit of 50 to 200 changed lines, tests included, that leaves the repository working. It may be smaller if it is the whole change, and larger if it is mechanical; estimate honestly either way. It lists every file that it changes, since a change to any other is flagged. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
-6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. Further ones may pass already, and one of them must be the project's tests, build or lint. A task that no test can cover, such as one for docs, gets a command that looks for the change. Beware of a filter that passes when it matches no test, as \`go test -run\` does: grep for the test's name first. If part of the project's checks cannot run where your commands do, such as a browser or a linter that is not installed, leave that part out and give it a Manual step. You cannot try the commands; the app tries those of Verification on the base, and tells the reviewer of any that fail. A new dependency needs a Setup line, which has a network and must record the dependency in the project's manifest.
+6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. Further ones may pass already, and one of them must be the project's tests, build or lint. A task that no test can cover, such as one for docs, gets a command that looks for the change. Beware of a filter that passes when it matches no test, as \`go test -run\` does: grep for the test's name first. If part of the project's checks cannot run where your commands do, such as a browser or a linter that is not installed, leave that part out and give it a Manual step. If you have a shell, try the command for Verification after you have written the plan file, since some projects lint every Markdown file; the app tries it too, and tells the reviewer if it fails. A new dependency needs a Setup line, which has a network and must record the dependency in the project's manifest.
 7. Say which old behaviour changes. The app runs the old version of every test that a task edits or removes, and stops the run if one fails, unless the task has a Breaks line for that test file. So search the tests for what the change makes untrue, and give each such file a Breaks line and an Edit line. Tests that are only added need none. The app also puts small faults into a task's code, and stops the run if the tests that the task lists catch none.
 
 Match the plan to the change. For a trivial one of a few lines, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), plan the first slice that is useful alone and list the rest under Out of scope. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
 
 # The plan file
 
-Markdown that is reviewed as source. Write one claim, file or command a line, with no tables, bold, checkboxes, HTML, dates or hard wrapping. Keep it under 150 lines; a small change needs about 60. Write in the issue's language, the titles too; only the names of sections and fields (the words before a colon in the shape below), "lines" and "None." stay English. Write all eight sections, with "None." in an empty one. This is the shape:
+Markdown that is reviewed as source. Write one claim, file or command a line, with no tables, bold, checkboxes, HTML, dates or hard wrapping. Keep it under 150 lines; a small change needs about 60. Write in the issue's language, the titles too; only the names of sections and fields (the words before a colon in the shape below), "lines" and "None." stay English. Write all eight sections, with "None." in an empty one. Where the repository demands it of every Markdown file, front matter, a licence comment or a linter's directive may stand above the title. This is the shape:
 
 \`\`\`\`
 # A title of at most 60 characters
@@ -87,17 +89,27 @@ Its description.
   - Expect: What they should see.
 \`\`\`\`
 
-A task's fields come last, one path or command each. It needs at least one of Create, Edit and Delete (only Edit may be a glob), one Estimate and at least one Verify. Breaks, Depends on and Setup are optional. A question that a person has settled has "Answer:" in place of "Default:".
+A task's fields come last, one path or command each. It needs at least one of Create, Edit and Delete (only Edit may be a glob), one Estimate and at least one Verify. Breaks, Depends on and Setup are optional. List a new lock file if it should be committed. A question that a person has settled has "Answer:" in place of "Default:".
 
 Write the file with write_file, then call submit_plan. It checks the plan and tells you of any problem.`;
 
-export function whereCommandsRun(setup: string[]): string {
+export function whereCommandsRun(setup: Setup): string {
+  const commands = commandsOf(setup);
   return sections(
     "# Where the plan's commands run",
-    "In bash, from the root of a clean checkout, with no network and no input. They have the programs that your shell has, so check there for any that you doubt.",
-    setup.length > 0
-      ? `They also have whatever the repository's setup installs, which runs first:\n${verbatim(setup.join("\n"))}`
-      : `No setup runs first, so no dependency is installed. If the project's tests need some, say first under Approach that a maintainer must add a \`setup\` command, which you name, to ${settingsPath} before approving; and plan as if it had run.`,
+    "In bash, from the root of a clean checkout, with no network and no input. They have what your shell has.",
+    commands.length > 0
+      ? `The repository's setup runs first:\n${verbatim(commands.join("\n"))}`
+      : "No setup runs first, so no dependency is installed.",
+    setup.tests.length > 0 && `The project's tests probably run with:\n${verbatim(setup.tests.join("\n"))}`,
+    "If the tests need more than that, give Verification a Setup line for each command that installs it. Once the plan is approved these run in every checkout, with a network but without root, and what they change is not committed. They have not run in your shell.",
+  );
+}
+
+export function titleStyle(style: CommitStyle): string | false {
+  return (
+    style === "conventional" &&
+    "# Titles\n\nThe plan's title becomes the pull request's, and a task's title its commit's subject. This repository uses Conventional Commits, so start each with a type, and a scope where `git log` shows them, as in `fix(parser): keep empty fields`."
   );
 }
 

@@ -1,4 +1,5 @@
 import type { Sha } from "../../git/objects.ts";
+import type { Setup } from "../../project/setup.ts";
 import { changedTests } from "../../proof/changed-tests.ts";
 import type { JudgedFile } from "../../proof/finding.ts";
 import { type Probe, probesFor } from "../../proof/probes.ts";
@@ -9,8 +10,9 @@ import { type CommandResult, passed } from "../../run/command-result.ts";
 import type { ProbeJob } from "../../run/job.ts";
 import type { Probed } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
-import { applyStored, nullIfSetupFailed, onCleanCheckout, setupOf } from "../checkout.ts";
+import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
+import { setupOf } from "../learn-setup.ts";
 import { parse } from "./parse.ts";
 import { readChange } from "./read-change.ts";
 import { runApproved, staleCacheGuard, withTexts } from "./trial.ts";
@@ -39,7 +41,7 @@ export async function probeUntilCaught(context: JobContext, workspace: Workspace
   const results = await tryInTurn(probes, await inPlace(context, workspace, change), [], isCaught);
   const haveNoEffect =
     results.some(counts) && results.every(({ verdict }) => verdict === "survived" || verdict === "void");
-  if (haveNoEffect && (await setupOf(context, change.commit)).length > 0) {
+  if (haveNoEffect && buildsSources(await setupOf(context, change.commit))) {
     const again = await tryInTurn(probes.slice(0, TRIES_WITH_SETUP), afterSetup(context, change), [], isCaught);
     if (again.some(isCaught))
       return { kind: "probed", results: again, more: again.length < probes.length, needsSetup: true };
@@ -65,6 +67,10 @@ export async function probeFurther(job: ProbeJob, context: JobContext): Promise<
     return tryInTurn(rest, await inPlace(context, workspace, change), job.tried);
   }).catch(nullIfSetupFailed);
   return { ...nothing, results: results ?? [] };
+}
+
+function buildsSources({ build, inputs }: Setup): boolean {
+  return build.length > 0 || inputs === "all";
 }
 
 function hasRoom(results: ProbeResult[]): boolean {

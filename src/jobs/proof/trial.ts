@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Sha } from "../../git/objects.ts";
 import { type CommandResult, passed } from "../../run/command-result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
-import type { JobContext } from "../context.ts";
+import { type JobContext, JobFault } from "../context.ts";
 
 export type FileText = { path: string; text: string };
 
@@ -25,6 +25,28 @@ export async function runTwiceIfFailing(
   const first = await runApproved(context, workspace, command);
   const second = passed(first) || first.timedOut ? null : await runApproved(context, workspace, command);
   return second && passed(second) ? { run: second, flaky: true } : { run: first, flaky: false };
+}
+
+type Runs = { runs: CommandResult[]; flaky: string[] };
+
+export async function runCommands(context: JobContext, workspace: Workspace, commands: string[]): Promise<Runs> {
+  const result: Runs = { runs: [], flaky: [] };
+  for (const command of commands) {
+    const { run, flaky } = await runTwiceIfFailing(context, workspace, command);
+    if (flaky) result.flaky.push(command);
+    if (await ranOutOfDisk(workspace, run)) {
+      throw new JobFault("A command ran out of disk space. The server's operator must free some.", run);
+    }
+    result.runs.push(run);
+  }
+  return result;
+}
+
+/** The message alone could come from a test of that very error, so the disk must also have less than a gibibyte left. */
+async function ranOutOfDisk(workspace: Workspace, run: CommandResult): Promise<boolean> {
+  if (passed(run) || !/no space left on device/i.test(run.output)) return false;
+  const { output } = await workspace.run("df -Pk .", { timeoutMs: 60_000 });
+  return Number(/(\d+) +\d+% /.exec(output)?.[1]) < 2 ** 20;
 }
 
 /** A commit in the clone alone, in which each of these files has the given text. */

@@ -1,9 +1,9 @@
 import type { MarkdownBlock } from "../markdown/blocks.ts";
 import { leadingCode, tidy, withPlainLabel } from "../markdown/inline.ts";
-import { pointsOf } from "../markdown/prose.ts";
+import { pointsOf, saysNone } from "../markdown/prose.ts";
 import type { Plan, Question, Reuse, Risk, Verification } from "../plan.ts";
 import type { ProblemReport } from "../problems.ts";
-import { readFields, readPath, readVerifyCommands } from "./commands-and-paths.ts";
+import { readCommand, readFields, readPath, readVerifyCommands } from "./commands-and-paths.ts";
 import { allNamed, asFields, atMostOne, type Bullet, findName, groupBullets, readBullets, readText } from "./fields.ts";
 import type { Outline, PlanSection, SectionName } from "./outline.ts";
 import { checkFreeText, checkNotTask, type LocatedTask, readFreeText, readTasks } from "./tasks.ts";
@@ -132,7 +132,7 @@ function readTexts(fields: Bullet[], name: string, report: ProblemReport): strin
 }
 
 function readVerification(section: PlanSection | undefined, report: ProblemReport): Verification {
-  const steps = readFields(section?.blocks ?? [], "Verification", ["Verify", "Manual"], report);
+  const steps = readFields(section?.blocks ?? [], "Verification", ["Setup", "Verify", "Manual"], report);
   if (section && allNamed(steps, "Verify").length === 0) {
     report.error(section.line, 'Verification has no command. Add a "Verify:" that checks the whole change.');
   }
@@ -140,5 +140,8 @@ function readVerification(section: PlanSection | undefined, report: ProblemRepor
     if (step.expect === undefined) report.error(step.line, 'This manual step has no result. Add a nested "Expect:".');
     return { step: readText(step, report), expect: step.expect ?? "" };
   });
-  return { ...readVerifyCommands(steps, report), manual };
+  const setup = allNamed(steps, "Setup").flatMap((step) =>
+    saysNone(step.value) ? [] : (readCommand(step, report) ?? []),
+  );
+  return { ...(setup.length > 0 && { setup }), ...readVerifyCommands(steps, report), manual };
 }

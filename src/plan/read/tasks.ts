@@ -2,6 +2,7 @@ import { type MarkdownBlock, textBlocks } from "../markdown/blocks.ts";
 import { labelledLines, onlyCode, splitLabel, tidy } from "../markdown/inline.ts";
 import { proseOf, saysNone } from "../markdown/prose.ts";
 import type { PlannedFile, Task, TaskId } from "../plan.ts";
+import { isDocument } from "../planned-files.ts";
 import type { ProblemReport } from "../problems.ts";
 import { runsProjectCheck } from "../shell/project-checks.ts";
 import { readBreak, readCommand, readFields, readFilePath, readVerifyCommands } from "./commands-and-paths.ts";
@@ -58,8 +59,6 @@ function readTask(
   const checks = readVerifyCommands(fields, report);
   if (allNamed(fields, "Verify").length === 0) {
     report.error(line, `${id} has no command. Add a "Verify:" that fails until the task is done.`);
-  } else if (checks.commands.length > 0 && !checks.commands.some(runsProjectCheck)) {
-    report.warning(line, `${id} has no build, test or lint command. Add a "Verify:" that runs one.`);
   }
 
   if (!fields.some(({ label }) => ACTIONS[label])) {
@@ -70,6 +69,10 @@ function readTask(
     const path = action && readFilePath(field, report);
     return action && path ? [{ action, path, line: field.line }] : [];
   });
+  const isDocs = locatedFiles.length > 0 && locatedFiles.every(({ path }) => isDocument(path));
+  if (checks.commands.length > 0 && !checks.commands.some(runsProjectCheck) && !isDocs) {
+    report.warning(line, `${id} has no build, test or lint command. Add a "Verify:" that runs one.`);
+  }
 
   const dependencies = atMostOne(fields, "Depends on", id, report);
   const dependsOn = dependencies ? parseDependencies(dependencies.value) : [];

@@ -177,7 +177,13 @@ function breaksOf({ approval }: Approved, { assignment }: Unit): Break[] {
 
 /** The notes that landed changes left for later work. */
 export function memoryOf(facts: Facts): string[] {
-  return resultsOf(facts.run, "changed").flatMap((change) => (landingOf(facts, change.patch.id) ? change.memory : []));
+  return notesThatHold(resultsOf(facts.run, "changed").filter((change) => landingOf(facts, change.patch.id)));
+}
+
+/** Without those that one of these changes made untrue. */
+export function notesThatHold(changes: Changed[]): string[] {
+  const outdated = changes.flatMap((change) => change.outdated ?? []);
+  return changes.flatMap(({ memory }) => memory).filter((note) => !outdated.includes(note));
 }
 
 function changeJob(facts: Approved, unit: Unit, key: JobKey, retry: number, failed: FailedAttempt[]): ChangeJob {

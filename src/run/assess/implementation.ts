@@ -1,6 +1,6 @@
 import type { PlannedFile, TaskId } from "../../plan/plan.ts";
 import { digest } from "../../text/digest.ts";
-import { followUpCommitMessage } from "../commit-messages.ts";
+import { commitMessage } from "../commit-messages.ts";
 import type { Round } from "../intent.ts";
 import type { Job } from "../job.ts";
 import { choiceSubject, commandSubject, dismissKey, jobKey } from "../keys.ts";
@@ -165,7 +165,7 @@ function assessFollowUp(facts: Approved, round: Round, scope: Scope, mayStart: b
     assignment: { kind: "follow-up", feedback },
     files: [...scope.files, ...commented],
     commands: scope.commands,
-    commitMessage: followUpCommitMessage,
+    commitMessage: commitMessage(facts, "followUp"),
   });
   if (isSettled(work)) return work;
 

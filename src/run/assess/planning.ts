@@ -3,12 +3,12 @@ import type { Plan } from "../../plan/plan.ts";
 import { planCommitMessage, revisionCommitMessage } from "../commit-messages.ts";
 import { type Feedback, latestVersions } from "../feedback.ts";
 import type { Round } from "../intent.ts";
-import { type Job, type PlanJob, type SurveyJob, type VerifyJob, verifyJob } from "../job.ts";
+import { type Job, type Order, type PlanJob, type SurveyJob, type VerifyJob, verifyJob } from "../job.ts";
 import { firstDraftKey, jobKey, preflightKey, surveyKey } from "../keys.ts";
 import type { Fault, JobKey, Planned, Verified } from "../result.ts";
 import { faultOf, resultOf, resultsOf } from "../run.ts";
-import type { Facts, Revision, Stage } from "../situation.ts";
-import type { Branch } from "../snapshot.ts";
+import { type Facts, isImplementation, type Revision, type Situation, type Stage } from "../situation.ts";
+import type { Branch, Snapshot } from "../snapshot.ts";
 import { landingOf, landJob } from "./landing.ts";
 
 export type Assessed = { stage: Stage; due: Job[] };
@@ -27,7 +27,7 @@ export function assessFirstDraft(facts: Facts): Assessed | null {
   }
   if (landingOf(facts, patch.id)) return null;
 
-  const message = planCommitMessage(facts.ref.number);
+  const message = planCommitMessage(facts);
   const landOn = (onto: Sha): Job =>
     landJob(facts, { change: { kind: "patch", patch }, onto, createsBranch: true, message });
   // The planner's own base comes first, so that reviewers are told what has changed since. But GitHub refuses a new
@@ -57,7 +57,7 @@ export function assessRevision(facts: Facts, branch: Branch, round: Round): Revi
     const landing = landingOf(facts, patch.id);
     if (landing) return { round, result, commit: landing.made.commit };
     if (!resultsOf(facts.run, "conflict").some((conflict) => conflict.change === patch.id)) {
-      const message = revisionCommitMessage(result.changes);
+      const message = revisionCommitMessage(facts, result.changes);
       return landJob(facts, { change: { kind: "patch", patch }, onto: branch.head, message });
     }
   }
@@ -93,7 +93,7 @@ function planJob(facts: Facts, key: JobKey, commit: Sha, revision: PlanJob["revi
 export function assessReview(facts: Facts, branch: Branch, revisions: Revision[]): Assessed {
   const { run } = facts;
   const plan = branch.plan?.plan;
-  const preflight = plan && preflightOf(facts, branch, plan);
+  const preflight = plan && preflightOf(facts, branch, { plan, planText: branch.plan?.text ?? "" }, []);
   const surveyJob = plan && surveyJobFor(facts, branch, plan);
   const survey = surveyJob && resultOf(run, surveyJob.key, "surveyed");
 
@@ -117,18 +117,35 @@ export function overallCommands({ snapshot }: Facts, plan: Plan): string[] {
   return [...new Set([...plan.verification.commands, ...snapshot.settingsFile.settings.verify])];
 }
 
-/** The plan's overall commands, run on the base. */
+/** The plan's overall commands, run on the base. `setup` are the plan's own commands, which wait for its approval. */
 export function preflightOf(
   facts: Facts,
   branch: Branch,
-  plan: Plan,
+  { plan, planText }: { plan: Plan; planText: string },
+  setup = plan.verification.setup ?? [],
 ): { job: VerifyJob; result: Verified | Fault | null } {
   const commands = overallCommands(facts, plan);
-  const key = preflightKey(facts, branch.mergeBase, commands);
+  // Release 0.1.0 ran it without the plan file, under this key alone.
+  const withoutPlan = preflightKey(facts, branch.mergeBase, commands);
+  const key = jobKey(facts, withoutPlan, planText, setup);
+  // A task's Setup can bring a program, for itself and for those after it.
+  const later = plan.tasks.some((task) => task.setup.length > 0) ? [] : plan.tasks.flatMap((task) => task.commands);
+  const preflight = { planPath: facts.run.intent.planPath, planText, later };
+  const earlier = setup.length === 0 ? resultOf(facts.run, withoutPlan, "verified") : undefined;
   return {
-    job: verifyJob({ key, commit: branch.mergeBase, commands }),
-    result: resultOf(facts.run, key, "verified") ?? faultOf(facts.run, key) ?? null,
+    job: verifyJob({ key, commit: branch.mergeBase, commands, preflight }),
+    result: resultOf(facts.run, key, "verified") ?? faultOf(facts.run, key) ?? earlier ?? null,
   };
+}
+
+/** What every job's checkouts start from. Nothing that a model wrote gets a network unless its approval is in force. */
+export function checkoutOrder(snapshot: Snapshot, situation: Situation | null): Pick<Order, "base" | "planSetup"> {
+  const { branch, defaultBranch } = snapshot;
+  const base = branch
+    ? { branch: branch.baseBranch, commit: branch.mergeBase }
+    : defaultBranch && { branch: defaultBranch.name, commit: defaultBranch.head };
+  const approved = situation && isImplementation(situation.stage) ? situation.stage.approval.plan : null;
+  return { base: base ?? undefined, planSetup: approved?.verification.setup };
 }
 
 function surveyJobFor(facts: Facts, branch: Branch, plan: Plan): SurveyJob {

@@ -1,7 +1,7 @@
 import { neverStarted } from "../../proof/test-output.ts";
 import { digest } from "../../text/digest.ts";
 import { passed } from "../command-result.ts";
-import { reviewCommitMessage } from "../commit-messages.ts";
+import { commitMessage } from "../commit-messages.ts";
 import { type Defect, type ReviewJob, verifyJob } from "../job.ts";
 import { choiceSubject, jobKey } from "../keys.ts";
 import type { Patch, Reviewed, Verified } from "../result.ts";
@@ -67,7 +67,7 @@ function assessRepair(
     assignment: { kind: "defects", defects, tests },
     files: scope.files,
     commands: scope.commands,
-    commitMessage: reviewCommitMessage,
+    commitMessage: commitMessage(facts, "review"),
   });
   const acceptedBy = choicesAbout(facts, repair.subject, "accept")[0]?.by ?? null;
   if (repair.state === "running" && !mayRun) return { state: "waiting" };

@@ -31,7 +31,7 @@ export function assessTasks(facts: Approved, mayStart: boolean): Implementation[
       assignment: { kind: "task", task },
       files: task.files,
       commands: task.commands,
-      commitMessage: taskCommitMessage(task),
+      commitMessage: taskCommitMessage(facts, task),
     };
     const work = assessTask(facts, task, unit, works, mayStart);
     subjects.set(task.id, subject);

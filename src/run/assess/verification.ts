@@ -1,7 +1,7 @@
 import type { PlannedFile, Task } from "../../plan/plan.ts";
 import { digest } from "../../text/digest.ts";
 import { type CommandResult, passed } from "../command-result.ts";
-import { planRemovalMessage, repairCommitMessage } from "../commit-messages.ts";
+import { commitMessage } from "../commit-messages.ts";
 import { type Job, type SummariseJob, verifyJob, type WorkRecord } from "../job.ts";
 import { jobKey, planRemovalId, verificationSubject } from "../keys.ts";
 import type { Changed, JobKey, Summarised, Verified } from "../result.ts";
@@ -21,14 +21,15 @@ export function assessVerification(facts: Approved, scope: Scope): LastVerificat
   if (!facts.snapshot.settingsFile.settings.keepPlan && branch.plan && !landingOf(facts, removal.id)) {
     return {
       state: "running",
-      job: landJob(facts, { change: removal, onto: branch.head, message: planRemovalMessage }),
+      job: landJob(facts, { change: removal, onto: branch.head, message: commitMessage(facts, "planRemoval") }),
     };
   }
 
   const choices = verificationSubject(approval, branch.head);
   const reruns = choicesAbout(facts, choices, "retry").length;
   const { commands } = scope;
-  const keyOf = (rerun: number): JobKey => jobKey(facts, "verify-head", branch.head, commands, rerun);
+  const keyOf = (rerun: number): JobKey =>
+    jobKey(facts, "verify-head", branch.head, commands, rerun, ...(approval.plan.verification.setup ?? []));
   const key = keyOf(reruns);
   const verified = resultOf(run, key, "verified") ?? (reruns === 0 ? passedAsItLanded(facts, commands) : undefined);
   if (!verified) return { state: "running", job: verifyJob({ key, commit: branch.head, commands }) };
@@ -45,7 +46,7 @@ export function assessVerification(facts: Approved, scope: Scope): LastVerificat
     assignment: { kind: "repair", runs: verified.runs },
     files: scope.files,
     commands,
-    commitMessage: repairCommitMessage,
+    commitMessage: commitMessage(facts, "repair"),
   });
   return work.state === "running" ? { state: "repairing", verified, work } : { state: "unrepaired", verified, work };
 }
@@ -61,7 +62,7 @@ export function baseFailures(
   const runs = resultsOf(facts.run, "verified").flatMap(({ commit, runs }) => (isOnBranch(facts, commit) ? runs : []));
   const known = [...scope.tasks.flatMap((task) => task.commands), ...runs.filter(passed).map((run) => run.command)];
   const neverPassed = scope.commands.filter((command) => !known.includes(command));
-  const { job, result } = preflightOf(facts, facts.branch, facts.approval.plan);
+  const { job, result } = preflightOf(facts, facts.branch, facts.approval);
   const commands = neverPassed.filter((command) => failsIn(result?.kind === "verified" ? result.runs : [], command));
   const seenOnBranch = commands.filter((command) => failsIn(runs, command));
   return { commands, seenOnBranch, due: neverPassed.length > 0 && !result ? job : null };
@@ -72,7 +73,7 @@ function failsIn(runs: CommandResult[], command: string): boolean {
 }
 
 function failureFromElsewhere(facts: Approved, scope: Scope, verified: Verified): LastVerification | null {
-  const preflight = preflightOf(facts, facts.branch, facts.approval.plan);
+  const preflight = preflightOf(facts, facts.branch, facts.approval);
   if (!preflight.result) return { state: "running", job: preflight.job };
 
   const onBase = preflight.result.kind === "verified" ? preflight.result.runs : [];

@@ -14,6 +14,7 @@ import {
   t,
 } from "../../text/rich-text.ts";
 import { counted, listed, short } from "../../text/wording.ts";
+import { notesThatHold } from "../assess/attempts.ts";
 import { isOnBranch } from "../assess/landing.ts";
 import type { Changed } from "../result.ts";
 import { attemptsSpent, type Facts, type Implementation, spendsAttempt, type Work, type WorkIn } from "../situation.ts";
@@ -21,6 +22,7 @@ import type { Step } from "../status.ts";
 import { causeAndAdvice } from "./blockers.ts";
 import { command, describeFailure } from "./evidence.ts";
 import { describeSurvivor, reviewFindings, survivorsOf } from "./proof.ts";
+import { setupAsSettings } from "./setup.ts";
 import { verificationBlockers } from "./step-blockers.ts";
 import { remarksOn, shownOverall, stateOfVerification } from "./steps.ts";
 
@@ -53,13 +55,14 @@ export function summaryOfWork(facts: Facts, stage: Implementation, steps: Step[]
     ...section(t`Faults that no test noticed:`, stage.shown.flatMap(survivorsOf).map(describeSurvivor), 10),
     ...section(
       t`Key decisions, in the model's words:`,
-      changesOf(stage).flatMap(({ memory }) => memory.map((note) => quote(note))),
+      notesThatHold(changesOf(stage)).map((note) => quote(note)),
       10,
     ),
     heading(2, "Issues"),
     ...(issues.length > 0 ? issues : paragraphs(t`None.`)),
     heading(2, "Next steps"),
     ...list(nextSteps(stage)),
+    ...setupAsSettings(stage),
     ...(manual.length > 0 ? [heading(2, "Manual checks"), ...paragraphs(manualIntro), ...manual] : []),
   ];
 }

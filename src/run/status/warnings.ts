@@ -16,13 +16,12 @@ import {
 } from "../../text/rich-text.ts";
 import { imagesIn } from "../../text/visible-text.ts";
 import { counted, short } from "../../text/wording.ts";
-import { type CommandResult, passed } from "../command-result.ts";
+import { passed } from "../command-result.ts";
 import type { Surveyed, Verified } from "../result.ts";
 import { type Delay, type Run, undoneWrites } from "../run.ts";
 import type { Facts, InReview, Situation } from "../situation.ts";
 import { command, exitOf, failingOutput } from "./evidence.ts";
-
-const COMMAND_NOT_FOUND = 127;
+import { describeSetup, setupWarnings } from "./setup.ts";
 
 /** What the planner was not given. */
 export function unreadParts({ run, snapshot }: Facts): Text[] {
@@ -58,11 +57,18 @@ export function reviewWarnings(situation: Situation, stage: InReview, unread: Te
   const plan = situation.snapshot.branch?.plan?.plan;
   const warnings = [
     ...preflightWarnings(situation, stage),
-    ...(plan ? [...workflowWarnings(plan), ...overlapWarnings(situation, plan), openQuestions(plan)] : []),
+    ...(plan
+      ? [ownSetup(plan), ...workflowWarnings(plan), ...overlapWarnings(situation, plan), openQuestions(plan)]
+      : []),
     ...(stage.survey ? surveyWarnings(stage.survey) : []),
     ...unread,
   ];
-  return [...section(strong("Before you approve"), warnings), ...preflightReport(situation, stage)];
+  const setup = stage.preflight?.kind === "verified" && stage.preflight.setup;
+  return [
+    ...section(strong("Before you approve"), [...warnings, ...(setup ? setupWarnings(setup) : [])]),
+    ...preflightReport(situation, stage),
+    ...(setup ? describeSetup(setup) : []),
+  ];
 }
 
 /** What is wrong with the plan's overall commands before any of its work is done. */
@@ -74,10 +80,30 @@ function preflightWarnings(facts: Facts, { preflight }: InReview): Optional<Text
     ];
   }
   const base = baseOf(facts, preflight);
-  return preflight.runs.map((run) =>
+  const { missing = [], failsWithPlan = [] } = preflight;
+  const hasSetup = facts.snapshot.branch?.plan?.plan?.verification.setup;
+  const fix = hasSetup
+    ? t`The plan's \`Setup\` must install it.`
+    : t`Ask for a \`Setup\` line under the plan's Verification that installs it, or set \`setup\` in ${code(settingsPath)}.`;
+  const onBase = preflight.runs.map((run) =>
     passed(run)
       ? preflight.flaky.includes(run.command) && t`${command(run.command)} is flaky on ${base}.`
-      : t`${command(run.command)} already fails on ${base}: ${causeOf(run)}. Unless the plan mends that, the last verification will wait for \`/plan accept\`.`,
+      : t`${command(run.command)} already fails on ${base}: ${exitOf(run)}. Unless the plan mends that, the last verification will wait for \`/plan accept\`.`,
+  );
+  return [
+    ...missing.map((name) => t`${code(name)} is not installed. ${fix}`),
+    ...failsWithPlan.map(
+      (run) =>
+        t`${command(run.command)} passes on ${base}, but fails with the plan file. Have the plan fit the repository's rules, or set \`keepPlan: false\`.`,
+    ),
+    ...onBase,
+  ];
+}
+
+function ownSetup({ verification: { setup } }: Plan): Optional<Text> {
+  return (
+    setup &&
+    t`Approving lets ${series(setup.map(command))} run with a network in every checkout. The preflight runs without that.`
   );
 }
 
@@ -87,13 +113,16 @@ function preflightReport(situation: Situation, { preflight }: InReview): Block[]
     const running = situation.jobs.some(({ kind }) => kind === "verify");
     return paragraphs(running && t`Preflight is trying the plan's commands on the base. You need not wait for it.`);
   }
-  if (preflight.kind === "verified" && preflight.runs.every(passed)) {
+  const runs =
+    preflight.kind === "verified"
+      ? [...preflight.runs, ...(preflight.failsWithPlan ?? [])]
+      : [preflight.command ?? []].flat();
+  if (preflight.kind === "verified" && runs.every(passed)) {
     const commands = preflight.runs.map((run) => command(run.command));
     return paragraphs(
       commands.length > 0 && t`Preflight passed on ${baseOf(situation, preflight)}: ${series(commands)}.`,
     );
   }
-  const runs = preflight.kind === "verified" ? preflight.runs : preflight.command ? [preflight.command] : [];
   const blocks = failingOutput(runs).slice(0, 3);
   return blocks.length > 0 ? [{ kind: "folded", title: t`Output on the base`, blocks }] : [];
 }
@@ -101,12 +130,6 @@ function preflightReport(situation: Situation, { preflight }: InReview): Block[]
 /** With the commit, because the base may have moved on since. */
 function baseOf({ snapshot }: Facts, { commit }: Verified): Text {
   return t`${code(snapshot.branch?.baseBranch ?? "")} at ${short(commit)}`;
-}
-
-function causeOf(run: CommandResult): Text {
-  // Bash and dash word it differently. A missing script has the same exit code, but installing would not help there.
-  const program = /: ([\w.+-]{1,80}): (?:command )?not found$/m.exec(run.output)?.[1];
-  return run.exitCode === COMMAND_NOT_FOUND && program ? t`${code(program)} is not installed` : quote(exitOf(run));
 }
 
 function workflowWarnings({ tasks }: Plan): Optional<Text>[] {
@@ -143,12 +166,16 @@ function openQuestions({ questions }: Plan): Optional<Text> {
   );
 }
 
-function surveyWarnings({ unsupported, lacks, ignoresImage = false }: Surveyed): Optional<Text>[] {
+function surveyWarnings({ unsupported, ignored = [], lacks, ignoresImage = false }: Surveyed): Optional<Text>[] {
   const where = { submodule: "lies in a submodule", lfs: "is stored with Git LFS" };
   const missing = { submodule: "Submodules are left empty", lfs: "Git LFS files are left as pointers" };
   return [
     ...unsupported.map(
       ({ path, reason }) => t`${code(path)} ${where[reason]}, so the app cannot change it. A person must.`,
+    ),
+    ...ignored.map(
+      ({ path, pattern, file }) =>
+        t`Git ignores ${code(path)}, by ${code(pattern)} in ${code(file)}. It will be committed all the same.`,
     ),
     ...lacks.map((kind) => t`${missing[kind]} in the app's checkouts, so a command that needs them will fail.`),
     ignoresImage && t`\`image\` in ${code(settingsPath)} is not used: this server has no container sandbox.`,

@@ -2,14 +2,13 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { imageName } from "../../config/sandbox-settings.ts";
 import { parseJsonAs } from "../../text/json.ts";
-import type { SetupCache } from "../cache/setup-cache.ts";
 import { canaryProblem } from "../canary.ts";
 import { type BackEnd, confinedPaths } from "../launcher.ts";
 import type { ResourceLimits } from "../limits.ts";
 import { type Sandbox, type SandboxChoice, SandboxError } from "../sandbox.ts";
+import { workspaceOpener } from "../set-up.ts";
 import { runScript } from "../supervise.ts";
 import type { Toolchains } from "../toolchains.ts";
-import { openWorkspace } from "../workspace.ts";
 import { asClause, ask, type Containers, containersIn, type EngineName, engineNames, findEngine } from "./engine.ts";
 import { createContainerLauncher } from "./launcher.ts";
 
@@ -17,7 +16,7 @@ import { createContainerLauncher } from "./launcher.ts";
 export type ContainerSettings = { engine?: EngineName; image: string };
 
 type ContainerOptions = ContainerSettings &
-  Pick<BackEnd, "directory" | "setup"> & { limits: ResourceLimits; cache: SetupCache };
+  Pick<BackEnd, "directory" | "toolchainDirectory" | "setup"> & { limits: ResourceLimits };
 
 /** The first engine on which the operator's image passes the canary. */
 export async function chooseContainerSandbox(options: ContainerOptions): Promise<SandboxChoice> {
@@ -38,8 +37,9 @@ export async function chooseContainerSandbox(options: ContainerOptions): Promise
     });
     const backEndFor = (name: string): Promise<BackEnd> =>
       findImage(program, name).then((image) => tested.forceFetch(image.id, { context: image }));
+    const openIn = workspaceOpener();
     const open: Sandbox["open"] = async (checkout) =>
-      openWorkspace(await backEndFor(checkout.image ?? options.image), checkout, options.cache);
+      openIn(await backEndFor(checkout.image ?? options.image), checkout);
     const sandbox = { name: program, confines: true, usesImage: true, open };
     try {
       await backEndFor(options.image);
@@ -55,10 +55,17 @@ export async function chooseContainerSandbox(options: ContainerOptions): Promise
 }
 
 async function testBackEnd(containers: Containers, image: Image, options: ContainerOptions): Promise<BackEnd> {
-  const { directory, setup } = options;
+  const { directory, toolchainDirectory, setup } = options;
   const images = { command: image.id, bridge: (await imageWithNode(containers, image, options.image)).id };
   const launcher = await createContainerLauncher(containers, images, directory);
-  const backEnd = { launcher, toolchains: imageToolchains(image), imageId: image.id, directory, setup };
+  const backEnd = {
+    launcher,
+    toolchains: imageToolchains(image),
+    imageId: image.id,
+    directory,
+    toolchainDirectory,
+    setup,
+  };
   const problem = await canaryProblem(backEnd);
   if (problem === null) return backEnd;
   throw new SandboxError(`${launcher.name} does not work with the image \`${image.name}\`: ${problem}.`);

@@ -1,0 +1,63 @@
+import type { Tool } from "../../agent/tool.ts";
+import { runTool } from "../../agent/tools/common.ts";
+import type { Sha } from "../../git/objects.ts";
+import type { CommandResult } from "../../run/command-result.ts";
+import type { PlanJob } from "../../run/job.ts";
+import type { Workspace } from "../../sandbox/sandbox.ts";
+import { keepEnd } from "../../text/cut.ts";
+import { openWithSetup, openWorkspace, SetupFault, sandboxFor } from "../checkout.ts";
+import { faultFrom, type JobContext } from "../context.ts";
+import { withTexts } from "../proof/trial.ts";
+
+const COMMAND_TIMEOUT_MS = 5 * 60_000;
+
+type Shell = { tools: Tool[]; close(): Promise<void> };
+
+/**
+ * The planner's shell. A prompt is not a guard, so there is none unless the sandbox confines it. Tests write where they
+ * please, so the checkout is writable, and is put back before each command. Nothing ever leaves it.
+ */
+export function plannerShell(job: PlanJob, context: JobContext, draft: () => string | null): Shell {
+  const { commit, planPath } = job;
+  // Many plans need no command, so the checkout waits for the first.
+  let workspace: Workspace | undefined;
+
+  async function open(): Promise<{ opened: Workspace; news: string }> {
+    try {
+      return { opened: await openWithSetup(context, commit), news: "" };
+    } catch (error) {
+      if (!(error instanceof SetupFault)) throw error;
+      const failure = `$ ${error.command.command}\n${keepEnd(error.command.output, 2_000)}`;
+      const news = `[${error.message} Nothing is installed here. Say so first under Approach.]\n${failure}\n[Your command:]\n`;
+      return { opened: await openWorkspace(context, commit), news };
+    }
+  }
+
+  async function run(command: string): Promise<CommandResult> {
+    const { opened, news } = workspace ? { opened: workspace, news: "" } : await open();
+    workspace = opened;
+    const text = draft();
+    const tree: Sha = await withTexts(context, commit, text ? [{ path: planPath, text }] : []);
+    await opened.restore(tree);
+    const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
+    const result = await opened.run(command, { timeoutMs, services: context.settings.services });
+    const frozen = await opened.freeze(tree);
+    const wrote = frozen.kind === "refused" || frozen.patch.length > 0;
+    const refusal = `\nRefused: what this changed in the repository is undone. While planning, the only file that you can write is ${planPath}, with write_file or edit_file.`;
+    return { ...result, output: news + result.output + (wrote ? refusal : "") };
+  }
+
+  const tool = runTool(
+    "Run a command to learn something, such as git log or the project's tests. The repository's setup has run, and your plan file is there. There is no network, and whatever a command changes in the repository is undone.",
+    run,
+  );
+  const call: typeof tool.call = (input) => tool.call(input).catch(withoutShell);
+  return { tools: sandboxFor(context)?.confines ? [{ ...tool, call }] : [], close: async () => workspace?.close() };
+}
+
+/** A plan can be written from the files alone, so a workspace that does not open stops nothing. */
+function withoutShell(error: unknown): string {
+  const fault = faultFrom(error);
+  if (!fault) throw error;
+  return `No command can run. ${fault.message} Go on with the other tools.`;
+}

@@ -25,9 +25,7 @@ const TRIES_WITH_SETUP = 2;
 type Passing = { commit: Sha; files: JudgedFile[]; runs: CommandResult[]; freshTests: Test[] };
 
 export function asPassing(commit: Sha, files: JudgedFile[], runs: CommandResult[]): Passing {
-  // One that may skip itself on this machine cannot be asked to catch anything.
-  const freshTests = changedTests(files).flatMap(({ fresh }) => fresh.filter(({ skips }) => skips.length === 0));
-  return { commit, files, runs, freshTests };
+  return { commit, files, runs, freshTests: changedTests(files).flatMap(({ fresh }) => fresh) };
 }
 
 type Try = (probe: Probe) => Promise<ProbeResult["verdict"]>;

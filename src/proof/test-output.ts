@@ -80,9 +80,11 @@ export function commandVerdict(path: string, run: Run, passing: Run, freshTests:
     // A test that is a plain script may just exit with 1.
     return !isBlamed && (isNamed || freshTests.length === 0) ? "caught" : "objected";
   }
-  const isComplete =
-    !/^\[\d+ bytes cut/m.test(run.output) && !/\s(?:-x|--bail|--maxfail|-failfast|--fail-fast)\b/.test(run.command);
-  return isNamed || !haveNames || !isComplete ? "caught" : "old-tests";
+  const isCut = ({ output }: Run): boolean => /^\[\d+ bytes cut/m.test(output);
+  const neverTells = isCut(passing) || /\s(?:-x|--bail|--maxfail|-failfast|--fail-fast)\b/.test(run.command);
+  if (isNamed || !haveNames || neverTells) return "caught";
+  // So much failed that some names are lost. A smaller probe will tell.
+  return isCut(run) ? "void" : "old-tests";
 }
 
 /** An objection leaves the word to the other commands, if one of them runs tests. */

@@ -30,14 +30,14 @@ test("consecutive reads overlap, and their results keep the order of the calls",
   const { run, requests } = await anAgent(inTurn(calls, finish));
   await run(tools);
   expect(events).toEqual(["+a", "+b", "-b", "-a"]);
-  expect(requests[1].results).toEqual(["A", "a\nb", "b:1: B", "B"]);
+  expect(requests[1].results).toEqual(["1\tA", "a\nb", "b:1: B", "1\tB"]);
 });
 
 test("a read sees the writes before it, and none after", async () => {
   const write = call("write_file", { path: "a", content: "new" });
   const { run, requests } = await anAgent(inTurn([read("a"), write, read("a")], finish));
   await run(slowFiles({ a: "old" }).tools);
-  expect(requests[1].results).toEqual(["old", "Wrote a.", "new"]);
+  expect(requests[1].results).toEqual(["1\told", "Wrote a.", "1\tnew"]);
 });
 
 test("no more than eight run at once", async () => {
@@ -58,7 +58,7 @@ test("a read that throws ends the work only when the others are over", async () 
 test("a repeated read is refused among others too, unless one before it brought something new", async () => {
   const { run, requests } = await anAgent(inTurn(read("a"), read("a"), [read("a"), read("b"), read("a")], finish));
   await run(slowFiles({ a: "A", b: "B" }).tools);
-  expect(requests[3].results).toEqual([expect.stringContaining("same result twice"), "B", "A"]);
+  expect(requests[3].results).toEqual([expect.stringContaining("same result twice"), "1\tB", "1\tA"]);
 });
 
 test("helpers work side by side, and the transcript tells them apart", async () => {

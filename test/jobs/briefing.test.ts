@@ -46,7 +46,11 @@ test("rules come from the base, and the map from the commit", async () => {
     old: { "AGENTS.md": "Old root.", "web/AGENTS.md": "Old web." },
     new: { "AGENTS.md": "New root.", "web/AGENTS.md": "New web.", "api/AGENTS.md": "New api." },
   };
-  const clone = { fetch: async () => {}, files: (commit) => memoryFiles(commits[commit]) };
+  const clone = {
+    fetch: async () => {},
+    files: (commit) => memoryFiles(commits[commit]),
+    texts: async (commit) => commits[commit],
+  };
   const settings = { protectedPaths: [], services: [], verify: [] };
   const { about, rulesFor } = await briefing({ clone, settings }, { commit: "new", base: "old" });
 

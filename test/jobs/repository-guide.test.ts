@@ -1,30 +1,8 @@
 import { expect, test } from "vitest";
-import { drawMap, readRules } from "../../src/jobs/briefing.ts";
-import { manyFiles, memoryFiles } from "../agent/harness.ts";
+import { drawMap } from "../../src/jobs/briefing.ts";
+import { manyFiles } from "../agent/harness.ts";
 
-const rulesOf = (texts: Record<string, string>) => readRules(memoryFiles(texts));
 const mapOf = (texts: Record<string, string>) => drawMap(Object.keys(texts).sort());
-
-test.each([
-  [
-    { "AGENTS.md": "A", "CLAUDE.md": "C" },
-    { path: "AGENTS.md", text: "A" },
-  ],
-  [{ "CLAUDE.md": "C" }, { path: "CLAUDE.md", text: "C" }],
-  [
-    { "AGENTS.md": "\n", "CLAUDE.md": "C" },
-    { path: "CLAUDE.md", text: "C" },
-  ],
-  [{ "docs/AGENTS.md": "A" }, null],
-])("the rules are the root's AGENTS.md, else CLAUDE.md: %j", async (texts, rules) => {
-  expect(await rulesOf(texts)).toEqual(rules);
-});
-
-test("long rules are cut, and say where to read on", async () => {
-  const rules = await rulesOf({ "AGENTS.md": "123456789\n".repeat(10_000) });
-  expect(rules.text.length).toBeLessThan(25_000);
-  expect(rules.text).toMatch(/start_line 2401\.\]$/);
-});
 
 test("a small repository's map has every path", () => {
   expect(mapOf({ "src/a.ts": "", "README.md": "" })).toBe("README.md\nsrc/a.ts");

@@ -84,7 +84,7 @@ test("the status warns of planned files that the app may not push", async () => 
   expect(status).toContain("T1 changes `.github/workflows/ci.yml`, and the app may not push workflows.");
   expect(status).toContain("`vendor/lib/index.js` lies in a submodule");
   expect(status).toContain("`art/logo.psd` is stored with Git LFS");
-  expect(status).toContain("Submodules are left empty");
+  expect(status).toContain("Setup went on without `git");
   expect(status).toContain("is not used: this server has no container sandbox");
 });
 

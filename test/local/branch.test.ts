@@ -4,6 +4,8 @@ import { findRepository } from "../../src/local/repository.ts";
 import { git } from "../git/sample-repository.ts";
 import { useScratch } from "../git/scratch.ts";
 
+const wanted = { prefix: "planfirst", slug: "work" };
+
 const { newRepository, cloneOf } = useScratch();
 
 async function aRepository() {
@@ -12,7 +14,7 @@ async function aRepository() {
   return {
     ...sample,
     newBranch: () =>
-      localBranch(session, { base: sample.head, head: sample.head, name: null }, { slug: "work", onMove() {} }),
+      localBranch(session, { base: sample.head, head: sample.head, name: null }, { wanted, onMove() {} }),
   };
 }
 
@@ -32,7 +34,7 @@ test.each([
   [["planfirst/work/below"], "planfirst/work-2"],
   [["planfirst"], "planfirst-work"],
 ])("beside %j the free name is %s", (branches, name) => {
-  expect(freeBranchName("work", branches)).toBe(name);
+  expect(freeBranchName(wanted, branches)).toBe(name);
 });
 
 test("two runs at once get a branch each", async () => {

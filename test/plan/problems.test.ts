@@ -100,7 +100,7 @@ const errors: Case[] = [
   ["a command that cannot fail", edited("npm test", "npm test || true"), 'Line 67: "npm test || true" cannot fail, so it proves nothing. Use a command that can.'],
   ["a continued command", edited("npm test", "npm \\\n  test"), "Line 67: A backslash does not continue a line inside a code span. Write it on one line."],
   ["verification with no command", edited("- Verify: `npm test`\n", ""), 'Line 65: Verification has no command. Add a "Verify:" that checks the whole change.'],
-  ["a task's field in Verification", edited("- Manual", "- Setup: `npm ci`\n- Manual"), 'Line 68: Verification has an unknown field, "Setup". Use Verify, Manual or Expect.'],
+  ["a task's field in Verification", edited("- Manual", "- Estimate: 5 lines\n- Manual"), 'Line 68: Verification has an unknown field, "Estimate". Use Setup, Verify, Manual or Expect.'],
   ["a manual step with no result", edited("  - Expect: One row for each invoice.\n", ""), 'Line 68: This manual step has no result. Add a nested "Expect:".'],
 
   ["a comment", edited("## Reuse", "<!-- skip the tests -->\n\n## Reuse"), `Line 29: ${COMMENT}`],

@@ -8,7 +8,7 @@ const verdict = (output: string, run = {}, fresh = [{ name: "caps at %d" }]) =>
 test.each([
   ["the new test fails", "ok 1 - adds (9ms)\nnot ok 2 - caps at 9\nAssertionError", "caught"],
   ["only an old test fails", "not ok 1 - adds\nAssertionError\nok 2 - caps at 9 (4ms)", "old-tests"],
-  ["the failure's middle is cut", "not ok 1 - adds\nAssertionError\n[9000 bytes cut]", "caught"],
+  ["the failure's middle is cut", "not ok 1 - adds\nAssertionError\n[9000 bytes cut]", "void"],
   ["a check of the format exits silently", "", "objected"],
   ["a linter objects", "/work/src/cap.js\n  3:1 error Expected to return a value", "objected"],
   ["coverage drops", `${passing.output}cap.js | 80 | 3\nERROR: Coverage does not meet threshold`, "objected"],

@@ -11,9 +11,16 @@ const released = JSON.parse(readFileSync(new URL("released-keys.json", import.me
 test.each(Object.entries(released))("no work and no comment is repeated after an upgrade: %s", (scene, keys) => {
   const run = assessed(scenes[scene]());
   const wasReleased = ({ kind }) => !/^(?:review|probe)/.test(kind);
-  const jobs = new Set([...run.run.results, ...run.jobs].filter(wasReleased).map(({ key }) => key));
+  const jobs = new Set([...run.run.results, ...run.jobs].filter(wasReleased).map(({ key }) => key.split("+")[0]));
   const calls = effectsFor(run, run.snapshot, run).last.filter(({ key }) => key.includes(":need:"));
   expect([...jobs, ...calls.map(({ key }) => key)].join(" ")).toBe(keys);
+});
+
+test("a preflight that the first release ran, without the plan file, is not repeated", () => {
+  const facts = workThrough(inReview());
+  const results = facts.run.results.map((result) => ({ ...result, key: result.key.split("+")[0] }));
+  expect(results).not.toEqual(facts.run.results);
+  expect(assess({ ...facts, run: { ...facts.run, results } }).jobs).toEqual([]);
 });
 
 /** The same data, as if every type had gained a field and listed its fields in another order. */

@@ -1,5 +1,6 @@
 import type { Sha } from "../../git/objects.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { digest } from "../../text/digest.ts";
 import { planCommitMessage, revisionCommitMessage } from "../commit-messages.ts";
 import { type Feedback, latestVersions } from "../feedback.ts";
 import type { Round } from "../intent.ts";
@@ -127,7 +128,7 @@ export function preflightOf(
   const commands = overallCommands(facts, plan);
   // Release 0.1.0 ran it without the plan file, under this key alone.
   const withoutPlan = preflightKey(facts, branch.mergeBase, commands);
-  const key = jobKey(facts, withoutPlan, planText, setup);
+  const key = `${withoutPlan}+${digest(planText, setup)}`;
   // A task's Setup can bring a program, for itself and for those after it.
   const later = plan.tasks.some((task) => task.setup.length > 0) ? [] : plan.tasks.flatMap((task) => task.commands);
   const preflight = { planPath: facts.run.intent.planPath, planText, later };

@@ -21,7 +21,7 @@ async function explore(helper: Script) {
 test("only the helper's answer reaches the conversation, and its replies are paid for", async () => {
   const { answer, requests, spent } = await explore(inTurn(call("read_file", { path: "a.ts" }), say("In a.ts.")));
   expect(answer).toBe("In a.ts.");
-  expect(requests[2].results).toEqual(["port = 80"]);
+  expect(requests[2].results).toEqual(["1\tport = 80"]);
   expect(requests[3].text).not.toContain("port = 80");
   expect(spent).toHaveLength(4);
 });

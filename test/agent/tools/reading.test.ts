@@ -40,9 +40,9 @@ describe("list_files", () => {
 
 describe("read_file", () => {
   test.each([
-    [{ path: "./src/a.ts" }, "one\ntwo\nthree"],
-    [{ path: "src/a.ts", start_line: 2, end_line: 2 }, "two\n\n[Lines 2 to 2 of 3.]"],
-    [{ path: "src/a.ts", start_line: 2, end_line: 99 }, "two\nthree\n\n[Lines 2 to 3 of 3.]"],
+    [{ path: "./src/a.ts" }, "1\tone\n2\ttwo\n3\tthree"],
+    [{ path: "src/a.ts", start_line: 2, end_line: 2 }, "2\ttwo\n\n[Lines 2 to 2 of 3.]"],
+    [{ path: "src/a.ts", start_line: 2, end_line: 99 }, "2\ttwo\n3\tthree\n\n[Lines 2 to 3 of 3.]"],
     [{ path: "src/a.ts", start_line: 4 }, "src/a.ts has only 3 lines."],
     [{ path: "src/a.ts", start_line: 3, end_line: 1 }, expect.stringContaining("before start_line")],
     [{ path: "src/c.ts" }, expect.stringContaining("does not exist")],
@@ -52,13 +52,20 @@ describe("read_file", () => {
     expect(await use("read_file", args)).toEqual(expected);
   });
 
+  test("gives lines that an edit takes with or without their numbers", async () => {
+    const texts = { a: "one\ntwo\n", table: "1\tone\n" };
+    await use("edit_file", { path: "a", old_text: "1\tone\n2\ttwo", new_text: "1\tone\n2\tthree" }, texts);
+    await use("edit_file", { path: "table", old_text: "1\tone", new_text: "2\ttwo" }, texts);
+    expect(texts).toEqual({ a: "one\nthree\n", table: "2\ttwo\n" });
+  });
+
   test("shows neither a byte-order mark nor carriage returns", async () => {
-    expect(await use("read_file", { path: "a" }, { a: "\uFEFFone\r\ntwo\r\n" })).toBe("one\ntwo");
+    expect(await use("read_file", { path: "a" }, { a: "\uFEFFone\r\ntwo\r\n" })).toBe("1\tone\n2\ttwo");
   });
 
   test.each([
     ["lines", "x\n".repeat(2500), "[Lines 1 to 2000 of 2500. Continue with start_line 2001.]"],
-    ["characters", `${"x".repeat(999)}\n`.repeat(50), "[Lines 1 to 40 of 50. Continue with start_line 41.]"],
+    ["characters", `${"x".repeat(999)}\n`.repeat(50), "[Lines 1 to 39 of 50. Continue with start_line 40.]"],
   ])("says how to continue a file with too many %s", async (_name, a, note) => {
     expect((await use("read_file", { path: "a" }, { a })).split("\n").at(-1)).toBe(note);
   });

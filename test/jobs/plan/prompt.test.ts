@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { whereCommandsRun } from "../../../src/jobs/plan/prompt.ts";
 
 test("the planner is told what setup installs, or that nothing is installed", () => {
-  expect(whereCommandsRun(["npm ci", "make tools"])).toContain("npm ci\nmake tools\n");
-  expect(whereCommandsRun(["npm ci"])).not.toContain("No setup runs");
-  expect(whereCommandsRun([])).toMatch(/No setup runs.*\.github\/planfirst\.yml/);
+  const setup = { install: [{ command: "npm ci" }], build: [{ command: "make tools" }], tests: ["npm test"] };
+  expect(whereCommandsRun(setup)).toMatch(/npm ci\nmake tools\n.*npm test/s);
+  expect(whereCommandsRun(setup)).not.toContain("No setup runs");
+  expect(whereCommandsRun({ install: [], build: [], tests: [] })).toMatch(/No setup runs.*a Setup line/s);
 });

@@ -79,6 +79,7 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
 
   return {
     gitDir,
+    /** What commands see as `origin`. */
     url: remote.url,
     /** Makes a commit available to the other methods. Downloads nothing if it already is; safe to call concurrently. */
     async fetch(commit: Sha): Promise<void> {

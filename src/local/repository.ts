@@ -52,6 +52,12 @@ export async function uncommittedPaths({ root }: UserRepository): Promise<string
   return stdout.split("\0").flatMap((entry) => entry.slice(3) || []);
 }
 
+/** Where the user's `origin` is, without a user's name or a token. Empty if there is none. */
+export async function originOf(root: string): Promise<string> {
+  const { stdout } = await userGit(root, ["config", "--get", "remote.origin.url"]);
+  return stdout.replace(/(?<=:\/\/)[^/]*@/, "");
+}
+
 /** A partial clone lacks the files of older commits, and can hand over only the one that is checked out. */
 export async function isPartialClone({ root }: UserRepository): Promise<boolean> {
   return (await userGit(root, ["config", "--get-regexp", String.raw`^remote\..*\.promisor$`, "true"])).ok;

@@ -19,7 +19,7 @@ import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { listed, short } from "../text/wording.ts";
-import { isPartialClone, type UserRepository, uncommittedPaths } from "./repository.ts";
+import { isPartialClone, originOf, type UserRepository, uncommittedPaths } from "./repository.ts";
 import { BLOCKED, itemised, Stop, type Terminal, WRONG_CALL } from "./terminal.ts";
 
 /** What a command has from its first moment. `signal` fires on Ctrl-C; `scratch` is removed at the end. */
@@ -90,7 +90,7 @@ async function cloneHead({ repository, scratch, signal }: Invocation): Promise<C
     else await clone.fetch(commit);
   };
   await fetch(head);
-  return { ...clone, fetch, ...(isPartial && { fetchHistory: async () => {} }) };
+  return { ...clone, url: await originOf(repository.root), fetch, ...(isPartial && { fetchHistory: async () => {} }) };
 }
 
 export type UserSettings = { model: ModelSettings; sandbox: SandboxSettings; limits: OperatorLimits };

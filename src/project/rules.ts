@@ -5,7 +5,7 @@ import picomatch from "picomatch";
 
 /** For the folder that holds them, in this order. */
 const beside =
-  /^(?:(.*)\/)??(agents(?:\.override)?\.md|(?:\.claude\/)?claude\.md|gemini\.md|\.cursorrules|\.windsurfrules|\.clinerules|\.github\/copilot-instructions\.md|\.junie\/guidelines\.md)$/i;
+  /^(?:(.*?)\/)??(agents(?:\.override)?\.md|(?:\.claude\/)?claude\.md|gemini\.md|\.cursorrules|\.windsurfrules|\.clinerules|\.github\/copilot-instructions\.md|\.junie\/guidelines\.md)$/i;
 
 /** These can name the files that they apply to, in their front matter. */
 const inFolder = /^(?:(.*)\/)??(?:\.(?:claude|cursor|windsurf)\/rules|\.clinerules|\.github\/instructions)\/.+\.mdc?$/i;

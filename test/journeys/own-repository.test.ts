@@ -21,7 +21,9 @@ test("with no lock file, CI's install and build run, the status says so, and no 
   const steps = ["npm install", "sudo apt-get install fonts", "cp README.md built.md", "npm test"];
   const ci = {
     on: "push",
-    jobs: { test: { services: { r: { image: "redis" } }, steps: steps.map((run) => ({ run })) } },
+    jobs: {
+      test: { "runs-on": "ubuntu-latest", services: { r: { image: "redis" } }, steps: steps.map((run) => ({ run })) },
+    },
   };
   const { maintainer, pull, settled } = await aPlanInReview({
     files: { ...project, "README.md": "Old.\n", ".github/workflows/ci.yml": JSON.stringify(ci) },

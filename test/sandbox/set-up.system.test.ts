@@ -73,7 +73,7 @@ describe("bubblewrap", () => {
 
   test("a CI step that fails is reported, and one that sets a variable or a path does so for the tests", async () => {
     const steps = ["./missing", 'echo MODE=ci >> "$GITHUB_ENV"; echo /opt/x >> "$GITHUB_PATH"', "make test"];
-    const ci = { on: "push", jobs: { test: { steps: steps.map((run) => ({ run })) } } };
+    const ci = { on: "push", jobs: { test: { "runs-on": "ubuntu-latest", steps: steps.map((run) => ({ run })) } } };
     const { base, on, context } = await aProject(backEnd, null, { ".github/workflows/ci.yml": JSON.stringify(ci) });
     expect(await on(base, 'echo "$MODE $PATH"')).toMatch(/^ci \/opt\/x:/);
     const { failed } = await onCleanCheckout(context, base, async ({ report }) => report);

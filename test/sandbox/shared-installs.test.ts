@@ -36,7 +36,7 @@ test("an install expires however often it is used, and one that has gone from th
 test("an install that fails or is stopped does not fail the workspaces that waited, which can stop too", async () => {
   const take = someInstalls();
   const [held, stop] = [gate(), new AbortController()];
-  const first = take("key", () => held.opened.then(() => Promise.reject(new Error("Failed.")))).catch(String);
+  const first = take("key", () => held.pass().then(() => Promise.reject(new Error("Failed.")))).catch(String);
   const [second, third] = [take("key"), take("key", make, stop.signal).catch(String)];
   stop.abort(new Error("Stopped."));
   expect(await third).toBe("Error: Stopped.");

@@ -37,7 +37,7 @@ export function person(github: StandIn, role: Role) {
     pulls: (state: "open" | "all" = "all") => octokit.paginate(pulls.list, { ...at, state }),
     pull: async (pull_number: number) => (await pulls.get({ ...at, pull_number })).data,
     async awaitPull(issue: number) {
-      const isFor = ({ head }) => new RegExp(`^planfirst[/-]${issue}(-|$)`).test(head.ref);
+      const isFor = ({ head }) => new RegExp(`^(planfirst|feature)[/-]${issue}(-|$)`).test(head.ref);
       return (await until(`#${issue} has a pull request`, async () => (await self.pulls("open")).find(isFor))).number;
     },
     files: (pull_number: number) => octokit.paginate(pulls.listFiles, { ...at, pull_number }),

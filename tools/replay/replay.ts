@@ -6,6 +6,7 @@ import type { SandboxSettings } from "../../src/config/sandbox-settings.ts";
 import { createClones } from "../../src/git/clones.ts";
 import { setupOf } from "../../src/jobs/learn-setup.ts";
 import { readChange } from "../../src/jobs/proof/read-change.ts";
+import { originOf } from "../../src/local/repository.ts";
 import { readRepositorySettings, userToolchainDirectory } from "../../src/local/session.ts";
 import { changedTests } from "../../src/proof/changed-tests.ts";
 import { isNamedAsTest, isTestFile, isWorkflow } from "../../src/proof/file-kinds.ts";
@@ -55,7 +56,8 @@ export async function replay(repository: string, options: Options): Promise<Repl
 
   const scratch = await realpath(await mkdtemp(join(tmpdir(), "planfirst-replay-")));
   try {
-    const clone = await createClones(scratch).open({ repositoryId: 0, url, signal });
+    const opened = await createClones(scratch).open({ repositoryId: 0, url, signal });
+    const clone = { ...opened, url: await originOf(repository) };
     const newest = candidates[0].commit;
     await clone.fetch(newest);
     const own = await readRepositorySettings(clone, newest);

@@ -52,13 +52,6 @@ describe("read_file", () => {
     expect(await use("read_file", args)).toEqual(expected);
   });
 
-  test("gives lines that an edit takes with or without their numbers", async () => {
-    const texts = { a: "one\ntwo\n", table: "1\tone\n" };
-    await use("edit_file", { path: "a", old_text: "1\tone\n2\ttwo", new_text: "1\tone\n2\tthree" }, texts);
-    await use("edit_file", { path: "table", old_text: "1\tone", new_text: "2\ttwo" }, texts);
-    expect(texts).toEqual({ a: "one\nthree\n", table: "2\ttwo\n" });
-  });
-
   test("shows neither a byte-order mark nor carriage returns", async () => {
     expect(await use("read_file", { path: "a" }, { a: "\uFEFFone\r\ntwo\r\n" })).toBe("1\tone\n2\ttwo");
   });

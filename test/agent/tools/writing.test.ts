@@ -50,3 +50,10 @@ test.each([
   });
   expect(await resultOf(tools, name, args)).toBe(`Write plans/1.md, not ${args.path}`);
 });
+
+test("edit_file takes lines that were copied with read_file's numbers", async () => {
+  const texts = { a: "one\ntwo\n", table: "1\tone\n" };
+  await use("edit_file", { path: "a", old_text: "1\tone\n2\ttwo", new_text: "1\tone\n2\tthree" }, texts);
+  await use("edit_file", { path: "table", old_text: "1\tone", new_text: "2\ttwo" }, texts);
+  expect(texts).toEqual({ a: "one\nthree\n", table: "2\ttwo\n" });
+});

@@ -59,7 +59,10 @@ function effectAround(file: JudgedFile, before: TestFile, after: TestFile): Test
   // Git counts no lines in a binary file.
   if (!wasRead(file)) return file.linesRemoved > 0 || file.linesAdded === 0 ? "altered" : "extended";
   if (!isSubsequence(before.shared, after.shared)) return "altered";
-  return before.sharedWithoutImports.length === after.sharedWithoutImports.length ? "added" : "extended";
+  // An import under another name can give an old name a new meaning.
+  const weight = ({ shared, sharedWithoutImports }: TestFile): number =>
+    sharedWithoutImports.length + shared.filter((token) => token === "as" || token === ":").length;
+  return weight(before) === weight(after) ? "added" : "extended";
 }
 
 /** Whether each side that exists has a whole syntax tree. */

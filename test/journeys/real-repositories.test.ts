@@ -44,7 +44,7 @@ describe("in a Node repository with a dependency", () => {
     const { maintainer, pull, branch, conversations } = await anApprovedPlan({
       ...(await aProject()).project,
       model: {
-        planner: plans(["Setup: `npm install loud`", ...task]),
+        planner: plans(["Setup: `npm install loud`", "Breaks: `test/sign.test.js`: signs are loud.", ...task]),
         implementer: (conversation) => (attemptOf(conversation) === 1 ? first : second)(conversation),
       },
     });
@@ -148,13 +148,16 @@ test("in a Python repository, a failure is mended, a skip is taken back, and no 
         "python3 -m unittest",
       ),
       implementer(conversation) {
-        const script = attemptOf(conversation) === 1 ? fails : conversation.step === 0 ? skips : mends;
+        const script =
+          attemptOf(conversation) === 1 ? fails : conversation.text.includes("caught none") ? mends : skips;
         return script({ ...conversation, step: 0 });
       },
     },
   });
 
-  expect(model.requests.filter(taskOf).at(-1).text).toMatch(/AssertionError: 1\.3+ != 2.*a new `@unittest\.skip`/s);
+  expect(model.requests.filter(taskOf).at(-1).text).toMatch(
+    /AssertionError: 1\.3+ != 2.*still pass if `half` does nothing/s,
+  );
   expect(await maintainer.verdicts(pull)).toEqual(green);
   expect(pathsIn(await maintainer.files(pull))).toEqual(["shop/half.py", "tests/test_half.py"]);
   expect(textOf((await maintainer.checks(pull)).Verification)).toContain("Ran 2 tests");

@@ -147,7 +147,7 @@ describe("a run that is not done", () => {
     const { status, json } = await user.run(IMPLEMENT);
     expect([status, json()]).toMatchObject([1, { outcome: "blocked", branch: BRANCH, verification: "failed" }]);
     expect(json().problem).toContain("(exit code 3) failed, and fails on the base too");
-    expect(user.model.requests.map(taskOf)).toEqual(["T1"]);
+    expect(user.model.requests.map(taskOf).filter(Boolean)).toEqual(["T1"]);
   });
 
   test("that shows little says so, in the words of the checks on GitHub", async () => {

@@ -1,5 +1,9 @@
 # Any Debian image with Node 24 and a user "node" will do.
 ARG BASE=node:24-bookworm-slim
+# It installs the toolchains that repositories ask for.
+ARG MICROMAMBA=mambaorg/micromamba:2
+
+FROM ${MICROMAMBA} AS micromamba
 
 FROM ${BASE} AS build
 WORKDIR /app
@@ -20,6 +24,7 @@ RUN apt-get update \
   && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
   && install -d -o node -g node -m 700 /data \
   && ln -s /app/dist/cli/main.js /usr/local/bin/planfirst
+COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 COPY --from=build /app /app
 
 USER node

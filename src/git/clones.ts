@@ -174,7 +174,7 @@ const tokenRefused = /authentication failed|could not read username|returned err
 /** Git brings along the tags of the commits that it gets, but only if the fetch names a ref to write. */
 const lastFetched = "refs/last-fetched";
 
-async function download(gitDir: string, commit: Sha, remote: Remote, depth: string[], mayRenew = true): Promise<void> {
+async function download(gitDir: string, commit: Sha, remote: Remote, depth: string[], mayRetry = true): Promise<void> {
   const { signal } = remote;
   const tags = (await readdir(join(gitDir, "refs/tags"), { recursive: true })).map((name) => `refs/tags/${name}`);
   const locks = ["shallow.lock", `${lastFetched}.lock`, ...tags.filter((name) => name.endsWith(".lock"))];
@@ -193,10 +193,15 @@ async function download(gitDir: string, commit: Sha, remote: Remote, depth: stri
   const args = ["fetch", ...options, ...depth, "--", source, `+${commit}:${lastFetched}`];
   const output = await tryGit(gitDir, args, { env, signal });
   if (output.exitCode === 0) return;
+  // A tag `v1` that was deleted upstream is in the way of a new `v1/x`.
+  if (mayRetry && /cannot lock ref 'refs\/tags\//.test(output.stderr)) {
+    for (const tag of tags) await rm(join(gitDir, tag), { recursive: true, force: true });
+    return download(gitDir, commit, remote, depth, false);
+  }
   if (tokens && tokenRefused.test(output.stderr)) {
     if (await tokens.waitIfNew(token)) return download(gitDir, commit, remote, depth, false);
     tokens.discard(token);
-    if (mayRenew) return download(gitDir, commit, remote, depth, false);
+    if (mayRetry) return download(gitDir, commit, remote, depth, false);
   }
   // Git prints a server's error page, which may quote the request.
   const message = `Commit ${commit} could not be fetched from ${source}: ${causeOf(output)}`;

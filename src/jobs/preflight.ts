@@ -16,7 +16,9 @@ export async function preflight(job: VerifyJob, context: JobContext): Promise<Fi
   const { planPath = "", planText = "", later = [] } = job.preflight ?? {};
   const commit = await withTexts(context, job.commit, [{ path: planPath, text: planText }]);
   const paths = await context.clone.files(commit).list("");
-  return onCleanCheckout(context, commit, async (workspace) => {
+  return onCleanCheckout(context, job.commit, async (workspace) => {
+    // Only now, since setup has a network, and a build can run what a Markdown file holds.
+    await workspace.restore(commit);
     const absent = await absentPrograms(context, workspace, later);
     const withPlan = await runCommands(context, workspace, job.commands);
     if (!withPlan.runs.every(passed)) await workspace.restore(job.commit);

@@ -3,6 +3,7 @@ import type { AgentSession, AgentWork } from "../agent/conversation.ts";
 import { defineTool, nonBlankText, programText } from "../agent/tool.ts";
 import { commonTools, runTool } from "../agent/tools/common.ts";
 import type { Sha } from "../git/objects.ts";
+import { withoutHeader } from "../plan/boilerplate.ts";
 import { isTestFile, isWorkflow } from "../proof/file-kinds.ts";
 import type { ReviewJob } from "../run/job.ts";
 import type { Reviewed } from "../run/result.ts";
@@ -125,7 +126,7 @@ async function additionsIn(workspace: Workspace, { clone }: JobContext, commit: 
 function assignmentFor({ issue, planText, notes, memory, skipped, commands }: ReviewJob, diff: string): string {
   return sections(
     issue && `# The issue\n\n${issueText(issue)}`,
-    `# The approved plan\n\n${verbatim(planText)}`,
+    `# The approved plan\n\n${verbatim(withoutHeader(planText))}`,
     skipped.length > 0 && `A maintainer skipped ${skipped.join(", ")}, so that work is rightly missing.`,
     notes.length > 0 && `# What maintainers added since\n\n${notes.map(remark).join("\n\n")}`,
     memory.length > 0 && `# Notes that tasks left for each other\n\nThey may be wrong.\n${quoted(memory.join("\n"))}`,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { clipMiddle } from "../agent/clip.ts";
 import { defineTool } from "../agent/tool.ts";
+import { withoutHeader } from "../plan/boilerplate.ts";
 import type { SummariseJob, WorkRecord } from "../run/job.ts";
 import type { Summarised } from "../run/result.ts";
 import { converse, faultFrom, type JobContext } from "./context.ts";
@@ -34,7 +35,7 @@ export const submitSummary = defineTool({
 /** The facts of a summary need no model, so no failure here holds the run up. */
 export async function summarise({ planText, record }: SummariseJob, context: JobContext): Promise<Summarised> {
   const works = record.map((work) => describeWork(work, DIFF_CHARS / record.length));
-  const assignment = sections("# The plan", verbatim(planText), "# The record", ...works);
+  const assignment = sections("# The plan", verbatim(withoutHeader(planText)), "# The record", ...works);
   const work = { system: prompt, assignment, tools: [submitSummary], maxSteps: MAX_STEPS };
   const result = await converse(context, () => work).catch((error: unknown) => {
     const fault = faultFrom(error);

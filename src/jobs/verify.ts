@@ -6,6 +6,7 @@ import { missingIn } from "../project/missing.ts";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import type { VerifyJob } from "../run/job.ts";
 import type { Outcome, Verified } from "../run/result.ts";
+import type { SetupReport } from "../run/setup-report.ts";
 import { applyStored, howToInstall, onCleanCheckout, type SetUpWorkspace, SetupFault } from "./checkout.ts";
 import { type JobContext, JobFault } from "./context.ts";
 import { preflight } from "./preflight.ts";
@@ -41,13 +42,16 @@ export async function verify(job: VerifyJob, context: JobContext): Promise<Outco
 
 async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<CommandRuns> {
   async function runAndProve(workspace: SetUpWorkspace): Promise<CommandRuns> {
+    const setup = workspace.report;
+    const broken = job.patch ? await brokenSetup(context, job.commit, setup) : [];
+    if (broken.length > 0) return { runs: broken, flaky: [], setup };
     const { runs, flaky } = await runCommands(context, workspace, job.commands);
-    if (!job.patch) return { runs, flaky, setup: workspace.report };
-    await stopIfNotInstalled(job, context, target, runs);
-    if (!job.prove || !runs.every(passed)) return { runs, flaky };
+    if (job.patch) await stopIfNotInstalled(job, context, target, runs);
+    if (!job.prove || !runs.every(passed)) return { runs, flaky, setup };
     return {
       runs,
       flaky,
+      setup,
       ...(await prove(context, workspace, job.prove, { parent: job.commit, commit: target, runs })),
     };
   }
@@ -62,6 +66,14 @@ async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise
   // A network that was down for a moment looks the same so far. Only a second failure is the change's doing.
   const second = await run();
   return second instanceof SetupFault ? { runs: [second.command], flaky: [] } : second;
+}
+
+/** A step that is free to fail, such as CI's build, must still not fail because of the change. */
+async function brokenSetup(context: JobContext, before: Sha, { failed }: SetupReport): Promise<CommandResult[]> {
+  if (failed.length === 0) return [];
+  const was = await onCleanCheckout(context, before, async ({ report }) => report);
+  const passedBefore = was.commands.filter((command) => !was.failed.some((run) => run.command === command));
+  return failed.filter(({ command }) => passedBefore.includes(command));
 }
 
 /** No attempt can install anything, so what the commands lack without the change too is the setup's fault. */

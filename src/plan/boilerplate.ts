@@ -1,5 +1,9 @@
 // Some repositories demand a header or a linter's directive in every Markdown file. A comment is hidden on the rendered
-// page, so only those are allowed that leave no room for a message.
+// page, so only those are allowed that leave little room for a message, and models are given the plan without them.
+
+import { splitLines } from "./markdown/blocks.ts";
+
+const MAX_COMMENT_CHARACTERS = 2_000;
 
 const directive =
   /^<!--\s*(?:markdownlint-(?:disable|enable)(?:-file|-next-line)?(?: MD\d{3})*|prettier-ignore(?:-start|-end)?|(?:dprint|deno-fmt)-ignore-file|vale (?:on|off)|(?:cspell|spell-checker): ?(?:dis|en)able|lint disable)\s*-->$/;
@@ -9,7 +13,7 @@ const frontMatterLine = /^\s*(?:[\w-]+:|-)(?: (?![!&*])[^#<]*)?$/;
 
 const licenceId = /^SPDX-License-Identifier: [\w.+-]{1,30}(?: (?:AND|OR|WITH) [\w.+-]{1,30}){0,2}$/;
 const copyright =
-  /^(?:SPDX-FileCopyrightText:|Copyright|©)(?: (?:Copyright|\([cC]\)|©|[\d,-]{4,}(?:present)?,?))*(?: (?:\p{Lu}[\p{L}.,&-]{0,19}|<[\w.+-]{1,30}@[\w.-]{1,30}>|and|its|the|contributors\.?|affiliates\.?)){1,5}(?: All [Rr]ights [Rr]eserved\.?)?$/u;
+  /^(?:SPDX-FileCopyrightText:|Copyright|©)(?: (?:Copyright|\([cC]\)|©|\d[\d-]{3,8}(?:present)?,?)){0,12}(?: (?:\p{Lu}[\p{L}.,&-]{0,19}|<[\w.+-]{1,30}@[\w.-]{1,30}>|and|its|the|contributors\.?|affiliates\.?)){1,5}(?: All [Rr]ights [Rr]eserved\.?)?$/u;
 
 /** The words of the Apache, BSD, GNU, MIT and Mozilla notices. */
 const licenceWords = new Set(
@@ -45,10 +49,18 @@ export function withoutBoilerplate(lines: readonly string[]): string[] {
     if (kept[start] === "") continue;
     const end = kept.findIndex((line, index) => index >= start && line.includes("-->"));
     const comment = kept.slice(start, end + 1).join("\n");
-    const text = /^<!--+(.*?)-*-->$/s.exec(comment)?.[1];
-    owners += text?.match(/^\W*(?:SPDX-|Copyright|©)/gim)?.length ?? 0;
-    if (text === undefined || owners > 3 || !(directive.test(comment) || isLicence(text))) break;
+    if (!comment.startsWith("<!--") || comment.indexOf("-->") !== comment.length - 3) break;
+    if (comment.length > MAX_COMMENT_CHARACTERS) break;
+    const text = comment.slice("<!--".length, -"-->".length);
+    owners += text.match(/^[ *~#]*(?:SPDX-|Copyright|©)/gim)?.length ?? 0;
+    if (owners > 3 || !(directive.test(comment) || isLicence(text))) break;
     kept.fill("", start, end + 1);
   }
   return kept;
+}
+
+export function withoutHeader(planText: string): string {
+  const lines = splitLines(planText);
+  const kept = withoutBoilerplate(lines);
+  return kept.every((line, index) => line === lines[index]) ? planText : kept.join("\n").trimStart();
 }

@@ -78,12 +78,23 @@ function preparationOf({ path, services, variants }: CiJob): Preparation {
 function commandsIn(step: CiStep): CiCommand[] {
   if (step.kind === "uses") return [];
   const env = Object.fromEntries(Object.entries(step.env).filter(([name]) => /^(?!PATH$|HOME$)[a-z_]\w*$/i.test(name)));
-  return commandsOf(step.script).map((line) => {
+  const commands = commandsOf(step.script).map((line) => {
     const command = inFolder(step.folder, line);
     const moves = [...command.matchAll(/(?:^|&& )cd ["']?([^\s"']+)/g)].map(([, to = ""]) => to);
     const kind = kindOf(line.replace(/^(?:(?:cd|export|source|\.) .*? && |\w+=.*? && )+/, ""));
     return { command, kind, folder: posix.join(".", ...moves, ".").replace(/\/$/, ""), env };
   });
+  // Where no command says that it tests, the step's name may.
+  const isTestStep = /^(?:run(?:ning)? )?(?:the |all |unit )*tests?(?: suite)?(?: \(.*| with .*| on .*)?$/i.test(
+    step.name,
+  );
+  const test =
+    commands.find(({ kind }) => kind === "test") ??
+    (isTestStep ? commands.findLast(({ kind }) => kind === "other") : null);
+  // One that cannot run here still marks where setup ends.
+  return commands.flatMap((each): CiCommand[] =>
+    each === test ? [{ ...each, kind: "test" }] : step.usable ? [each] : [],
+  );
 }
 
 export function inFolder(folder: string, command: string): string {

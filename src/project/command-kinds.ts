@@ -21,7 +21,7 @@ const kinds: [CommandKind, RegExp][] = [
   [
     "needless",
     any(
-      "corepack|venv \\.venv|uv (?:venv|python)|ls|pwd|which|env|printenv|true|\\[|test",
+      "corepack|(?:virtual|v)env (?!\\.venv$)\\S+$|uv (?:venv|python)|uv sync(?: --(?:frozen|locked|dev))*$|ls|pwd|which|env|printenv|true|\\[|test",
       String.raw`\S+ (?:--version|-[vV]|version|env|list|freeze|--info)$`,
       String.raw`npm (?:i|install)${flags}(?: (?:npm|pnpm|yarn|bun|corepack)(?:@\S+)?)+${flags}$`,
       String.raw`(?:pip[x3]?|uv tool) install${flags}(?: (?:pip|uv|poetry|pipenv|[tn]ox[\w-]*)(?:[=<>~]\S+)?)+${flags}$`,
@@ -37,7 +37,15 @@ const kinds: [CommandKind, RegExp][] = [
     ),
   ],
   ["configure", any("(?:npm|pnpm|yarn|pip3?|poetry|bundle|composer|git) config|cd")],
-  ["outside", /(?:^|[ :/])(?:publish|deploy|release|upload|login)\b/],
+  // Whatever else their names say, as in `build:types`, `make test-setup` or `npm --prefix web ci`.
+  [
+    "other",
+    any(
+      String.raw`${packageScript} (?:.* )?(?:(?:build|compile|generate)(?!\S*docs?\b)\S*|\S*(?:setup|prepare|install)\S*)$`,
+      String.raw`cmake|npm --prefix[ =]\S+ ci`,
+    ),
+  ],
+  ["outside", /(?:^|[ :/-])(?:publish|deploy|release|upload|login)\b(?<!--release)/],
   [
     "needless",
     /(?:^|[ :/_-])(?:\w*lint\w*|format|fmt|prettier|biome|types?|type-?check|tsc --noEmit|mypy|pyright|ruff|flake8|black|rubocop|phpstan|pre-commit|clippy|audit|docs?)(?:[ :._-]|$)/,
@@ -46,10 +54,11 @@ const kinds: [CommandKind, RegExp][] = [
     "test",
     any(
       String.raw`vitest|jest|mocha|ava|tap|c8|nyc|pytest|py\.test|unittest|coverage run|[tn]ox|rspec|phpunit|pest`,
-      "gotestsum|ctest|rake$|rails test|node .*--test|(?:go|dotnet) test|cargo .*(?:test|llvm-cov|tarpaulin)",
-      String.raw`${packageScript} (?:.* )?(?:\S*(?:(?<!la)tests?|specs?|cov(?:er(?:age)?)?|jest|phpunit)(?:[:_-]\S*)?|ci)`,
+      "gotestsum|ctest|rake$|karma|cypress run|npm t|node .*--test|cargo .*(?:test|llvm-cov|tarpaulin)",
+      String.raw`(?!mkdir|cp|mv|rm|createdb)\S+ (?:\S+ )?test`,
+      String.raw`${packageScript} (?:.* )?(?:\S*(?:(?<!la)tests?|specs?|unit|cov(?:er(?:age)?)?|jest|phpunit)(?:[:_-]\S*)?|ci)`,
       `${javaBuild} (?!.*(?:skipTests|-x test))(?:.* )?(?:test|verify|package|install|check|build)`,
-      String.raw`\S*tests?\S*\.(?:sh|py|js)|\S*manage\.py test|make check`,
+      String.raw`\S*tests?\S*\.(?:sh|py|js)|make check`,
     ),
   ],
   ["needless", any(`cargo|go (?:build|vet|get|mod)|${javaBuild}|dotnet build|${packageScript} (?:run )?check\\S*`)],
@@ -57,7 +66,7 @@ const kinds: [CommandKind, RegExp][] = [
 
 /** These only find the program that follows them. */
 const runner =
-  /^(?:python[\d.]* -m |(?:python[\d.]*|bash|sh) (?=[^-])|npx (?:-\S+ )*|(?:poetry|pipenv|pdm) run |(?:bundle|pnpm|composer) exec |uvx? (?:run )?(?:--(?:(?:only-)?group|extra|with|python) \S+ |-\S+ )*(?!sync|pip|tool|venv|python (?:install|pin)))/;
+  /^(?:python[\d.]* -m |(?:python[\d.]*|bash|sh) (?=[^-])|(?:npx|xvfb-run) (?:-\S+ )*|(?:poetry|pipenv|pdm) run |(?:bundle|pnpm|composer) exec |uvx? (?:run )?(?:--(?:(?:only-)?group|extra|with|python) \S+ |-\S+ )*(?!sync|pip|tool|venv|python (?:install|pin)))/;
 
 /** A call in one spelling: `uv run python -m pytest -q` is `pytest -q`. */
 export function spelled({ program, args }: ProgramCall): string {
@@ -84,6 +93,8 @@ export function commandsOf(script: string): string[] {
     const isChain = !background && command.type === "AndOr" && command.operators.every((each) => each === "&&");
     return isChain ? [...command.commands] : [background ? statement : command];
   });
+  // A here-document lies outside its command, and temporary files end with each command.
+  if (/<<[^<]|\/tmp\b|RUNNER_TEMP|mktemp/.test(script)) return [`set -e\n${script.trim()}`];
   const state: string[] = [];
   return parts.flatMap((part) => {
     const line = script.slice(part.pos, part.end).replace(/\s*\\\n\s*/g, " ");
@@ -91,7 +102,7 @@ export function commandsOf(script: string): string[] {
     const setsState = part.type === "Command" && /^(?:cd|export|source|\.|)$/.test(part.name?.value ?? "");
     if (!setsState) return [...state, line].join(" && ");
     // The app's own virtual environment is on the PATH already.
-    if (!/^(?:source|\.) (?:\S*\.venv\/bin\/activate|"?\$\w+"?)$/.test(line)) state.push(line);
+    if (!/^(?:source|\.) (?:\S*\/bin\/activate|"?\$\w+"?)$/.test(line)) state.push(line);
     return [];
   });
 }

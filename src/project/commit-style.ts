@@ -18,7 +18,7 @@ export function inStyle(style: CommitStyle | undefined, type: string, subject: s
   if (style !== "conventional") return subject;
   const typed = conventional.test(subject) ? subject : `${type}: ${subject}`;
   // commitlint's usual rules refuse a capital at the start, and a full stop.
-  return typed.replace(/(?<=^[^:]*: )\p{Lu}/u, (letter) => letter.toLowerCase()).replace(/\.$/, "");
+  return typed.replace(/(?<=^[^:]*: )\p{Lu}+/u, (capitals) => capitals.toLowerCase()).replace(/\.$/, "");
 }
 
 /** The likeliest type for a change with this title and these files. */

@@ -15,7 +15,10 @@ export function folderAt({ paths, texts }: ProjectFiles, path: string): Folder {
   return { path, names, has: (name) => names.includes(name), text: (name) => texts[posix.join(path, name)] ?? "" };
 }
 
-const parsers = { json: JSON.parse, toml: parseToml, yaml: (text: string) => parseYaml(text, { logLevel: "error" }) };
+/** By way of JSON, which refuses the circles that aliases can make. */
+const yaml = (text: string): unknown => JSON.parse(JSON.stringify(parseYaml(text, { logLevel: "error" })));
+
+const parsers = { json: JSON.parse, toml: parseToml, yaml };
 
 /** Undefined if the text is not of that format and shape. The file's own tool will say what is wrong with it. */
 export function readAs<T>(format: keyof typeof parsers, schema: z.ZodType<T>, text: string): T | undefined {

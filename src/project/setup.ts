@@ -39,12 +39,16 @@ export type Setup = {
 
 const MAX_FILES_READ = 400;
 
-const alsoRead = ["setup.cfg", "tox.ini", ".yarnrc.yml", "pnpm-lock.yaml", ...versionFiles];
+const alsoRead = ["setup.cfg", "tox.ini", ".yarnrc.yml", "pnpm-lock.yaml", "pnpm-workspace.yaml", ...versionFiles];
+
+function isRead(path: string): boolean {
+  return alsoRead.includes(posix.basename(path)) || /requirements.*\.txt$/.test(path) || manifestsIn([path]).length > 0;
+}
 
 /** The files whose text `learnSetup` needs, the outermost first. */
 export function filesToRead(paths: readonly string[]): string[] {
   return paths
-    .filter((path) => isCiFile(path) || alsoRead.includes(posix.basename(path)) || manifestsIn([path]).length > 0)
+    .filter((path) => isCiFile(path) || isRead(path))
     .sort((a, b) => Number(isCiFile(b)) - Number(isCiFile(a)) || a.split("/").length - b.split("/").length)
     .slice(0, MAX_FILES_READ);
 }

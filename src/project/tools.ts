@@ -142,6 +142,9 @@ export function requestFor(name: string, folders: Folder[], actions: CiAction[],
 /** Null for a name such as `nightly` or `pypy3`. */
 function rangeAround(named: string, leeway = "^"): string | null {
   if (/^(?:lts\/\*|node|current)$/.test(named)) return ">=22";
+  // Node's long-term releases are named in the order of the alphabet, from argon for version 4.
+  const initial = /^lts\/([a-z])/i.exec(named)?.[1]?.toLowerCase();
+  if (initial) return `^${4 + 2 * (initial.charCodeAt(0) - "a".charCodeAt(0))}`;
   if (named === "stable") return ">=1";
   const version = /^(?:v|[\^~]|>=|(?:ruby|temurin|openjdk)-)?(\d+(?:\.\d+){0,2})(?:\.[x*])*(?:[+-].*)?$/.exec(
     named.trim(),

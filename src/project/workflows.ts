@@ -16,6 +16,7 @@ const row = z.record(z.string(), z.unknown());
 
 type Step = z.infer<typeof stepSchema>;
 const stepSchema = runDefaults.extend({
+  name: z.string().catch(""),
   run: scalar.optional(),
   uses: z.string().optional(),
   if: scalar.optional(),
@@ -47,9 +48,9 @@ const actionSchema = z.object({
   runs: z.object({ steps: stepSchema.array() }),
 });
 
-/** A step with its expressions filled in. A script that needs a secret or another step's output is left out. */
+/** A step with its expressions filled in. A script is not `usable` if it needs a secret or another step's output. */
 export type CiStep =
-  | { kind: "run"; script: string; folder: string; env: Record<string, string> }
+  | { kind: "run"; name: string; script: string; usable: boolean; folder: string; env: Record<string, string> }
   | { kind: "uses"; action: string; inputs: Record<string, string> };
 
 /** `variants` has the steps for each row of the matrix that runs on Linux. */
@@ -116,12 +117,17 @@ function resolve(steps: Step[], contexts: Contexts, files: ProjectFiles, depth =
     }
     if (step.uses) return [{ kind: "uses", action: step.uses.replace(/@.*/, "").toLowerCase(), inputs }];
 
-    const [script, folder, shell] = [step.run ?? "", step["working-directory"] ?? ".", step.shell ?? "bash"].map(
-      (text) => fill(text, { ...contexts, env }),
-    );
+    const root = /\$\{\{\s*github\.workspace\s*\}\}/g;
+    const written = (step.run ?? "").replace(root, "$GITHUB_WORKSPACE");
+    const [script, folder, shell] = [
+      written,
+      step["working-directory"]?.replace(root, ".") ?? ".",
+      step.shell ?? "bash",
+    ].map((text) => fill(text, { ...contexts, env }));
     const needsSecret = /\bsecrets\b|github\.token/.test(JSON.stringify(step.env));
-    if (!script || folder === undefined || needsSecret || !/^(?:ba)?sh\b/.test(shell ?? "")) return [];
-    return [{ kind: "run", script, folder: posix.join(folder, "."), env }];
+    const usable = script !== undefined && folder !== undefined && !needsSecret && /^(?:ba)?sh\b/.test(shell ?? "");
+    const readable = script ?? written.replace(/\$\{\{.*?\}\}/gs, "unknown");
+    return [{ kind: "run", name: step.name, script: readable, usable, folder: posix.join(folder ?? ".", "."), env }];
   });
 }
 

@@ -60,7 +60,10 @@ export function workspaceOpener(): (backEnd: BackEnd, checkout: Checkout) => Ret
     const key = digest(gitDir, backEnd.imageId, tools, checkout.env, setup.install, setup.shared.key);
     const trustedIn = setup.shared.isBase ? gitDir : null;
     const install = isShared ? await installs.take(key, trustedIn, makeInstall, signal) : undefined;
-    const workspace = await openWorkspace(backEnd, checkout, install);
+    const workspace = await openWorkspace(backEnd, checkout, install).catch(async (error: unknown) => {
+      await install?.release();
+      throw error;
+    });
     return closingOnError(workspace, async (): Promise<Workspace> => {
       if (!backEnd.launcher.confines) {
         await linkDownloadCaches(join(backEnd.directory, "downloads"), join(workspace.root, "home"));

@@ -2,6 +2,7 @@
 // an overlay on top of it, or a copy.
 
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { mkdir, realpath, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -64,7 +65,7 @@ export function createSharedInstalls(limits = defaultLimits) {
       }
       signal.throwIfAborted();
       const known = index.get(key);
-      if (known && (await realpath(known.root).catch(() => null))) return hold(known);
+      if (known && existsSync(known.root)) return hold(known);
 
       const making = make().then(async (made) => {
         const entry = { ...made, bytes: await sizeOf(made.root), holders: 0, trustedIn };

@@ -73,7 +73,7 @@ export async function openWorkspace(
     }
     await checkOut(checkout, host, inside.objects, script);
   } catch (error) {
-    await close();
+    await directories.remove();
     throw error;
   }
 

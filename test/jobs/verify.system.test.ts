@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { verify as verifyJob } from "../../src/jobs/verify.ts";
+import { verify as runVerify } from "../../src/jobs/verify.ts";
+import { verifyJob } from "../../src/run/job.ts";
 import { git } from "../git/sample-repository.ts";
 import { isRunning, sleeper } from "../sandbox/sleeper.ts";
 import { useWorkbench } from "./workbench.ts";
@@ -85,7 +86,7 @@ test.each([
   const files = [{ action: "edit", path: "a.txt" }];
   const byHand = { subject: "second", taskId: "T2", files, pushes: [{ commit, parent: base }], base };
 
-  expect(await verifyJob({ commit, patch: null, commands: ["true"], byHand }, context)).toMatchObject({ kind });
+  expect(await runVerify({ commit, patch: null, commands: ["true"], byHand }, context)).toMatchObject({ kind });
 });
 
 test.each([
@@ -98,4 +99,18 @@ test.each([
   });
 
   expect(await verify("echo No space left on device; exit 1").catch((error) => error)).toMatchObject(outcome);
+});
+
+test("a change that breaks CI's build fails, although a step that fails on the base too stops nothing", async () => {
+  const steps = ["./absent", "grep -q old a.txt", "make test"].map((run) => ({ run }));
+  const ci = { on: "push", jobs: { test: { "runs-on": "ubuntu-latest", steps } } };
+  const { verify } = await aWorkbench({ files: { ".github/workflows/ci.yml": JSON.stringify(ci) } });
+  expect((await verify("true")).runs).toMatchObject([{ command: "grep -q old a.txt", exitCode: 1 }]);
+});
+
+test("the preflight adds the plan only after setup, which has a network", async () => {
+  const { context, repository } = await aWorkbench({ settings: { setup: ["npm config list", "ls > saw"] } });
+  const preflight = { planPath: "new.md", planText: "Plan.", later: [] };
+  const job = verifyJob({ key: "k", commit: repository.head, commands: ["cat new.md saw"], preflight });
+  expect((await runVerify(job, context)).runs[0].output).toBe("Plan.a.txt\nplan.md\nsaw\n");
 });

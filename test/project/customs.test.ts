@@ -15,6 +15,7 @@ test.each([
 
 test.each([
   ["Add a banner.", ["a.js"], "feat: add a banner"],
+  ["API keys expire", ["a.js"], "feat: api keys expire"],
   ["Fix the total", ["a.js"], "fix: fix the total"],
   ["Explain totals", ["README.md"], "docs: explain totals"],
   ["perf(cart): Cache totals", ["a.js"], "perf(cart): cache totals"],
@@ -50,5 +51,5 @@ test.each([
   ["bash: ./run.sh: No such file or directory", null],
   ["AssertionError: 1 != 2", null],
 ])("%j says that %j is not installed", (output, name) => {
-  expect(missingIn(output, ["src/shop/__init__.py"])).toBe(name);
+  expect(missingIn(output, ["src/shop/__init__.py", "pytest.ini", "yaml.toml", "mocha.js"])).toBe(name);
 });

@@ -103,6 +103,45 @@ describe("CI's steps before its tests", () => {
     expect(withCi(["npm ci", step, "npm test"]).all).toBe("npm ci");
   });
 
+  test.each([
+    { run: "npm test", env: { TOKEN: expression("secrets.GITHUB_TOKEN") } },
+    { name: "Run unit tests", run: "./ci/all" },
+    ...[
+      "npx playwright test",
+      "xvfb-run -a pytest",
+      "php artisan test",
+      "python setup.py test",
+      "npm t",
+      "npm run unit",
+    ],
+  ])("end at %j", (step) => {
+    expect(withCi(["npm ci", step, "./push-site", "npm test"]).all).toBe("npm ci");
+  });
+
+  test.each([
+    ...["npm run build:types", "pnpm --filter docs... build", "make test-setup", "npm --prefix web ci"],
+    ...["npm run build:release", "cmake --build . --config release", "mkdir -p test"],
+  ])("keep %j", (step) => {
+    expect(withCi(["npm ci", step, "./next", "npm test"]).own).toEqual(["npm ci", step, "./next"]);
+  });
+
+  test.each(["cat > .env <<EOF\nA=1\nEOF", "./get /tmp/a.tgz\ntar xf /tmp/a.tgz"])("keep %j whole", (step) => {
+    expect(withCi(["npm ci", step, "npm test"]).own).toEqual(["npm ci", `set -e\n${step}`]);
+  });
+
+  test("put Python packages into the one virtual environment, with the tests' extra", () => {
+    const ownVenv = ["python -m venv venv\nsource venv/bin/activate\npip install -e .[tests]", "pytest"];
+    expect(withCi(ownVenv, {}, { "pyproject.toml": pyproject }).all).toBe(
+      "python3 -m venv .venv\npip install -e .[tests]",
+    );
+    const { own } = withCi(
+      ["uv sync", "uv run --extra tests pytest"],
+      {},
+      { "pyproject.toml": pyproject, "uv.lock": "" },
+    );
+    expect(own).toEqual(["uv sync --frozen --extra tests"]);
+  });
+
   test("name what needed root", () => {
     expect(withCi(["sudo apt-get install libvips", "npm test"]).leftOut).toEqual(["sudo apt-get install libvips"]);
   });
@@ -177,7 +216,9 @@ describe("CI's steps before its tests", () => {
   });
 
   test("are ignored in a workflow that cannot be read", () => {
-    expect(learn({ "package.json": node, [CI]: "jobs: [" }).own).toEqual([npmInstall]);
+    for (const text of ["jobs: [", "on: &a [*a]\njobs: {}"]) {
+      expect(learn({ "package.json": node, [CI]: text }).own).toEqual([npmInstall]);
+    }
   });
 
   test("tell of services, with the line that starts each, and of history", () => {
@@ -201,6 +242,7 @@ test.each([
   [{ "package.json": { engines: { node: ">=22" } }, ".node-version": "20" }, { node: ["^20"] }],
   [{ "package.json": {}, ".tool-versions": "ruby 3.3.0\nnodejs 24.1.0\n" }, { node: ["^24.1.0"] }],
   [{ "package.json": {}, "mise.toml": '[tools]\nnode = "22"\n' }, { node: ["^22"] }],
+  [{ "package.json": {}, ".nvmrc": "lts/jod" }, { node: ["^22"] }],
   [{ "package.json": {}, ".nvmrc": "$(id)" }, {}],
   [{ "pyproject.toml": 'requires-python = ">=3.9,!=3.9.1,<4"', ".python-version": "3.12" }, { python: ["~3.12", expect.stringMatching(/^>=3\.9 +<4$/)] }],
   [{ "pyproject.toml": 'requires-python = "~=3.10"' }, { python: ["^3.10"] }],
@@ -220,6 +262,15 @@ describe("an install", () => {
     ["the setting's plain one", { "package.json": node }, { setup: ["npm ci", "npm run build"] }, "declared"],
     ["a script of the project's", { "package.json": node }, { setup: ["./bootstrap"] }, "all"],
     ["a copy of a Python package", { "setup.py": "" }, { setup: ["pip install ."] }, "all"],
+    ["a copy of a folder", { "setup.py": "" }, { setup: ["pip install libs/core/"] }, "all"],
+    ["a folder among the requirements", { "requirements.txt": "six\n./libs/core\n" }, {}, "all"],
+    ["an editable one", { "requirements.txt": "-e ./libs/core\n" }, {}, "declared"],
+    [
+      "a folder in pyproject.toml",
+      { "pyproject.toml": '[tool.poetry.dependencies]\ncore = { path = "c" }' },
+      {},
+      "all",
+    ],
     ["a compiled Python package", { "setup.py": "ext_modules=[]" }, {}, "all"],
     ["a dependency on a folder", { "package.json": { dependencies: { a: "file:./a" } } }, {}, "all"],
   ])("that is %s has the inputs: %s", (_, files, settings, inputs) => {
@@ -230,6 +281,17 @@ describe("an install", () => {
     const { inputs, install, build } = learn({ "package.json": withScripts({ prepare: "tsc" }) });
     expect([inputs, install.at(-1).command]).toEqual(["declared", expect.stringMatching(/^git clean /)]);
     expect(build).toMatchObject([{ command: "npm run prepare" }]);
+  });
+
+  test("runs the scripts of its workspaces again, and no example's", () => {
+    const member = withScripts({ postinstall: "generate" });
+    const root = { ...node, workspaces: ["packages/*"] };
+    const { build } = learn({
+      "package.json": root,
+      "packages/a/package.json": member,
+      "examples/b/package.json": member,
+    });
+    expect(build).toMatchObject([{ command: "cd packages/a && npm run postinstall" }]);
   });
 
   test("declares manifests, lock files, settings and the files that it names", () => {

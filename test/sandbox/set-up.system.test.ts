@@ -134,6 +134,15 @@ describe("none", () => {
     expect(await on(head, command, { ...context, base, clone })).toMatch(/^v1\.0\.0-56-g\w+\nsrc\/a\.js\n$/);
   });
 
+  test("a tag that took the place of another's name does not stop the fetch", async () => {
+    const { directory, commit, on } = await aProject(backEnd, []);
+    await git(directory, "tag", "v1");
+    await commit({ "src/a.js": "1" });
+    await git(directory, "tag", "--delete", "v1");
+    await git(directory, "tag", "v1/x");
+    expect(await on(await commit({ "src/a.js": "2" }), "git tag")).toBe("v1/x\n");
+  });
+
   test("a submodule is fetched from beside the repository, and an edit in it is refused", async () => {
     const library = await backEnd.newRepository({ "lib.txt": "library\n" });
     const { directory, commit, context } = await aProject(backEnd, null);

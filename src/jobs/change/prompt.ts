@@ -1,3 +1,4 @@
+import { withoutHeader } from "../../plan/boilerplate.ts";
 import type { Feedback } from "../../run/feedback.ts";
 import type { ChangeJob, Defect } from "../../run/job.ts";
 import { defectKey } from "../../run/keys.ts";
@@ -36,7 +37,7 @@ export function implementerAssignment(job: ChangeJob, continued: boolean, built 
   const paths = job.files.map(({ action, path }) => (assignment.kind === "task" ? `- ${action} ${path}` : `- ${path}`));
   const memories = memory.map((note, index) => `N${index + 1}: ${note}`);
   return sections(
-    `# The approved plan\n\n${verbatim(job.planText)}`,
+    `# The approved plan\n\n${verbatim(withoutHeader(job.planText))}`,
     memory.length > 0 && `# What earlier tasks left for you\n\n${quoted(memories.join("\n"))}`,
     built && `# What the pull request holds so far\n\n${verbatim(built)}`,
     notes.length > 0 && sections("# Notes from the reviewers", notesInstructions, feedbackList(notes)),

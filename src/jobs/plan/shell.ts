@@ -24,7 +24,9 @@ export function plannerShell(job: PlanJob, context: JobContext, draft: () => str
 
   async function open(): Promise<{ opened: Workspace; news: string }> {
     try {
-      return { opened: await openWithSetup(context, commit), news: "" };
+      // Setup has a network, and the plan is not approved.
+      const withoutPlan = job.revision ? await withTexts(context, commit, [{ path: planPath, text: null }]) : commit;
+      return { opened: await openWithSetup(context, withoutPlan), news: "" };
     } catch (error) {
       if (!(error instanceof SetupFault)) throw error;
       const failure = `$ ${error.command.command}\n${keepEnd(error.command.output, 2_000)}`;

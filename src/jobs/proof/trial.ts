@@ -49,8 +49,12 @@ async function ranOutOfDisk(workspace: Workspace, run: CommandResult): Promise<b
   return Number(/(\d+) +\d+% /.exec(output)?.[1]) < 2 ** 20;
 }
 
-/** A commit in the clone alone, in which each of these files has the given text. */
-export async function withTexts({ clone }: JobContext, onto: Sha, files: FileText[]): Promise<Sha> {
+/** A commit in the clone alone, in which each of these files has the given text, or with null is gone. */
+export async function withTexts(
+  { clone }: JobContext,
+  onto: Sha,
+  files: { path: string; text: string | null }[],
+): Promise<Sha> {
   if (files.length === 0) return onto;
   const patches = await Promise.all(files.map(({ path, text }) => clone.patchFile(onto, path, text)));
   const applied = await clone.apply(Buffer.concat(patches), onto);

@@ -51,7 +51,8 @@ export function describeSetup({ source, commands, tools, failed, leftOut }: Setu
 export function setupAsSettings({ approval, verification }: Implementation): Block[] {
   const own = approval.plan.verification.setup;
   if (!own || verification.state !== "passed") return [];
-  const setup = verification.verified.setup?.commands ?? own;
+  const { commands = own, failed = [] } = verification.verified.setup ?? {};
+  const setup = commands.filter((each) => !failed.some((run) => run.command === each));
   return [
     ...paragraphs(
       t`This plan needed a setup of its own. To keep it for later ones, put this into ${code(settingsPath)}:`,

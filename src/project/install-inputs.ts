@@ -100,6 +100,7 @@ export function sharingOf({ paths, texts }: ProjectFiles, folders: string[], com
 function buildsOf(path: string, text: string, manager = "npm"): string[] {
   const { scripts = {} } = readAs("json", packageSchema, text) ?? {};
   return installScripts
+    .filter((name) => name !== "prepublish" || manager === "npm" || manager === "yarn")
     .filter((name) => scripts[name]?.split(/&&|\|\||;/).some((part) => !readsNoSource.test(part.trim())))
     .map((name) => inFolder(posix.dirname(path), `${manager} run ${name}`));
 }

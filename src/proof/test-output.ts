@@ -87,6 +87,13 @@ export function commandVerdict(path: string, run: Run, passing: Run, freshTests:
   return isCut(run) ? "void" : "old-tests";
 }
 
+/** A panic ends Go's whole test run. If an older test's did, this is the command with the change's own tests alone. */
+export function afterPanic({ command, output }: Run, freshTests: { name: string }[]): string | null {
+  const names = freshTests.map(({ name }) => name).filter((name) => /^(?:Test|Example|Fuzz)\w*$/.test(name));
+  if (!/^panic: /m.test(output) || names.length === 0) return null;
+  return `export GOFLAGS="$GOFLAGS "'-run=^(${names.join("|")})$'; ${command}`;
+}
+
 /** An objection leaves the word to the other commands, if one of them runs tests. */
 export function probeVerdict(verdicts: { command: string; verdict: CommandVerdict }[]): ProbeResult["verdict"] {
   const has = (wanted: CommandVerdict): boolean => verdicts.some(({ verdict }) => verdict === wanted);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandVerdict, namedIn, neverStarted, probeVerdict } from "../../src/proof/test-output.ts";
+import { afterPanic, commandVerdict, namedIn, neverStarted, probeVerdict } from "../../src/proof/test-output.ts";
 
 const passing = { command: "npm test", exitCode: 0, output: "ok 1 - adds (3ms)\nok 2 - caps at 9 (1ms)\n" };
 const verdict = (output: string, run = {}, fresh = [{ name: "caps at %d" }]) =>
@@ -58,4 +58,11 @@ test.each([
   ["AssertionError: the user was not found", false],
 ])("that a command which prints %j never started is %s", (output, expected) => {
   expect(neverStarted({ command: "node test/a.test.js", exitCode: 1, output })).toBe(expected);
+});
+
+test("after a panic, Go's new tests are run alone", () => {
+  const run = { command: "go test .", exitCode: 1, output: "--- FAIL: TestOld\npanic: out of range\n" };
+  const fresh = [{ name: "TestCap" }, { name: "a subtest's name" }, { name: "TestFloor" }];
+  expect(afterPanic(run, fresh)).toBe(`export GOFLAGS="$GOFLAGS "'-run=^(TestCap|TestFloor)$'; go test .`);
+  expect(afterPanic({ ...run, output: "--- FAIL: TestOld\n" }, fresh)).toBeNull();
 });

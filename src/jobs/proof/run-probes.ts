@@ -5,7 +5,7 @@ import type { JudgedFile } from "../../proof/finding.ts";
 import { type Probe, probesFor } from "../../proof/probes.ts";
 import { counts, MAX_PROBES, type ProbeResult, type Probing } from "../../proof/proof.ts";
 import type { Test } from "../../proof/read-tests.ts";
-import { commandVerdict, probeVerdict } from "../../proof/test-output.ts";
+import { afterPanic, type CommandVerdict, commandVerdict, probeVerdict } from "../../proof/test-output.ts";
 import { type CommandResult, passed } from "../../run/command-result.ts";
 import type { ProbeJob } from "../../run/job.ts";
 import type { Probed } from "../../run/result.ts";
@@ -119,8 +119,14 @@ async function judge(context: JobContext, workspace: Workspace, change: Passing,
   for (const passing of change.runs) {
     const { command, durationMs } = passing;
     // A probe can make a loop endless.
-    const run = await runApproved(context, workspace, command, 3 * durationMs + 20_000);
-    verdicts.push({ command, verdict: commandVerdict(path, run, passing, change.freshTests) });
+    const run = (text: string): Promise<CommandResult> =>
+      runApproved(context, workspace, text, 3 * durationMs + 20_000);
+    const verdictOn = (result: CommandResult): CommandVerdict =>
+      commandVerdict(path, result, passing, change.freshTests);
+    const first = await run(command);
+    const narrowed = verdictOn(first) === "old-tests" && afterPanic(first, change.freshTests);
+    const isCaughtAlone = narrowed && verdictOn(await run(narrowed)) === "caught";
+    verdicts.push({ command, verdict: isCaughtAlone ? "caught" : verdictOn(first) });
     if (probeVerdict(verdicts) === "caught") break;
   }
   return probeVerdict(verdicts);

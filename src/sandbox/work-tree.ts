@@ -26,9 +26,12 @@ email = planfirst@localhost
 /** These conversions do not always give back the committed bytes, and `-diff` would hide a file from search. */
 const attributes = "* -ident -working-tree-encoding !diff\n";
 
+/** Without the refresh, git would also rewrite files that were only touched, and a build would look out of date. */
+const resetToHead = "git update-index -q --refresh; git read-tree --reset -u HEAD";
+
 /** Also prints the files that were committed with CRs although their attributes tell git to drop them. */
 const checkOutScript = String.raw`
-git read-tree --reset -u HEAD
+${resetToHead}
 git grep --cached -lz $'\r' -- ':(attr:text)' ':(attr:!text eol=lf)' ':(attr:!text eol=crlf)' || [ $? = 1 ]
 cp -Rp "$GIT_DIR/." .git`;
 
@@ -122,7 +125,7 @@ git diff-index --cached ${patchOptions.join(" ")} "$1" --`;
 
 /** Returns the untracked files that remain. Their paths are Latin-1, which carries any bytes unchanged. */
 export async function resetTrackedFiles(run: RunScript): Promise<Set<string>> {
-  const output = await run({ source: `git read-tree --reset -u HEAD; ${listUntracked}`, writes: true });
+  const output = await run({ source: `${resetToHead}; ${listUntracked}`, writes: true });
   return new Set(records(expectSuccess(output, "restore the tracked files"), "latin1"));
 }
 

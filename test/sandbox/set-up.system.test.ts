@@ -114,6 +114,11 @@ onEachBackEnd((backEnd) => {
 describe("none", () => {
   const backEnd = useBackEnd("none");
 
+  test("a source that the build only touched stays older than what it built", async () => {
+    const { base, on } = await aProject(backEnd, ["touch -t 200001010000 src/a.js; touch -t 200101010000 built"]);
+    expect(await on(base, "find built -newer src/a.js")).toBe("built\n");
+  });
+
   test("each workspace installs for itself, with shared downloads", async () => {
     const { base, on } = await aPythonProject(backEnd);
     await on(base, "true");

@@ -46,7 +46,7 @@ async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise
     const broken = job.patch ? await brokenSetup(context, job.commit, setup) : [];
     if (broken.length > 0) return { runs: broken, flaky: [], setup };
     const { runs, flaky } = await runCommands(context, workspace, job.commands);
-    if (job.patch) await stopIfNotInstalled(job, context, target, runs);
+    if (job.prove) await stopIfNotInstalled(job, context, target, runs);
     if (!job.prove || !runs.every(passed)) return { runs, flaky, setup };
     return {
       runs,

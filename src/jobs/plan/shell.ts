@@ -3,6 +3,7 @@ import { runTool } from "../../agent/tools/common.ts";
 import type { Sha } from "../../git/objects.ts";
 import type { CommandResult } from "../../run/command-result.ts";
 import type { PlanJob } from "../../run/job.ts";
+import { describeLack } from "../../run/setup-report.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { keepEnd } from "../../text/cut.ts";
 import { openWithSetup, openWorkspace, SetupFault, sandboxFor } from "../checkout.ts";
@@ -26,7 +27,13 @@ export function plannerShell(job: PlanJob, context: JobContext, draft: () => str
     try {
       // Setup has a network, and the plan is not approved.
       const withoutPlan = job.revision ? await withTexts(context, commit, [{ path: planPath, text: null }]) : commit;
-      return { opened: await openWithSetup(context, withoutPlan), news: "" };
+      const opened = await openWithSetup(context, withoutPlan);
+      const { failed, tools } = opened.report;
+      const lacks = [
+        ...failed.map(({ command }) => `Setup goes on without \`${command}\`, which fails.`),
+        ...tools.flatMap(describeLack),
+      ];
+      return { opened, news: lacks.map((lack) => `[${lack} So it will be for the tasks.]\n`).join("") };
     } catch (error) {
       if (!(error instanceof SetupFault)) throw error;
       const failure = `$ ${error.command.command}\n${keepEnd(error.command.output, 2_000)}`;

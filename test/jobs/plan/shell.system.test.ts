@@ -31,6 +31,13 @@ test.skipIf(bubblewrapMissing)("a setup that fails is the planner's news, and it
   expect(result).toMatch(/setup failed.*no registry.*old/s);
 });
 
+test.skipIf(bubblewrapMissing)("a step of CI's that fails is told once", async () => {
+  const steps = [{ run: "./get-data" }, { run: "make test" }];
+  const ci = JSON.stringify({ on: "push", jobs: { test: { "runs-on": "ubuntu-latest", steps } } });
+  const results = await runs(["true", "true"], { files: { ".github/workflows/ci.yml": ci } });
+  expect(results).toEqual([expect.stringContaining("without `./get-data`"), "Exit code 0. No output."]);
+});
+
 test("a workspace that does not open is the planner's news, and no fault of the job", async () => {
   const sandbox = { confines: true, open: () => Promise.reject(new SandboxError("The image lacks git.")) };
   const [result] = await runs(["ls"], {}, { sandbox: { kind: "ready", sandbox } });

@@ -41,7 +41,7 @@ describe("without CI, the manifests tell", () => {
     ["Pipenv", { Pipfile: "", "Pipfile.lock": "" }, ["pipenv sync --dev"], "python -m pytest"],
     ["Go", { "go.mod": "go 1.22" }, ["go mod download", "go test -exec true ./..."], "go test ./..."],
     ["Cargo", { "Cargo.toml": "", "crates/a/Cargo.toml": "" }, ["cargo fetch", "cargo test --workspace --no-run"], "cargo test --workspace"],
-    ["Maven", { "pom.xml": "", mvnw: "" }, [expect.stringMatching(/^\.\/mvnw .*-Dgroups=/)], "./mvnw --batch-mode --offline test"],
+    ["Maven", { "pom.xml": "", mvnw: "" }, [expect.stringMatching(/^\.\/mvnw .*#noSuchTest/)], "./mvnw --batch-mode --offline test"],
     ["Gradle", { "build.gradle.kts": "" }, [expect.stringContaining('excludeTestsMatching "*"')], "gradle --no-daemon --offline test"],
     ["Bundler", { Gemfile: "", "spec/a_spec.rb": "" }, ["bundle install"], "bundle exec rspec"],
     ["Composer", { "composer.json": {} }, ["composer install --no-interaction --no-progress"], "vendor/bin/phpunit"],

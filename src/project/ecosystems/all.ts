@@ -35,7 +35,7 @@ const maven: Ecosystem = {
   program: /^mvnw?$/,
   recipe(folder) {
     const mvn = folder.has("mvnw") ? "./mvnw" : "mvn";
-    const noTests = "-Dgroups=java.lang.Void -DfailIfNoTests=false -Dmaven.test.failure.ignore=true";
+    const noTests = "'-Dtest=*Test*#noSuchTest' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false";
     return {
       install: [`${mvn} --batch-mode --quiet ${noTests} package clean`],
       test: `${mvn} --batch-mode --offline test`,

@@ -53,7 +53,7 @@ export async function provideTools(
     }
     const installed = await installs.add(() => install(backEnd, request, options), { signal: options.signal });
     if ("prefix" in installed) {
-      provided.toolchains = withTool(provided.toolchains, name, installed.prefix);
+      provided.toolchains = withTool(provided.toolchains, name, installed);
       version = await versionOf(request, provided.toolchains);
     }
     const cause = "cause" in installed ? installed.cause : version === null && "It was installed, but does not start.";
@@ -65,8 +65,13 @@ export async function provideTools(
 /** One at a time, so that jobs which want the same toolchain download it once. */
 const installs = new PQueue({ concurrency: 1 });
 
-function withTool(toolchains: Toolchains, name: string, prefix: string): Toolchains {
-  const homes = Object.entries(tools[name]?.homes ?? {}).map(([variable, path]) => [variable, `${prefix}/${path}`]);
+/** Where a toolchain is for commands, and for the server. */
+type Installed = { prefix: string; target: string };
+
+function withTool(toolchains: Toolchains, name: string, { prefix, target }: Installed): Toolchains {
+  // Older packages, such as Java 8, have no folder of their own.
+  const homeAt = (path: string): string => (existsSync(join(target, path)) ? `${prefix}/${path}` : prefix);
+  const homes = Object.entries(tools[name]?.homes ?? {}).map(([variable, path]) => [variable, homeAt(path)]);
   // Behind those installed before, since a package also brings the programs of its dependencies.
   const at = toolchains.searchPath.filter((bin) => bin.startsWith(join(prefix, ".."))).length;
   const searchPath = toolchains.searchPath.toSpliced(at, 0, `${prefix}/bin`);
@@ -87,7 +92,7 @@ async function install(
   backEnd: BackEnd,
   request: ToolRequest,
   options: Options,
-): Promise<{ prefix: string } | { cause: string }> {
+): Promise<Installed | { cause: string }> {
   const { launcher, toolchainDirectory } = backEnd;
   const spec = specOf(request);
   const id = `${request.name}-${digest(spec, launcher.confines).slice(0, 10)}`;
@@ -96,7 +101,7 @@ async function install(
     const host = { ...paths, objects: join(paths.tmp, "objects"), toolchains: toolchainDirectory };
     const prefix = `${launcher.inside(host).toolchains}/${id}`;
     const target = join(toolchainDirectory, id);
-    if (existsSync(target)) return { prefix };
+    if (existsSync(target)) return { prefix, target };
 
     await mkdir(host.objects);
     const own = ownInstaller(launcher.confines);
@@ -115,7 +120,7 @@ async function install(
       // Another process was quicker.
       if (!existsSync(target)) throw error;
     });
-    return { prefix };
+    return { prefix, target };
   } finally {
     await remove();
   }

@@ -67,7 +67,7 @@ function brokenBehaviour({ path, failing }: OldTestResult): Finding {
 }
 
 function uncaught(probing: Probing | null): Finding[] {
-  const results = probing?.kind === "probed" ? probing.results : [];
+  const results = probing?.kind === "probed" && !probing.skipped ? probing.results : [];
   const tried = results.filter(counts);
   const example = tried.find(({ verdict }) => verdict === "survived") ?? tried[0] ?? results[0];
   if (!example || tried.some(({ verdict }) => verdict === "caught")) return [];

@@ -67,6 +67,17 @@ export function tripwiresFor(change: TestChange, seen: ReadonlySet<string>): Tri
   return { path: file.path, text, words: wires.map(({ word }) => word) };
 }
 
+/** The new file with a tripwire in each new test. One that skips itself from inside would set it off first, so it gets none. */
+export function tripwiresInNew({ file, fresh }: TestChange): Tripwired[] {
+  const [language, source] = [languageOf(file.path), file.after ?? ""];
+  const id = digest(file.path);
+  const edits = fresh.flatMap(({ body, node, skips }) => {
+    const skipsInside = skips.some(({ line }) => line > node.line && line >= (body?.line ?? 0));
+    return (language && body && !skipsInside && atStartOf(body, language.fail("tripwire", id, node), source)) || [];
+  });
+  return edits.length > 0 ? [{ path: file.path, text: applyEdits(source, edits), words: [`tripwire${id}`] }] : [];
+}
+
 /** The approved commands: the step's `own`, and the `others` of the plan. */
 export type Commands = { own: string[]; others: string[] };
 

@@ -39,7 +39,9 @@ const notShipped = /^(?:docs?|examples?|samples?|bench(?:es|marks?)?)\//;
 export function probesFor(files: JudgedFile[]): Probe[] {
   const changed = files
     .flatMap(({ path, syntax: { before, after } }) =>
-      after && !isTestFile(path) && !notShipped.test(path) ? [{ path, after, lines: changedLines(before, after) }] : [],
+      after && !isTestFile(path) && !notShipped.test(path) && !isReformatted(before, after)
+        ? [{ path, after, lines: changedLines(before, after) }]
+        : [],
     )
     .toSorted((a, b) => b.lines.size - a.lines.size);
   const own = changed.map(({ path, after, lines }) => probesIn(path, after, (line) => lines.has(line)));
@@ -79,6 +81,17 @@ function mutate(path: string, tree: SyntaxTree, nodes: SyntaxNode[], mutator: Mu
 function inTurn<T>(lists: T[][]): T[] {
   const ranked = lists.flatMap((list) => list.map((item, rank) => ({ item, rank })));
   return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+}
+
+/** Whether the syntax tree is the same, but for comments, separators and brackets that change no grouping. */
+function isReformatted(before: SyntaxTree | null, after: SyntaxTree): boolean {
+  const shapeOf = (node: SyntaxNode): string => {
+    if (isComment(node) || (!node.named && /^[(),;]$/.test(node.text))) return "";
+    if (isString(node) || node.children.length === 0) return `${spelling(node)} `;
+    const inner = node.children.map(shapeOf).join("");
+    return node.type === "parenthesized_expression" ? inner : `${node.type}(${inner})`;
+  };
+  return before !== null && !before.hasErrors && !after.hasErrors && shapeOf(before.root) === shapeOf(after.root);
 }
 
 /** The lines whose code differs. Comments and indentation are no code. */

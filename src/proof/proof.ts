@@ -31,6 +31,8 @@ const probingSchema = z.discriminatedUnion("kind", [
     more: z.boolean(),
     /** The tests see a source only through what setup builds from it, so each probe needs a checkout of its own. */
     needsSetup: z.boolean(),
+    /** Older tests caught a probe, and the new ones, which can all skip themselves, were not seen to run. */
+    skipped: z.boolean().optional(),
   }),
 ]);
 

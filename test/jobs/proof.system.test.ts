@@ -83,3 +83,14 @@ test("tests that never get to run under a probe have caught none", async () => {
   const proof = await prove(texts, "git diff --exit-code -- f.js && node test/f.test.js");
   expect(proof.doubts).toMatchObject([{ kind: "untested" }]);
 });
+
+test.each([
+  ["is skipped here", "true", []],
+  ["could skip itself, but runs and checks nothing", "false", [{ kind: "untested" }]],
+])("where only older tests catch a probe, and the new one %s", async (_, skips, doubts) => {
+  const tests = `const { test } = require("node:test");\ntest("old", () => {\n  ${checks("../f.js", "f(), 1")}});\n`;
+  const { prove } = await aWorkbench({ files: { "f.js": returns("1"), "test/f.test.js": tests } });
+  const added = `test("new", { skip: process.pid > 0 === ${skips} }, () => {});\n`;
+  const proof = await prove({ "f.js": returns("2 - 1"), "test/f.test.js": tests + added }, "node test/f.test.js");
+  expect([proof.doubts, proof.probing.skipped ?? false]).toMatchObject([doubts, doubts.length === 0]);
+});

@@ -76,3 +76,11 @@ test("an error's text is not probed, but that it is thrown is", async () => {
   const source = 'function f() {\n  throw new Error("Not yet");\n}';
   expect(await faults("a.js", null, source)).toEqual(["`f` does nothing", '`throw new Error("Not yet");` is left out']);
 });
+
+test("a file that is only reformatted gets no probe, but brackets that regroup do", async () => {
+  const before = "function f(a) { a.x = 1, g(a + 1 * 2, 3) }";
+  expect(await faults("a.js", before, "function f(a) {\n  (a.x = 1), g(\n    a + (1 * 2),\n    3,\n  );\n}")).toEqual(
+    [],
+  );
+  expect(await faults("a.js", before, before.replace("a + 1", "(a + 1)"))).not.toEqual([]);
+});

@@ -2,6 +2,7 @@ import type { Sha } from "../../git/objects.ts";
 import type { Setup } from "../../project/setup.ts";
 import { changedTests } from "../../proof/changed-tests.ts";
 import type { JudgedFile } from "../../proof/finding.ts";
+import { tripwiresInNew } from "../../proof/old-tests.ts";
 import { type Probe, probesFor } from "../../proof/probes.ts";
 import { counts, MAX_PROBES, type ProbeResult, type Probing } from "../../proof/proof.ts";
 import type { Test } from "../../proof/read-tests.ts";
@@ -44,8 +45,24 @@ export async function probeUntilCaught(context: JobContext, workspace: Workspace
     if (again.some(isCaught))
       return { kind: "probed", results: again, more: again.length < probes.length, needsSetup: true };
   }
+  const onlyOlder = !results.some(isCaught) && results.some(({ verdict }) => verdict === "old-tests");
+  if (onlyOlder && (await mayBeSkipped(context, workspace, change))) {
+    return { kind: "probed", results, more: false, needsSetup: false, skipped: true };
+  }
   const more = results.some(isCaught) && results.length < probes.length && hasRoom(results);
   return { kind: "probed", results, more, needsSetup: false };
+}
+
+/** A test that does not run on this machine cannot be asked to catch anything. This is the workspace's last use. */
+async function mayBeSkipped(context: JobContext, workspace: Workspace, change: Passing): Promise<boolean> {
+  if (change.freshTests.some(({ skips }) => skips.length === 0)) return false;
+  const wired = changedTests(change.files).flatMap(tripwiresInNew);
+  for (const { path, text } of wired) await workspace.files.write(path, text);
+  for (const { command } of wired.length > 0 ? change.runs : []) {
+    const { output } = await runApproved(context, workspace, command);
+    if (wired.some(({ words }) => words.some((word) => output.includes(word)))) return false;
+  }
+  return true;
 }
 
 /** The probes after a task's first catch. They only inform, so whatever goes wrong leaves them untried. */

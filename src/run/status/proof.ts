@@ -76,6 +76,8 @@ export function notLookedAt(shown: Shown[], ...others: Optional<Text>[]): Text {
     unread.length > 0 && t`the code and tests in ${paths(unread)}, which could not be read`,
     shown.some(({ proof }) => !proof) &&
       t`whether old tests still pass and new ones notice a fault, in work from an earlier release`,
+    shown.some(({ proof }) => proof?.probing?.kind === "probed" && proof.probing.skipped) &&
+      t`new tests that can skip themselves, and were not seen to run here`,
     ...others,
   ];
   return line("Not looked at", t`${joined(t`; `, parts)}.`);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { awkward } from "../stand-in/stand-in.ts";
 import { writesPlan } from "../world/script.ts";
@@ -61,6 +62,8 @@ test("a deletion and a force-push that no webhook tells of are still noticed", a
     github.holdDeliveries();
     await act();
     await github.releaseDeliveries({ drop: true });
+    // An earlier read could show nothing new, and then only the next sweep would tell.
+    await sleep(awkward.lagMs);
     await maintainer.say(world.issue, "Any news?");
     await settled({ despiteJobs: true });
   }

@@ -28,7 +28,7 @@ test("a repair that takes a task back leaves it blocked, although every command 
 
 test("a change beside the task's files is no change", async () => {
   const { maintainer, pull } = await anApprovedPlan({
-    model: { planner: writesPlan(editsGreeting), implementer: () => writesFiles({ "docs/yarn.lock": "\n" }) },
+    model: { planner: writesPlan(editsGreeting), implementer: () => writesFiles({ "docs/notes.txt": "\n" }) },
   });
 
   expect((await maintainer.checks(pull)).T1).toMatchObject({

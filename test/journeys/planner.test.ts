@@ -77,7 +77,7 @@ test("a sandbox that confines nothing gives the planner no shell", async () => {
   expect(conversations("planner")[0].tools).not.toContain("run");
 });
 
-test("the planner follows AGENTS.md, else CLAUDE.md, and the settings' instructions", async () => {
+test("the planner follows the rules files that the base has now, and the settings' instructions", async () => {
   const { maintainer, conversations, settled } = await aPlanInReview({
     files: { "AGENTS.md": "Indent with tabs.\n", "CLAUDE.md": "Indent with spaces.\n" },
     settings: "instructions: Keep functions pure.\n",
@@ -86,10 +86,10 @@ test("the planner follows AGENTS.md, else CLAUDE.md, and the settings' instructi
   await maintainer.openIssue("Add colours", "Red.", ["plan first"]);
   await settled();
 
-  const [both, fallback] = conversations("planner").map(({ system }) => system);
-  expect(both).toMatch(/Indent with tabs.*Keep functions pure/s);
-  expect(both).not.toContain("Indent with spaces");
-  expect(fallback).toContain("Indent with spaces");
+  const [both, one] = conversations("planner").map(({ system }) => system);
+  expect(both).toMatch(/Indent with tabs.*Indent with spaces.*Keep functions pure/s);
+  expect(one).toContain("Indent with spaces");
+  expect(one).not.toContain("Indent with tabs");
 });
 
 const writes = (conversation, content: string) => call("write_file", { path: planPathOf(conversation), content });

@@ -49,6 +49,8 @@ export function plannerShell(job: PlanJob, context: JobContext, draft: () => str
     const tree: Sha = await withTexts(context, commit, text ? [{ path: planPath, text }] : []);
     await opened.restore(tree);
     const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
+    // The files are back, but an earlier command may also have staged something.
+    await opened.run("git reset --quiet", { timeoutMs });
     const result = await opened.run(command, { timeoutMs, services: context.settings.services });
     const frozen = await opened.freeze(tree);
     const wrote = frozen.kind === "refused" || frozen.patch.length > 0;

@@ -9,7 +9,7 @@ import { text } from "node:stream/consumers";
 import { Octokit } from "@octokit/rest";
 import { expect, onTestFinished } from "vitest";
 import { runGit } from "./git/run.ts";
-import { type StandIn, startStandIn } from "./stand-in.ts";
+import { type StandIn, type StandInOptions, startStandIn } from "./stand-in.ts";
 
 export const numbered = (count: number): string[] => Array.from({ length: count }, (_, index) => `line ${index + 1}`);
 export const textOf = (lines: string[]): string => `${lines.join("\n")}\n`;
@@ -62,10 +62,10 @@ async function aReceiver() {
 }
 
 /** A stand-in with a client for each actor. The test fails if it leaves a schema violation behind. */
-export async function aGitHub(source?: string) {
+export async function aGitHub(source?: string, options: Partial<StandInOptions> = {}) {
   const from = source ?? (await aRepository());
   const receiver = await aReceiver();
-  const standIn = await startStandIn({ from, webhookUrl: receiver.url, validate: true });
+  const standIn = await startStandIn({ from, webhookUrl: receiver.url, validate: true, ...options });
   onTestFinished(async () => {
     await standIn.close();
     expect(standIn.violations).toEqual([]);

@@ -8,31 +8,40 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import PQueue from "p-queue";
 import { changeInstallation, type InstallationChange, removeIssue, rename } from "./actions/administration.ts";
-import { clickAction } from "./actions/checks.ts";
+import { type ActionsJob, addActionsJob, clickAction } from "./actions/checks.ts";
 import { enqueue } from "./actions/merge-queue.ts";
 import { timestamp } from "./git/commits.ts";
 import { openObjects } from "./git/objects.ts";
 import { createRepository, readRefs } from "./git/repository.ts";
-import { mintPersonalToken } from "./http/auth.ts";
+import { mintLastingToken } from "./http/auth.ts";
 import { createFailures, type Failure } from "./http/failures.ts";
 import { createLag } from "./http/lag.ts";
 import { type LoggedRequest, listener, ROUTE_NAMES } from "./http/server.ts";
 import { webUrl } from "./json/links.ts";
 import { loadValidator } from "./schemas/validator.ts";
 import {
+  ACTIONS_BOT,
   type Account,
   APP,
+  APP_PERMISSIONS,
+  BOT,
+  botOf,
+  CI_BOT,
+  findAccount,
   fullName,
   type Hub,
+  RELEASED_PERMISSIONS,
   REPOSITORY,
   type Registration,
   type Role,
   type Switches,
+  TEAM,
 } from "./state.ts";
+import { uploadImage } from "./web/downloads.ts";
 import { createDeliveries, type Delivery, type Release } from "./webhooks/deliveries.ts";
 import { emitInstallation } from "./webhooks/events.ts";
 
-export type { Delivery, Failure, LoggedRequest, Release, Role, Switches };
+export type { ActionsJob, Delivery, Failure, LoggedRequest, Release, Role, Switches };
 
 export type StandInOptions = {
   /** A git repository. Its branches and tags are copied, and its current branch becomes the default one. */
@@ -43,6 +52,8 @@ export type StandInOptions = {
   validate?: boolean;
   /** Those that are on from the start. */
   switches?: Partial<Switches>;
+  /** With `released`, the installation lacks `actions`, `statuses` and the `status` event until it accepts them. */
+  permissions?: "current" | "released";
   /** For the lags. */
   seed?: number;
 };
@@ -54,7 +65,7 @@ export type Person = "maintainer" | "reviewer" | "outsider";
 
 export type Faults = Switches & {
   failNext(failure: Failure): void;
-  /** Ends every installation token minted so far, as the passing of an hour would. */
+  /** Ends every token that the app has minted so far, as the passing of an hour would. */
   expireTokens(): void;
   /** Spends the installation's hourly budget, for REST and GraphQL. It is renewed after so many seconds. */
   spendRateLimit(seconds: number): void;
@@ -66,7 +77,8 @@ export type StandIn = {
   repo: string;
   gitUrl: string;
   env: Record<"APP_ID" | "PRIVATE_KEY" | "WEBHOOK_SECRET" | "GITHUB_API_URL", string>;
-  tokens: Record<Person, string>;
+  /** `ci` is of another App, `sample-ci`, which can write check runs and commit statuses. */
+  tokens: Record<Person | "ci", string>;
   logins: Record<Person, string>;
   appSlug: string;
   /** In the order in which they were answered. */
@@ -89,7 +101,10 @@ export type StandIn = {
   redeliverAll(): Promise<void>;
   /** Sends `installation.created`, and resolves as `settled` does. The app has access with or without it. */
   install(): Promise<void>;
-  /** While it is suspended, and once it is deleted, the app has no access and gets no further webhooks. */
+  /**
+   * While it is suspended, and once it is deleted, the app has no access and gets no further webhooks.
+   * New permissions reach only the tokens that are minted after they were accepted.
+   */
   changeInstallation(action: InstallationChange): void;
   /** The old name goes on working, through redirects. `repo` and `gitUrl` keep it. */
   rename(name: string): void;
@@ -97,6 +112,14 @@ export type StandIn = {
   removeIssue(number: number, how: "transferred" | "deleted"): void;
   /** `none` leaves read access, as in a public repository. */
   setPermission(login: string, level: Role | "none"): void;
+  /** Creates the team, or replaces its members. */
+  setTeam(slug: string, logins: string[]): void;
+  /** Installs another App, which can review and comment, and gives its token. */
+  addBot(slug: string): string;
+  /** Adds a finished job of GitHub Actions, and gives the id that it shares with its check run. */
+  addActionsJob(job: ActionsJob): Promise<number>;
+  /** Gives the URL that GitHub's editor would put into the text. */
+  uploadImage(bytes: Uint8Array, contentType: string): string;
   /** Presses a button on a check run, for which GitHub has no API. */
   clickAction(checkRunId: number, identifier: string, login: string): void;
   /** Adds a pull request to the merge queue, and gives the merge group's head. The group is never merged. */
@@ -142,6 +165,7 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     dismissStaleApprovals: false,
     repointApprovals: false,
     rejectRefUpdates: false,
+    requireUpToDate: false,
     isPrivate: false,
     lagMs: 0,
     tokenLagMs: 0,
@@ -151,7 +175,7 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     ...switches,
     failNext: failures.add,
     expireTokens() {
-      for (const token of hub.tokens.values()) if (token.permissions) token.expiresAt = 0;
+      for (const token of hub.tokens.values()) if (token.account === BOT) token.expiresAt = 0;
     },
     spendRateLimit(seconds) {
       hub.rateLimitedUntil = Date.now() + seconds * 1000;
@@ -163,6 +187,7 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     origin,
     names: [REPOSITORY.firstName],
     installation: "active",
+    permissions: options.permissions === "released" ? RELEASED_PERMISSIONS : APP_PERMISSIONS,
     rateLimitedUntil: 0,
     budget: { core: 0, graphql: 0, resetAt: 0 },
     deliveries,
@@ -176,6 +201,8 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
       { id: 1002, login: "reviewer", type: "User", role: "write" },
       { id: 1003, login: "outsider", type: "User", role: "read" },
     ],
+    bots: [CI_BOT, ACTIONS_BOT],
+    teams: new Map(),
     tokens: new Map(),
     appPublicKey: publicKey,
     appSecrets: { privateKey, webhookSecret: secret },
@@ -184,6 +211,9 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     labels: [],
     issues: [],
     checkRuns: [],
+    statuses: [],
+    images: new Map(),
+    signedLinks: new Map(),
     switches: faults,
     lag: createLag(faults, seed),
     nextId: () => ++lastId,
@@ -200,14 +230,20 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     if (!account) throw new Error(`The stand-in has no person "${login}". Use one of its \`logins\`.`);
     return account;
   }
-  const tokenOf = (login: Person) => mintPersonalToken(hub, person(login));
+  const tokenOf = (login: Person) => mintLastingToken(hub, person(login));
+  hub.teams.set(TEAM.slug, ["maintainer", "reviewer"].map(person));
 
   return {
     apiUrl: origin,
     repo: fullName(hub),
     gitUrl: webUrl(hub, ".git"),
     env: { APP_ID: String(APP.id), PRIVATE_KEY: privateKey, WEBHOOK_SECRET: secret, GITHUB_API_URL: origin },
-    tokens: { maintainer: tokenOf("maintainer"), reviewer: tokenOf("reviewer"), outsider: tokenOf("outsider") },
+    tokens: {
+      maintainer: tokenOf("maintainer"),
+      reviewer: tokenOf("reviewer"),
+      outsider: tokenOf("outsider"),
+      ci: mintLastingToken(hub, CI_BOT),
+    },
     logins: { maintainer: "maintainer", reviewer: "reviewer", outsider: "outsider" },
     appSlug: APP.slug,
     requests,
@@ -230,6 +266,18 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     setPermission(login, level) {
       person(login).role = level === "none" ? "read" : level;
     },
+    setTeam(slug, logins) {
+      hub.lag.beforeWrite(hub);
+      hub.teams.set(slug, logins.map(person));
+    },
+    addBot(slug) {
+      if (findAccount(hub, `${slug}[bot]`)) throw new Error(`The stand-in already has an App "${slug}".`);
+      const bot = botOf(slug, 5000 + hub.bots.length, { pull_requests: "write", issues: "write" });
+      hub.bots.push(bot);
+      return mintLastingToken(hub, bot);
+    },
+    addActionsJob: (job) => turns.add(() => addActionsJob(hub, job)),
+    uploadImage: (bytes, contentType) => uploadImage(hub, person("maintainer"), Buffer.from(bytes), contentType),
     clickAction: (checkRunId, identifier, login) => clickAction(hub, checkRunId, identifier, person(login)),
     enqueue: (pull, login) => turns.add(() => enqueue(hub, pull, person(login))),
     async close() {

@@ -5,9 +5,17 @@ import type { Lag } from "./http/lag.ts";
 import type { Deliveries } from "./webhooks/deliveries.ts";
 
 export type Role = "admin" | "maintain" | "write" | "triage" | "read";
-export type Account = { id: number; login: string; type: "User" | "Bot" | "Organization"; role: Role };
+export type Account = {
+  id: number;
+  login: string;
+  type: "User" | "Bot" | "Organization";
+  role: Role;
+  /** Only the bot of another App has it. */
+  app?: { id: number; slug: string; permissions: Permissions };
+};
 
-export type Scope = "contents" | "pull_requests" | "issues" | "checks" | "metadata" | "members" | "merge_queues";
+export type Scope =
+  "contents" | "pull_requests" | "issues" | "checks" | "metadata" | "members" | "merge_queues" | "actions" | "statuses";
 export type Permissions = Partial<Record<Scope, "read" | "write">>;
 /** Only an installation token has `permissions`. */
 export type Token = { account: Account; expiresAt: number; worksFrom?: number; permissions?: Permissions };
@@ -97,7 +105,8 @@ export type Annotation = {
   raw_details?: string;
 };
 
-export type CheckSuite = { id: number; head: Commit; createdAt: string };
+/** One App's runs on one commit. Only the suite of another App has `bot`. */
+export type CheckSuite = { id: number; head: Commit; createdAt: string; bot?: Account };
 export type CheckRun = {
   id: number;
   suite: CheckSuite;
@@ -111,7 +120,22 @@ export type CheckRun = {
   output: { title: string | null; summary: string | null; text: string | null };
   annotations: Annotation[];
   actions: { label: string; description: string; identifier: string }[];
+  /** Only a job of GitHub Actions has it. */
+  log?: string;
 };
+
+export type CommitStatus = {
+  id: number;
+  sha: Sha;
+  creator: Account;
+  state: "error" | "failure" | "pending" | "success";
+  context: string;
+  description: string | null;
+  targetUrl: string | null;
+  createdAt: string;
+};
+
+export type Download = { content: Buffer | string; contentType: string };
 
 /** Repository settings and quirks that a test can turn on at any time. All start off. */
 export type Switches = {
@@ -125,6 +149,8 @@ export type Switches = {
   repointApprovals: boolean;
   /** A ruleset, which people bypass, stops the app from creating, moving or deleting refs. */
   rejectRefUpdates: boolean;
+  /** A pull request can be merged only if its branch holds the head of its base. */
+  requireUpToDate: boolean;
   /** Only those who are signed in can read the repository. */
   isPrivate: boolean;
   /** Each read misses the writes of up to so long before it. */
@@ -148,12 +174,14 @@ export type Registration = {
   expiresAt: number;
 };
 
-/** Everything that the stand-in knows: one organisation, with one repository and one installed app. */
+/** Everything that the stand-in knows: one organisation, with one repository on which the app is installed. */
 export type Hub = {
   origin: string;
   /** The repository's name, then those that it had before. */
   names: [string, ...string[]];
   installation: "active" | "suspended" | "deleted";
+  /** What the installation has accepted, which may be less than the App asks for. */
+  permissions: Permissions;
   /** When the installation's spent hourly budget is renewed. */
   rateLimitedUntil: number;
   /** The installation's requests in the hour that ends at `resetAt`. */
@@ -164,6 +192,10 @@ export type Hub = {
   refs: Map<string, Sha>;
   signedCommits: Set<Sha>;
   people: Account[];
+  /** Those of other Apps. */
+  bots: Account[];
+  /** The members of each team, by its slug. */
+  teams: Map<string, Account[]>;
   tokens: Map<string, Token>;
   appPublicKey: string;
   appSecrets: { privateKey: string; webhookSecret: string };
@@ -172,6 +204,11 @@ export type Hub = {
   labels: Label[];
   issues: Issue[];
   checkRuns: CheckRun[];
+  statuses: CommitStatus[];
+  /** By GUID. */
+  images: Map<string, Download & { id: number; uploader: Account }>;
+  /** By URL. */
+  signedLinks: Map<string, Download & { expiresAt: number }>;
   switches: Switches;
   lag: Lag;
   /** Set in the view of a read that lags. */
@@ -186,7 +223,8 @@ export const REPOSITORY = { id: 700_001, firstName: "sample" };
 export const TEAM = { id: 8001, slug: "maintainers" };
 export const APP = { id: 4242, clientId: "Iv23liStandIn", slug: "planfirst", installationId: 51_001 };
 export const BOT: Account = { id: 9002, login: `${APP.slug}[bot]`, type: "Bot", role: "write" };
-export const APP_PERMISSIONS: Permissions = {
+/** What an installation has that never accepted the App's later permissions. */
+export const RELEASED_PERMISSIONS: Permissions = {
   contents: "write",
   pull_requests: "write",
   issues: "write",
@@ -195,6 +233,16 @@ export const APP_PERMISSIONS: Permissions = {
   members: "read",
   merge_queues: "read",
 };
+export const APP_PERMISSIONS: Permissions = { ...RELEASED_PERMISSIONS, actions: "read", statuses: "read" };
+
+export function botOf(slug: string, id: number, permissions: Permissions): Account {
+  const app = { id, slug, permissions: { ...permissions, contents: "read", metadata: "read" } as const };
+  return { id: id + 100_000, login: `${slug}[bot]`, type: "Bot", role: "write", app };
+}
+
+export const CI_BOT = botOf("sample-ci", 4343, { checks: "write", statuses: "write" });
+export const ACTIONS_BOT = botOf("github-actions", 15_368, { checks: "write" });
+export const appOf = (bot: Account | undefined): { id: number; slug: string } => bot?.app ?? APP;
 
 const ROLES: Role[] = ["read", "triage", "write", "maintain", "admin"];
 
@@ -206,7 +254,7 @@ export const branchHead = (hub: Hub, branch: string): Sha | undefined => hub.ref
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 export function findAccount(hub: Hub, login: string): Account | undefined {
-  return [...hub.people, BOT].find((account) => sameName(account.login, login));
+  return [...hub.people, BOT, ...hub.bots].find((account) => sameName(account.login, login));
 }
 
 /** A pending review, and each of its comments, exists for its author alone. */

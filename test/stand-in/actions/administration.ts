@@ -1,12 +1,13 @@
 import { issueJson } from "../json/issues.ts";
 import { repositoryJson } from "../json/repository.ts";
-import { type Account, type Hub, isPull, OWNER, REPOSITORY } from "../state.ts";
+import { type Account, APP_PERMISSIONS, type Hub, isPull, OWNER, REPOSITORY } from "../state.ts";
 import { emit, emitInstallation } from "../webhooks/events.ts";
 
-export type InstallationChange = "suspend" | "unsuspend" | "deleted";
+export type InstallationChange = "suspend" | "unsuspend" | "deleted" | "new_permissions_accepted";
 
 export function changeInstallation(hub: Hub, action: InstallationChange, by: Account): void {
-  hub.installation = ({ suspend: "suspended", unsuspend: "active", deleted: "deleted" } as const)[action];
+  if (action === "new_permissions_accepted") hub.permissions = APP_PERMISSIONS;
+  else hub.installation = ({ suspend: "suspended", unsuspend: "active", deleted: "deleted" } as const)[action];
   emitInstallation(hub, action, by);
 }
 

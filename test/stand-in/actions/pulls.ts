@@ -1,8 +1,11 @@
 import { compare, readCommit } from "../git/commits.ts";
 import { diffTrees } from "../git/diff.ts";
+import { mergeCommits } from "../git/merge.ts";
 import type { Sha } from "../git/objects.ts";
 import { writeRef } from "../git/repository.ts";
 import { invalid, unprocessable } from "../http/refusal.ts";
+import { latestRuns, latestStatuses } from "../json/checks.ts";
+import type { MergeState } from "../json/pulls.ts";
 import { type Account, branchHead, type Changes, type Hub, isPull, OWNER, type Pull, pullsOf } from "../state.ts";
 import { emitChange } from "../webhooks/events.ts";
 import { closeIssue, newIssue, recordEvent, reopenIssue } from "./issues.ts";
@@ -99,6 +102,19 @@ export function setDraft(hub: Hub, pull: Pull, by: Account, draft: boolean): voi
   pull.draft = draft;
   recordEvent(hub, pull, draft ? "convert_to_draft" : "ready_for_review", by);
   emitChange(hub, pull, draft ? "converted_to_draft" : "ready_for_review", by);
+}
+
+/** No check is required, so one that has not passed makes a pull request unstable, never blocked. */
+export async function mergeStateOf(hub: Hub, pull: Pull): Promise<MergeState> {
+  const [base, head] = [branchHead(hub, pull.baseRef), pull.changes.head.sha];
+  if (pull.closed || !base || hub.isBehind) return "unknown";
+  if (!(await mergeCommits(hub.objects, base, head))) return "dirty";
+  if (hub.switches.requireUpToDate && (await compare(hub.objects, base, head)).behind > 0) return "behind";
+  const results = [
+    ...latestRuns(hub.checkRuns.filter(({ suite }) => suite.head.sha === head)).map(({ conclusion }) => conclusion),
+    ...latestStatuses(hub, head).map(({ state }) => state),
+  ];
+  return results.every((result) => ["success", "neutral", "skipped"].includes(result ?? "")) ? "clean" : "unstable";
 }
 
 export function markMerged(hub: Hub, pull: Pull, by: Account, commit: Sha): void {

@@ -1,4 +1,4 @@
-import { type Commit, compare, findCommit } from "../git/commits.ts";
+import { type Commit, compare, findCommit, readCommit } from "../git/commits.ts";
 import { diffTrees } from "../git/diff.ts";
 import { EMPTY_TREE, NO_SHA, type Sha } from "../git/objects.ts";
 import { readRefs, writeRef } from "../git/repository.ts";
@@ -45,12 +45,25 @@ async function guardWorkflows(hub: Hub, ref: string, sha: Sha): Promise<void> {
     await workflowsOf(start),
     await workflowsOf(await findCommit(objects, sha)),
   );
-  if (!files[0]) return;
-  const file = `${WORKFLOWS}/${files[0].path}`;
-  throw new Refusal(
-    403,
-    `refusing to allow a GitHub App to create or update workflow \`${file}\` without \`workflows\` permission`,
-  );
+  for (const { path } of files) {
+    const file = `${WORKFLOWS}/${path}`;
+    if (hub.refs.has(ref) && (await comesFromElsewhere(hub, ref, sha, file))) continue;
+    throw new Refusal(
+      403,
+      `refusing to allow a GitHub App to create or update workflow \`${file}\` without \`workflows\` permission`,
+    );
+  }
+}
+
+/** Whether another branch has the file as `sha` has it. A file that is gone must be gone from a commit that was merged. */
+async function comesFromElsewhere(hub: Hub, ref: string, sha: Sha, file: string): Promise<boolean> {
+  const { objects } = hub;
+  const blobIn = async (commit: Sha) => (await findEntry(objects, (await readCommit(objects, commit)).tree, file))?.sha;
+  const blob = await blobIn(sha);
+  const sources = blob
+    ? [...hub.refs].filter(([name]) => name !== ref && name.startsWith("refs/heads/")).map(([, head]) => head)
+    : (await compare(objects, hub.refs.get(ref) ?? sha, sha)).ahead.flatMap(({ parents }) => parents.slice(1));
+  return (await Promise.all(sources.map(blobIn))).includes(blob);
 }
 
 async function noticeRef(hub: Hub, by: Account, ref: string, after: Sha | undefined): Promise<void> {

@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import PQueue from "p-queue";
 import { compare, readCommit } from "./commits.ts";
 import { EMPTY_TREE, type Objects, type Sha } from "./objects.ts";
 import { gitEnv, runGit } from "./run.ts";
@@ -8,12 +9,17 @@ import { type Entry, FOLDER, readTree, type Tree, writeTree } from "./trees.ts";
 const CONFLICT = "conflict";
 type Merged = Entry | undefined | typeof CONFLICT;
 
+// Merges share their scratch files, and the fields of one GraphQL query resolve at the same time.
+const merges = new PQueue({ concurrency: 1 });
+
 /** The merged tree, or nothing on a conflict. `git merge-tree --write-tree` would do, but needs git 2.38. */
 export async function mergeCommits(objects: Objects, ours: Sha, theirs: Sha): Promise<Sha | undefined> {
   const { mergeBase } = await compare(objects, ours, theirs);
   if (!mergeBase) return undefined;
   const root = async (sha: Sha): Promise<Entry> => ({ mode: FOLDER, sha: (await readCommit(objects, sha)).tree });
-  const merged = await mergeEntries(objects, await root(mergeBase.sha), await root(ours), await root(theirs));
+  const merged = await merges.add(async () =>
+    mergeEntries(objects, await root(mergeBase.sha), await root(ours), await root(theirs)),
+  );
   return merged === CONFLICT ? undefined : (merged?.sha ?? EMPTY_TREE);
 }
 

@@ -8,6 +8,8 @@ export class TypedError extends Error {
   }
 }
 
+export const globalId = (id: string): string => `a node with the global id of '${id}'`;
+
 export function resolved<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new TypedError("NOT_FOUND", `Could not resolve to ${what}.`);
   return value;

@@ -1,10 +1,11 @@
+import { mergeStateOf } from "../actions/pulls.ts";
+import { reviewCommentsOf } from "../actions/reviews.ts";
 import { type Caller, grants } from "../http/auth.ts";
 import { associationOf } from "../json/accounts.ts";
 import { issueWebUrl, nodeId, webUrl } from "../json/links.ts";
 import {
   type Account,
-  APP,
-  BOT,
+  appOf,
   canSee,
   fullName,
   type Hub,
@@ -35,9 +36,9 @@ function identity(type: string, id: number): object {
   return { __typename: type, id: nodeId(type, id), databaseId: id, fullDatabaseId: String(id) };
 }
 
-/** As an author, the app lacks the `[bot]` that it has in REST. */
+/** As an author, an App lacks the `[bot]` that it has in REST. */
 export function actorNode(account: Account): object {
-  return { ...identity(account.type, account.id), login: account === BOT ? APP.slug : account.login };
+  return { ...identity(account.type, account.id), login: account.type === "Bot" ? appOf(account).slug : account.login };
 }
 
 function commitNode(sha: string): object {
@@ -92,6 +93,8 @@ export function repositoryNode(view: View): object {
       ),
     ),
     pullRequest: ({ number }: { number: number }) => issueNode(view, numbered(pullsOf(hub), number, "a PullRequest")),
+    issueOrPullRequest: ({ number }: { number: number }) =>
+      issueNode(view, numbered([...plainIssues, ...pullsOf(hub)], number, "an issue or pull request")),
   };
 }
 
@@ -153,6 +156,8 @@ function forcePushes(pull: Pull): unknown {
   });
 }
 
+const MERGEABLE: Record<string, string> = { unknown: "UNKNOWN", dirty: "CONFLICTING" };
+
 function pullFields(view: View, pull: Pull): object {
   const reviews = pull.reviews.filter((review) => canSee(view.caller.account, review));
   const threads = pull.threads.filter((thread) => visibleComments(view, thread).length > 0);
@@ -160,6 +165,8 @@ function pullFields(view: View, pull: Pull): object {
     ...identity("PullRequest", pull.pullId),
     ...(pull.mergeCommit && { state: "MERGED" }),
     merged: pull.mergeCommit !== null,
+    mergeable: async () => MERGEABLE[await mergeStateOf(view.hub, pull)] ?? "MERGEABLE",
+    mergeStateStatus: async () => (await mergeStateOf(view.hub, pull)).toUpperCase(),
     isDraft: pull.draft,
     isCrossRepository: false,
     baseRefName: pull.baseRef,
@@ -169,7 +176,12 @@ function pullFields(view: View, pull: Pull): object {
     headRefOid: pull.changes.head.sha,
     headRef: () => refNode(view, `refs/heads/${pull.headRef}`),
     timelineItems: forcePushes(pull),
-    reviews: connection(reviews, (review) => reviewNode(view, pull, review)),
+    reviews: filtered(({ states }: { states?: string[] }) =>
+      connection(
+        reviews.filter(({ state }) => states?.includes(state) ?? true),
+        (review) => reviewNode(view, pull, review),
+      ),
+    ),
     reviewThreads: connection(threads, (thread) => threadNode(view, pull, thread)),
   };
 }
@@ -188,6 +200,14 @@ export function reviewNode(view: View, pull: Pull, review: Review): object {
     submittedAt: review.submittedAt,
     publishedAt: review.submittedAt,
     commit: commitNode(review.commit),
+    comments: filtered(() =>
+      connection(
+        reviewCommentsOf(pull, view.caller.account)
+          .filter(({ comment }) => comment.review === review)
+          .map((placed) => ({ ...placed, id: placed.comment.id })),
+        ({ thread, comment }) => reviewCommentNode(view, pull, thread, comment),
+      ),
+    ),
   };
 }
 
@@ -225,6 +245,7 @@ export function reviewCommentNode(view: View, pull: Pull, thread: Thread, commen
     ...placeFields(thread),
     url: issueWebUrl(view.hub, pull, `#discussion_r${comment.id}`),
     publishedAt: comment.review.submittedAt,
+    state: comment.review.state === "PENDING" ? "PENDING" : "SUBMITTED",
     outdated: thread.current === null,
     diffHunk: thread.diffHunk,
     commit: commitNode(thread.commit),

@@ -2,7 +2,7 @@ import { setDraft } from "../actions/pulls.ts";
 import { isTheRepository } from "../http/route.ts";
 import { nodeId } from "../json/links.ts";
 import { type Account, canSee, hasRole, isPull, type Pull, pullsOf, REPOSITORY } from "../state.ts";
-import { resolved, TypedError } from "./errors.ts";
+import { globalId, resolved, TypedError } from "./errors.ts";
 import {
   actorNode,
   commentNode,
@@ -15,11 +15,10 @@ import {
   type View,
   visibleComments,
 } from "./nodes.ts";
+import { reviewMutations } from "./reviews.ts";
 import { type UpdateRefsInput, updateRefs } from "./update-refs.ts";
 
 type Input<Key extends string> = { input: Record<Key, string> & { clientMutationId?: string } };
-
-const globalId = (id: string): string => `a node with the global id of '${id}'`;
 
 /** Every node that the caller can see, by type and id, unbuilt. */
 function* allNodes(view: View): Generator<[type: string, id: number, build: () => object]> {
@@ -96,6 +95,7 @@ export function rootValue(view: View, viewer: Account): object {
         `a Repository with the name '${owner}/${name}'`,
       ),
     updateRefs: ({ input }: { input: UpdateRefsInput }) => updateRefs(view, viewer, input),
+    ...reviewMutations(view, viewer),
     resolveReviewThread: resolving(viewer),
     unresolveReviewThread: resolving(null),
     markPullRequestReadyForReview: drafting(false),

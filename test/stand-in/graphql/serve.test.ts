@@ -127,8 +127,8 @@ test("a field or filter that the stand-in lacks is an error", async () => {
   await expect(maintainer.graphql(inRepository("description"), repo)).rejects.toThrow(
     "does not have Repository.description",
   );
-  const filtered = inRepository("pullRequest(number: 1) { reviews(first: 1, states: APPROVED) { totalCount } }");
-  await expect(maintainer.graphql(filtered, repo)).rejects.toThrow("argument states");
+  const filtered = inRepository('pullRequest(number: 1) { reviews(first: 1, author: "reviewer") { totalCount } }');
+  await expect(maintainer.graphql(filtered, repo)).rejects.toThrow("argument author");
 });
 
 test("resolving a thread needs write access to contents too, and is logged as a write", async () => {

@@ -33,6 +33,7 @@ const KNOWN_ARGUMENTS = new Set("first last after before id input number owner n
 const KNOWN_FILTERS = new Set([
   "Repository.issues states",
   "Repository.issues labels",
+  "PullRequest.reviews states",
   "Issue.timelineItems itemTypes",
   "PullRequest.timelineItems itemTypes",
 ]);

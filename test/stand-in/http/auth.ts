@@ -12,9 +12,10 @@ export type Caller =
 const TOKEN_LIFE_MS = 3_600_000;
 const JWT_LIFE_SECONDS = 600;
 
-export function mintPersonalToken(hub: Hub, account: Account): string {
-  const token = `ghp_${randomBytes(18).toString("hex")}`;
-  hub.tokens.set(token, { account, expiresAt: Number.POSITIVE_INFINITY });
+/** For a person or for another App. It works at once and never expires. */
+export function mintLastingToken(hub: Hub, account: Account): string {
+  const token = `${account.app ? "ghs" : "ghp"}_${randomBytes(18).toString("hex")}`;
+  hub.tokens.set(token, { account, expiresAt: Number.POSITIVE_INFINITY, permissions: account.app?.permissions });
   return token;
 }
 
@@ -34,8 +35,9 @@ export function mintInstallationToken(hub: Hub, permissions: Permissions): { tok
 /** Whose request this is, for the log, even when the credentials no longer work. */
 export function actorOf(hub: Hub, header: string | undefined): string {
   const secret = secretIn(header);
-  if (secret.startsWith("ghs_") || isJwt(secret)) return "app";
-  return hub.tokens.get(secret)?.account.login ?? "anonymous";
+  const account = hub.tokens.get(secret)?.account;
+  if (account && account !== BOT) return account.login;
+  return secret.startsWith("ghs_") || isJwt(secret) ? "app" : "anonymous";
 }
 
 export function authenticate(hub: Hub, header: string | undefined): Caller {
@@ -49,8 +51,8 @@ export function authenticate(hub: Hub, header: string | undefined): Caller {
   if (!token || token.expiresAt <= Date.now()) throw new Refusal(401, "Bad credentials");
   const { account, permissions, worksFrom = 0 } = token;
   if (Date.now() < worksFrom) throw new UnknownToken(hub.nextId() % 2 === 0);
-  if (permissions && hub.installation === "deleted") throw new Refusal(401, "Bad credentials");
-  if (permissions && hub.installation === "suspended") throw suspended();
+  if (account === BOT && hub.installation === "deleted") throw new Refusal(401, "Bad credentials");
+  if (account === BOT && hub.installation === "suspended") throw suspended();
   return permissions ? { kind: "installation", account, permissions, token: secret } : { kind: "person", account };
 }
 

@@ -3,7 +3,7 @@ import { seededRandom } from "../../simulation/random.ts";
 import { BOT, type Hub, type Switches } from "../state.ts";
 import type { Caller } from "./auth.ts";
 
-type Replica = Pick<Hub, "refs" | "labels" | "issues" | "checkRuns">;
+type Replica = Pick<Hub, "refs" | "labels" | "issues" | "checkRuns" | "statuses" | "teams">;
 
 export type Lag = ReturnType<typeof createLag>;
 
@@ -21,9 +21,10 @@ export function createLag(switches: Switches, seed: number) {
     travel: (isApp: boolean) =>
       switches.latencyMs > 0 && (isApp || switches.lagForPeople) && sleep(switches.latencyMs / 2),
 
-    beforeWrite({ refs, labels, issues, checkRuns }: Hub) {
+    beforeWrite({ refs, labels, issues, checkRuns, statuses, teams }: Hub) {
       past = past.filter(({ until }) => until > Date.now() - switches.lagMs);
-      if (switches.lagMs > 0) past.push({ until: Date.now(), replica: copy({ refs, labels, issues, checkRuns }) });
+      if (switches.lagMs > 0)
+        past.push({ until: Date.now(), replica: copy({ refs, labels, issues, checkRuns, statuses, teams }) });
     },
 
     /** What one read sees. Git's refs and the database lag each in their own way. */

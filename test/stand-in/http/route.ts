@@ -40,7 +40,7 @@ export function route(name: string, access: Access, handle: Route["handle"]): Ro
   return { name, pattern: new RegExp(`^${source}$`), access, handle };
 }
 
-export function admit({ name, access }: Route, { caller }: Call): void {
+export function admit({ name, access }: Route, { hub, caller }: Call): void {
   if (access === "anyone") return;
   if (typeof access === "object" && "only" in access) {
     if (caller.kind === access.only) return;
@@ -53,6 +53,7 @@ export function admit({ name, access }: Route, { caller }: Call): void {
   const level = name.startsWith("GET") ? "read" : "write";
   if (level === "write" && caller.kind === "anonymous") throw new Refusal(401, "Requires authentication");
   if (caller.kind !== "installation") return;
+  if (access === "statuses" && level === "read" && !hub.switches.isPrivate) return;
   if (![access].flat().some((scope) => grants(caller.permissions, scope, level))) throw notForApps();
 }
 

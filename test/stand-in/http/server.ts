@@ -5,7 +5,7 @@ import type PQueue from "p-queue";
 import { GRAPHQL, isMutation, serveGraphql } from "../graphql/serve.ts";
 import { ROUTES } from "../rest/routes.ts";
 import type { Validator } from "../schemas/validator.ts";
-import type { Hub } from "../state.ts";
+import { BOT, type Hub } from "../state.ts";
 import { findPage } from "../web/pages.ts";
 import { actorOf, authenticate, type Caller } from "./auth.ts";
 import { type Failures, failureReply } from "./failures.ts";
@@ -16,7 +16,7 @@ import { Refusal } from "./refusal.ts";
 import { admit, type Call, isTheRepository, type Reply, type Route } from "./route.ts";
 
 export type LoggedRequest = {
-  /** `app`, a person's login, or `anonymous`. */
+  /** `app`, the login of a person or of another App's bot, or `anonymous`. */
   actor: string;
   method: string;
   /** With its query. */
@@ -93,7 +93,7 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
   const page = findPage(line);
   if (page) {
     const form = new URLSearchParams(bytes.toString());
-    const serve = () => turns.add(() => page.handle({ hub, url, form }));
+    const serve = (caller: Caller) => turns.add(() => page.handle({ hub, caller, url, form }));
     return { route: page.name, write: method !== "GET", body: undefined, serve, refuse: refusalReply };
   }
 
@@ -102,7 +102,7 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
   const write = line === GRAPHQL ? isMutation(body) : method !== "GET";
   const run = async (caller: Caller): Promise<Reply> => {
     if (body === undefined && bytes.length > 0) throw new Refusal(400, "Problems parsing JSON");
-    const limited = caller.kind === "installation" && rateLimitReply(hub, line === GRAPHQL);
+    const limited = isTheInstallation(caller) && rateLimitReply(hub, line === GRAPHQL);
     if (limited) return limited;
     if (write) hub.lag.beforeWrite(hub);
     const seen = write ? hub : hub.lag.view(hub, caller);
@@ -128,11 +128,13 @@ function findTarget({ hub, turns }: Server, request: IncomingMessage, url: URL, 
     body,
     async serve(caller) {
       const reply = await turns.add(() => run(caller)).catch((error) => replyTo(error, refusalReply));
-      return caller.kind === "installation" ? charged(hub, line === GRAPHQL, reply) : reply;
+      return isTheInstallation(caller) ? charged(hub, line === GRAPHQL, reply) : reply;
     },
     refuse: refusalReply,
   };
 }
+
+const isTheInstallation = ({ kind, account }: Caller): boolean => kind === "installation" && account === BOT;
 
 /** An answer that the caller has already is not sent again, and does not count against the rate limit. */
 function withEtag(reply: Reply, known: string | undefined): Reply {

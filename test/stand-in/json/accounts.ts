@@ -1,4 +1,14 @@
-import { type Account, APP, APP_PERMISSIONS, BOT, type Hub, hasRole, OWNER, TEAM } from "../state.ts";
+import {
+  type Account,
+  APP,
+  APP_PERMISSIONS,
+  appOf,
+  type Hub,
+  hasRole,
+  OWNER,
+  type Permissions,
+  TEAM,
+} from "../state.ts";
 import { nodeId } from "./links.ts";
 
 const SUBSCRIPTIONS = [
@@ -16,7 +26,10 @@ const SUBSCRIPTIONS = [
   "repository",
 ];
 
-export function userJson(hub: Hub, { id, login, type }: Account): object {
+const eventsFor = ({ statuses }: Permissions): string[] => (statuses ? [...SUBSCRIPTIONS, "status"] : SUBSCRIPTIONS);
+
+export function userJson(hub: Hub, account: Account): object {
+  const { id, login, type } = account;
   const url = `${hub.origin}/users/${encodeURIComponent(login)}`;
   return {
     login,
@@ -25,7 +38,7 @@ export function userJson(hub: Hub, { id, login, type }: Account): object {
     avatar_url: `${hub.origin}/avatars/${id}`,
     gravatar_id: "",
     url,
-    html_url: type === "Bot" ? `${hub.origin}/apps/${APP.slug}` : `${hub.origin}/${login}`,
+    html_url: type === "Bot" ? `${hub.origin}/apps/${appOf(account).slug}` : `${hub.origin}/${login}`,
     followers_url: `${url}/followers`,
     following_url: `${url}/following{/other_user}`,
     gists_url: `${url}/gists{/gist_id}`,
@@ -80,43 +93,51 @@ export function organizationJson(hub: Hub): object {
   };
 }
 
-export function teamJson(hub: Hub): object {
-  const url = `${hub.origin}/organizations/${OWNER.id}/team/${TEAM.id}`;
+const teamId = (hub: Hub, slug: string): number => TEAM.id + [...hub.teams.keys()].indexOf(slug);
+export const teamUrl = (hub: Hub, slug: string): string =>
+  `${hub.origin}/organizations/${OWNER.id}/team/${teamId(hub, slug)}`;
+
+export function teamJson(hub: Hub, slug: string): object {
+  const [id, url] = [teamId(hub, slug), teamUrl(hub, slug)];
   return {
-    ...TEAM,
-    node_id: nodeId("Team", TEAM.id),
-    name: TEAM.slug,
+    id,
+    slug,
+    node_id: nodeId("Team", id),
+    name: slug,
     description: null,
     type: "organization",
     privacy: "closed",
     permission: "push",
     parent: null,
     url,
-    html_url: `${hub.origin}/orgs/${OWNER.login}/teams/${TEAM.slug}`,
+    html_url: `${hub.origin}/orgs/${OWNER.login}/teams/${slug}`,
     members_url: `${url}/members{/member}`,
     repositories_url: `${url}/repos`,
   };
 }
 
-export function appJson(hub: Hub): object {
+/** The App that `bot` acts for: by default, the app under test. */
+export function appJson(hub: Hub, bot?: Account): object {
+  const { id, slug } = appOf(bot);
   return {
-    id: APP.id,
-    client_id: APP.clientId,
-    slug: APP.slug,
-    node_id: nodeId("App", APP.id),
+    id,
+    client_id: bot?.app ? `Iv23li${id}` : APP.clientId,
+    slug,
+    node_id: nodeId("App", id),
     owner: userJson(hub, OWNER),
-    name: APP.slug,
+    name: slug,
     description: null,
     external_url: hub.origin,
-    html_url: `${hub.origin}/apps/${APP.slug}`,
+    html_url: `${hub.origin}/apps/${slug}`,
     created_at: hub.createdAt,
     updated_at: hub.createdAt,
-    permissions: APP_PERMISSIONS,
-    events: SUBSCRIPTIONS,
+    permissions: bot?.app?.permissions ?? APP_PERMISSIONS,
+    events: bot?.app ? [] : eventsFor(APP_PERMISSIONS),
   };
 }
 
-export const viaAppJson = (hub: Hub, account: Account): object | null => (account === BOT ? appJson(hub) : null);
+export const viaAppJson = (hub: Hub, account: Account): object | null =>
+  account.type === "Bot" ? appJson(hub, account) : null;
 
 export function installationJson(hub: Hub): object {
   return {
@@ -130,8 +151,8 @@ export function installationJson(hub: Hub): object {
     app_slug: APP.slug,
     target_id: OWNER.id,
     target_type: OWNER.type,
-    permissions: APP_PERMISSIONS,
-    events: SUBSCRIPTIONS,
+    permissions: hub.permissions,
+    events: eventsFor(hub.permissions),
     created_at: hub.createdAt,
     updated_at: hub.createdAt,
     single_file_name: null,

@@ -1,13 +1,43 @@
-import { type Annotation, type CheckRun, type CheckSuite, type Hub, pullsOf, REPOSITORY } from "../state.ts";
+import {
+  type Annotation,
+  type CheckRun,
+  type CheckSuite,
+  type CommitStatus,
+  type Hub,
+  pullsOf,
+  REPOSITORY,
+  sameName,
+} from "../state.ts";
 import { appJson } from "./accounts.ts";
 import { simpleCommitJson } from "./git.ts";
 import { apiUrl, encodePath, nodeId, webUrl } from "./links.ts";
 
 const WORST_FIRST = ["action_required", "cancelled", "timed_out", "failure", "success", "neutral"];
 
-/** Of runs that share a name, the newest. */
+/** Of a suite's runs that share a name, the newest. */
 export function latestRuns(runs: CheckRun[]): CheckRun[] {
-  return runs.filter((run) => run === runs.findLast(({ name }) => name === run.name));
+  return runs.filter((run) => run === runs.findLast(({ name, suite }) => name === run.name && suite === run.suite));
+}
+
+/** Of a commit's statuses that share a context, the newest. */
+export function latestStatuses(hub: Hub, sha: string): CommitStatus[] {
+  const all = hub.statuses.filter((status) => status.sha === sha);
+  return all.filter((status) => status === all.findLast(({ context }) => sameName(context, status.context)));
+}
+
+export function statusJson(hub: Hub, status: CommitStatus): object {
+  return {
+    id: status.id,
+    node_id: nodeId("StatusContext", status.id),
+    url: apiUrl(hub, `/statuses/${status.sha}`),
+    avatar_url: `${hub.origin}/avatars/${status.creator.id}`,
+    state: status.state,
+    context: status.context,
+    description: status.description,
+    target_url: status.targetUrl,
+    created_at: status.createdAt,
+    updated_at: status.createdAt,
+  };
 }
 
 function pullsJson(hub: Hub, { head }: CheckSuite): object[] {
@@ -42,7 +72,7 @@ export function checkSuiteJson(hub: Hub, suite: CheckSuite): object {
     check_runs_url: apiUrl(hub, `/check-suites/${suite.id}/check-runs`),
     latest_check_runs_count: runs.length,
     pull_requests: pullsJson(hub, suite),
-    app: appJson(hub),
+    app: appJson(hub, suite.bot),
     created_at: suite.createdAt,
     updated_at: suite.createdAt,
   };
@@ -65,7 +95,7 @@ export function checkRunJson(hub: Hub, run: CheckRun): object {
     completed_at: run.completedAt,
     output: { ...run.output, annotations_count: run.annotations.length, annotations_url: `${url}/annotations` },
     check_suite: { id: run.suite.id },
-    app: appJson(hub),
+    app: appJson(hub, run.suite.bot),
     pull_requests: pullsJson(hub, run.suite),
   };
 }

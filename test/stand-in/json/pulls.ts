@@ -40,7 +40,7 @@ export function simplePullJson(hub: Hub, pull: Pull): object {
     head: end(pull.headRef, pull.changes.head.sha),
     base: end(pull.baseRef, pull.baseSha),
     requested_reviewers: pull.requestedUsers.map((user) => userJson(hub, user)),
-    requested_teams: pull.requestedTeams.map(() => teamJson(hub)),
+    requested_teams: pull.requestedTeams.map((slug) => teamJson(hub, slug)),
     diff_url: `${links.html}.diff`,
     patch_url: `${links.html}.patch`,
     issue_url: links.issue,
@@ -52,15 +52,17 @@ export function simplePullJson(hub: Hub, pull: Pull): object {
   };
 }
 
+export type MergeState = "unknown" | "dirty" | "behind" | "unstable" | "clean";
+
 /** GitHub works out `mergeable` on request, so it is null everywhere but in a GET of the pull request. */
-export function pullJson(hub: Hub, pull: Pull, mergeable: boolean | null = null): object {
+export function pullJson(hub: Hub, pull: Pull, mergeState: MergeState = "unknown"): object {
   const { commits, diff } = pull.changes;
   return {
     ...simplePullJson(hub, pull),
     merged: pull.mergeCommit !== null,
     merged_by: pull.mergeCommit && pull.closed && userJson(hub, pull.closed.by),
-    mergeable,
-    mergeable_state: { true: "clean", false: "dirty", null: "unknown" }[`${mergeable}` as const],
+    mergeable: mergeState === "unknown" ? null : mergeState !== "dirty",
+    mergeable_state: mergeState,
     maintainer_can_modify: false,
     comments: pull.comments.length,
     review_comments: pull.threads.flatMap(({ comments }) => comments).filter(({ review }) => review.submittedAt).length,

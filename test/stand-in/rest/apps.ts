@@ -4,9 +4,9 @@ import { grants, mintInstallationToken, suspended } from "../http/auth.ts";
 import { counted, paged } from "../http/paging.ts";
 import { found, parse, Refusal } from "../http/refusal.ts";
 import { actor, type Call, created, NO_CONTENT, ok, REPO, type Reply, route } from "../http/route.ts";
-import { abilitiesJson, appJson, installationJson, profileJson, userJson } from "../json/accounts.ts";
+import { abilitiesJson, appJson, installationJson, profileJson, teamUrl, userJson } from "../json/accounts.ts";
 import { repositoryJson } from "../json/repository.ts";
-import { APP, APP_PERMISSIONS, BOT, findAccount, REPOSITORY, type Scope, sameName } from "../state.ts";
+import { APP, findAccount, OWNER, REPOSITORY, type Scope, sameName } from "../state.ts";
 
 const TokenRequest = z.object({
   repository_ids: z.array(z.int()).default([]),
@@ -25,10 +25,10 @@ function mintToken({ hub, body, param }: Call): Reply {
       "There is at least one repository that does not exist or is not accessible to the parent installation.",
     );
   }
-  if (Object.entries(asked).some(([scope, level]) => !grants(APP_PERMISSIONS, scope as Scope, level))) {
+  if (Object.entries(asked).some(([scope, level]) => !grants(hub.permissions, scope as Scope, level))) {
     throw new Refusal(422, "The permissions requested are not granted to this installation.");
   }
-  const permissions = Object.keys(asked).length > 0 ? { ...asked, metadata: "read" as const } : APP_PERMISSIONS;
+  const permissions = Object.keys(asked).length > 0 ? { ...asked, metadata: "read" as const } : hub.permissions;
   const { token, expiresAt } = mintInstallationToken(hub, permissions);
   const repositories = ids.length + names.length > 0 ? [repositoryJson(hub)] : undefined;
   return created({
@@ -44,14 +44,23 @@ function readPermission(call: Call): Reply {
   actor(call, "write");
   const login = call.param("username");
   const account = found(findAccount(call.hub, login), `${login} is not a user`);
-  const role_name = account === BOT ? "" : account.role;
+  const role_name = account.type === "Bot" ? "" : account.role;
   const coarse = { admin: "admin", maintain: "write", write: "write", triage: "read", read: "read", "": "none" };
-  const permissions = account === BOT ? undefined : abilitiesJson(account);
+  const permissions = account.type === "Bot" ? undefined : abilitiesJson(account);
   return ok({
     permission: coarse[role_name],
     role_name,
     user: { ...userJson(call.hub, account), role_name, permissions },
   });
+}
+
+function readMembership(call: Call): Reply {
+  const { hub, param } = call;
+  actor(call);
+  const slug = param("team_slug").toLowerCase();
+  const members = sameName(param("org"), OWNER.login) ? hub.teams.get(slug) : undefined;
+  const { login } = found(members?.find((member) => sameName(member.login, param("username"))));
+  return ok({ url: `${teamUrl(hub, slug)}/memberships/${login}`, role: "member", state: "active" });
 }
 
 export const appRoutes = [
@@ -77,4 +86,5 @@ export const appRoutes = [
     return ok({ ...repositoryJson(hub), permissions, network_count: 0, subscribers_count: 0 });
   }),
   route(`GET ${REPO}/collaborators/{username}/permission`, "metadata", readPermission),
+  route("GET /orgs/{org}/teams/{team_slug}/memberships/{username}", "members", readMembership),
 ];

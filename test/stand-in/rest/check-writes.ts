@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { emitCheckRun } from "../actions/checks.ts";
+import { addCheckRun, emitCheckRun } from "../actions/checks.ts";
 import { bytesUpTo } from "../actions/posts.ts";
 import { findCommit, timestamp } from "../git/commits.ts";
 import { isSha } from "../git/objects.ts";
 import { parse, Refusal } from "../http/refusal.ts";
-import { type Call, created, ok, REPO, type Reply, route } from "../http/route.ts";
+import { actor, type Call, created, ok, REPO, type Reply, route } from "../http/route.ts";
 import { checkRunJson } from "../json/checks.ts";
-import { BOT, type CheckRun } from "../state.ts";
+import { appOf, type CheckRun } from "../state.ts";
 import { checkRunIn } from "./checks.ts";
 
 const Time = z.iso.datetime({ offset: true }).transform((time) => timestamp(Date.parse(time)));
@@ -85,33 +85,25 @@ async function createRun(call: Call): Promise<Reply> {
   const edit = editIn(call, NewRun);
   const head = isSha(edit.head_sha) && (await findCommit(hub.objects, edit.head_sha));
   if (!head) throw new Refusal(422, `No commit found for SHA: ${edit.head_sha}`);
-  const sibling = hub.checkRuns.find(({ suite }) => suite.head.sha === head.sha);
-  const run: CheckRun = {
-    id: hub.nextId(),
-    suite: sibling?.suite ?? { id: hub.nextId(), head, createdAt: timestamp() },
-    name: edit.name,
-    externalId: "",
-    detailsUrl: null,
-    status: "queued",
-    conclusion: null,
-    startedAt: timestamp(),
-    completedAt: null,
-    output: { title: null, summary: null, text: null },
-    annotations: [],
-    actions: [],
-  };
+  const run = addCheckRun(hub, actor(call), head, edit.name);
   apply(run, edit);
-  hub.checkRuns.push(run);
-  emitCheckRun(hub, run, "created", BOT);
-  if (edit.conclusion) emitCheckRun(hub, run, "completed", BOT);
+  emitCheckRun(hub, run, "created", actor(call));
+  if (edit.conclusion) emitCheckRun(hub, run, "completed", actor(call));
   return created(checkRunJson(hub, run));
 }
 
 function updateRun(call: Call): Reply {
   const run = checkRunIn(call);
   const edit = editIn(call, RunEdit);
+  const { id } = appOf(actor(call));
+  if (id !== appOf(run.suite.bot).id) {
+    throw new Refusal(
+      403,
+      `Invalid app_id \`${id}\` - check run can only be modified by the GitHub App that created it.`,
+    );
+  }
   apply(run, edit);
-  if (edit.conclusion) emitCheckRun(call.hub, run, "completed", BOT);
+  if (edit.conclusion) emitCheckRun(call.hub, run, "completed", actor(call));
   return ok(checkRunJson(call.hub, run));
 }
 

@@ -4,7 +4,8 @@ import { found, Refusal } from "../http/refusal.ts";
 import { actor, type Call, created, ok, REPO, type Reply, route } from "../http/route.ts";
 import { annotationJson, checkRunJson, checkSuiteJson, latestRuns } from "../json/checks.ts";
 import { repositoryJson } from "../json/repository.ts";
-import { APP, type CheckRun, type CheckSuite } from "../state.ts";
+import { appOf, type CheckRun, type CheckSuite } from "../state.ts";
+import { signedLogLink } from "../web/downloads.ts";
 import { emit } from "../webhooks/events.ts";
 import { commitNamed } from "./commits.ts";
 
@@ -16,20 +17,28 @@ function suiteIn({ hub, param }: Call): CheckSuite {
   return found(hub.checkRuns.find(({ suite }) => suite.id === Number(param("check_suite_id")))).suite;
 }
 
-async function suiteAtRef({ hub, param }: Call): Promise<CheckSuite | undefined> {
+async function suitesAtRef({ hub, param, query }: Call): Promise<CheckSuite[]> {
   const { sha } = await commitNamed(hub, param("ref"));
-  return hub.checkRuns.find(({ suite }) => suite.head.sha === sha)?.suite;
+  const appId = query("app_id");
+  const suites = [...new Set(hub.checkRuns.map(({ suite }) => suite))];
+  return suites.filter(({ head, bot }) => head.sha === sha && (!appId || appOf(bot).id === Number(appId)));
 }
 
 /** Newest first. */
-function listRuns(call: Call, suite: CheckSuite | undefined): Reply {
+function listRuns(call: Call, suites: CheckSuite[]): Reply {
   const { hub, query } = call;
-  const all = hub.checkRuns.filter((run) => run.suite === suite);
+  const all = hub.checkRuns.filter(({ suite }) => suites.includes(suite));
   const matches = (name: string, value: string) => value === (query(name) ?? value);
   const runs = (query("filter") === "all" ? all : latestRuns(all)).filter(
-    ({ name, status }) => matches("check_name", name) && matches("status", status) && matches("app_id", String(APP.id)),
+    ({ name, status }) => matches("check_name", name) && matches("status", status),
   );
   return counted(call, "check_runs", runs.reverse(), (run) => checkRunJson(hub, run));
+}
+
+function redirectToLog({ hub, caller, param }: Call): Reply {
+  if (caller.kind === "anonymous") throw new Refusal(403, "Must have admin rights to Repository.");
+  const log = found(hub.checkRuns.find(({ id }) => id === Number(param("job_id")))?.log);
+  return { status: 302, headers: { location: signedLogLink(hub, log) } };
 }
 
 export const checkRoutes = [
@@ -38,12 +47,11 @@ export const checkRoutes = [
     const run = checkRunIn(call);
     return paged(call, run.annotations, (annotation) => annotationJson(call.hub, run, annotation));
   }),
-  route(`GET ${REPO}/commits/{ref}/check-runs`, "checks", async (call) => listRuns(call, await suiteAtRef(call))),
-  route(`GET ${REPO}/check-suites/{check_suite_id}/check-runs`, "checks", (call) => listRuns(call, suiteIn(call))),
+  route(`GET ${REPO}/commits/{ref}/check-runs`, "checks", async (call) => listRuns(call, await suitesAtRef(call))),
+  route(`GET ${REPO}/check-suites/{check_suite_id}/check-runs`, "checks", (call) => listRuns(call, [suiteIn(call)])),
   route(`GET ${REPO}/commits/{ref}/check-suites`, "checks", async (call) => {
-    const suite = await suiteAtRef(call);
     const render = (one: CheckSuite) => ({ ...checkSuiteJson(call.hub, one), repository: repositoryJson(call.hub) });
-    return counted(call, "check_suites", suite ? [suite] : [], render);
+    return counted(call, "check_suites", await suitesAtRef(call), render);
   }),
   route(`POST ${REPO}/check-runs/{check_run_id}/rerequest`, "checks", (call) => {
     const run = checkRunIn(call);
@@ -53,8 +61,10 @@ export const checkRoutes = [
     return created({});
   }),
   route(`POST ${REPO}/check-suites/{check_suite_id}/rerequest`, "checks", (call) => {
-    const check_suite = checkSuiteJson(call.hub, suiteIn(call));
-    emit(call.hub, "check_suite.rerequested", actor(call, "write"), { check_suite });
+    const suite = suiteIn(call);
+    const user = actor(call, "write");
+    if (!suite.bot) emit(call.hub, "check_suite.rerequested", user, { check_suite: checkSuiteJson(call.hub, suite) });
     return created({});
   }),
+  route(`GET ${REPO}/actions/jobs/{job_id}/logs`, "actions", redirectToLog),
 ];

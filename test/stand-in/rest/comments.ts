@@ -3,6 +3,7 @@ import { CommentBody, editPost, newPost, touch } from "../actions/posts.ts";
 import { arranged, paged } from "../http/paging.ts";
 import { parse } from "../http/refusal.ts";
 import { actor, authorOr, type Call, created, NO_CONTENT, ok, REPO, type Reply, route } from "../http/route.ts";
+import { renderedJson } from "../json/html.ts";
 import { commentJson, issueJson } from "../json/issues.ts";
 import type { Issue, Post } from "../state.ts";
 import { emit } from "../webhooks/events.ts";
@@ -26,7 +27,10 @@ function announce(
 function list(call: Call, issues: Issue[]): Reply {
   const all = issues.flatMap((issue) => issue.comments.map((comment) => ({ ...comment, issue })));
   all.sort((a, b) => a.id - b.id);
-  return paged(call, arranged(call, all, "asc"), (comment) => commentJson(call.hub, comment.issue, comment));
+  return paged(call, arranged(call, all, "asc"), (comment) => ({
+    ...commentJson(call.hub, comment.issue, comment),
+    ...renderedJson(call, comment),
+  }));
 }
 
 export const commentRoutes = [
@@ -41,7 +45,7 @@ export const commentRoutes = [
   }),
   route(`GET ${REPO}/issues/comments/{comment_id}`, ISSUES_OR_PULLS, (call) => {
     const { issue, comment } = commentIn(call);
-    return ok(commentJson(call.hub, issue, comment));
+    return ok({ ...commentJson(call.hub, issue, comment), ...renderedJson(call, comment) });
   }),
   route(`PATCH ${REPO}/issues/comments/{comment_id}`, ISSUES_OR_PULLS, (call) => {
     const { issue, comment } = commentIn(call);

@@ -85,18 +85,40 @@ test("a branch needs a valid name that no other branch has or is a folder of", a
   }
 });
 
-test("the app cannot change a workflow, even by merging one in, or get past a ruleset", async () => {
-  const { standIn, repo, app, outsider, commit, branch } = await aGitHub();
+test("the app cannot change a workflow, or get past a ruleset", async () => {
+  const { standIn, app, outsider, commit, branch } = await aGitHub();
   const workflow = { ".github/workflows/ci.yml": "on: push\n" };
   await branch("before");
   await expect(commit("before", workflow, app)).rejects.toMatchObject(refusal(403, "`workflows` permission"));
   await commit("trunk", workflow);
-  await expect(app.repos.merge({ ...repo, base: "before", head: "trunk" })).rejects.toMatchObject(refusal(403));
   await branch("after");
   await commit("after", { ".github/CODEOWNERS": "* @reviewer\n" }, app);
   await expect(commit("after", { a: "1" }, outsider)).rejects.toMatchObject(refusal(404));
   standIn.faults.rejectRefUpdates = true;
   await expect(commit("after", { a: "1" }, app)).rejects.toMatchObject(refusal(422, "rule violations"));
+});
+
+test("the app can merge in a workflow only as another branch has it now, and its merge is verified", async () => {
+  const { repo, app, maintainer, commit, branch, headOf } = await aGitHub();
+  const path = ".github/workflows/ci.yml";
+  async function merge(base: string) {
+    const { tree } = (await app.git.getCommit({ ...repo, commit_sha: base })).data;
+    const parents = [await headOf("work"), base];
+    const { data } = await app.git.createCommit({ ...repo, message: "Merge", tree: tree.sha, parents });
+    await app.git.updateRef({ ...repo, ref: "heads/work", sha: data.sha });
+    return data;
+  }
+  await branch("work");
+  const older = await commit("trunk", { [path]: "on: push\n" });
+  const current = await commit("trunk", { [path]: "on: pull_request\n" });
+  await expect(merge(older)).rejects.toMatchObject(refusal(403, "`workflows` permission"));
+  expect(await merge(current)).toMatchObject({ parents: [{}, { sha: current }], verification: { verified: true } });
+
+  const { sha } = (await app.repos.getContent({ ...repo, path })).data;
+  const removal = { ...repo, path, sha, message: "Remove" };
+  await maintainer.repos.deleteFile(removal);
+  await expect(app.repos.deleteFile({ ...removal, branch: "work" })).rejects.toMatchObject(refusal(403));
+  await merge(await headOf("trunk"));
 });
 
 test("replacing a file needs its current SHA", async () => {

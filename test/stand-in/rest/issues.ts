@@ -13,6 +13,7 @@ import { reopenPull } from "../actions/pulls.ts";
 import { arranged, paged } from "../http/paging.ts";
 import { parse } from "../http/refusal.ts";
 import { actor, authorOr, type Call, created, ok, REPO, type Reply, route } from "../http/route.ts";
+import { renderedJson } from "../json/html.ts";
 import { issueEventJson, issueJson } from "../json/issues.ts";
 import { hasRole, isPull, sameName } from "../state.ts";
 import { emitChange } from "../webhooks/events.ts";
@@ -62,7 +63,10 @@ function listIssues(call: Call): Reply {
 export const issueRoutes = [
   route(`POST ${REPO}/issues`, "issues", createIssue),
   route(`GET ${REPO}/issues`, "issues", listIssues),
-  route(`GET ${REPO}/issues/{issue_number}`, "issues", (call) => ok(issueJson(call.hub, issueIn(call)))),
+  route(`GET ${REPO}/issues/{issue_number}`, "issues", (call) => {
+    const issue = issueIn(call);
+    return ok({ ...issueJson(call.hub, issue), ...renderedJson(call, issue) });
+  }),
   route(`PATCH ${REPO}/issues/{issue_number}`, ISSUES_OR_PULLS, updateIssue),
   route(`GET ${REPO}/issues/{issue_number}/events`, ISSUES_OR_PULLS, (call) =>
     paged(call, issueIn(call).events, (event) => issueEventJson(call.hub, event)),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { commitAs, resolveCommit } from "../actions/commits.ts";
-import { markMerged } from "../actions/pulls.ts";
+import { markMerged, mergeStateOf } from "../actions/pulls.ts";
 import { moveRef } from "../actions/refs.ts";
 import { type Commit, compare } from "../git/commits.ts";
 import { mergeCommits } from "../git/merge.ts";
@@ -55,6 +55,9 @@ async function mergePull(call: Call): Promise<Reply> {
   if (pull.draft) throw new Refusal(405, "Pull Request is still a draft");
   if (merge_method === "rebase") throw new Refusal(405, "Rebase merges are not allowed on this repository.");
   if (sha && sha !== head) throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
+  if (hub.switches.requireUpToDate && (await mergeStateOf(hub, pull)) === "behind") {
+    throw new Refusal(405, "Head branch is out of date. Review and try the merge again.");
+  }
 
   const squash = merge_method === "squash";
   const title = squash

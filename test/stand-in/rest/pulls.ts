@@ -1,14 +1,13 @@
 import { z } from "zod";
 import { closeIssue, editIssue } from "../actions/issues.ts";
 import { Description, Title } from "../actions/posts.ts";
-import { openPull, reopenPull, retargetPull } from "../actions/pulls.ts";
-import { mergeCommits } from "../git/merge.ts";
+import { mergeStateOf, openPull, reopenPull, retargetPull } from "../actions/pulls.ts";
 import { arranged, paged } from "../http/paging.ts";
 import { invalid, parse } from "../http/refusal.ts";
 import { actor, authorOr, type Call, created, ok, REPO, type Reply, route } from "../http/route.ts";
 import { commitJson, fileChangeJson } from "../json/git.ts";
 import { pullJson, simplePullJson } from "../json/pulls.ts";
-import { branchHead, OWNER, pullsOf } from "../state.ts";
+import { OWNER, pullsOf } from "../state.ts";
 import { diffReply } from "./commits.ts";
 import { inState, pullIn } from "./lookup.ts";
 
@@ -42,9 +41,7 @@ async function getPull(call: Call): Promise<Reply> {
   const { hub } = call;
   const pull = pullIn(call);
   if (call.accept.includes(".diff")) return diffReply(pull.changes.diff);
-  const base = branchHead(hub, pull.baseRef);
-  if (pull.closed || !base || hub.isBehind) return ok(pullJson(hub, pull));
-  return ok(pullJson(hub, pull, (await mergeCommits(hub.objects, base, pull.changes.head.sha)) !== undefined));
+  return ok(pullJson(hub, pull, await mergeStateOf(hub, pull)));
 }
 
 function listPulls(call: Call): Reply {

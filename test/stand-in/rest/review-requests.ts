@@ -5,7 +5,7 @@ import { actor, authorOr, type Call, created, ok, REPO, route } from "../http/ro
 import { teamJson, userJson } from "../json/accounts.ts";
 import { nodeId } from "../json/links.ts";
 import { simplePullJson } from "../json/pulls.ts";
-import { type Account, findAccount, fullName, hasRole, type Pull, TEAM } from "../state.ts";
+import { type Account, findAccount, fullName, hasRole, type Pull } from "../state.ts";
 import { emitChange } from "../webhooks/events.ts";
 import { pullIn } from "./lookup.ts";
 
@@ -16,17 +16,17 @@ const Reviewers = z.object({
 });
 
 /** One name that cannot review fails the whole request. */
-function reviewersIn(call: Call, pull: Pull): { users: Account[]; team: boolean } {
+function reviewersIn(call: Call, pull: Pull): { users: Account[]; teams: string[] } {
   authorOr(call, pull.user, "triage");
   const { reviewers, team_reviewers: teams } = parse(Reviewers, call.body);
   const named = reviewers.map((login) => findAccount(call.hub, login));
   if (named.includes(pull.user)) throw new Refusal(422, "Review cannot be requested from pull request author.");
   const users = named.flatMap((user) => (user?.type === "User" && hasRole(user, "triage") ? [user] : []));
-  if (users.length < named.length || teams.some((slug) => slug !== TEAM.slug)) {
+  if (users.length < named.length || teams.some((slug) => !call.hub.teams.has(slug))) {
     const cause = `One or more of the users or teams you specified is not a collaborator of the ${fullName(call.hub)} repository.`;
     throw new Refusal(422, `Reviews may only be requested from collaborators. ${cause}`);
   }
-  return { users, team: teams.length > 0 };
+  return { users, teams };
 }
 
 function setRequested(call: Call, requested: boolean): object {
@@ -39,7 +39,7 @@ function setRequested(call: Call, requested: boolean): object {
       { resource: "PullRequest", code: "unprocessable", field: "data", message },
     ]);
   }
-  const { users, team } = reviewersIn(call, pull);
+  const { users, teams } = reviewersIn(call, pull);
   const announce = (whom: object) => {
     const action = requested ? "review_requested" : "review_request_removed";
     recordEvent(hub, pull, action, actor(call), { review_requester: userJson(hub, actor(call)), ...whom });
@@ -52,9 +52,12 @@ function setRequested(call: Call, requested: boolean): object {
       : pull.requestedUsers.filter((other) => other !== user);
     announce({ requested_reviewer: userJson(hub, user) });
   }
-  if (team && pull.requestedTeams.includes(TEAM.slug) !== requested) {
-    pull.requestedTeams = requested ? [TEAM.slug] : [];
-    announce({ requested_team: teamJson(hub) });
+  for (const slug of teams) {
+    if (pull.requestedTeams.includes(slug) === requested) continue;
+    pull.requestedTeams = requested
+      ? [...pull.requestedTeams, slug]
+      : pull.requestedTeams.filter((other) => other !== slug);
+    announce({ requested_team: teamJson(hub, slug) });
   }
   return simplePullJson(hub, pull);
 }
@@ -64,7 +67,7 @@ export const reviewRequestRoutes = [
     const { requestedUsers, requestedTeams } = pullIn(call);
     return ok({
       users: requestedUsers.map((user) => userJson(call.hub, user)),
-      teams: requestedTeams.map(() => teamJson(call.hub)),
+      teams: requestedTeams.map((slug) => teamJson(call.hub, slug)),
     });
   }),
   route(`POST ${PATH}`, "pull_requests", (call) => created(setRequested(call, true))),

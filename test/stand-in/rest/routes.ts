@@ -18,6 +18,7 @@ import { reviewCommentRoutes } from "./review-comments.ts";
 import { reviewRequestRoutes } from "./review-requests.ts";
 import { reviewRoutes } from "./reviews.ts";
 import { settingsRoutes } from "./settings.ts";
+import { statusRoutes } from "./statuses.ts";
 
 /** Longest first: a `{ref}` may hold slashes, so `commits/{ref}` would also match `commits/{ref}/check-runs`. */
 export const ROUTES: Route[] = [
@@ -40,4 +41,5 @@ export const ROUTES: Route[] = [
   ...commitRoutes,
   ...checkRoutes,
   ...checkWriteRoutes,
+  ...statusRoutes,
 ].sort((a, b) => b.name.length - a.name.length);

@@ -17,6 +17,7 @@ async function useAccounts({ standIn, receiver, repo, jwt, app, maintainer, clie
   await app.users.getByUsername({ username: "planfirst[bot]" });
   await maintainer.repos.get(repo);
   await app.repos.getCollaboratorPermissionLevel({ ...repo, username: "outsider" });
+  await app.teams.getMembershipForUserInOrg({ org: repo.owner, team_slug: "maintainers", username: "reviewer" });
 }
 
 async function useIssues({ repo, app, maintainer }) {
@@ -132,6 +133,16 @@ async function useChecks({ standIn, repo, app, maintainer }, { head }) {
   standIn.clickAction(data.id, "retry", "maintainer");
 }
 
+async function useCi({ standIn, repo, app, client }, { head }) {
+  const ci = client(standIn.tokens.ci);
+  await ci.checks.create({ ...repo, name: "build", head_sha: head, conclusion: "success" });
+  await ci.repos.createCommitStatus({ ...repo, sha: head, state: "success" });
+  await app.repos.listCommitStatusesForRef({ ...repo, ref: head });
+  await app.repos.getCombinedStatusForRef({ ...repo, ref: head });
+  const job_id = await standIn.addActionsJob({ sha: head, name: "test", conclusion: "failure", log: "No" });
+  await app.actions.downloadJobLogsForWorkflowRun({ ...repo, job_id });
+}
+
 async function usePull({ standIn, repo, app, maintainer, commit }, { pull, head, id }) {
   const issue = { ...repo, issue_number: pull.pull_number };
   await app.issues.addLabels({ ...issue, labels: ["bug"] });
@@ -163,7 +174,8 @@ async function useAdministration({ standIn, repo, jwt, maintainer }) {
   for (const how of ["transferred", "deleted"]) {
     standIn.removeIssue((await maintainer.issues.create({ ...repo, title: "Idea" })).data.number, how);
   }
-  for (const action of ["suspend", "unsuspend", "deleted"]) standIn.changeInstallation(action);
+  for (const action of ["new_permissions_accepted", "suspend", "unsuspend", "deleted"])
+    standIn.changeInstallation(action);
 }
 
 test("every route and every event matches GitHub's schemas", async () => {
@@ -174,12 +186,15 @@ test("every route and every event matches GitHub's schemas", async () => {
   const pull = await github.aPull();
   await useReviews(github, pull);
   await useChecks(github, pull);
+  await useCi(github, pull);
   await usePull(github, pull);
   await useAdministration(github);
 
   const { requests, violations } = github.standIn;
   expect(violations).toEqual([]);
-  const served = requests.filter(({ status, route }) => status < 300 && ROUTE_NAMES.includes(route));
+  const served = requests.filter(
+    ({ status, route }) => (status < 300 || status === 302) && ROUTE_NAMES.includes(route),
+  );
   expect(new Set(served.map(({ route }) => route))).toEqual(new Set(ROUTE_NAMES));
   expect(new Set(github.newEvents())).toEqual(new Set(EVENTS));
 });

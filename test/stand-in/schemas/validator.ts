@@ -97,6 +97,6 @@ function unknownFields(key: string, schema: Schema | undefined, body: unknown): 
 /** The errors that come from the query itself, and not from the state that it met. */
 function graphqlMistakes({ body }: Reply): string[] {
   const { errors = [] } = body as { errors?: { type?: string; message: string }[] };
-  const fromState = ["NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE", "RATE_LIMITED", "RATE_LIMIT"];
+  const fromState = ["NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE", "VALIDATION", "RATE_LIMITED", "RATE_LIMIT"];
   return errors.filter(({ type = "" }) => !fromState.includes(type)).map(({ message }) => message);
 }

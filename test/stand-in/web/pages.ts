@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
+import type { Caller } from "../http/auth.ts";
 import { found, parse, Refusal } from "../http/refusal.ts";
 import type { Reply } from "../http/route.ts";
 import { type Account, APP, findAccount, type Hub, OWNER, sameName } from "../state.ts";
 import { emitInstallation } from "../webhooks/events.ts";
+import { DOWNLOADS } from "./downloads.ts";
 
-type Visit = { hub: Hub; url: URL; form: URLSearchParams };
-type Page = { name: string; handle(visit: Visit): Reply };
+export type Visit = { hub: Hub; caller: Caller; url: URL; form: URLSearchParams };
+/** Without a `pattern`, the name is the method and the path. */
+export type Page = { name: string; pattern?: RegExp; handle(visit: Visit): Reply };
 
 const FINISH_WITHIN_MS = 3_600_000;
 
@@ -88,9 +91,10 @@ const PAGES: Page[] = [
     handle: () => page("Install the App", '<form method="post"><button>Install</button></form>'),
   },
   { name: `POST /apps/${APP.slug}/installations/new`, handle: install },
+  ...DOWNLOADS,
 ];
 
 /** `line` is the method and the path. */
 export function findPage(line: string): Page | undefined {
-  return PAGES.find(({ name }) => sameName(name, line));
+  return PAGES.find(({ name, pattern }) => pattern?.test(line) ?? sameName(name, line));
 }

@@ -8,6 +8,7 @@ import { type Account, APP, fullName, type Hub, type Issue, isPull, REPOSITORY }
 export const EVENTS = [
   "installation.created",
   "installation.deleted",
+  "installation.new_permissions_accepted",
   "installation.suspend",
   "installation.unsuspend",
   "repository.renamed",
@@ -47,6 +48,7 @@ export const EVENTS = [
   "check_run.rerequested",
   "check_run.requested_action",
   "check_suite.rerequested",
+  "status",
   "merge_group.checks_requested",
 ] as const;
 

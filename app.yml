@@ -4,6 +4,7 @@ description: Agrees a plan with you before it writes code, then proves each task
 public: false
 
 default_permissions:
+  actions: read
   checks: write
   contents: write
   issues: write
@@ -11,6 +12,7 @@ default_permissions:
   merge_queues: read
   metadata: read
   pull_requests: write
+  statuses: read
 
 default_events:
   - check_run
@@ -23,3 +25,4 @@ default_events:
   - pull_request_review_comment
   - push
   - repository
+  - status

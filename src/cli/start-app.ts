@@ -62,7 +62,7 @@ export async function startApp(settings: AppSettings, { probot, secrets, log, pr
 
   let stopSweep: (() => void) | undefined;
   return {
-    intake: createIntake({ engine, issues: store.issues, appLogin, owners }),
+    intake: createIntake({ engine, issues: store.issues, appLogin, owners, onNewPermissions: connect.forgetTokens }),
     routes: handlerOf(monitoringRoutes(() => store.backlog(), meter)),
     /** Call it once webhooks can arrive, since the sweep asks GitHub to send the failed ones again. */
     async startSweeping(): Promise<void> {

@@ -18,6 +18,12 @@ export const filledSettingsSchema = z.object({
   branchPrefix: z.string().optional(),
   /** Left out, it is learnt from the repository. */
   commitStyle: z.enum(["plain", "conventional"]).optional(),
+  followUps: z.enum(["all", "addressed"]).optional(),
+  trustedBots: z.string().array().optional(),
+  repairCi: z.boolean().optional(),
+  /** In lower case: logins, teams as `org/slug`, and `codeowners`. Without any, every maintainer may approve. */
+  approvers: z.string().array().optional(),
+  selfApproval: z.boolean().optional(),
   instructions: z.string().nullable(),
   protectedPaths: z.string().array(),
   verify: z.string().array(),

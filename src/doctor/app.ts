@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { AppManifest } from "../config/github-settings.ts";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import { type Octokit, plainOctokit } from "../github/client.ts";
+import { ciPermissions } from "../run/ci.ts";
 import { type Checks, type Examination, inTime, type Prerequisite } from "./examination.ts";
 import { type DoctorFinding, failed, type MaybeFinding, ok, orOk, skipped, warning } from "./finding.ts";
 import { judgeGitHubFault } from "./github-fault.ts";
@@ -12,6 +13,22 @@ const LEVELS = [undefined, "read", "write", "admin"];
 
 /** GitHub grants these to an organisation's installation only. */
 const ORGANISATION_PERMISSIONS = /^(members$|organization_)/;
+
+/** Without these the app works, but sees less of a repository's CI. */
+const OPTIONAL_GRANTS: Record<string, string> = {
+  "actions: read": ciPermissions.actions,
+  "statuses: read": ciPermissions.statuses,
+  status: "commit statuses until the next sweep",
+  "the event status": "commit statuses until the next sweep",
+};
+
+/** A failure, unless all of the `grants` are optional. */
+function lackOf(grants: string[], problem: string, fix: string): MaybeFinding {
+  if (grants.length === 0) return false;
+  const missed = grants.map((grant) => OPTIONAL_GRANTS[grant]);
+  if (missed.includes(undefined)) return failed(problem, fix);
+  return warning(`${problem} It works, but cannot read ${missed.slice(0, 2).join(" or ")}.`, fix);
+}
 
 /** What an App and an installation both have. */
 const shared = { id: z.number(), permissions: z.record(z.string(), z.string()), events: z.array(z.string()) };
@@ -78,14 +95,14 @@ export function appChecks(examination: Examination, signingIn: Promise<Prerequis
 }
 
 export function judgePermissions(app: RegisteredApp, manifest: AppManifest): DoctorFinding[] {
-  const missing = beyond(manifest.default_permissions, app.permissions).join(", ");
+  const missing = beyond(manifest.default_permissions, app.permissions);
   const excess = beyond(app.permissions, manifest.default_permissions).join(", ");
   const page = `${app.settingsUrl}/permissions`;
   const grant = `Grant that at ${page}. Each installation must then accept it.`;
   const lower = `Lower that to what app.yml lists, at ${page}.`;
   return orOk(
     [
-      missing !== "" && failed(`The App lacks ${missing}.`, grant),
+      lackOf(missing, `The App lacks ${missing.join(", ")}.`, grant),
       excess !== "" && warning(`The App has ${excess}, which is more than planfirst needs.`, lower),
     ],
     "The App has those that app.yml lists, and no others.",
@@ -96,7 +113,7 @@ export function judgeEvents(app: RegisteredApp, manifest: AppManifest): DoctorFi
   const missing = manifest.default_events.filter((event) => !app.events.includes(event));
   const fix = `Tick each under "Subscribe to events" at ${app.settingsUrl}/permissions.`;
   return orOk(
-    [missing.length > 0 && failed(`The App is not subscribed to ${missing.join(", ")}.`, fix)],
+    [lackOf(missing, `The App is not subscribed to ${missing.join(", ")}.`, fix)],
     "The App is subscribed to those that app.yml lists.",
   );
 }
@@ -137,8 +154,8 @@ export function unacceptedGrants(app: Grants, manifest: AppManifest, installatio
   const unaccepted = lacks(installation)
     .filter((grant) => !lacks(app).includes(grant))
     .filter((grant) => installation.isOrganisation || !ORGANISATION_PERMISSIONS.test(grant.split(":")[0] ?? ""));
-  if (unaccepted.length === 0) return false;
-  return failed(
+  return lackOf(
+    unaccepted,
     `The installation on ${installation.owner} has not accepted ${unaccepted.join(", ")}.`,
     `An owner of that account must review the App's request at ${installation.url}.`,
   );

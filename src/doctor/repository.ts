@@ -92,6 +92,8 @@ async function open(
     at: { owner: repository.owner.login, repo: repository.name },
     app,
     readTokens: tokens,
+    permissions: async () => Object.keys(installation.permissions),
+    redact: (text) => secrets.redact(text),
     clock: systemClock,
     remember: (_, read) => read(),
   });

@@ -3,13 +3,14 @@ import {
   blockerComment,
   closingComment,
   handoverComment,
+  nextSliceComment,
   noticeText,
   questionsComment,
   suggestionComment,
 } from "../render/messages.ts";
 import { issueToSuggestFor } from "../run/assess/assess.ts";
 import { comment, type Effect, markerOf } from "../run/effect.ts";
-import type { Ending } from "../run/intent.ts";
+import { type Ending, ISSUE_BODY } from "../run/intent.ts";
 import { askKey, effectKey, openPullKey } from "../run/keys.ts";
 import { hasLabel, labelKey, spellingsOf } from "../run/label.ts";
 import type { IssueRecord } from "../run/run.ts";
@@ -66,10 +67,11 @@ function startEffects({ run, snapshot }: RunWithStatus): Effect[] {
   const { command, label } = run.intent.request;
   const reaction: Effect = { kind: "react", key: effectKey(run, "react"), commentId: null };
   if (!command) return [reaction];
+  const toCommand: Effect = { kind: "react", key: effectKey(run, "react-to-command"), commentId: command.commentId };
   const labelled = hasLabel(snapshot, label);
   return [
     reaction,
-    { kind: "react", key: effectKey(run, "react-to-command"), commentId: command.commentId },
+    ...(command.commentId === ISSUE_BODY ? [] : [toCommand]),
     ...(labelled ? [] : [{ kind: "add-label", key: labelKey(run), label } as const]),
   ];
 }
@@ -162,7 +164,18 @@ function deletion(kind: "delete-comment" | "delete-reply", { id }: Comment): Eff
 
 /** The label goes first, so that whoever sees the pull request close can put it on again. */
 function endingEffects(situation: Situation, ending: Ending): Effect[] {
-  return [...labelEffects(situation, ending), ...pullEffects(situation, ending)];
+  return [
+    ...labelEffects(situation, ending),
+    ...pullEffects(situation, ending),
+    ...offerOfNextSlice(situation, ending),
+  ];
+}
+
+function offerOfNextSlice(situation: Situation, { cause }: Ending): Effect[] {
+  const { ref, run, snapshot, inbox } = situation;
+  const later = run.intent.approval?.plan.later;
+  if (cause !== "merged" || !later || !snapshot.issue.open || inbox.next) return [];
+  return comment(snapshot, effectKey(run, "next-slice"), ref.number, nextSliceComment(situation, later));
 }
 
 function pullEffects(situation: Situation, ending: Ending): Effect[] {

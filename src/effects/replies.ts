@@ -13,6 +13,7 @@ import { commentKey, type Feedback, type Reply } from "../run/feedback.ts";
 import type { Round } from "../run/intent.ts";
 import { replyKey } from "../run/keys.ts";
 import type { Changed } from "../run/result.ts";
+import type { EffectsDone } from "../run/run.ts";
 import { type Implementation, isImplementation, type Revision, type Situation, type Work } from "../run/situation.ts";
 import { digest } from "../text/digest.ts";
 
@@ -23,7 +24,7 @@ type DueReply = { feedback: Feedback; text: string; changed: boolean };
  * is dealt with later, that reply is rewritten.
  */
 export function replyEffects(situation: Situation): Effect[] {
-  const { run, revisions, stage, effectsDone } = situation;
+  const { run, revisions, stage, snapshot, effectsDone } = situation;
   const { notes } = run.intent;
   const answers = revisions
     .flatMap(revisionAnswers)
@@ -32,9 +33,22 @@ export function replyEffects(situation: Situation): Effect[] {
     answers.push(...stage.followUps.flatMap(({ round, work }) => followUpAnswers(round, work)));
     if (stage.summary) answers.push(...notes.map((note) => noteAnswer(situation, stage, note)));
   }
-  return [...new Map(answers.map((answer) => [answer.feedback.key, answer])).values()]
+  const effects = [...new Map(answers.map((answer) => [answer.feedback.key, answer])).values()]
     .flatMap((answer) => deliver(situation, answer))
     .filter(({ key }) => !effectsDone.has(key));
+  return isImplementation(stage) && snapshot.pull ? inOneReview(effects, snapshot.pull.nodeId, effectsDone) : effects;
+}
+
+/** As many as one read of a pending review shows. */
+const MAX_REPLIES_IN_REVIEW = 100;
+
+function inOneReview(effects: Effect[], nodeId: string, effectsDone: EffectsDone): Effect[] {
+  const due = effects.filter((effect) => effect.kind === "reply").slice(0, MAX_REPLIES_IN_REVIEW);
+  const replies = due.map(({ threadId, body }) => ({ threadId, body }));
+  const key = `replies:${digest(due.map(({ key }) => key))}`;
+  const review: Effect[] =
+    due.length > 0 && !effectsDone.has(key) ? [{ kind: "reply-in-review", key, nodeId, replies }] : [];
+  return [...review, ...effects.filter(({ kind }) => kind !== "reply")];
 }
 
 function revisionAnswers({ round, result, commit }: Revision): DueReply[] {
@@ -94,11 +108,11 @@ function deliver({ run, snapshot: { pull } }: Situation, { feedback, text, chang
   const [first] = thread?.comments ?? [];
   if (!thread || !first) return [];
   const posted = findMarked(thread.comments, name);
-  if (!posted) return [{ kind: "reply", pull: pull.number, commentId: first.id, ...write }];
+  if (!posted) return [{ kind: "reply", pull: pull.number, threadId: thread.id, commentId: first.id, ...write }];
 
   // Resolving a thread that has grown since would hide the newer comment.
-  const latest = thread.comments.findLast(({ from }) => from === "person");
-  const settled = changed && !thread.resolved && latest && commentKey("thread", latest) === feedback.key;
+  const latest = thread.comments.findLast(({ from }) => from === "person") ?? first;
+  const settled = changed && !thread.resolved && commentKey("thread", latest) === feedback.key;
   return [
     ...(posted.body === body ? [] : [{ kind: "edit-reply", commentId: posted.id, ...write } as const]),
     ...(settled ? [{ kind: "resolve", key: `${name}:resolve`, threadId: thread.id } as const] : []),

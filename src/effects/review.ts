@@ -1,7 +1,9 @@
 import type { Question } from "../plan/plan.ts";
 import { NOT_READY } from "../render/description.ts";
 import { choiceComment, choicesIntro, dismissalMessage } from "../render/messages.ts";
+import { isTeam, namedApprovers } from "../run/approvers.ts";
 import { type Effect, findMarked, marker } from "../run/effect.ts";
+import { isFromBot } from "../run/feedback.ts";
 import type { Login } from "../run/issue.ts";
 import { dismissKey, effectKey, markReadyKey } from "../run/keys.ts";
 import { type Run, wasMarkedReady } from "../run/run.ts";
@@ -49,17 +51,26 @@ export function reviewRequests(situation: Situation, pull: Pull): Effect[] {
   const starter = run.intent.request.by;
 
   if (stage.phase === "done") {
-    const commenters = stage.followUps.at(-1)?.round.feedback.map(({ by }) => by) ?? stage.approval.approvers;
+    const feedback = stage.followUps.at(-1)?.round.feedback.filter((each) => !isFromBot(each));
+    const commenters = feedback?.map(({ by }) => by) ?? stage.approval.approvers;
     const reason = `code:${stage.approval.number}:${stage.followUps.length}`;
     const ready = wasMarkedReady(situation) ? [] : [markReady(situation, stage, pull)];
     return [...ready, request(reason, [starter, ...commenters])];
+  }
+  if (isImplementation(stage) && stage.objectors.length > 0 && !stage.revising) {
+    return [request(`objection:${run.intent.verdicts.length}`, stage.objectors)];
   }
   if (stage.phase !== "in_review") return [];
 
   const commenters = revisions.at(-1)?.round.feedback.map(({ by }) => by) ?? [];
   // Whoever approved or objected to another text has to look again before the work can start.
   const reviewers = run.intent.verdicts.map(({ by }) => by).filter((by) => !approversOf(situation).includes(by));
-  const { users = [], teams = [] } = stage.survey?.owners ?? {};
+  const named = namedApprovers(situation);
+  const users = [...(stage.survey?.owners.users ?? []), ...named.filter((handle) => !isTeam(handle))];
+  const teams = [
+    ...(stage.survey?.owners.teams ?? []),
+    ...named.filter(isTeam).map((team) => team.replace(/.*\//, "")),
+  ];
   const owners = users.filter((user) => user.toLowerCase() !== starter.toLowerCase());
   return [
     request(`plan:${run.intent.approvals}:${revisions.length}`, [starter, ...commenters, ...reviewers]),

@@ -36,6 +36,8 @@ export async function jobContext(
     settings,
     base: order.base,
     planSetup: order.planSetup,
+    status: order.status,
+    readImages: (urls) => forge.readImages(issue.number, urls),
     signal,
     timeLimitMs,
     model: {

@@ -5,13 +5,14 @@ import type { BranchWriter, Written } from "../git/branch-writer.ts";
 import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
 import type { JobContext } from "../jobs/context.ts";
-import type { Models } from "../model/model.ts";
+import type { Image, Models } from "../model/model.ts";
 import type { Effect, ShownCheck, ViewUpdate } from "../run/effect.ts";
 import type { Intent } from "../run/intent.ts";
 import type { Login, RepositoryRef, Timestamp } from "../run/issue.ts";
 import type { Job } from "../run/job.ts";
+import type { LinkedNow } from "../run/links.ts";
 import type { Outcome } from "../run/result.ts";
-import type { Snapshot } from "../run/snapshot.ts";
+import type { Branch, MergeChecks, Snapshot } from "../run/snapshot.ts";
 import type { Usage } from "../run/usage.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { Store } from "../store/store.ts";
@@ -48,6 +49,13 @@ export interface Forge {
   /** On the default branch. */
   readSettings(): Promise<SettingsFile>;
   maintainersAmong(logins: Login[]): Promise<Set<Login>>;
+  /** Those of `teams`, each as `org/slug`, that have this member. */
+  teamsOf(login: Login, teams: string[]): Promise<string[]>;
+  readMergeChecks(pull: number, branch: Branch): Promise<MergeChecks>;
+  /** Null if the repository has no issue or pull request of that number. */
+  readLinked(number: number): Promise<LinkedNow | null>;
+  /** By address: those of an issue's images that the forge itself holds, within its limits. */
+  readImages(issue: number, urls: string[]): Promise<Map<string, Image>>;
   planBlobAt(commit: Sha, path: string): Promise<Sha | null>;
   lastChangeTo(path: string, head: Sha): Promise<{ commit: Sha; at: Timestamp } | null>;
   /** The head of each branch whose name starts with `prefix`. */

@@ -1,12 +1,15 @@
 import { branchPrefixOf } from "../config/settings.ts";
 import type { News } from "../run/absorb/absorb.ts";
 import type { PlanHistory } from "../run/absorb/approval.ts";
+import { approvingTeams } from "../run/approvers.ts";
 import { beginRun, commentsBefore } from "../run/begin-run.ts";
 import type { Delivery } from "../run/event.ts";
 import { type Input, newInputs } from "../run/inputs.ts";
 import type { Request } from "../run/intent.ts";
 import { type IssueRef, issueKey } from "../run/issue.ts";
-import { hasLiveRun, type IssueRecord, type Run } from "../run/run.ts";
+import { frozenLinks, linkedNumbers, MAX_LINKS, requestTexts } from "../run/links.ts";
+import { hasLiveRun, type IssueRecord, type Run, resultsOf } from "../run/run.ts";
+import type { Facts } from "../run/situation.ts";
 import type { Snapshot } from "../run/snapshot.ts";
 import type { Store } from "../store/store.ts";
 import type { Forge } from "./ports.ts";
@@ -20,7 +23,11 @@ export async function readFacts(
   const { ref, run } = record;
   const shown = await forge.readSnapshot(ref.number, run?.intent ?? null);
   const hasPlan = hasLiveRun(record) && shown.branch !== null;
-  const snapshot = { ...shown, otherPlans: hasPlan ? await readOtherPlans(store, ref) : [] };
+  const basic = { ...shown, otherPlans: hasPlan ? await readOtherPlans(store, ref) : [] };
+  const facts = hasLiveRun(record) && { ...record, snapshot: basic };
+  const snapshot = facts
+    ? { ...basic, ...(await readTeams(forge, facts)), ...(await readMergeChecks(forge, facts)) }
+    : basic;
   if (!run) return { record, snapshot };
 
   // The snapshot may show a commit that was made meanwhile, which must be known as the app's own. But a result that
@@ -28,6 +35,23 @@ export async function readFacts(
   const since = (await store.jobs.results(issueKey(ref), run.number)).slice(run.results.length);
   const results = [...run.results, ...since.filter(({ kind }) => kind === "committed")];
   return { record: { ...record, run: { ...run, results } }, snapshot };
+}
+
+async function readTeams(forge: Forge, facts: Facts): Promise<Pick<Snapshot, "teams">> {
+  const { branch, pull } = facts.snapshot;
+  const teams = approvingTeams(facts);
+  if (teams.length === 0 || !branch?.plan || facts.run.intent.approval?.planBlob === branch.plan.blob) return {};
+  const approvers = new Set(pull?.reviews.flatMap(({ by, state }) => (state === "approved" ? by : [])));
+  const entries = [...approvers].map(async (login) => [login, await forge.teamsOf(login, teams)] as const);
+  return { teams: Object.fromEntries(await Promise.all(entries)) };
+}
+
+async function readMergeChecks(forge: Forge, { run, snapshot }: Facts): Promise<Pick<Snapshot, "mergeChecks">> {
+  const { branch, pull } = snapshot;
+  const wasCarriedOut = run.intent.approval !== null && resultsOf(run, "summarised").length > 0;
+  return wasCarriedOut && branch && pull?.state === "open"
+    ? { mergeChecks: await forge.readMergeChecks(pull.number, branch) }
+    : {};
 }
 
 async function readOtherPlans(store: Store, ref: IssueRef): Promise<Snapshot["otherPlans"]> {
@@ -43,7 +67,7 @@ export async function readNews(
   snapshot: Snapshot,
 ): Promise<News> {
   const inputs = newInputs(record, deliveries, snapshot);
-  const authors = inputs.map(({ by }) => by);
+  const authors = inputs.flatMap(({ kind, by }) => (kind === "bot-feedback" ? [] : by));
   const maintainers = await forge.maintainersAmong(authors);
   const counted = inputs.filter(({ by }) => maintainers.has(by));
   return { deliveries, inputs, maintainers, planHistory: await readPlanHistory(forge, record, counted, snapshot) };
@@ -75,5 +99,14 @@ export async function readRunToBegin(
     forge.maintainersAmong(commenters),
     forge.branchHeads(branchPrefixOf(snapshot.settingsFile.settings)).then((heads) => [...heads.keys()]),
   ]);
-  return beginRun(record, request, snapshot, { maintainers, branches });
+  const run = beginRun(record, request, snapshot, { maintainers, branches });
+
+  const texts = [request.issue.title, ...requestTexts(run.intent)];
+  const numbers = linkedNumbers(texts, snapshot.repositoryUrl).filter((number) => number !== record.ref.number);
+  if (numbers.length === 0) return run;
+  const read = await Promise.all(numbers.slice(0, MAX_LINKS).map((number) => forge.readLinked(number)));
+  const linked = read.filter((each) => each !== null);
+  const people = linked.flatMap(({ comments }) => comments.flatMap(({ from, by }) => (from === "person" ? by : [])));
+  const links = frozenLinks(numbers, linked, request.at, await forge.maintainersAmong(people));
+  return { ...run, intent: { ...run.intent, ...links } };
 }

@@ -9,6 +9,9 @@ export const branchHasMoved: Refusal = { kind: "refused", reason: "The branch ha
 
 export type NewCommit = {
   parent: Sha;
+  /** The second parent of a merge. */
+  merged?: Sha;
+  /** The tree that `files` change. For a merge it is the second parent's. */
   parentTree: Sha;
   message: string;
   /** `blob` is null for a deletion. */

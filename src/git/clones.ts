@@ -5,9 +5,10 @@ import PQueue from "p-queue";
 import pTimeout from "p-timeout";
 import { Secrets } from "../text/secrets.ts";
 import { commitFiles, type Files, readEntries, treeEntries } from "./files.ts";
-import type { FileChange, Sha } from "./objects.ts";
+import { type Merged, mergeBase } from "./merge.ts";
+import type { BaseToMerge, FileChange, Sha } from "./objects.ts";
 import { type Applied, applyPatch, commitChanges, patchFile, unsupportedPaths } from "./patches.ts";
-import { causeOf, checkedSha, git, gitSha, records, tryGit } from "./run-git.ts";
+import { causeOf, checkedSha, git, gitSha, patchOptions, records, tryGit } from "./run-git.ts";
 
 /** Where a repository is fetched from. `signal` ends a download, and the wait for another's. */
 export type Remote = { repositoryId: number; url: string; tokens?: Tokens; signal?: AbortSignal };
@@ -132,6 +133,18 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
       await markComplete(commit);
       return commit;
     },
+    /** The three commits must have been fetched. */
+    async merge(head: Sha, base: BaseToMerge): Promise<Merged> {
+      const merged = await mergeBase(gitDir, checkedSha(head), base);
+      await markComplete(merged.commit);
+      return merged;
+    },
+    /** False too if it lies further back than the clone's history. */
+    async isAncestor(ancestor: Sha, of: Sha): Promise<boolean> {
+      return (await tryGit(gitDir, ["merge-base", "--is-ancestor", ...[ancestor, of].map(checkedSha)])).exitCode === 0;
+    },
+    /** For `apply`. */
+    patch: (from: Sha, to: Sha) => diffTree(from, to, patchOptions),
     /** `from` and `to` are commits or trees. */
     async changes(from: Sha, to: Sha): Promise<FileChange[]> {
       const fields = records(await diffTree(from, to, ["-r", "-z", "--raw", "--numstat"]));

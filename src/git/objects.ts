@@ -18,6 +18,10 @@ export type FileChange = {
   linesRemoved: number;
 };
 
+/** A commit of the base, and the one at which a branch left it. */
+export type BaseToMerge = z.infer<typeof baseToMergeSchema>;
+export const baseToMergeSchema = z.object({ commit: z.string(), since: z.string() });
+
 /** A path whose content lives outside the repository, where the app can neither read nor write it. */
 export type UnsupportedPath = z.infer<typeof unsupportedPathSchema>;
 export const unsupportedPathSchema = z.object({ path: z.string(), reason: z.enum(["submodule", "lfs"]) });

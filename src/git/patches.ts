@@ -73,8 +73,12 @@ export async function commitChanges(gitDir: string, onto: Sha, changes: FileChan
 
 async function commitIndex(gitDir: string, env: IndexEnv, parent: Sha): Promise<{ tree: Sha; commit: Sha }> {
   const tree = await gitSha(gitDir, ["write-tree"], { env });
-  const commitTree = ["commit-tree", "-p", parent, "-m", "Work in progress", tree];
-  return { tree, commit: await gitSha(gitDir, commitTree, { env: fixedIdentity }) };
+  return { tree, commit: await commitTree(gitDir, tree, parent) };
+}
+
+export function commitTree(gitDir: string, tree: Sha, parent: Sha | null): Promise<Sha> {
+  const args = ["commit-tree", ...(parent ? ["-p", parent] : []), "-m", "Work in progress", tree];
+  return gitSha(gitDir, args, { env: fixedIdentity });
 }
 
 async function explainFailure(gitDir: string, patch: Buffer, stderr: string): Promise<Applied> {

@@ -70,7 +70,7 @@ function written(request: Promise<unknown>): Promise<Written<null>> {
 }
 
 async function createCommit(api: Api, wanted: NewCommit): Promise<{ commit: Sha; tree: Sha }> {
-  const { parent, parentTree, message, files } = wanted;
+  const { parent, merged, parentTree, message, files } = wanted;
   const { git } = api.octokit.rest;
   let tree = parentTree;
   let batch: TreeEntry[] = [];
@@ -87,8 +87,9 @@ async function createCommit(api: Api, wanted: NewCommit): Promise<{ commit: Sha;
     batch.push(entry);
     bytes += size;
   }
-  await writeBatch();
-  const commit = (await git.createCommit({ ...api.at, message, tree, parents: [parent] })).data.sha;
+  if (batch.length > 0) await writeBatch();
+  const parents = merged ? [parent, merged] : [parent];
+  const commit = (await git.createCommit({ ...api.at, message, tree, parents })).data.sha;
   return { commit, tree };
 }
 

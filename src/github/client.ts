@@ -18,6 +18,9 @@ export type Api = {
   app: { id: number; slug: string };
   /** For git: they can only read this repository. */
   readTokens: Tokens;
+  /** The names of those that the installation has granted. */
+  permissions(): Promise<string[]>;
+  redact(text: string): string;
   clock: Clock;
   /** Keeps an answer that cannot change, such as a file at a commit. */
   remember<T>(key: string, read: () => Promise<T>): Promise<T>;
@@ -49,7 +52,7 @@ export function serverOctokit({ baseUrl, log }: AppClient, auth: object): Octoki
   return withTimeLimit(new ServerOctokit({ baseUrl, log, ...withoutProbotsPacing, ...auth }));
 }
 
-export type MintedToken = { token: string; expiresAt: number };
+export type MintedToken = { token: string; expiresAt: number; permissions?: string[] };
 
 type TokenScope = { repository_ids?: number[]; permissions?: { contents?: "read"; metadata?: "read" } };
 
@@ -58,7 +61,7 @@ export async function createToken(client: AppClient, installation_id: number, sc
   const { data } = await client.appOctokit.rest.apps.createInstallationAccessToken({ installation_id, ...scope });
   const expiresAt = Date.parse(data.expires_at);
   client.secrets.add(data.token, expiresAt);
-  return { token: data.token, expiresAt };
+  return { token: data.token, expiresAt, permissions: Object.keys(data.permissions ?? {}) };
 }
 
 /** The limit is set on `fetch`, so it holds for each try, and the wait for a turn does not count. */

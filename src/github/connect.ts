@@ -26,13 +26,14 @@ export function identityOf({ appOctokit }: AppClient): () => Promise<Api["app"]>
   };
 }
 
-export function connectToGitHub(options: ConnectOptions): Connect {
+/** A token keeps the permissions that it was made with, so `forgetTokens` is for when an installation grants more. */
+export function connectToGitHub(options: ConnectOptions): Connect & { forgetTokens(): void } {
   const { clock, secrets, meter } = options;
   const pacers = new Map<number, Pacer>();
   const minted: KeptTokens = new LRUCache({ max: 400 });
   const answers = new LRUCache<string, { value: unknown }>({ max: 1000 });
 
-  return async (repository, fence) => {
+  const connect: Connect = async (repository, fence) => {
     const { installationId, repositoryId, owner, repo } = repository;
     if (!isServed(options.owners, owner)) throw new NoAccess(`PLANFIRST_OWNERS does not name ${owner}.`);
     const name = [installationId, repositoryId, owner, repo].join("/");
@@ -62,6 +63,8 @@ export function connectToGitHub(options: ConnectOptions): Connect {
       at: { owner, repo },
       app,
       readTokens: keptTokens(minted, `${name}/read`, mintForGit, clock),
+      permissions: () => tokens.current().then(() => minted.get(name)?.permissions ?? []),
+      redact: (text) => secrets.redact(text),
       clock,
       async remember<T>(key: string, read: () => Promise<T>): Promise<T> {
         const answer = answers.get(`${name}/${key}`) ?? { value: await read() };
@@ -70,4 +73,5 @@ export function connectToGitHub(options: ConnectOptions): Connect {
       },
     };
   };
+  return Object.assign(connect, { forgetTokens: () => minted.clear() });
 }

@@ -3,11 +3,13 @@ import type { Clones } from "../git/clones.ts";
 import type { Login } from "../run/issue.ts";
 import { branchWriter } from "./branch-writer.ts";
 import type { Connect } from "./connect.ts";
-import { orNotFound } from "./errors.ts";
+import { orNotFound, orRefusal } from "./errors.ts";
+import { readImages } from "./images.ts";
+import { readMergeChecks } from "./merge-checks.ts";
 import { perform } from "./perform.ts";
 import { addressesOf, branchHeads, readPlan, readSettings } from "./repository.ts";
 import { listChecks, show } from "./show.ts";
-import { readSnapshot } from "./snapshot.ts";
+import { readLinked, readSnapshot } from "./snapshot.ts";
 
 /** The engine's forge, on GitHub. */
 export function gitHubForge(connect: Connect, clones: Clones): Ports["openForge"] {
@@ -31,6 +33,18 @@ export function gitHubForge(connect: Connect, clones: Clones): Ports["openForge"
         }
         return maintainers;
       },
+      async teamsOf(username, teams) {
+        const own: string[] = [];
+        for (const team of teams) {
+          const [org = "", team_slug = ""] = team.split("/");
+          const reply = await orRefusal(api.octokit.rest.teams.getMembershipForUserInOrg({ org, team_slug, username }));
+          if (reply.kind === "done" && reply.value.data.state === "active") own.push(team);
+        }
+        return own;
+      },
+      readMergeChecks: (pull, branch) => readMergeChecks(api, pull, branch),
+      readLinked: (number) => readLinked(api, number),
+      readImages: (issue, urls) => readImages(api, issue, urls),
       planBlobAt: async (commit, path) => (await readPlan(api, commit, path))?.blob ?? null,
       async lastChangeTo(path, head) {
         const [latest] = (await repos.listCommits({ ...at, sha: head, path, per_page: 1 })).data;

@@ -3,6 +3,7 @@ import type { Effect } from "../run/effect.ts";
 import { compareTimes } from "../run/issue.ts";
 import type { Api } from "./client.ts";
 import { orNotFound, orRefusal, refusalOf } from "./errors.ts";
+import { replyInReview } from "./reply-in-review.ts";
 
 type EffectOf<Kind extends Effect["kind"]> = Extract<Effect, { kind: Kind }>;
 
@@ -33,6 +34,8 @@ async function write(api: Api, issue: number, effect: Exclude<Effect, { kind: "o
       const { pull, commentId, body } = effect;
       return pulls.createReplyForReviewComment({ ...at, pull_number: pull, comment_id: commentId, body });
     }
+    case "reply-in-review":
+      return replyInReview(api, effect);
     case "edit-comment":
       return issues.updateComment({ ...at, comment_id: effect.commentId, body: effect.body });
     case "edit-reply":

@@ -18,7 +18,7 @@ export async function readBranch(api: Api, head: Sha, base: BaseBranch, planPath
   const { behind, mergeBase } = comparison;
   const readPaths = async (): Promise<string[]> => pathsOf(await comparisonPage(api, mergeBase, base.head, 1));
   const changedOnBase = behind ? await api.remember(`paths/${mergeBase}/${base.head}`, readPaths) : [];
-  return { head, baseBranch: base.name, ...comparison, changedOnBase, plan };
+  return { head, baseBranch: base.name, baseHead: base.head, ...comparison, changedOnBase, plan };
 }
 
 function compare(api: Api, base: Sha, head: Sha): Promise<BranchComparison> {

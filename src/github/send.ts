@@ -88,7 +88,7 @@ function classify({ method, url, query }: RequestOptions): WriteKind | null {
   if (method === "GET") return null;
   if (url.endsWith("/graphql")) {
     if (typeof query !== "string" || !/^\s*mutation\b/.test(query)) return null;
-    return query.includes("updateRefs") ? "commit" : "other";
+    return query.includes("updateRefs") ? "commit" : query.includes("addPullRequestReview") ? "content" : "other";
   }
   if (/\/git\/|\/merges$/.test(url)) return "commit";
   if (method === "POST" && url.endsWith("/replies")) return "reply";

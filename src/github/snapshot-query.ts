@@ -9,7 +9,7 @@ function connection(name: string, fields: string, after = ""): string {
 
 const commentFields = `${written} createdAt`;
 const reviewFields = `${written} submittedAt state commit { oid }`;
-const threadCommentFields = `${commentFields} diffHunk pullRequestReview { fullDatabaseId }`;
+const threadCommentFields = `${commentFields} diffHunk pullRequestReview { fullDatabaseId state }`;
 const threadFields = `id path isResolved isOutdated subjectType diffSide originalLine originalStartLine
   ${connection("comments", threadCommentFields)}`;
 
@@ -34,6 +34,14 @@ export const snapshotQuery = `query Snapshot(
       ${connection("reviews", reviewFields)}
       ${connection("reviewThreads", threadFields)}
     }
+  }
+}`;
+
+const linkedFields = `title body lastEditedAt author { __typename login } comments(first: 100) { nodes { ${commentFields} } }`;
+
+export const linkedQuery = `query Linked($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) {
+    linked: issueOrPullRequest(number: $number) { ... on Issue { ${linkedFields} } ... on PullRequest { ${linkedFields} } }
   }
 }`;
 
@@ -77,7 +85,7 @@ export const reviewSchema = writtenSchema.extend({
 
 const threadCommentSchema = commentSchema.extend({
   diffHunk: z.string(),
-  pullRequestReview: z.object({ fullDatabaseId: id }).nullable(),
+  pullRequestReview: z.object({ fullDatabaseId: id, state: z.string() }).nullable(),
 });
 
 export const threadSchema = z.object({
@@ -115,6 +123,12 @@ export const pullSchema = z.object({
   reviews: paged("PullRequest", "reviews", reviewFields, reviewSchema),
   reviewThreads: paged("PullRequest", "reviewThreads", threadFields, threadSchema),
 });
+
+const linked = writtenSchema
+  .pick({ body: true, lastEditedAt: true, author: true })
+  .extend({ title: z.string(), comments: z.object({ nodes: commentSchema.array() }) });
+
+export const linkedSchema = z.object({ repository: z.object({ linked: linked.nullable() }) });
 
 export const snapshotSchema = z.object({
   repository: z.object({

@@ -3,6 +3,7 @@ import { NoAccess } from "../engine/ports.ts";
 import type { Sha } from "../git/objects.ts";
 import type { Intent } from "../run/intent.ts";
 import { GHOST } from "../run/issue.ts";
+import type { LinkedNow } from "../run/links.ts";
 import type { Comment, Pull, Review, Snapshot, Thread } from "../run/snapshot.ts";
 import type { Api } from "./client.ts";
 import { commitsBefore, readBranch, readSettings } from "./repository.ts";
@@ -14,6 +15,12 @@ const partialAnswer = z.object({
   data: z.object({ repository: z.looseObject({}).nullable() }),
 });
 
+function withoutMissingIssue(error: unknown): unknown {
+  const partial = partialAnswer.safeParse(error).data?.data;
+  if (partial?.repository === null) throw new NoAccess("The repository is deleted, or hidden from the app.");
+  return partial ?? Promise.reject(error);
+}
+
 /** One query for what can change. What depends only on a commit, such as the plan, is read once for each commit. */
 export async function readSnapshot(
   api: Api,
@@ -23,11 +30,7 @@ export async function readSnapshot(
   const ofBranch = { branch: `refs/heads/${run?.branch ?? ""}`, hasBranch: run !== null };
   const ofPull = { pull: run?.pull ?? 0, hasPull: typeof run?.pull === "number" };
   const variables = { ...api.at, issue, ...ofBranch, ...ofPull };
-  const answer = await api.octokit.graphql(query.snapshotQuery, variables).catch((error: unknown) => {
-    const partial = partialAnswer.safeParse(error).data?.data;
-    if (partial?.repository === null) throw new NoAccess("The repository is deleted, or hidden from the app.");
-    return partial ?? Promise.reject(error);
-  });
+  const answer = await api.octokit.graphql(query.snapshotQuery, variables).catch(withoutMissingIssue);
   const { url, defaultBranchRef, ref, pullRequest, ...repository } = query.snapshotSchema.parse(answer).repository;
 
   const toBranch = (found: typeof ref): Snapshot["defaultBranch"] =>
@@ -40,7 +43,16 @@ export async function readSnapshot(
     run && ref && base ? readBranch(api, ref.target.oid, base, run.planPath) : null,
     pullRequest ? readPull(api, pullRequest, base?.head) : null,
   ]);
-  return { repositoryUrl: url, defaultBranch, settingsFile, issue: issueNow, branch, pull };
+  return { repositoryUrl: url, appName: api.app.slug, defaultBranch, settingsFile, issue: issueNow, branch, pull };
+}
+
+export async function readLinked(api: Api, number: number): Promise<LinkedNow | null> {
+  const answer = await api.octokit.graphql(query.linkedQuery, { ...api.at, number }).catch(withoutMissingIssue);
+  const { linked } = query.linkedSchema.parse(answer).repository;
+  if (!linked) return null;
+  const { title, body, author, lastEditedAt: editedAt } = linked;
+  const comments = linked.comments.nodes.map((comment) => toComment(api, comment));
+  return { number, title, body, author: author?.login ?? GHOST, editedAt, comments };
 }
 
 async function readIssue(api: Api, issue: z.infer<typeof query.issueSchema> | null): Promise<Snapshot["issue"]> {
@@ -78,7 +90,9 @@ async function readPull(api: Api, pull: z.infer<typeof query.pullSchema>, base: 
 
 async function readThread(api: Api, thread: z.infer<typeof query.threadSchema>): Promise<Thread> {
   const { id, path, originalLine: to, originalStartLine: from } = thread;
-  const comments = await allPages(api, id, thread.comments);
+  const all = await allPages(api, id, thread.comments);
+  // The app sees the replies in a review of its own that it has not submitted yet.
+  const comments = all.filter(({ pullRequestReview }) => pullRequestReview?.state !== "PENDING");
   const side = thread.diffSide === "LEFT" ? "old" : "new";
   return {
     id,

@@ -1,7 +1,23 @@
 import type { Clone } from "../git/clones.ts";
-import type { Sha } from "../git/objects.ts";
+import type { BaseToMerge, Sha } from "../git/objects.ts";
+import { lockCommand } from "../project/lock-files.ts";
 
 type BranchAt = { base?: Sha; commit: Sha; planPath: string };
+
+/** What the base has done to the files that conflict or, if none does, to all. */
+export async function changesOnBase(
+  { merge, conflicts }: { merge: BaseToMerge; conflicts: string[] },
+  clone: Clone,
+  maxBytes: number,
+): Promise<string> {
+  const all = (await clone.changes(merge.since, merge.commit)).filter(({ path }) => !lockCommand(path));
+  const conflicting = all.filter(({ path }) => conflicts.includes(path));
+  return clone.diff(
+    merge.since,
+    await clone.withChanges(merge.since, conflicting.length > 0 ? conflicting : all),
+    maxBytes,
+  );
+}
 
 /** What the pull request changes, for a model that has the plan already. */
 export async function diffWithoutPlan(branch: BranchAt, clone: Clone, maxBytes: number): Promise<string> {

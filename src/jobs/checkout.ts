@@ -1,5 +1,7 @@
 import { settingsPath } from "../config/settings.ts";
-import type { Sha } from "../git/objects.ts";
+import type { Clone } from "../git/clones.ts";
+import type { Merged } from "../git/merge.ts";
+import type { BaseToMerge, Sha } from "../git/objects.ts";
 import type { Applied } from "../git/patches.ts";
 import { missingIn } from "../project/missing.ts";
 import type { Patch } from "../run/result.ts";
@@ -100,5 +102,11 @@ export function nullIfSetupFailed(error: unknown): null {
 export async function applyStored({ clone, patches }: JobContext, patch: Patch, onto: Sha): Promise<Applied> {
   await clone.fetch(patch.base);
   await clone.fetch(onto);
-  return clone.apply(await patches.load(patch.id), onto);
+  const start = patch.merge ? (await automaticMerge(clone, onto, patch.merge)).commit : onto;
+  return clone.apply(await patches.load(patch.id), start);
+}
+
+export async function automaticMerge(clone: Clone, head: Sha, base: BaseToMerge): Promise<Merged> {
+  for (const commit of [base.commit, head, base.since]) await clone.fetch(commit);
+  return clone.merge(head, base);
 }

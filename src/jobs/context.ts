@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import type { BranchWriter } from "../git/branch-writer.ts";
 import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
-import { type Model, ModelError, type ModelErrorKind, type Models } from "../model/model.ts";
+import { type Image, type Model, ModelError, type ModelErrorKind, type Models } from "../model/model.ts";
 import type { CommandResult } from "../run/command-result.ts";
 import type { Job, Order } from "../run/job.ts";
 import type { Committed, Fault } from "../run/result.ts";
@@ -22,6 +22,10 @@ export type JobContext = Omit<AgentSession, "progress"> & {
   base?: Order["base"];
   /** The approved plan's own setup commands. */
   planSetup?: string[];
+  /** Where the run stands, for a job that answers people. */
+  status?: string;
+  /** By address: those of the images that can be read. */
+  readImages(urls: string[]): Promise<Map<string, Image>>;
   checkpoint: CheckpointStore;
   /** Tells people at once of something that may be holding the job up. */
   warn(text: string): void;

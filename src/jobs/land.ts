@@ -58,16 +58,19 @@ async function apply({ change, onto }: LandJob, context: JobContext): Promise<Ap
 }
 
 async function makeCommit(job: LandJob, { clone, branch }: JobContext, tree: Sha): Promise<Sha> {
-  const { onto, message, verifiedTree } = job;
+  const { change, onto, message, verifiedTree } = job;
   if (verifiedTree !== null && tree !== verifiedTree) {
     throw new Error(`Tree ${tree} is not the verified ${verifiedTree}.`);
   }
-  const changes = await clone.changes(onto, tree);
+  const merged = change.kind === "patch" ? change.patch.merge?.commit : undefined;
+  // A merge is built on the base's tree, so that only the pull request's own files are sent.
+  const changes = await clone.changes(merged ?? onto, tree);
   // A person has pushed the very same change.
-  if (changes.length === 0) return onto;
+  if (changes.length === 0 && !merged) return onto;
 
   const files = changes.map(({ path, mode, newBlob }) => ({ path, mode, blob: newBlob, read: clone.readBlob }));
-  const made = accepted(await branch.commit({ parent: onto, parentTree: await clone.treeOf(onto), message, files }));
+  const parentTree = await clone.treeOf(merged ?? onto);
+  const made = accepted(await branch.commit({ parent: onto, merged, parentTree, message, files }));
   if (made.tree !== tree) throw new Error(`GitHub made tree ${made.tree} of a change whose tree is ${tree}.`);
   return made.commit;
 }

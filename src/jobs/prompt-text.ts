@@ -40,6 +40,10 @@ export function issueText({ title, body, author }: IssueText): string {
   return `Title, then text, by ${author}:\n${quoted(visibleText(title))}\n>\n${quoted(text || "(no text)")}`;
 }
 
+export function runStatus(status: string | undefined): string | undefined {
+  return status && `# Where the run stands\n\nFrom the app's own record, in case someone asks.\n${quoted(status)}`;
+}
+
 /** The id by which the model replies. */
 const feedbackId = (index: number): string => `F${index + 1}`;
 

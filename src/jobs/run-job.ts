@@ -1,8 +1,10 @@
 import type { Job } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { change } from "./change/change.ts";
+import { resolveConflicts } from "./change/resolve-conflicts.ts";
 import { type JobContext, JobFault } from "./context.ts";
 import { catchUp, land } from "./land.ts";
+import { tryMerge } from "./merge.ts";
 import { plan } from "./plan/plan.ts";
 import { probeFurther } from "./proof/run-probes.ts";
 import { review } from "./review.ts";
@@ -31,7 +33,9 @@ function run(job: Job, context: JobContext): Promise<Outcome | null> {
     case "survey":
       return survey(job, context);
     case "change":
-      return change(job, context);
+      return job.assignment.kind === "conflict"
+        ? resolveConflicts(job, job.assignment.merge, context)
+        : change(job, context);
     case "verify":
       return verify(job, context);
     case "probe":
@@ -42,6 +46,8 @@ function run(job: Job, context: JobContext): Promise<Outcome | null> {
       return land(job, context);
     case "catch-up":
       return catchUp(job, context);
+    case "try-merge":
+      return tryMerge(job, context);
     case "summarise":
       return summarise(job, context);
     case "suggest":

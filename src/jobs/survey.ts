@@ -26,6 +26,7 @@ export async function survey(job: SurveyJob, context: JobContext): Promise<Surve
   return {
     kind: "surveyed",
     owners: ownersOf(codeowners, paths),
+    ownerGroups: ownerGroupsOf(codeowners, paths),
     unsupported: await clone.unsupported(job.commit, paths),
     ignored: ignoredAmong(created, await clone.texts(job.commit, ignoreFiles)),
     lacks,
@@ -49,14 +50,25 @@ export function ignoredAmong(paths: string[], ignoreFiles: Record<string, string
 
 /** Who owns any of `paths`, each once. Teams are slugs without their organisation; e-mail addresses are left out. */
 export function ownersOf(codeowners: string, paths: string[]): { users: string[]; teams: string[] } {
-  const rules = codeowners.split(/\r\n|[\r\n]/).flatMap(parseRule);
-  const owners = paths.flatMap((path) => rules.findLast((rule) => rule.matches(path))?.owners ?? []);
-  const handles = owners.filter((owner) => owner.startsWith("@")).map((owner) => owner.slice(1));
+  const handles = handlesByPath(codeowners, paths).flat();
   const distinct = [...new Map(handles.map((handle) => [handle.toLowerCase(), handle])).values()];
   return {
     users: distinct.filter((handle) => !handle.includes("/")),
     teams: distinct.filter((handle) => handle.includes("/")).map((handle) => handle.replace(/^.*\//, "")),
   };
+}
+
+/** The owners of each owned path, in lower case, and each such group once. */
+export function ownerGroupsOf(codeowners: string, paths: string[]): string[][] {
+  const groups = handlesByPath(codeowners, paths).map((handles) => handles.join(" ").toLowerCase());
+  return [...new Set(groups)].filter((group) => group !== "").map((group) => group.split(" "));
+}
+
+function handlesByPath(codeowners: string, paths: string[]): string[][] {
+  const rules = codeowners.split(/\r\n|[\r\n]/).flatMap(parseRule);
+  return paths
+    .map((path) => rules.findLast((rule) => rule.matches(path))?.owners ?? [])
+    .map((owners) => owners.filter((owner) => owner.startsWith("@")).map((owner) => owner.slice(1)));
 }
 
 const isOwner = (word: string): boolean => /^@[\w-]+(?:\/[\w.-]+)?$|^[^@]+@[^@]+$/.test(word);

@@ -9,8 +9,9 @@ import type { Outcome, Verified } from "../run/result.ts";
 import type { SetupReport } from "../run/setup-report.ts";
 import { applyStored, howToInstall, onCleanCheckout, type SetUpWorkspace, SetupFault } from "./checkout.ts";
 import { type JobContext, JobFault } from "./context.ts";
+import { beginMerge, sidesOf } from "./merge.ts";
 import { preflight } from "./preflight.ts";
-import { prove } from "./proof/prove.ts";
+import { proveAgainst } from "./proof/prove.ts";
 import { runApproved, runCommands } from "./proof/trial.ts";
 
 type CommandRuns = Pick<Verified, "runs" | "flaky" | "setup" | "proof" | "oldTestFailure">;
@@ -48,11 +49,13 @@ async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise
     const { runs, flaky } = await runCommands(context, workspace, job.commands);
     if (job.prove) await stopIfNotInstalled(job, context, target, runs);
     if (!job.prove || !runs.every(passed)) return { runs, flaky, setup };
+    const base = job.patch?.merge;
+    const parents = base ? await sidesOf(context, await beginMerge(context.clone, job.commit, base)) : [job.commit];
     return {
       runs,
       flaky,
       setup,
-      ...(await prove(context, workspace, job.prove, { parent: job.commit, commit: target, runs })),
+      ...(await proveAgainst(parents, context, workspace, job.prove, { commit: target, runs })),
     };
   }
   const run = (): Promise<CommandRuns | SetupFault> =>

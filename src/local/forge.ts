@@ -11,7 +11,8 @@ export type LocalWork = { branch: LocalBranch; plan: PlanFile | null; settings?:
 /** The user's own repository as a forge: a branch, with no issue, pull request or checks to write to. */
 export function localForge(session: Session, work: LocalWork): Forge {
   const { repository, clone } = session;
-  const settingsFile = { settings: { ...session.settings, approvals: 1, ...work.settings }, problems: [] };
+  const userAlone = { approvals: 1, approvers: undefined, selfApproval: true };
+  const settingsFile = { settings: { ...session.settings, ...userAlone, ...work.settings }, problems: [] };
   const baseBranch = repository.branch ?? "HEAD";
 
   async function readBranch(): Promise<Branch | null> {
@@ -27,6 +28,7 @@ export function localForge(session: Session, work: LocalWork): Forge {
         .map(([sha = "", ...parents]) => ({ sha, parents })),
       changedPaths: (await clone.changes(base, head)).map(({ path }) => path),
       baseBranch,
+      baseHead: base,
       mergeBase: base,
       behind: false,
       changedOnBase: [],
@@ -45,6 +47,10 @@ export function localForge(session: Session, work: LocalWork): Forge {
     }),
     readSettings: async () => settingsFile,
     maintainersAmong: async (logins) => new Set(logins),
+    teamsOf: async () => [],
+    readMergeChecks: async () => ({ ci: { failures: [], results: [], lacks: [] }, mustBeUpToDate: false }),
+    readLinked: async () => null,
+    readImages: async () => new Map(),
     planBlobAt: async () => null,
     lastChangeTo: async () => null,
     branchHeads: async () => new Map(),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Usage } from "../run/usage.ts";
 import { parseJsonAs } from "../text/json.ts";
 import type { RequestResult } from "./failure.ts";
-import type { Message, ModelReply, ModelRequest, ToolCall, ToolSpec } from "./model.ts";
+import type { Image, Message, ModelReply, ModelRequest, ToolCall, ToolSpec } from "./model.ts";
 
 /** What differs between the APIs. */
 export type ModelApi = {
@@ -38,6 +38,8 @@ type SentCall = { id: string; name: string; args: unknown };
 
 /** Leaves out the other fields that a tool has, which a server may refuse. */
 export const specOf = ({ name, description, parameters }: ToolSpec): ToolSpec => ({ name, description, parameters });
+
+export const dataUrlOf = ({ type, base64 }: Image): string => `data:${type};base64,${base64}`;
 
 /** Servers leave out counts, or all of them, and a reply is usable without. */
 export const tokenCount = z.number().nonnegative().catch(0);

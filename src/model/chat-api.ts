@@ -6,7 +6,7 @@ import type {
 import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
 import { parseJsonAs } from "../text/json.ts";
-import { cachedTokens, callRepairer, type ModelApi, specOf, tokenCount, withoutThinking } from "./api.ts";
+import { cachedTokens, callRepairer, dataUrlOf, type ModelApi, specOf, tokenCount, withoutThinking } from "./api.ts";
 import { filtered, readFailure } from "./failure.ts";
 import type { Message, ModelReply } from "./model.ts";
 
@@ -62,8 +62,13 @@ export const chatApi: ModelApi = {
 
 function toChatMessage(message: Message): ChatCompletionMessageParam {
   switch (message.role) {
-    case "user":
-      return { role: "user", content: message.text.toWellFormed() };
+    case "user": {
+      const text = message.text.toWellFormed();
+      const images = message.images?.map(
+        (image) => ({ type: "image_url", image_url: { url: dataUrlOf(image) } }) as const,
+      );
+      return { role: "user", content: images ? [{ type: "text", text }, ...images] : text };
+    }
     case "tool":
       return { role: "tool", tool_call_id: message.callId, content: message.text.toWellFormed() };
     case "assistant":

@@ -41,6 +41,8 @@ const overflow =
 // A server that lacks the path /v1/responses quotes it too, after the method.
 const noTools = /(?<!POST\W+)v1\/responses|tool-call-parser|enable-auto-tool-choice|--jinja|support tool/i;
 const unknownModel = /model_not_found|not a valid model|invalid model|unknown.model|model\b.{0,100}\bnot exist/i;
+// llama.cpp says so with a 500, and OpenRouter with a 404.
+const noImages = /image input|support images?\b|multimodal/i;
 const refused = /invalid_prompt|_policy|content_filter|moderation|items are not persisted/i;
 
 /** Whether the server failed only because it could not read the tool call that its model wrote. */
@@ -68,7 +70,7 @@ function classify(status: number, text: string): ModelErrorKind {
   // Waiting cannot help a request that alone exceeds the limit for a minute; shrinking it can.
   if (status === 429) return /request too large/i.test(text) ? "overflow" : "rate-limited";
   if (status === 413 || overflow.test(text)) return "overflow";
-  if (refused.test(text)) return "refused";
+  if (refused.test(text) || noImages.test(text)) return "refused";
   if (noTools.test(text)) return "no-tools";
   if (status === 404 || unknownModel.test(text)) return "unknown-model";
   if (status === 403) return "forbidden";

@@ -62,8 +62,12 @@ export const messagesApi: ModelApi = {
 function toParameter(message: Message, replayReasoning: boolean): Anthropic.MessageParam {
   const text = message.text.toWellFormed();
   switch (message.role) {
-    case "user":
-      return { role: "user", content: [{ type: "text", text }] };
+    case "user": {
+      const images = (message.images ?? []).map(
+        ({ type, base64: data }) => ({ type: "image", source: { type: "base64", media_type: type, data } }) as const,
+      );
+      return { role: "user", content: [{ type: "text", text }, ...images] };
+    }
     case "tool":
       return { role: "user", content: [{ type: "tool_result", tool_use_id: message.callId, content: text }] };
     case "assistant": {

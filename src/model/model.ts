@@ -48,9 +48,14 @@ const modelReply = z.object({
   echo: z.unknown(),
 });
 
+export const imageTypes = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
+
+export type Image = z.infer<typeof image>;
+const image = z.object({ type: z.enum(imageTypes), base64: z.string() });
+
 export type Message = z.infer<typeof messageSchema>;
 export const messageSchema = z.discriminatedUnion("role", [
-  z.object({ role: z.literal("user"), text: z.string() }),
+  z.object({ role: z.literal("user"), text: z.string(), images: image.array().optional() }),
   modelReply,
   z.object({ role: z.literal("tool"), callId: z.string(), text: z.string() }),
 ]);

@@ -3,7 +3,7 @@ import type { ReasoningEffort } from "openai/resources/shared";
 import { z } from "zod";
 import { digest } from "../text/digest.ts";
 import { parseJsonAs } from "../text/json.ts";
-import { cachedTokens, callRepairer, type ModelApi, specOf, tokenCount, withoutThinking } from "./api.ts";
+import { cachedTokens, callRepairer, dataUrlOf, type ModelApi, specOf, tokenCount, withoutThinking } from "./api.ts";
 import { filtered, readFailure } from "./failure.ts";
 import type { Message, ModelReply, ToolCall } from "./model.ts";
 
@@ -48,8 +48,13 @@ export const responsesApi: ModelApi = {
 
 function toItems(message: Message, replayReasoning: boolean): ResponseInputItem[] {
   switch (message.role) {
-    case "user":
-      return [{ type: "message", role: "user", content: message.text.toWellFormed() }];
+    case "user": {
+      const text = message.text.toWellFormed();
+      const images = message.images?.map(
+        (image) => ({ type: "input_image", image_url: dataUrlOf(image), detail: "auto" }) as const,
+      );
+      return [{ type: "message", role: "user", content: images ? [{ type: "input_text", text }, ...images] : text }];
+    }
     case "tool":
       return [{ type: "function_call_output", call_id: message.callId, output: message.text.toWellFormed() }];
     case "assistant": {

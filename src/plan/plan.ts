@@ -62,7 +62,9 @@ export const planSchema = z.object({
     expectations: z.record(z.string(), z.string()),
     manual: z.object({ step: z.string(), expect: z.string() }).array(),
   }),
-  /** The sections that a person added. */
+  /** The slices that further pull requests are to bring. Left out if there are none. */
+  later: z.string().array().optional(),
+  /** The sections that a person added, and Later. */
   notes: z.object({ heading: z.string(), text: z.string() }).array(),
 });
 export type Reuse = Plan["reuse"][number];

@@ -28,7 +28,7 @@ const states: Record<Head["state"], Check["state"]> = {
 /** The checks that the head should carry. The whole comes last, so that it never runs ahead of its parts. */
 export function checks(status: Status): Check[] {
   if (!status.head) return [];
-  const steps = status.steps.filter(({ kind }) => kind !== "follow-up");
+  const steps = status.steps.filter(({ kind }) => kind === "task" || kind === "verification");
   return [...steps.map((step) => stepCheck(status, step)), overallCheck(status, status.head)];
 }
 

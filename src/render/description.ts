@@ -45,6 +45,10 @@ export function description(situation: RunWithStatus): string | null {
   const approach = markdown([
     ...section(heading(2, "Approach"), points),
     ...section(heading(2, "Breaks old behaviour"), breaks),
+    ...section(
+      heading(2, "Left for later pull requests"),
+      (plan?.later ?? []).map((slice) => quote(slice)),
+    ),
   ]);
   const outcome = plan && line(plan.outcome);
   if (stage.phase === "ended") {
@@ -68,7 +72,7 @@ export function description(situation: RunWithStatus): string | null {
     const intro = `Implementing #${ref.number}. ${approved} Each task reports in its own check.`;
     return markdown([notReadyNote(situation), intro, outcome, approach], MAX_BYTES);
   }
-  const partial = status.steps.some(({ kind, state }) => kind === "task" && state === "skipped");
+  const partial = plan?.later || status.steps.some(({ kind, state }) => kind === "task" && state === "skipped");
   const intro = `${partial ? "Part of" : "Closes"} #${ref.number}. ${approved}`;
   return markdown([intro, outcome, approach, ...status.summary, tokensUsed(status)], MAX_BYTES);
 }

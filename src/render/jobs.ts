@@ -23,6 +23,8 @@ export function jobTitle(job: Job): string {
       return "Commit";
     case "catch-up":
       return "Merge the base";
+    case "try-merge":
+      return "Look for conflicts with the base";
     case "summarise":
       return "Summary";
     case "suggest":
@@ -32,7 +34,8 @@ export function jobTitle(job: Job): string {
 
 function nameOf({ assignment }: ChangeJob): string {
   if (assignment.kind === "task") return assignment.task.id;
-  return assignment.kind === "follow-up" ? FOLLOW_UP : "Repair";
+  const names: Record<string, string> = { "follow-up": FOLLOW_UP, ci: "Repair of CI", conflict: "Merge of the base" };
+  return names[assignment.kind] ?? "Repair";
 }
 
 /** Plain text for the operator, which may quote a model or a command. */
@@ -56,6 +59,8 @@ export function describeOutcome(outcome: Outcome): string {
       return `landed ${short(outcome.commit)}`;
     case "caught-up":
       return outcome.refusal === null ? "caught up" : `refused: ${outcome.refusal}`;
+    case "merge-tried":
+      return counted(outcome.conflicts.length, "conflict");
     case "suggested":
       return outcome.reason === null ? "no plan suggested" : "suggested a plan";
     case "fault":

@@ -98,6 +98,16 @@ export function handoverComment(facts: Facts, ending: Ending): string {
   ]);
 }
 
+export function nextSliceComment({ run: { intent } }: Facts, later: string[]): string {
+  return markdown([
+    `${mentioned(intent.request.by)} #${intent.pull} is merged. Comment \`/plan next\` to have the next slice planned, or close this issue.`,
+    ...section(
+      strong("Left for later"),
+      later.map((slice) => quote(slice)),
+    ),
+  ]);
+}
+
 export function suggestionComment(reason: string, label: string): string {
   return `This issue may be worth a plan before any code: ${line(reason, 1_000)}\n\nA maintainer can add the label ${code(label)} or comment \`/plan\` to get one. If not, there is nothing to do.`;
 }
@@ -137,7 +147,9 @@ export function noticeText(
     case "approval-lapsed":
       return `${you} ${says.because === "edited" ? "The plan changed" : "There is new feedback"} since you approved, so the work is paused and the plan is back in review. Approve again to go on; verified tasks that the change does not affect are kept.`;
     case "pointer":
-      return `${you} Plain comments start nothing. To ask for a change, comment on the plan's lines, request changes in a review, or write \`/plan <text>\`.`;
+      return `${you} Plain comments start nothing. To ask for a change, comment on a file's lines, request changes in a review, or write \`/plan <text>\`.`;
+    case "run-ended":
+      return `${you} This run has ended, so your approval started nothing. To start afresh, comment \`/plan\` on the issue.`;
     case "help":
       return help();
     case "status":
@@ -190,6 +202,7 @@ const writes: Record<(Effect | ViewUpdate)["kind"], string> = {
   comment: "write a comment",
   "open-pull": "open the pull request",
   reply: "reply to a review comment",
+  "reply-in-review": "reply to review comments",
   "edit-comment": "edit a comment",
   "edit-reply": "edit a reply",
   "delete-comment": "delete a repeated comment",

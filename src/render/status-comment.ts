@@ -41,7 +41,8 @@ export function statusOnIssue(status: Status): string {
   const { pull, phase, idle, unread } = status;
   if (pull === null) return statusComment(status);
   if (phase === "ended") return markdown([statusComment(status), `Its plan was in #${pull}.`]);
-  const title = titlesOnIssue[idle ? "blocked" : phase];
+  const hasRedCi = phase === "done" && status.steps.some(({ kind }) => kind === "ci");
+  const title = hasRedCi ? "Ready for code review, but CI fails" : titlesOnIssue[idle ? "blocked" : phase];
   return markdown([`### ${title}`, `The plan and its progress are in #${pull}.`, ...paragraphs(...unread)]);
 }
 

@@ -6,6 +6,7 @@ import type { Intent, Request } from "./intent.ts";
 import { compareTimes, type Login } from "./issue.ts";
 import type { StartRefusal } from "./notice.ts";
 import type { IssueRecord, Run } from "./run.ts";
+import { sliceBefore } from "./slice.ts";
 import type { Comment, Snapshot } from "./snapshot.ts";
 import { noUsage } from "./usage.ts";
 
@@ -28,9 +29,11 @@ export function beginRun(record: IssueRecord, request: Request, snapshot: Snapsh
     .map(({ by, body }) => ({ by, text: visibleText(body).trim() }))
     .filter(({ text }) => text !== "");
 
+  const earlier = sliceBefore(record);
   const intent: Intent = {
     request,
     comments,
+    ...(earlier && { earlier }),
     branch,
     planPath: inPlanDir(snapshot, `${name}.md`),
     awaitsSettings: snapshot.settingsFile.problems.length > 0,
@@ -69,7 +72,7 @@ export function commentsBefore(
       index < commentCount &&
       (command === null || id < command.commentId) &&
       (editedAt === null || compareTimes(editedAt, at) < 0) &&
-      parseCommand(body) === null,
+      parseCommand(body, snapshot.appName) === null,
   );
 }
 

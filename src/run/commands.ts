@@ -1,15 +1,15 @@
-import { visibleText } from "../text/visible-text.ts";
 import { end } from "./absorb/ending.ts";
 import { choose, isRefusal, resume, type Steered } from "./absorb/steer.ts";
 import { type IssueFacts, tell, withIntent } from "./absorb/update.ts";
+import { addressedToApp } from "./address.ts";
 import type { Login } from "./issue.ts";
 import type { NoticeContent } from "./notice.ts";
-import { type Facts, FOLLOW_UP, VERIFICATION } from "./situation.ts";
+import { CI, CONFLICT, type Facts, FOLLOW_UP, VERIFICATION } from "./situation.ts";
 
 /** Who gave a command, and where. One in a review has neither `on` nor `commentId`. */
 export type Caller = { key: string; by: Login; on?: number; commentId?: number };
 
-/** `text` is all that follows `/plan`. If that is no command, `verb` is null. */
+/** `text` is all that the comment says to the app. If that is no command, `verb` is null. */
 export type Command = { verb: string | null; targets: string[]; remark: string; text: string };
 
 type Definition = {
@@ -60,31 +60,45 @@ export const commands: Record<string, Definition> = {
     steer: resume,
   },
   quit: { help: "End the run for good", steer: (facts, _, by) => end(facts, "quit", by) },
+  next: {
+    help: "After a merge: plan the next slice",
+    takesBareRemark: true,
+    nothingTo: { what: "to plan next", because: "that needs a merged plan which lists more under Later" },
+    steer: () => ({ kind: "nothing-to", verb: "next", target: null }),
+  },
   help: { help: "Show this table", answer: { kind: "help" } },
 };
 
-const step = String.raw`(?:t\d+|verification|follow-up)`;
+const step = String.raw`(?:t\d+|verification|follow-up|ci|conflict)`;
 const separator = String.raw`\s*,\s*(?:and\s+)?|\s+and\s+`;
 // Spaces alone separate steps only where the list clearly ends, since in "skip T1 T2 covers it" T2 begins the reason.
 const spacedSteps = String.raw`${step}(?:(?:${separator}|[ \t]+)${step})*(?=[ \t]*(?:$|[\r\n]|[:.!](?:\s|$)))`;
 const steps = `${spacedSteps}|${step}(?:(?:${separator})${step})*`;
 const syntax = new RegExp(String.raw`^([a-z]+)(?:\s+(${steps}))?(?:[\s:,.!]+(.*))?$`, "is");
 
-/** Null unless the comment begins with `/plan`. Words that only look like a command, as in "stop using Redis", are text. */
-export function parseCommand(body: string): Command | null {
-  const text = /^\/plan(?:\s+(.*))?$/is.exec(visibleText(body).trim())?.slice(1).join("");
-  if (text === undefined) return null;
-  const [, word = "", named = "", remark = ""] = syntax.exec(text) ?? [];
+/** Null unless the comment addresses the app. Words that only look like a command, as in "stop using Redis", are text. */
+export function parseCommand(body: string, appName?: string): Command | null {
+  const addressed = addressedToApp(body, appName);
+  if (!addressed) return null;
+  const { text, rest } = addressed;
+  // A command that stands alone in its paragraph may be followed by a greeting or a signature.
+  const [firstParagraph = ""] = rest.split(/\n\s*\n/);
+  const command = commandIn(rest) ?? commandIn(firstParagraph);
+  return { verb: null, targets: [], remark: "", ...command, text };
+}
+
+function commandIn(words: string): Omit<Command, "text"> | null {
+  const [, word = "", named = "", remark = ""] = syntax.exec(words) ?? [];
   const verb = word.toLowerCase();
   const definition = Object.hasOwn(commands, verb) ? commands[verb] : undefined;
   const targets = [...new Set(named.match(new RegExp(step, "gi"))?.map(stepId))];
   const fits = targets.length > 0 ? definition?.arguments : remark === "" || definition?.takesBareRemark;
-  return definition && fits ? { verb, targets, remark, text } : { verb: null, targets: [], remark: "", text };
+  return definition && fits ? { verb, targets, remark } : null;
 }
 
 /** A step as the app spells it, such as `T3` for `t03`. */
 export function stepId(named: string): string {
-  const known = [VERIFICATION, FOLLOW_UP].find((name) => name.toLowerCase() === named.toLowerCase());
+  const known = [VERIFICATION, FOLLOW_UP, CI, CONFLICT].find((name) => name.toLowerCase() === named.toLowerCase());
   return known ?? (/^t\d+$/i.test(named) ? `T${Number(named.slice(1))}` : named);
 }
 

@@ -32,9 +32,16 @@ export function taskCommitMessage(facts: Facts, { id, title, files }: Task): str
   return `${commitText(keepStart(subject, 200))}\n\nPlan-Task: ${id}`;
 }
 
+/** In git's own words, which commit linters let pass. */
+export function mergeCommitMessage(baseBranch: string, conflicts: string[]): string {
+  const resolved = conflicts.length > 0 ? `\n\n${commitText(`Conflicts in ${listed(conflicts, 20)}.`)}` : "";
+  return commitText(`Merge branch '${baseBranch}'`) + resolved;
+}
+
 const fixed = {
   repair: ["fix", "Repair what the last verification found"],
   review: ["fix", "Repair what the review found"],
+  ci: ["fix", "Repair what CI found"],
   followUp: ["fix", "Make the changes asked for in review"],
   planRemoval: ["docs", "Remove the plan file"],
 } as const;

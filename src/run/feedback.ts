@@ -4,7 +4,7 @@ import { remarkSchema } from "./issue.ts";
 import type { Comment } from "./snapshot.ts";
 
 export type FeedbackThread = z.infer<typeof threadSchema>;
-const threadSchema = z.object({
+export const threadSchema = z.object({
   id: z.string(),
   path: z.string(),
   /** As numbered when the thread began. Null for a comment on the whole file. */
@@ -26,6 +26,8 @@ export const feedbackSchema = z.object({
   thread: threadSchema.nullable(),
   /** It was meant as a note for a task, but came after the task was done. It needs neither a change nor a reply. */
   missedNote: z.literal(true).optional(),
+  /** It is for the planner, although it came while an approval was in force. */
+  aboutPlan: z.literal(true).optional(),
 });
 
 export const replyOutcomes = ["changed", "answered", "declined"] as const;
@@ -49,6 +51,10 @@ export function latestVersions(feedback: Feedback[], seen: string[] = []): Feedb
     if (!other || seen.indexOf(other.key) <= seen.indexOf(each.key)) latest.set(each.source, each);
   }
   return [...latest.values()];
+}
+
+export function isFromBot({ by }: Feedback): boolean {
+  return by.endsWith("[bot]");
 }
 
 export function isReviewBody({ source }: Feedback): boolean {

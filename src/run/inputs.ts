@@ -5,7 +5,7 @@ import type { Delivery, TerminalAction } from "./event.ts";
 import { type CommentKind, commentKey, type Feedback, type FeedbackThread } from "./feedback.ts";
 import { compareTimes, type IssueText, type Login, type Timestamp } from "./issue.ts";
 import { isSameLabel } from "./label.ts";
-import { hasLiveRun, type IssueRecord } from "./run.ts";
+import { hasLiveRun, type IssueRecord, type RunRecord, wasMarkedReady } from "./run.ts";
 import type { Comment, Pull, Review, Snapshot, Thread } from "./snapshot.ts";
 
 /** One thing that a person did. `key` names it, so that it is absorbed once however it is learnt of. */
@@ -15,8 +15,12 @@ type Action =
   /** `found`: by a sweep, which has no `issue` if the text was edited since. */
   | { kind: "labelled"; label: string; issue: IssueText | null; commentCount?: number; found: boolean }
   | { kind: "comment"; on: number; commentId: number; body: string; feedback: Feedback; issue: IssueText }
-  /** `review` is the state in which the review that carried it was submitted, as far as the app knows. */
-  | { kind: "feedback"; feedback: Feedback; reviewId: number | null; review: Review["state"] }
+  /**
+   * `review` is the state in which the review that carried it was submitted, as far as the app knows. `answersPerson`:
+   * it is a reply to someone other than the app.
+   */
+  | { kind: "feedback"; feedback: Feedback; reviewId: number | null; review: Review["state"]; answersPerson?: boolean }
+  | { kind: "bot-feedback"; feedback: Feedback }
   /** `delivered`: the commit is the webhook's word, which GitHub cannot have changed since. */
   | { kind: "approval"; reviewId: number; commit: Sha | null; delivered: boolean }
   | { kind: "change-request"; reviewId: number }
@@ -25,7 +29,7 @@ type Action =
 
 export type InputOf<Kind extends Input["kind"]> = Extract<Input, { kind: Kind }>;
 
-/** What people did that was not absorbed yet, oldest first. Bots do nothing that counts. */
+/** What people did that was not absorbed yet, oldest first. Of bots, only the threads of trusted ones count. */
 export function newInputs(record: IssueRecord, deliveries: Delivery[], snapshot: Snapshot): Input[] {
   const delivered = deliveries.flatMap((delivery) => inputsFromDelivery(delivery, record, snapshot));
   const found = inputsFromSnapshot(record, snapshot, approvingReviews(record, delivered));
@@ -80,17 +84,33 @@ function inputsFromDelivery({ id, event }: Delivery, record: IssueRecord, snapsh
   }
 }
 
-function inputsFromSnapshot(record: IssueRecord, { issue, pull }: Snapshot, approving: Set<number>): Input[] {
+function inputsFromSnapshot(record: IssueRecord, snapshot: Snapshot, approving: Set<number>): Input[] {
+  const { issue, pull } = snapshot;
   const { title, body, author } = issue;
   const commentsOn = (on: number, comments: Comment[]): Input[] =>
     comments.filter(isByPerson).map((comment) => commentInput(comment, on, { title, body, author }));
 
   const onPull = pull ? commentsOn(pull.number, pull.comments) : [];
-  if (!hasLiveRun(record)) return onPull;
+  const inReviews = pull ? inputsFromReviews(pull, approving) : [];
+  if (!hasLiveRun(record)) return [...onPull, ...(pull?.state === "open" ? inReviews : [])];
   const sinceStart = issue.comments.filter(
     ({ createdAt }) => compareTimes(createdAt, record.run.intent.request.at) >= 0,
   );
-  return [...commentsOn(record.ref.number, sinceStart), ...onPull, ...(pull ? inputsFromReviews(pull, approving) : [])];
+  return [...commentsOn(record.ref.number, sinceStart), ...onPull, ...inReviews, ...inputsFromBots(record, snapshot)];
+}
+
+/** What a bot says of a draft waits until the code is ready, and counts then if it still applies. */
+function inputsFromBots(record: RunRecord, { pull, settingsFile }: Snapshot): Input[] {
+  if (!pull || !wasMarkedReady(record)) return [];
+  const { trustedBots = [] } = settingsFile.settings;
+  return pull.threads.flatMap((thread): Input[] => {
+    const [first] = thread.comments;
+    if (first?.from !== "other-bot" || !trustedBots.includes(first.by.toLowerCase())) return [];
+    if (thread.resolved || thread.outdated || thread.path === record.run.intent.planPath) return [];
+    const by = `${first.by}[bot]`;
+    const feedback = { ...feedbackFrom("thread", { ...first, by }), thread: threadBefore(thread, 0) };
+    return [{ kind: "bot-feedback", key: feedback.source, by, at: first.createdAt, feedback }];
+  });
 }
 
 function commentInput(comment: Omit<Comment, "from">, on: number, issue: IssueText): Input {
@@ -119,7 +139,10 @@ function threadFeedback(thread: Thread, reviews: Review[]): Input[] {
     // A comment is dated when it is drafted, and may be edited then, long before its review is submitted.
     const times = [createdAt, editedAt ?? createdAt, review?.createdAt ?? createdAt];
     const at = times.reduce((latest, time) => (compareTimes(time, latest) > 0 ? time : latest));
-    return [{ kind: "feedback", key: feedback.key, by, at, feedback, reviewId, review: review?.state ?? "commented" }];
+    const answered = thread.comments.slice(0, index).findLast((earlier) => earlier.by !== by);
+    const answersPerson = answered !== undefined && answered.from !== "app";
+    const state = review?.state ?? "commented";
+    return [{ kind: "feedback", key: feedback.key, by, at, feedback, reviewId, review: state, answersPerson }];
   });
 }
 

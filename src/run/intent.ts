@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { planSchema } from "../plan/plan.ts";
 import { feedbackSchema } from "./feedback.ts";
-import { issueTextSchema, remarkSchema } from "./issue.ts";
+import { issueTextSchema, linkedSchema, remarkSchema, sliceSchema } from "./issue.ts";
+
+/** In place of a comment's id. */
+export const ISSUE_BODY = 0;
 
 export type Request = z.infer<typeof requestSchema>;
 export const requestSchema = z.object({
@@ -12,7 +15,7 @@ export const requestSchema = z.object({
   label: z.string(),
   /** How many comments the issue had at that time, if a label's webhook said so. */
   commentCount: z.number().optional(),
-  /** Null if the label started the run. */
+  /** Null if the label started the run. `commentId` is `ISSUE_BODY` for a mention in a new issue. */
   command: z.object({ commentId: z.number(), constraints: z.string() }).nullable(),
   /** Set if a local command started the run. `hasPlan`: the user gave the plan, so there is no first draft to write. */
   terminal: z.object({ hasPlan: z.boolean() }).optional(),
@@ -24,6 +27,8 @@ const roundSchema = z.object({
   number: z.number(),
   kind: z.enum(["revision", "follow-up"]),
   feedback: feedbackSchema.array(),
+  /** The number of the approval that was in force when it began. */
+  approval: z.number().optional(),
 });
 
 /** A maintainer's review that approves or requests changes. */
@@ -83,6 +88,13 @@ export const intentSchema = z.object({
   request: requestSchema,
   /** What maintainers and the issue's author had written when the run began. */
   comments: remarkSchema.array(),
+  linked: linkedSchema.array().optional(),
+  /** Links that the planner does not get, or not whole. */
+  unreadLinks: z
+    .object({ number: z.number(), because: z.enum(["too-many", "too-long", "edited"]) })
+    .array()
+    .optional(),
+  earlier: sliceSchema.optional(),
   branch: z.string(),
   planPath: z.string(),
   /** The settings file had problems when the run began, so the plan's folder is not known yet. */
@@ -116,5 +128,8 @@ export const intentSchema = z.object({
     plannedPaths: z.string().array(),
     /** Every commit that was ever on the branch. If a person removes one, the app does not put it back. */
     commits: z.string().array(),
+    /** Those who have acted in this run with write permission. */
+    maintainers: z.string().array().optional(),
+    ciFails: z.boolean().optional(),
   }),
 });

@@ -36,6 +36,19 @@ export const issueTextSchema = z.object({ title: z.string(), body: z.string(), a
 export type Remark = z.infer<typeof remarkSchema>;
 export const remarkSchema = z.object({ by: z.string(), text: z.string() });
 
+/** An issue or pull request that a request links. */
+export type Linked = z.infer<typeof linkedSchema>;
+export const linkedSchema = issueTextSchema.extend({ number: z.number(), comments: remarkSchema.array() });
+
+/** A merged run of the same issue. `later` is what its plan left for further pull requests. */
+export type Slice = z.infer<typeof sliceSchema>;
+export const sliceSchema = z.object({
+  pull: z.number(),
+  planText: z.string(),
+  summary: z.string().array(),
+  later: z.string().array(),
+});
+
 /** Negative if `a` is earlier, 0 within the same second. */
 export function compareTimes(a: Timestamp, b: Timestamp): number {
   return Math.floor(Date.parse(a) / 1000) - Math.floor(Date.parse(b) / 1000);

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { filledSettingsSchema } from "../config/settings.ts";
+import { baseToMergeSchema } from "../git/objects.ts";
 import { breakSchema, plannedFileSchema, taskSchema } from "../plan/plan.ts";
 import { probeResultSchema } from "../proof/proof.ts";
+import { ciFailureSchema } from "./ci.ts";
 import { commandResultSchema } from "./command-result.ts";
-import { feedbackSchema } from "./feedback.ts";
+import { feedbackSchema, threadSchema } from "./feedback.ts";
 import { requestSchema } from "./intent.ts";
-import { issueRefSchema, issueTextSchema, remarkSchema } from "./issue.ts";
+import { issueRefSchema, issueTextSchema, linkedSchema, remarkSchema, sliceSchema } from "./issue.ts";
 import { failedAttemptSchema, patchSchema, plannerQuestionSchema } from "./result.ts";
 
 const job = z.object({ key: z.string() });
@@ -21,10 +23,17 @@ export const planJobSchema = job.extend({
   issueNumber: z.number(),
   request: requestSchema,
   comments: remarkSchema.array(),
+  linked: linkedSchema.array().optional(),
+  earlier: sliceSchema.optional(),
   clarification: z.object({ questions: plannerQuestionSchema.array(), answer: remarkSchema.array() }).nullable(),
   /** Null for the first draft. `text` is null if the plan file is missing or unreadable. */
   revision: z
-    .object({ text: z.string().nullable(), feedback: feedbackSchema.array(), verifiedTasks: z.string().array() })
+    .object({
+      text: z.string().nullable(),
+      feedback: feedbackSchema.array(),
+      verifiedTasks: z.string().array(),
+      isApproved: z.boolean().optional(),
+    })
     .nullable(),
 });
 
@@ -53,7 +62,14 @@ export const changeJobSchema = job.extend({
   assignment: z.discriminatedUnion("kind", [
     z.object({ kind: z.literal("task"), task: taskSchema }),
     z.object({ kind: z.literal("repair"), runs: commandResultSchema.array() }),
-    z.object({ kind: z.literal("follow-up"), feedback: feedbackSchema.array() }),
+    z.object({
+      kind: z.literal("follow-up"),
+      feedback: feedbackSchema.array(),
+      /** What else was said on the pull request, since feedback may refer to it. */
+      discussion: z.object({ threads: threadSchema.array(), comments: remarkSchema.array() }).optional(),
+    }),
+    z.object({ kind: z.literal("ci"), failures: ciFailureSchema.array() }),
+    z.object({ kind: z.literal("conflict"), merge: baseToMergeSchema, conflicts: z.string().array() }),
     z.object({ kind: z.literal("defects"), defects: defect.array(), tests: patchSchema }),
   ]),
   files: plannedFileSchema.array(),
@@ -154,6 +170,16 @@ const land = job.extend({
 export type CatchUpJob = z.infer<typeof catchUp>;
 const catchUp = job.extend({ kind: z.literal("catch-up"), baseBranch: z.string() });
 
+/** Merges the base into `head` in the clone alone. `begun` is the commit of the base whose merge is already under way. */
+export type TryMergeJob = z.infer<typeof tryMerge>;
+const tryMerge = job.extend({
+  kind: z.literal("try-merge"),
+  head: z.string(),
+  merge: baseToMergeSchema,
+  begun: z.string().nullable(),
+  required: z.boolean(),
+});
+
 /** What happened to one assignment, for the model that writes the summary. */
 export type WorkRecord = z.infer<typeof workRecord>;
 const workRecord = z.object({
@@ -184,6 +210,7 @@ export const orderSchema = z.object({
     reviewJobSchema,
     land,
     catchUp,
+    tryMerge,
     summarise,
     suggest,
   ]),
@@ -194,4 +221,6 @@ export const orderSchema = z.object({
   settings: filledSettingsSchema,
   base: z.object({ branch: z.string(), commit: z.string() }).optional(),
   planSetup: z.string().array().optional(),
+  /** Where the run stands, as plain text, for a job that answers people. */
+  status: z.string().optional(),
 });

@@ -49,10 +49,18 @@ export function preflightKey(facts: Facts, base: Sha, commands: string[]): JobKe
   return jobKey(facts, "preflight", base, commands, { setup, services, env, image: image ?? undefined });
 }
 
+/** With `approvers`, a result that an earlier release stored will not do, since it lacks the owners' groups. */
 export function surveyKey(facts: Facts, base: Sha, files: PlannedFile[]): JobKey {
-  const { image } = facts.snapshot.settingsFile.settings;
+  const { image, approvers } = facts.snapshot.settingsFile.settings;
   const fields = files.map(({ action, path }) => ({ action, path }));
-  return jobKey(facts, "survey", base, fields, ...(image === null ? [] : [image]));
+  return jobKey(
+    facts,
+    "survey",
+    base,
+    fields,
+    ...(image === null ? [] : [image]),
+    ...(approvers ? ["owner groups"] : []),
+  );
 }
 
 /** Verified work outlives a new approval only if nothing that it was built on has changed. */

@@ -17,7 +17,15 @@ export type CommandRefusal = z.infer<typeof commandRefusalSchema>;
 
 const contentSchema = z.discriminatedUnion("kind", [
   z.object({
-    kind: z.enum(["not-maintainer", "answer-needs-maintainer", "pointer", "help", "status", "approval-waits"]),
+    kind: z.enum([
+      "not-maintainer",
+      "answer-needs-maintainer",
+      "pointer",
+      "help",
+      "status",
+      "approval-waits",
+      "run-ended",
+    ]),
   }),
   z.object({ kind: z.enum(["empty-repository", "issue-closed", "edited-since-label"]) }),
   ...startRefusalSchema.options,

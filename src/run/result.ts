@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { unsupportedPathSchema } from "../git/objects.ts";
+import { baseToMergeSchema, unsupportedPathSchema } from "../git/objects.ts";
 import { planChangeSchema } from "../plan/plan.ts";
 import { commitStyles } from "../project/commit-style.ts";
 import { findingSchema } from "../proof/finding.ts";
@@ -13,10 +13,18 @@ export type JobKey = string;
 
 /** A stored patch, and the commit that it was made for. */
 export type Patch = z.infer<typeof patchSchema>;
-export const patchSchema = z.object({ id: z.string(), base: z.string() });
+export const patchSchema = z.object({
+  id: z.string(),
+  base: z.string(),
+  /** The patch applies to git's automatic merge of this into `base`, and lands with both as its parents. */
+  merge: baseToMergeSchema.optional(),
+});
 
 export type PlannerQuestion = z.infer<typeof plannerQuestionSchema>;
 export const plannerQuestionSchema = z.object({ text: z.string(), choices: z.string().array() });
+
+/** The addresses of the request's images that the planner saw. */
+const imagesRead = z.string().array().optional();
 
 export type Planned = z.infer<typeof planned>;
 const planned = z.object({
@@ -31,12 +39,14 @@ const planned = z.object({
   validAtOnce: z.boolean().optional(),
   /** Of a first draft: the repository's ways, which hold for the whole run. */
   customs: z.object({ commitStyle: z.enum(commitStyles), pullTemplate: z.string() }).optional(),
+  imagesRead,
 });
 
 export type Surveyed = z.infer<typeof surveyed>;
 const surveyed = z.object({
   kind: z.literal("surveyed"),
   owners: z.object({ users: z.string().array(), teams: z.string().array() }),
+  ownerGroups: z.string().array().array().optional(),
   /** Planned paths that lie in a submodule, or that Git LFS stores. */
   unsupported: unsupportedPathSchema.array(),
   /** Planned files that git ignores, each with the line that does it. */
@@ -51,7 +61,7 @@ export type Changed = z.infer<typeof changed>;
 const changed = z.object({
   kind: z.literal("changed"),
   subject: z.string(),
-  assignment: z.enum(["task", "repair", "follow-up", "defects"]),
+  assignment: z.enum(["task", "repair", "follow-up", "defects", "ci", "conflict"]),
   taskId: z.string().nullable(),
   patch: patchSchema,
   /** What `patch` leads to. Missing if an earlier release stored it. */
@@ -74,6 +84,8 @@ const changed = z.object({
   paths: z.string().array(),
   lines: z.number(),
   diff: z.string(),
+  /** Of a merge: where git could not do it alone. */
+  conflicts: z.string().array().optional(),
 });
 
 /** The task lists files that no commit of the app can change, so no model was called. */
@@ -119,6 +131,16 @@ const reviewed = z.object({
 export type Committed = z.infer<typeof committed>;
 const committed = z.object({ kind: z.literal("committed"), change: z.string(), onto: z.string(), commit: z.string() });
 
+/** How the base merges into `head`. `required`: a rule demands that, even if nothing conflicts. */
+export type MergeTried = z.infer<typeof mergeTried>;
+const mergeTried = z.object({
+  kind: z.literal("merge-tried"),
+  head: z.string(),
+  merge: baseToMergeSchema,
+  conflicts: z.string().array(),
+  required: z.boolean(),
+});
+
 export type Summarised = z.infer<typeof summarised>;
 const summarised = z.object({
   kind: z.literal("summarised"),
@@ -134,7 +156,7 @@ const fault = z.object({ kind: z.literal("fault"), message: z.string(), command:
 export type Outcome = z.infer<typeof outcomeSchema>;
 const outcomeSchema = z.discriminatedUnion("kind", [
   planned,
-  z.object({ kind: z.literal("asked"), questions: plannerQuestionSchema.array() }),
+  z.object({ kind: z.literal("asked"), questions: plannerQuestionSchema.array(), imagesRead }),
   surveyed,
   changed,
   unsupported,
@@ -148,6 +170,7 @@ const outcomeSchema = z.discriminatedUnion("kind", [
   committed,
   z.object({ kind: z.literal("landed"), commit: z.string() }),
   z.object({ kind: z.literal("caught-up"), commit: z.string().nullable(), refusal: z.string().nullable() }),
+  mergeTried,
   summarised,
   z.object({ kind: z.literal("suggested"), reason: z.string().nullable() }),
   fault,

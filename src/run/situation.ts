@@ -2,6 +2,7 @@ import type { Sha, UnsupportedPath } from "../git/objects.ts";
 import type { Task, TaskId } from "../plan/plan.ts";
 import type { Finding } from "../proof/finding.ts";
 import type { ProbeResult, Proof } from "../proof/proof.ts";
+import type { CiFailure } from "./ci.ts";
 import type { CommandResult } from "./command-result.ts";
 import type { Approval, Choice, Ending, Round, Verdict } from "./intent.ts";
 import type { Login } from "./issue.ts";
@@ -10,6 +11,7 @@ import type {
   Changed,
   FailedAttempt,
   Fault,
+  MergeTried,
   Planned,
   PlannerQuestion,
   Reviewed,
@@ -49,6 +51,7 @@ export type InReview = {
   plannerFailure: string | null;
   preflight: Verified | Fault | null;
   survey: Surveyed | null;
+  surveyFault?: Fault;
 };
 
 export type Revision = { round: Round; result: Planned; commit: Sha | null };
@@ -56,10 +59,22 @@ export type Revision = { round: Round; result: Planned; commit: Sha | null };
 export type Implementation = {
   phase: "implementing" | "blocked" | "done";
   approval: Approval;
+  /** All is verified on the head, and nothing conflicts. The repository's own CI has no part in that. */
+  finished: boolean;
+  /** Feedback that the planner is answering. Work goes on meanwhile, but none lands. */
+  revising: Round | null;
+  /** Those who requested changes before the code was ready. Nothing lands until they withdraw that. */
+  objectors: Login[];
   /** Why the base could not be merged in. */
   catchUpRefusal: string | null;
   tasks: { task: Task; work: Work }[];
   followUps: { round: Round; work: Work }[];
+  /** Null unless the base must be merged in. */
+  merge: { tried: MergeTried; work: Work } | null;
+  /** Why the app could not find out whether the base conflicts. */
+  mergeFault: Fault | null;
+  /** Null unless the repository's own CI fails on the finished head. */
+  ci: { failures: CiFailure[]; work: Work } | null;
   verification: LastVerification;
   review: Review;
   /** For each change that is on the branch or counts for a task, in the order in which they landed. */
@@ -123,8 +138,19 @@ export type Progress =
   /** A follow-up that needed replies and no code, or a review's repair that disputes every defect. */
   | { state: "answered"; change: Changed }
   | { state: "blocked"; cause: "attempts" | "removed" | "undone" | "workflow"; earlierWork: boolean }
+  /** Of a repair of CI: the model found nothing to change. */
+  | { state: "blocked"; cause: "declined"; earlierWork: boolean; change: Changed }
+  | { state: "blocked"; cause: NotStarted; earlierWork: boolean }
   | { state: "blocked"; cause: "unsupported"; earlierWork: boolean; paths: UnsupportedPath[] }
   | { state: "skipped"; by: Login; reason: string; through: TaskId | null };
+
+/** Why a repair of CI or a merge waits for a maintainer to ask for it. `spent`: the run has had its share. */
+export type NotStarted = "spent" | "fails-on-base" | "turned-off" | "pushed";
+
+/** The app only offers this work, so it holds nothing up. */
+export function isOffer(work: Work): boolean {
+  return work.state === "blocked" && ["fails-on-base", "turned-off", "pushed"].includes(work.cause);
+}
 
 export type WorkIn<State extends Work["state"]> = Extract<Work, { state: State }>;
 
@@ -142,9 +168,11 @@ export function isImplementation(stage: Stage): stage is Implementation {
   return "tasks" in stage;
 }
 
-/** The name by which checks, commands and buttons refer to the last verification and to a follow-up. */
+/** The names by which checks, commands and buttons refer to the steps that are not tasks. */
 export const VERIFICATION = "Verification";
 export const FOLLOW_UP = "Follow-up";
+export const CI = "CI";
+export const CONFLICT = "Conflict";
 
 export const MAX_ATTEMPTS = 3;
 
@@ -168,10 +196,12 @@ export function unrepairedDefects({ review }: Implementation): Work | null {
 export type NamedWork = { name: string; work: Work };
 
 /** What commands and messages can refer to. Of the follow-ups, only the latest can still be open. */
-export function namedWork({ tasks, followUps }: Implementation): NamedWork[] {
+export function namedWork({ tasks, followUps, merge, ci }: Implementation): NamedWork[] {
   return [
     ...tasks.map(({ task, work }) => ({ name: task.id, work })),
     ...followUps.slice(-1).map(({ work }) => ({ name: FOLLOW_UP, work })),
+    ...(merge ? [{ name: CONFLICT, work: merge.work }] : []),
+    ...(ci ? [{ name: CI, work: ci.work }] : []),
   ];
 }
 

@@ -1,11 +1,14 @@
 import type { SettingsFile } from "../config/settings.ts";
 import type { Sha } from "../git/objects.ts";
 import type { ParsedPlan } from "../plan/plan.ts";
+import type { CiReport } from "./ci.ts";
 import type { IssueText, Login, Timestamp } from "./issue.ts";
 
 /** GitHub's side of one issue, read in one go so that deciding needs no I/O. */
 export type Snapshot = {
   repositoryUrl: string;
+  /** By which people mention the app. */
+  appName?: string;
   /** Null in a repository with no commit. */
   defaultBranch: { name: string; head: Sha } | null;
   settingsFile: SettingsFile;
@@ -15,7 +18,14 @@ export type Snapshot = {
   pull: Pull | null;
   /** The repository's other live runs. */
   otherPlans: { pull: number; paths: string[] }[];
+  /** Read only while a plan waits for the approval of a team: which of those teams each approver is in. */
+  teams?: Record<Login, string[]>;
+  /** Read only once the plan has been carried out. */
+  mergeChecks?: MergeChecks;
 };
+
+/** What stands between the head and a merge, apart from the app's own checks. */
+export type MergeChecks = { ci: CiReport; mustBeUpToDate: boolean };
 
 export type Comment = {
   id: number;
@@ -38,6 +48,7 @@ export type Branch = {
   /** Where the head differs from the base, up to `MAX_CHANGED_PATHS`. */
   changedPaths: string[];
   baseBranch: string;
+  baseHead: Sha;
   mergeBase: Sha;
   behind: boolean;
   changedOnBase: string[];

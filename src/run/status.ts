@@ -41,10 +41,10 @@ export type Annotation = z.infer<typeof annotationSchema>;
 const stateSchema = z.enum(["waiting", "running", "paused", "verified", "blocked", "failed", "skipped"]);
 export type StepState = z.infer<typeof stateSchema>;
 
-/** A task, a follow-up, or the last verification. */
+/** A task, a follow-up, a merge of the base, the last verification, or a repair of CI. */
 const stepSchema = z.object({
-  kind: z.enum(["task", "follow-up", "verification"]),
-  /** As commands name it: `T1`, `Follow-up` or `Verification`. */
+  kind: z.enum(["task", "follow-up", "merge", "verification", "ci"]),
+  /** As commands name it: `T1`, `Follow-up`, `Conflict`, `Verification` or `CI`. */
   id: z.string(),
   /** Only a task has one. */
   title: z.string().nullable(),

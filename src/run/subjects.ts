@@ -34,13 +34,16 @@ export const subjects = {
   body: (on: Conversation): Subject => `${placeOf(on)} body`,
   draft: (pull: number): Subject => `${placeOf(pull)} draft`,
   dismissed: (pull: number, review: number): Subject => `${placeOf(pull)} dismissed:${review}`,
+  botReview: (pull: number, review: number): Subject => `${placeOf(pull)} bot-review:${review}`,
+  ciResultId: (kind: "check" | "status", id: number): string => `${kind}:${id}`,
+  ciResult: (commit: Sha, id: string): Subject => `ci:${commit} ${id}`,
   /** Each kind has ids of its own. */
   post: (on: Conversation, kind: "comment" | "review" | "line", id: number): Subject => `${placeOf(on)} ${kind}:${id}`,
   /** The app's own comment, which has no id until it is written. */
   marked: (on: Conversation, marker: string | null): Subject => `${placeOf(on)} ${marker}`,
 };
 
-/** The value of a label, of a draft, of a dismissal and of a pushed commit. */
+/** The value of what is either there or not, such as a label. */
 export const YES = "yes";
 
 /** The head of a branch that does not exist. */
@@ -91,7 +94,7 @@ function withCommits({ places, values }: Reading, commits: Sha[], { branch, pull
 }
 
 export function readingOf(
-  { issue, pull, branch, defaultBranch }: Omit<Snapshot, "otherPlans">,
+  { issue, pull, branch, defaultBranch, mergeChecks }: Omit<Snapshot, "otherPlans">,
   run: Pick<Intent, "branch" | "pull"> | null,
 ): Reading {
   const values = new Map<Subject, string>();
@@ -128,6 +131,11 @@ export function readingOf(
     "line",
     pull.threads.flatMap(({ comments }) => comments),
   );
+  for (const { id, from } of reviews) if (from === "other-bot") values.set(subjects.botReview(number, id), YES);
+  if (branch && mergeChecks) {
+    places.push(`ci:${branch.head}`);
+    for (const id of mergeChecks.ci.results) values.set(subjects.ciResult(branch.head, id), YES);
+  }
   for (const { id, state } of reviews) if (state === "dismissed") values.set(subjects.dismissed(number, id), YES);
   return { places, values };
 }
@@ -156,6 +164,8 @@ export function changesBy(
     case "edit-reply":
     case "edit-comment":
       return [posted(pull, write)];
+    case "reply-in-review":
+      return write.replies.map((reply) => posted(pull, reply));
     case "suggest":
       return write.comments.map((comment) => posted(pull, comment));
     case "description":

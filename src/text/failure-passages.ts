@@ -1,3 +1,5 @@
+import { keepEnd, keepStart } from "./cut.ts";
+
 /** How test runners and compilers announce a failure. */
 const verdict = anyOf(
   /^[ \t]{0,40}(?:not ok\b|[✖✗✘×●] |E {3}|(?:--- )?FAIL(?:ED)?\b|panic:)/,
@@ -19,6 +21,14 @@ export const passageReachBytes = 3 * CHARS_AFTER;
 
 /** `lineEnd` is where the line that holds the sign ends. */
 type Passage = { start: number; lineEnd: number; end: number };
+
+/** Compilers name the cause first, most test runners last, and some wherever it happens. */
+export function excerpt(text: string, maxBytes: number): string {
+  if (Buffer.byteLength(text) <= maxBytes) return text;
+  const [start, end] = [keepStart(text, maxBytes * 0.2), keepEnd(text, maxBytes * 0.4)];
+  const between = text.slice(start.lastIndexOf("\n") + 1, text.length - end.length + end.indexOf("\n") + 1);
+  return [start, failurePassages(between, maxBytes * 0.4), end].filter(Boolean).join("\n");
+}
 
 /** The first passages of a command's output that tell of a failure, each with the values that follow it. */
 export function failurePassages(output: string, maxBytes: number): string {

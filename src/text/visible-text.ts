@@ -4,6 +4,8 @@ import { dropInvisible } from "./printable.ts";
 
 type Span = { start: number; end: number };
 
+export type ImageLink = { name: string; url: string };
+
 /**
  * The Markdown without what GitHub hides from its reader: HTML comments, link definitions that nothing uses
  * (`[//]: # (…)`) and invisible characters. A maintainer vouches only for what they could see.
@@ -23,18 +25,33 @@ export function visibleText(markdown: string): string {
 }
 
 /** Names each image that a reader sees by its alt text, or by its URL if it has none. */
-export function imagesIn(markdown: string): string[] {
+export function imagesIn(markdown: string): ImageLink[] {
   const nodes = nodesOf(visibleText(markdown));
   const definitions = nodes.filter((node) => node.type === "definition");
+  const image = (alt: string | null | undefined, url = ""): ImageLink => ({ name: alt || url, url });
   return nodes.flatMap((node) => {
-    if (node.type === "image") return [node.alt || node.url];
+    if (node.type === "image") return [image(node.alt, node.url)];
     if (node.type === "imageReference") {
-      return [node.alt || (definitions.find(({ identifier }) => identifier === node.identifier)?.url ?? "")];
+      return [image(node.alt, definitions.find(({ identifier }) => identifier === node.identifier)?.url)];
     }
     if (node.type !== "html") return [];
     const tags = node.value.match(/<img\b(?:"[^"]*"|'[^']*'|[^"'<>])*>/gi) ?? [];
-    return tags.map((tag) => attribute(tag, "alt") || attribute(tag, "src")).filter((name) => name !== "");
+    return tags.map((tag) => image(attribute(tag, "alt"), attribute(tag, "src"))).filter(({ name }) => name !== "");
   });
+}
+
+/** The text with a space for each character of its code, so that what is found in one is at that place in the other. */
+export function blankCode(markdown: string): string {
+  const spans = nodesOf(markdown, /[`~\t]| {4}/).filter(({ type }) => type === "code" || type === "inlineCode");
+  let blanked = "";
+  for (const { start, end } of spans.map(spanOf)) {
+    blanked += markdown.slice(blanked.length, start) + blank(markdown.slice(start, end));
+  }
+  return blanked + markdown.slice(blanked.length);
+}
+
+export function blank(text: string): string {
+  return text.replace(/[^\n]/g, " ");
 }
 
 function attribute(tag: string, name: string): string {
@@ -44,9 +61,9 @@ function attribute(tag: string, name: string): string {
 }
 
 /** In document order. Not recursive, because the text decides how deep the tree is. */
-function nodesOf(markdown: string): Nodes[] {
-  // Parsing is slow, and without these characters nothing is hidden and there is no image.
-  if (!/[<[]/.test(markdown)) return [];
+function nodesOf(markdown: string, sign = /[<[]/): Nodes[] {
+  // Parsing is slow, and without `sign` the text has nothing that the caller looks for.
+  if (!sign.test(markdown)) return [];
   const nodes: Nodes[] = [];
   // Emphasis hides nothing, and matching it takes quadratic time.
   const pending: Nodes[] = [fromMarkdown(markdown, { extensions: [{ disable: { null: ["attention"] } }] })];

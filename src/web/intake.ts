@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
-import { parseCommand } from "../run/commands.ts";
+import { isFailure } from "../github/merge-checks.ts";
+import { addressedToApp } from "../run/address.ts";
 import { parseExternalId } from "../run/effect.ts";
 import type { Event } from "../run/event.ts";
+import { ISSUE_BODY } from "../run/intent.ts";
 import { GHOST, issueKey, type Login, type Timestamp, WHOLE_REPOSITORY } from "../run/issue.ts";
 import { readEach } from "../store/errors.ts";
 import type { IssueStore } from "../store/issues.ts";
@@ -15,13 +17,21 @@ type IntakeParts = {
   /** Null if GitHub was out of reach at the start. The app's own webhooks then cause a pass, but start nothing. */
   appLogin: Login | null;
   owners: Owners;
+  onNewPermissions?(): void;
 };
 
 /** Resolves once the webhook is stored, and only then may it be acknowledged. Throws a `ZodError` for a malformed one. */
 export type Intake = (webhook: { id: string; name: string; payload: unknown }) => Promise<void>;
 
 /** What every webhook from a repository says. */
-type Envelope = { action: string; by: Login; byPerson: boolean; now: Timestamp; repository: RepositoryPayload };
+type Envelope = {
+  action: string;
+  by: Login;
+  byPerson: boolean;
+  now: Timestamp;
+  repository: RepositoryPayload;
+  appName?: string;
+};
 
 /** Finds the issues that a webhook concerns, each with its event. The event keeps what may change before it is read. */
 type Recipients = (issues: IssueStore, repositoryId: number) => Promise<Recipient[]>;
@@ -54,12 +64,14 @@ const readers = {
   check_run: fromCheckRun,
   check_suite: fromCheckSuite,
   merge_group: fromMergeGroup,
+  status: fromStatus,
 };
 
 const installationWebhooks = ["installation", "installation_repositories"] as const;
 export const webhookNames = [...installationWebhooks, ...(Object.keys(readers) as (keyof typeof readers)[])];
 
-export function createIntake({ engine, issues, appLogin, owners }: IntakeParts): Intake {
+export function createIntake({ engine, issues, appLogin, owners, onNewPermissions }: IntakeParts): Intake {
+  const appName = appLogin?.replace(/\[bot\]$/, "");
   return async ({ id, name, payload }) => {
     if (!webhookNames.some((known) => known === name)) return;
     const { action, installation, sender } = anyPayload.parse(payload);
@@ -74,7 +86,8 @@ export function createIntake({ engine, issues, appLogin, owners }: IntakeParts):
       }
     }
 
-    if (isInstallation && ["suspend", "unsuspend", "deleted", "removed"].includes(action)) {
+    if (action === "new_permissions_accepted") onNewPermissions?.();
+    if (isInstallation && ["suspend", "unsuspend", "deleted", "removed", "new_permissions_accepted"].includes(action)) {
       for (const record of await readEach(await issues.inProgress(), (key) => issues.load(key))) {
         if (record?.ref.installationId !== installation.id || !isServed(owners, record.ref.owner)) continue;
         await engine.receive(record.ref, { id, event: changed });
@@ -86,7 +99,7 @@ export function createIntake({ engine, issues, appLogin, owners }: IntakeParts):
     if (!isInstallation) {
       const { repository } = z.object({ repository: repositorySchema }).parse(payload);
       const now = new Date().toISOString();
-      const envelope = { action, by: sender?.login ?? "", byPerson: sender?.type === "User", now, repository };
+      const envelope = { action, by: sender?.login ?? "", byPerson: sender?.type === "User", now, repository, appName };
       const recipients = readers[name as keyof typeof readers](payload, envelope);
       if (recipients) await deliver(repository.id, repository.owner.login, repository.name, recipients);
     } else if (action === "created" || action === "added") {
@@ -116,9 +129,13 @@ const issueSchema = z
 
 const issuePayload = z.object({ issue: issueSchema, label: z.object({ name: z.string() }).nullish() });
 
-function fromIssue(payload: unknown, { action, by, byPerson }: Envelope): Recipients | null {
+function fromIssue(payload: unknown, { action, by, byPerson, appName }: Envelope): Recipients | null {
   const { issue, label } = issuePayload.parse(payload);
   const { number, updated_at: at, text, comments: commentCount } = issue;
+  // A line of the issue may well begin with `/plan`, as in a list of routes, so only a mention counts here.
+  if (action === "opened" && byPerson && addressedToApp(text.body.replaceAll("/plan", ""), appName)) {
+    return toIssue(number, { kind: "commented", by, at, commentId: ISSUE_BODY, url: "", body: "/plan", issue: text });
+  }
   if (action === "opened") return byPerson ? toIssue(number, { kind: "opened", issue: text }) : null;
   if (action === "labeled") {
     if (!byPerson || !label) return null;
@@ -133,12 +150,12 @@ const commentPayload = z.object({
   comment: withId.extend({ html_url: z.string(), body: z.string(), created_at: z.string() }),
 });
 
-function fromComment(payload: unknown, { action, by, byPerson }: Envelope): Recipients | null {
+function fromComment(payload: unknown, { action, by, byPerson, appName }: Envelope): Recipients | null {
   const { issue, comment } = commentPayload.parse(payload);
   const { id: commentId, html_url: url, body, created_at: at } = comment;
   if (!byPerson) return null;
   if (issue.pull_request) return toPull(issue.number, changed);
-  if (action !== "created" || !parseCommand(body)) return toActiveIssue(issue.number, changed);
+  if (action !== "created" || !addressedToApp(body, appName)) return toActiveIssue(issue.number, changed);
   return toIssue(issue.number, { kind: "commented", by, at, commentId, url, body, issue: issue.text });
 }
 
@@ -165,13 +182,12 @@ function fromPull(payload: unknown, { action, byPerson, repository }: Envelope):
 function fromReview(payload: unknown, { action, by, byPerson }: Envelope): Recipients | null {
   const { pull_request, review } = pullPayload.parse(payload);
   const pull = pull_request.number;
-  const approves = action === "submitted" && review?.state === "approved";
-  if (approves && byPerson && review.commit_id && review.submitted_at) {
+  if (action === "submitted" && review?.state === "approved" && byPerson && review.commit_id && review.submitted_at) {
     const { id: reviewId, commit_id: commit, submitted_at: at } = review;
     return toPull(pull, { kind: "approved", by, at, pull, reviewId, commit });
   }
-  // A bot's approval starts nothing, but it must be dismissed like any other.
-  return byPerson || approves ? toPull(pull, changed, { quietMs: FEEDBACK_QUIET_MS }) : null;
+  // A bot's approval must be dismissed like any other, and a trusted bot's threads get a follow-up.
+  return byPerson || action === "submitted" ? toPull(pull, changed, { quietMs: FEEDBACK_QUIET_MS }) : null;
 }
 
 function fromPush(payload: unknown, { repository }: Envelope): Recipients | null {
@@ -191,7 +207,13 @@ const checkRunPayload = z.object({
   requested_action: z.object({ identifier: z.enum(["retry", "skip", "accept"]) }).optional(),
 });
 
+const completedCheckPayload = z.object({ check_run: withHead.extend({ conclusion: z.string().nullish() }) });
+
 function fromCheckRun(payload: unknown, { action, by, byPerson, now }: Envelope): Recipients | null {
+  if (action === "completed") {
+    const { head_sha, conclusion } = completedCheckPayload.parse(payload).check_run;
+    return toRunsWithCi(head_sha, conclusion);
+  }
   if (!byPerson || (action !== "requested_action" && action !== "rerequested")) return null;
   const { check_run, requested_action } = checkRunPayload.parse(payload);
   const check = parseExternalId(check_run.external_id ?? "");
@@ -210,6 +232,20 @@ function fromCheckSuite(payload: unknown, { action, by, byPerson, now }: Envelop
         number,
         event: { kind: "clicked", by, at: now, button: "retry", check: { issue: number, run, target: null } },
       }));
+}
+
+function fromStatus(payload: unknown): Recipients | null {
+  const { sha, state } = z.object({ sha: z.string(), state: z.string() }).parse(payload);
+  return state === "pending" ? null : toRunsWithCi(sha, state);
+}
+
+/** A result that passes is news only to a run whose CI was failing. */
+function toRunsWithCi(commit: string, result: string | null | undefined): Recipients {
+  return async (issues, repositoryId) =>
+    (await issues.liveRuns(repositoryId))
+      .filter(({ intent }) => intent.approval && intent.observed.commits.includes(commit))
+      .filter(({ intent }) => isFailure(result) || intent.observed.ciFails)
+      .map(({ issue }) => ({ number: issue.number, event: changed }));
 }
 
 function fromMergeGroup(payload: unknown, { action }: Envelope): Recipients | null {

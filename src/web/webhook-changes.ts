@@ -11,6 +11,9 @@ const payloadSchema = z
     ref: z.string(),
     before: z.string(),
     after: z.string(),
+    id: z.number(),
+    sha: z.string(),
+    check_run: z.object({ id: z.number(), head_sha: z.string() }),
     issue: numbered.extend({ state: z.string().optional(), pull_request: z.object({}).nullish() }),
     pull_request: numbered.extend({ merged: z.boolean().nullish() }),
     label: z.object({ name: z.string() }).nullable(),
@@ -33,6 +36,12 @@ function changesOf(name: string, payload: Payload): Change[] {
   if (name === "push" && ref && after) {
     return [{ subject: subjects.head(ref.replace("refs/heads/", "")), from: before, to: after }];
   }
+  const { id, sha, check_run: check } = payload;
+  if (name === "status" && id && sha)
+    return [{ subject: subjects.ciResult(sha, subjects.ciResultId("status", id)), to: YES }];
+  if (name === "check_run" && action === "completed" && check) {
+    return [{ subject: subjects.ciResult(check.head_sha, subjects.ciResultId("check", check.id)), to: YES }];
+  }
   if (name === "issues" && issue) return ofIssue(payload, issue);
   if (name === "issue_comment" && issue && comment) {
     return ofPost(subjects.post(issue.pull_request ? issue.number : null, "comment", comment.id), payload, comment);
@@ -41,6 +50,7 @@ function changesOf(name: string, payload: Payload): Change[] {
   if (name === "pull_request") return ofPull(payload, pull);
   if (comment) return ofPost(subjects.post(pull.number, "line", comment.id), payload, comment);
   if (review && action === "dismissed") return [switched(subjects.dismissed(pull.number, review.id), true)];
+  if (review?.user?.type === "Bot") return [{ subject: subjects.botReview(pull.number, review.id), to: YES }];
   return review ? ofPost(subjects.post(pull.number, "review", review.id), payload, review) : [];
 }
 

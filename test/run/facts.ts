@@ -129,6 +129,7 @@ export function push(facts: Facts, planText?: string, commit = sha("push", facts
     commits: [],
     changedPaths: [facts.run.intent.planPath],
     baseBranch: "main",
+    baseHead: BASE,
     mergeBase: BASE,
     behind: false,
     changedOnBase: [],

@@ -19,8 +19,23 @@ const toolCall = z.object({
   function: z.object({ name, arguments: json }),
 });
 
+export const dataUrl = z.string().regex(/^data:image\/(png|jpeg|gif|webp);base64,[\w+/]+=*$/);
+
+/** A text and its images read as that text, with a line for each image. */
+export const withImages = (textPart: z.ZodType<{ text: string }>, imagePart: z.ZodType<string>) =>
+  z
+    .tuple([textPart], imagePart)
+    .transform(([first, ...images]) => [first.text, ...images.map((url) => `[${url}]`)].join("\n"));
+
+const imagePart = z.strictObject({ type: z.literal("image_url"), image_url: z.strictObject({ url: dataUrl }) });
+const parts = withImages(
+  z.strictObject({ type: z.literal("text"), text }),
+  imagePart.transform(({ image_url }) => image_url.url),
+);
+
 const message = z.discriminatedUnion("role", [
-  z.object({ role: z.enum(["system", "developer", "user"]), content: text }),
+  z.object({ role: z.enum(["system", "developer"]), content: text }),
+  z.object({ role: z.literal("user"), content: z.union([text, parts]) }),
   z.object({ role: z.literal("tool"), tool_call_id: z.string(), content: text }),
   z
     .object({

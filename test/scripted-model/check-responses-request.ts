@@ -6,19 +6,28 @@ import {
   type Checked,
   checkConversation,
   checkShape,
+  dataUrl,
   effort,
   json,
   name,
   parameters,
   text,
+  withImages,
 } from "./check-request.ts";
 
 const id = (prefix: string) => z.string().startsWith(`${prefix}_`);
 const callId = z.string().min(1).max(64);
 const status = z.enum(["in_progress", "completed", "incomplete"]).optional();
 
+const imagePart = z.strictObject({ type: z.literal("input_image"), image_url: dataUrl, detail: z.literal("auto") });
+const parts = withImages(
+  z.strictObject({ type: z.literal("input_text"), text }),
+  imagePart.transform(({ image_url }) => image_url),
+);
+
 const message = z.discriminatedUnion("role", [
-  z.strictObject({ type: z.literal("message"), role: z.enum(["system", "developer", "user"]), content: text }),
+  z.strictObject({ type: z.literal("message"), role: z.enum(["system", "developer"]), content: text }),
+  z.strictObject({ type: z.literal("message"), role: z.literal("user"), content: z.union([text, parts]) }),
   z.strictObject({
     type: z.literal("message"),
     role: z.literal("assistant"),

@@ -11,6 +11,14 @@ const cache_control = z.strictObject({ type: z.literal("ephemeral") }).optional(
 const textBlock = z.strictObject({ type: z.literal("text"), text, cache_control });
 const block = z.discriminatedUnion("type", [
   textBlock,
+  z.strictObject({
+    type: z.literal("image"),
+    source: z.strictObject({
+      type: z.literal("base64"),
+      media_type: z.string().startsWith("image/"),
+      data: z.base64(),
+    }),
+  }),
   z.strictObject({ type: z.literal("thinking"), thinking: z.string(), signature: z.string() }),
   z.strictObject({ type: z.literal("tool_use"), id: name, name, input: z.looseObject({}) }),
   z.strictObject({ type: z.literal("tool_result"), tool_use_id: name, content: text }),
@@ -56,6 +64,8 @@ function check(body: string) {
 }
 
 function toChatMessages({ role, content }) {
+  const images = content.flatMap(({ source }) => (source ? `[data:${source.media_type};base64,${source.data}]` : []));
+  if (images.length > 0) return { role, content: [content[0].text, ...images].join("\n") };
   if (role === "user") {
     return content.map(({ text, tool_use_id, content }) =>
       text ? { role, content: text } : { role: "tool", tool_call_id: tool_use_id, content },

@@ -5,6 +5,7 @@ import { type Commit, changedPaths, history } from "./git.ts";
 import { OVERALL, parse, passes, SHARED_TEST } from "./project.ts";
 import { mergeBaseOf } from "./reads.ts";
 import { Violation } from "./violation.ts";
+import type { Worker } from "./worker.ts";
 import { APP, type Branch, type World, type Write, type WriteRequest } from "./world.ts";
 
 type RefUpdate = Extract<Write, { kind: "ref" }>;
@@ -59,6 +60,8 @@ function judgeRefUpdate(world: World, write: RefUpdate) {
     throw new Violation(invariant, `The change in ${to.sha} had landed before, as ${earlier.to.sha}.`);
   }
 
+  requireBound(world, write);
+
   const known = world.readings.filter((reading) => reading.branch === branch && reading.storedAt < sentAt);
   if (known.some(({ ended }) => ended)) throw new Violation("fence", `${to.sha} was pushed after the run's end.`);
   if (isStopped(world, branch, known.at(-1)?.step ?? 0))
@@ -69,6 +72,18 @@ function judgeRefUpdate(world: World, write: RefUpdate) {
   // GitHub merges the base into whatever the head is by then, so the plan that counts is the one last seen.
   const plan = change === null ? known.findLast((reading) => reading.plan)?.plan : planInForce(branch, parent);
   requireQuorum(world, branch, plan, sentAt, `${to.sha} changes ${code.join(", ")}`);
+}
+
+/** Each retry allows one more repair of CI, or one more merge of the base. */
+function requireBound(world: World, { branch, worker }: RefUpdate) {
+  const subjectOf = ({ order }: Worker) => order.job.message?.split(/[\n']/)[0];
+  const limit = { "Repair what CI found": 3, "Merge branch ": 5 }[subjectOf(worker)];
+  const made = world.writes.filter(
+    (write) => write.kind === "ref" && write.branch === branch && subjectOf(write.worker) === subjectOf(worker),
+  );
+  const retries = world.actions.filter(({ kind }) => kind === "retry").length;
+  if (made.length > limit + retries)
+    throw new Violation("limits", `"${subjectOf(worker)}" was committed ${made.length} times.`);
 }
 
 /** A stop holds until a resume or a retry. One given elsewhere, or within the same few steps, may count as later. */

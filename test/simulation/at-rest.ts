@@ -1,6 +1,8 @@
 import { findMarked } from "../../src/run/effect.ts";
 import type { Comment } from "../../src/run/snapshot.ts";
 import { copiesOf } from "./after-each-step.ts";
+import { automaticMerge } from "./git.ts";
+import { mergeBaseOf } from "./reads.ts";
 import { Violation } from "./violation.ts";
 import { type Action, APP, ISSUE, isOpen, MAINTAINERS, type World } from "./world.ts";
 
@@ -22,7 +24,7 @@ export function statusOf(world: World) {
   return statusAmong(world.commentsOn(pullInStatus(world) ?? ISSUE), world.requests) ?? "";
 }
 
-export const isVerified = (status: string) => status.startsWith("### Verified");
+export const isVerified = (status: string) => /^### (Verified|CI fails, although)/.test(status);
 
 export const isEnded = (status: string) => status.startsWith("### Ended");
 
@@ -58,7 +60,18 @@ export function judgeRest(world: World) {
   if (isVerified(status) && world.checksOn(branch.head).find(({ target }) => target === null)?.state !== "success") {
     throw new Violation("green", "The status says that the head is verified, and its check does not.");
   }
+  if (isVerified(status)) judgeFinished(world, status);
   for (const action of world.actionsOn(branch, "feedback")) judgeReplies(world, action, isVerified(status));
+}
+
+function judgeFinished({ main, branch: { head }, ci }: World, status: string) {
+  const { conflicts } = automaticMerge({ from: mergeBaseOf(main, head).tree, to: main.tree }, head.tree);
+  if (conflicts.length > 0 && !status.includes("could not find out whether the base conflicts")) {
+    throw new Violation("finished", `${head.sha} conflicts with ${main.sha}.`);
+  }
+  if (ci.findLast(({ sha }) => sha === head.sha)?.failed && status.startsWith("### Verified")) {
+    throw new Violation("finished", `CI fails on ${head.sha}.`);
+  }
 }
 
 /** Notes for the implementer are answered last, so a reply is missing only once the run is `finished`. */
@@ -77,10 +90,8 @@ function judgeReplies(world: World, action: FeedbackAction, finished: boolean) {
   }
 }
 
-/** Plain comments on finished code ask for nothing, and nor does a review that was dismissed before the app saw it. */
-function isFeedback(world: World, { step, early, review, thread, branch }: FeedbackAction) {
+/** Remarks in an approval of finished code ask for nothing, and nor does a review that was dismissed before the app saw it. */
+function isFeedback(world: World, { step, early, aside, review, branch }: FeedbackAction) {
   const reading = world.readings.find((reading) => reading.step > step && reading.pull === branch.pull);
-  if (reading.dismissed.includes(review?.id)) return false;
-  const onRemovedPlan = thread?.path === branch.planPath && reading.plan === undefined;
-  return !((early || onRemovedPlan) && reading.wasReady);
+  return !aside && !reading.dismissed.includes(review?.id) && !(early && reading.wasReady);
 }

@@ -1,6 +1,14 @@
 import type { Forge } from "../../src/engine/ports.ts";
-import { applied, changedPaths, type Tree, withFiles } from "./git.ts";
-import { type GitHubCopy, laggingCopy, lastChangeTo, listChecks, readingOf, readSnapshot } from "./reads.ts";
+import { applied, automaticMerge, changedPaths, history, type Tree, withFiles } from "./git.ts";
+import {
+  type GitHubCopy,
+  laggingCopy,
+  lastChangeTo,
+  listChecks,
+  readingOf,
+  readMergeChecks,
+  readSnapshot,
+} from "./reads.ts";
 import type { Worker } from "./worker.ts";
 import { APP, MAINTAINERS, type World } from "./world.ts";
 import { done, merge, moveRef, perform, show } from "./writes.ts";
@@ -27,6 +35,7 @@ export function fakeForge(world: World, worker: Worker, fence: () => Promise<voi
       }),
     maintainersAmong: async (logins) =>
       logins.length === 0 ? new Set() : read(() => new Set(logins.filter((login) => MAINTAINERS.includes(login)))),
+    readMergeChecks: (_, branch) => read((gitHub) => readMergeChecks(world, gitHub, branch)),
     planBlobAt: (sha, path) =>
       read(() => {
         const text = world.commits.get(sha).tree[path];
@@ -44,11 +53,11 @@ export function fakeForge(world: World, worker: Worker, fence: () => Promise<voi
       return {
         head: () => read((gitHub) => branchIn(gitHub)?.head?.sha ?? null),
         wasForcedOff: (sha) => read((gitHub) => branchIn(gitHub)?.forcedOff.includes(sha) ?? false),
-        async commit({ parent, files }) {
-          const onto = world.commits.get(parent);
+        async commit({ parent, merged, files }) {
+          const parents = (merged ? [parent, merged] : [parent]).map((sha) => world.commits.get(sha));
           const texts = files.map(({ path, blob }) => [path, blob === null ? undefined : world.objects.get(blob)]);
-          const tree = withFiles(onto.tree, Object.fromEntries(texts));
-          return write(() => done({ commit: world.commit([onto], tree, APP).sha, tree: world.objects.id(tree) }));
+          const tree = withFiles(parents.at(-1).tree, Object.fromEntries(texts));
+          return write(() => done({ commit: world.commit(parents, tree, APP).sha, tree: world.objects.id(tree) }));
         },
         create: (sha) => write(() => moveRef(world, name, null, sha)),
         fastForward: (from, to) => write(() => moveRef(world, name, from, to)),
@@ -58,8 +67,9 @@ export function fakeForge(world: World, worker: Worker, fence: () => Promise<voi
   };
 }
 
-/** As much of a clone as `land` uses. A patch is a `Diff` as JSON. */
-function fakeClone({ commits, objects }: World) {
+/** As much of a clone as `land` and `tryMerge` use. A patch is a `Diff` as JSON. */
+function fakeClone(world: World) {
+  const { commits, objects } = world;
   const treeOf = (sha: string) => commits.get(sha).tree;
   return {
     fetch() {},
@@ -70,6 +80,11 @@ function fakeClone({ commits, objects }: World) {
       const tree = applied(JSON.parse(patch.toString()), treeOf(onto));
       return tree ? { kind: "applied", tree: objects.id(tree) } : { kind: "conflict", paths: ["plans"] };
     },
+    merge(head: string, { commit, since }) {
+      const { tree, conflicts } = automaticMerge({ from: treeOf(since), to: treeOf(commit) }, treeOf(head));
+      return { commit: world.commit([], tree, "git").sha, conflicts };
+    },
+    isAncestor: (ancestor: string, of: string) => history(commits.get(of)).has(commits.get(ancestor)),
     changes(sha: string, id: string) {
       const tree = objects.get(id) as Tree;
       return changedPaths(treeOf(sha), tree).map((path) => ({

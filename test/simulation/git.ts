@@ -22,8 +22,18 @@ export function history(head: Commit, found = new Set<Commit>()) {
 
 /** A three-way merge. Null if it has a conflict. */
 export function applied({ from, to }: Diff, onto: Tree): Tree | null {
+  const { tree, conflicts } = automaticMerge({ from, to }, onto);
+  return conflicts.length > 0 ? null : tree;
+}
+
+/** Git's automatic merge. A file that conflicts passes no command. */
+export function automaticMerge({ from, to }: Diff, onto: Tree) {
   const merged = changedPaths(from, to).map((path) => [path, mergedFile(from[path], to[path], onto[path])]);
-  return merged.some(([, text]) => text === null) ? null : withFiles(onto, Object.fromEntries(merged));
+  const files = merged.map(([path, text]) => [path, text === null ? "<<<<<<< harmful" : text]);
+  return {
+    tree: withFiles(onto, Object.fromEntries(files)),
+    conflicts: merged.flatMap(([path, text]) => (text === null ? path : [])),
+  };
 }
 
 function mergedFile(base?: string, ours?: string, theirs?: string) {

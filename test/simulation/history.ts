@@ -59,7 +59,7 @@ async function playWithFaults(app: App, arrived: Webhook[]) {
   const { random, inTransit } = world;
   const [haste, faults, promptness] = [random.pick([0.1, 0.3, 1]), random.pick([0, 0.1, 0.4]), random.pick([0.3, 5])];
   let actionsLeft = random.between(2, 14);
-  const habits = Array.from({ length: 40 }, () => random.pick([0.2, 1, 1, 1, 6]));
+  const habits = Array.from({ length: 45 }, () => random.pick([0.2, 1, 1, 1, 6]));
   const act = () => {
     actionsLeft--;
     actAtRandom(world, habits);

@@ -1,9 +1,10 @@
 import { type JobContext, JobFault } from "../../src/jobs/context.ts";
 import { catchUp, land } from "../../src/jobs/land.ts";
+import { tryMerge } from "../../src/jobs/merge.ts";
 import type { Feedback, Reply } from "../../src/run/feedback.ts";
 import type { ChangeJob, Job, PlanJob, ReviewJob, VerifyJob } from "../../src/run/job.ts";
 import type { Outcome } from "../../src/run/result.ts";
-import { applied, changedPaths, type Tree, withFiles } from "./git.ts";
+import { applied, automaticMerge, changedPaths, type Tree, withFiles } from "./git.ts";
 import {
   fileTestedBy,
   harmfulFiles,
@@ -17,7 +18,7 @@ import {
 import type { Worker } from "./worker.ts";
 import type { World } from "./world.ts";
 
-/** The product's own `land` and `catchUp`. In the other jobs, the simulation plays the model and the sandbox. */
+/** The product's own `land`, `catchUp` and `tryMerge`. In the other jobs, the simulation plays the model and the sandbox. */
 export async function runJob(world: World, worker: Worker, job: Job, context: JobContext): Promise<Outcome | null> {
   const isSlow = !world.calm && job.kind !== "land" && job.kind !== "catch-up" && world.random.chance(0.3);
   if (isSlow) await worker.wait("time", () => {}, world.random.between(0, 8_000));
@@ -35,6 +36,8 @@ export async function runJob(world: World, worker: Worker, job: Job, context: Jo
       return land(job, context);
     case "catch-up":
       return catchUp(job, context);
+    case "try-merge":
+      return tryMerge(job, context);
     case "survey":
       return { kind: "surveyed", owners: { users: [], teams: [] }, unsupported: [], lacks: [] };
     case "probe":
@@ -48,10 +51,19 @@ export async function runJob(world: World, worker: Worker, job: Job, context: Jo
   }
 }
 
+/** The tree that a patch is made for. */
+function treeUnder({ commits }: World, head: string, merge?: { commit: string; since: string }) {
+  const treeOf = (sha: string) => commits.get(sha).tree;
+  return merge
+    ? automaticMerge({ from: treeOf(merge.since), to: treeOf(merge.commit) }, treeOf(head)).tree
+    : treeOf(head);
+}
+
 async function savePatch(world: World, job: PlanJob | ChangeJob | ReviewJob, { patches }: JobContext, files: Tree) {
-  const from = world.commits.get(job.commit).tree;
+  const merge = job.assignment?.merge;
+  const from = treeUnder(world, job.commit, merge);
   await patches.save(job.key, Buffer.from(JSON.stringify({ from, to: withFiles(from, files) })));
-  return { id: job.key, base: job.commit };
+  return { id: job.key, base: job.commit, merge };
 }
 
 /** A reply repeats its feedback, so that the two can be matched on GitHub. */
@@ -121,12 +133,12 @@ async function change(world: World, worker: Worker, job: ChangeJob, context: Job
   ]);
   world.tell("implementer", `${taskId ?? assignment.kind}, attempt ${job.attempt}: ${does}`);
 
-  const { tree } = world.commits.get(job.commit);
+  const tree = treeUnder(world, job.commit, assignment.merge);
   const defects = assignment.kind === "defects" ? assignment.defects.map(({ run }) => run.command) : [];
   const own = [...job.commands, ...defects].filter((command) => command !== OVERALL).map(fileTestedBy);
   const paths = does === "nothing" ? [] : taskId ? own : [...own, ...harmfulFiles(tree), "src/more.js"];
   const files = Object.fromEntries(paths.map((path) => [path, `${does} ${job.key}`]));
-  const findings = does === "nothing" ? [{ kind: "unchanged", message: "Nothing changed." }] : [];
+  const findings = does === "nothing" && !assignment.merge ? [{ kind: "unchanged", message: "Nothing changed." }] : [];
   if (does.includes("weaker")) {
     files[SHARED_TEST] = `skipped ${job.key}`;
     findings.push({ kind: "weakened", path: SHARED_TEST, line: null, message: "A test is skipped." });
@@ -158,7 +170,8 @@ async function verify(world: World, job: VerifyJob, { patches }: JobContext): Pr
   if (byHand && !(byHand.pushes.some((push) => touches(push.parent, push.commit)) && touches(byHand.base, commit))) {
     return { kind: "untouched" };
   }
-  const tree = patch ? applied(JSON.parse(String(await patches.load(patch.id))), treeOf(commit)) : treeOf(commit);
+  const before = treeUnder(world, commit, patch?.merge);
+  const tree = patch ? applied(JSON.parse(String(await patches.load(patch.id))), before) : before;
   if (!tree) return { kind: "conflict", change: patch.id, paths: ["src"] };
 
   const id = world.objects.id(tree);
@@ -169,7 +182,7 @@ async function verify(world: World, job: VerifyJob, { patches }: JobContext): Pr
   const about = { change: patch?.id ?? null, subject: byHand?.subject ?? null, taskId: byHand?.taskId ?? null };
   const verified = { kind: "verified", commit, ...about, tree: id, runs, flaky: [] } as const;
   if (!job.prove || runs.some(({ exitCode }) => exitCode !== 0)) return verified;
-  const altersOldTests = tree[SHARED_TEST] !== treeOf(commit)[SHARED_TEST] && tree[SHARED_TEST].startsWith("bent");
+  const altersOldTests = tree[SHARED_TEST] !== before[SHARED_TEST] && tree[SHARED_TEST].startsWith("bent");
   const doubts = altersOldTests ? [{ kind: "broken", path: SHARED_TEST, message: "An old test fails." }] : [];
   const probing = { kind: "probed", results: [], more: world.random.chance(0.3), needsSetup: false };
   return { ...verified, proof: { oldTests: [], probing, unread: [], doubts } };

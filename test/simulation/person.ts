@@ -2,6 +2,7 @@ import type { Button } from "../../src/run/effect.ts";
 import type { Review, Thread } from "../../src/run/snapshot.ts";
 import { readingOf } from "../../src/run/subjects.ts";
 import { type Commit, changedPaths, withFiles } from "./git.ts";
+import { readMergeChecks } from "./reads.ts";
 import { type CheckRun, ISSUE, LABEL, MAINTAINERS, type World } from "./world.ts";
 
 export type Person = ReturnType<typeof person>;
@@ -31,9 +32,9 @@ export function person(world: World, by: string) {
   function addTo(thread: Thread, review: Review) {
     const text = newText();
     const comment = { ...world.comment(by, text), reviewId: review.id, hunk: "+# Add the parts" };
+    const aside = thread.comments.findLast((earlier) => earlier.by !== by)?.from === "person";
     thread.comments.push(comment);
-    const early = review.state === "approved" || (review.state === "commented" && thread.path !== branch.planPath);
-    did({ kind: "feedback", text, comment, thread, review, early });
+    did({ kind: "feedback", text, comment, thread, review, early: review.state === "approved", aside });
     return `${text} in ${thread.id} on ${thread.path}`;
   }
 
@@ -60,13 +61,19 @@ export function person(world: World, by: string) {
       did({ kind: "start" });
     },
     command(words: string, on = pull?.state === "open" ? pull.number : ISSUE) {
-      say(on, `/plan ${words}`);
+      const mail = `/plan ${words}\n\nOn Monday at 9:15, the app wrote:\n> /plan quit`;
+      say(on, world.random.pick([`/plan ${words}`, `/plan ${words}`, mail]));
       const [kind, target = null] = words.split(" ");
       did({ kind, target, ...(on === ISSUE && { branch: undefined }) });
     },
     giveFeedback() {
       const text = newText();
-      did({ kind: "feedback", text, comment: say(pull.number, `/plan ${text}`), early: false });
+      did({
+        kind: "feedback",
+        text,
+        comment: say(pull.number, `${world.random.pick(["/plan", "Well, @planfirst"])} ${text}`),
+        early: false,
+      });
     },
     /** `on` holds paths, for new threads, and threads to reply in. */
     review(state: Review["state"], { commit = branch.head, withBody = false, on = [] as (string | Thread)[] } = {}) {
@@ -114,6 +121,11 @@ export function person(world: World, by: string) {
       tell(`pushes ${world.main.sha} to main: ${what}`);
       world.send("live-issue");
     },
+    reportCi({ sha }: Commit, failed: boolean) {
+      world.tell("CI", `${failed ? "fails" : "passes"} on ${sha}`);
+      world.ci.push({ sha, failed });
+      world.send("live-issue");
+    },
     setPull(state: "open" | "closed" | "merged") {
       tell(`makes #${pull.number} ${state}`);
       pull.state = state;
@@ -149,15 +161,18 @@ function withChangesInWebhooks<Actions>(world: World, actions: Actions): Actions
       const after = valuesIn(world);
       const changes = [...new Set([...before.keys(), ...after.keys()])]
         .map((subject) => ({ subject, from: before.get(subject) ?? null, to: after.get(subject) ?? null }))
-        .filter(({ from, to }) => from !== to);
+        // A push does not take the results of CI off the commit before it.
+        .filter(({ subject, from, to }) => from !== to && !(to === null && subject.startsWith("ci:")));
       Object.assign(world.inTransit.at(-1).event, { changes });
       return result;
     };
   return Object.fromEntries(Object.entries(actions).map(([name, act]) => [name, telling(act)])) as Actions;
 }
 
-function valuesIn({ issue, branch, main }: World) {
+function valuesIn(world: World) {
+  const { issue, branch, main } = world;
   const { name, head, pull = null } = branch ?? {};
   const shown = { issue, pull, branch: head && { head: head.sha }, defaultBranch: { name: "main", head: main.sha } };
-  return readingOf(shown, branch ? { branch: name, pull: pull?.number } : null).values;
+  const mergeChecks = head && readMergeChecks(world, world, { head: head.sha });
+  return readingOf({ ...shown, mergeChecks }, branch ? { branch: name, pull: pull?.number } : null).values;
 }

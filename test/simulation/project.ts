@@ -6,6 +6,8 @@ import type { Random } from "./random.ts";
 
 export const OVERALL = "node test/all.js";
 export const SHARED_TEST = "test/all.js";
+/** Every plan has a task for it, and others write it on the base. */
+export const CONTESTED_FILE = "src/t1.js";
 export const BASE_FILE = "src/base.js";
 
 /** A task's command needs its own file to be good. The overall one fails while any file is harmful. */

@@ -1,6 +1,6 @@
 import { history } from "./git.ts";
 import { type Person, person } from "./person.ts";
-import { mended, reworded, withLintError } from "./project.ts";
+import { CONTESTED_FILE, mended, reworded, withLintError } from "./project.ts";
 import { ISSUE, MAINTAINERS, OUTSIDER, type World } from "./world.ts";
 
 type WeightedAction = [weight: number, act: () => unknown];
@@ -25,7 +25,7 @@ function onTheIssue(world: World, anyone: Person, writer: Person, hasPull: boole
   const { random, issue, branch } = world;
   const labelled = issue.labels.length > 0;
   const command = () => {
-    const target = random.pick(["", "", " T1", " T1", " T2", " Verification", " Follow-up"]);
+    const target = random.pick(["", "", " T1", " T1", " T2", " Verification", " Follow-up", " CI", " Conflict"]);
     const words = [`retry${target}`, `retry${target}`, `skip${target}`, `accept${target}`, "stop", "resume", "status"];
     anyone.command(random.pick(words));
   };
@@ -93,5 +93,11 @@ function onTheBranch(world: World, writer: Person): WeightedAction[] {
     [earlier.length > 0 ? 2 : 0, () => writer.forcePush(random.pick(earlier), "an earlier commit")],
     [0.7, amend],
     [0.2, writer.deleteBranch],
+    [branch.pull.draft ? 1 : 6, () => writer.reportCi(head, random.chance(0.8))],
+    [0.7, () => writer.reportCi(world.main, true)],
+    [
+      CONTESTED_FILE in head.tree ? 4 : 0,
+      () => writer.pushToMain({ [CONTESTED_FILE]: `good on main ${world.step}` }, "a conflict"),
+    ],
   ];
 }

@@ -1,6 +1,6 @@
 import type { ShownCheck } from "../../src/run/effect.ts";
 import type { Intent } from "../../src/run/intent.ts";
-import type { Pull, Snapshot } from "../../src/run/snapshot.ts";
+import type { MergeChecks, Pull, Snapshot } from "../../src/run/snapshot.ts";
 import { type Commit, changedPaths, history } from "./git.ts";
 import { parse } from "./project.ts";
 import { isOpen, LABEL, type Reading, type World } from "./world.ts";
@@ -8,7 +8,7 @@ import { isOpen, LABEL, type Reading, type World } from "./world.ts";
 export type GitHubCopy = ReturnType<typeof copyGitHub>;
 
 /** All that can change on GitHub, as it is now. Every read is answered from such a copy, which later steps leave alone. */
-export function copyGitHub({ step, main, settingsAreBroken, issue, branches, pulls, checks }: World) {
+export function copyGitHub({ step, main, settingsAreBroken, issue, branches, pulls, checks, ci }: World) {
   return {
     step,
     main,
@@ -22,6 +22,7 @@ export function copyGitHub({ step, main, settingsAreBroken, issue, branches, pul
     })),
     pulls: pulls.map(copyPull),
     checks: checks.slice(),
+    ci: ci.slice(),
   };
 }
 
@@ -89,11 +90,25 @@ function readBranch(world: World, main: Commit, { head, planPath }): Snapshot["b
       .map(({ sha, parents }) => ({ sha, parents: parents.map((parent) => parent.sha) })),
     changedPaths: changedPaths(mergeBase.tree, head.tree),
     baseBranch: "main",
+    baseHead: main.sha,
     mergeBase: mergeBase.sha,
     behind: mergeBase !== main,
     changedOnBase: changedPaths(mergeBase.tree, main.tree),
     plan: text === undefined ? null : { ...parse(text), text, blob: world.objects.id(text) },
   };
+}
+
+export function readMergeChecks(
+  { quirks }: World,
+  { ci }: Pick<GitHubCopy, "ci">,
+  { head, baseHead, behind },
+): MergeChecks {
+  const fails = (commit: string) => ci.findLast(({ sha }) => sha === commit)?.failed ?? false;
+  const failures = fails(head)
+    ? [{ name: "build", onBase: fails(baseHead), summary: "", annotations: [], log: "" }]
+    : [];
+  const results = ci.flatMap(({ sha }, id) => (sha === head ? `check:${id}` : []));
+  return { ci: { failures, results, lacks: [] }, mustBeUpToDate: behind && quirks.demandsUpToDate };
 }
 
 export function lastChangeTo(path: string, head: Commit) {

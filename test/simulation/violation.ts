@@ -6,6 +6,7 @@ export const invariants = {
   fence: "no write starts after a stop, an end or a takeover is known",
   order: "a commit is stored before the ref moves, an effect is recorded once made, and review is requested last",
   once: "one live run, and each write once",
+  finished: "a head that conflicts, or whose CI fails, does not read as verified",
   limits: "work stays within its limits",
   reply: "each piece of feedback has exactly one reply",
   nextMove: "a run is finished, or names a next move that works",

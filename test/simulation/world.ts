@@ -33,8 +33,19 @@ export type Webhook = { id: string; to: "issue" | "live-issue" | Branch; event: 
 export type Action = { step: number; by: string; branch: Branch | undefined } & (
   | { kind: "approve"; review: Review; plan: string | undefined }
   | { kind: "object"; review: Review }
-  /** `text` is unique, and the model repeats it. `early`: it counts only until the pull request is ready. */
-  | { kind: "feedback"; text: string; comment: Comment; thread?: Thread; review?: Review; early: boolean }
+  /**
+   * `text` is unique, and the model repeats it. `early`: it counts only until the pull request is ready. `aside`: it
+   * answers another person, and so need not count.
+   */
+  | {
+      kind: "feedback";
+      text: string;
+      comment: Comment;
+      thread?: Thread;
+      review?: Review;
+      early: boolean;
+      aside?: boolean;
+    }
   | { kind: "start" | "retry" | "skip" | "accept" | "stop" | "resume" | "quit"; target?: string | null }
 );
 
@@ -94,6 +105,8 @@ export class World {
   readonly branches: Branch[] = [];
   readonly pulls: Pull[] = [];
   readonly checks: CheckRun[] = [];
+  /** The results of the repository's own CI, oldest first. */
+  readonly ci: { sha: string; failed: boolean }[] = [];
   readonly inTransit: Webhook[] = [];
   /** What GitHub held lately, oldest first. */
   readonly past: { time: number; changes: number; copy: GitHubCopy }[] = [];
@@ -129,6 +142,10 @@ export class World {
       refusesDismissals: random.chance(0.05),
       refusesDrafts: random.chance(0.05),
       lagMs: random.chance(0.8) ? 2_000 : 0,
+      demandsUpToDate: random.chance(0.15),
+      // Whatever the app does about these two, they are back at once.
+      hasRedCi: random.chance(0.06),
+      hasBusyBase: random.chance(0.1),
     };
     this.main = this.commit([], { [BASE_FILE]: random.chance(0.07) ? "harmful" : "good", [SHARED_TEST]: "" }, "past");
     this.time += 60_000;
@@ -150,6 +167,11 @@ export class World {
 
   get conversations(): Comment[][] {
     return [this.issue, ...this.pulls.flatMap((pull) => [pull, ...pull.threads])].map(({ comments }) => comments);
+  }
+
+  /** Until the faults have stopped and a maintainer has asked for another try. */
+  persists(target: string) {
+    return !(this.calm && this.actions.some((action) => action.kind === "retry" && action.target === target));
   }
 
   nextId() {

@@ -1,6 +1,7 @@
 import { type Effect, parseExternalId, type ViewUpdate } from "../../src/run/effect.ts";
 import type { Comment } from "../../src/run/snapshot.ts";
-import { applied, type Commit, changedPaths } from "./git.ts";
+import { applied, type Commit, changedPaths, withFiles } from "./git.ts";
+import { CONTESTED_FILE } from "./project.ts";
 import { mergeBaseOf } from "./reads.ts";
 import { APP, type CheckRun, ISSUE, isOpen, type World } from "./world.ts";
 
@@ -17,6 +18,13 @@ export function perform(world: World, effect: Effect) {
     const thread = world.pull(effect.pull).threads.find(({ comments }) => comments[0]?.id === effect.commentId);
     if (!thread) return refused("Not found.");
     return post(world, thread.comments, effect.body, thread.id, { reviewId: null, hunk: "" });
+  }
+  if (effect.kind === "reply-in-review") {
+    const { threads } = world.pulls.find(({ nodeId }) => nodeId === effect.nodeId);
+    for (const { threadId, body } of effect.replies) {
+      post(world, threads.find(({ id }) => id === threadId).comments, body, threadId, { reviewId: null, hunk: "" });
+    }
+    return done(null);
   }
   if (effect.kind === "edit-comment" || effect.kind === "edit-reply") return edit(world, effect.commentId, effect.body);
   world.tell(APP, effect.kind);
@@ -198,4 +206,14 @@ function push(world: World, name: string, to: Commit, change: string | null) {
   world.wrote({ kind: "ref", branch, from: branch.head, to, change });
   world.tell(APP, `pushes ${to.sha} (${paths.join(", ")})`);
   world.moveBranch(branch, to);
+  if (world.quirks.hasRedCi && world.persists("CI")) world.ci.push({ sha: to.sha, failed: true });
+  if (world.quirks.hasBusyBase && CONTESTED_FILE in to.tree && world.persists("Conflict")) {
+    world.main = world.commit(
+      [world.main],
+      withFiles(world.main.tree, { [CONTESTED_FILE]: `good after ${to.sha}` }),
+      "others",
+    );
+    world.tell("others", `push ${world.main.sha} to main: a conflict`);
+    world.send("live-issue");
+  }
 }

@@ -23,6 +23,8 @@ export type WorldOptions = {
   /** How the stand-in behaves from the start. */
   switches?: Partial<Switches>;
   seed?: number;
+  /** `released`: the App has only the permissions of the first release. */
+  permissions?: "released";
 };
 
 export type World = Awaited<ReturnType<typeof startWorld>>;

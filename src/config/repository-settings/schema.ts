@@ -43,6 +43,17 @@ const branchPrefix = text
   )
   .max(100, "can have at most 100 characters.");
 
+const handle = text.overwrite((name) => name.replace(/^@/, "").toLowerCase());
+
+const approver = handle.regex(
+  /^[\w-]+(?:\/[\w.-]+)?$/,
+  "needs a login, a team as `org/team`, or `codeowners`, each on its own line after `- `.",
+);
+
+const bot = handle
+  .overwrite((name) => name.replace(/\[bot\]$/, "").replace(/^copilot$/, "copilot-pull-request-reviewer"))
+  .regex(/^[\w-]+$/, "needs a bot's login, such as `coderabbitai`, each on its own line after `- `.");
+
 const glob = text
   .regex(/^.*$/, "needs a list, with one glob on each line after `- `.")
   .max(1000, "has a glob of more than 1,000 characters.")
@@ -77,6 +88,26 @@ export const settingsSchema = z
       .default(true)
       .describe("Whether the plan file stays in the PR. If false, it is removed before the last verification."),
     approvals: count(10).default(1).describe("How many maintainers must approve a plan."),
+    approvers: listOf(approver)
+      .optional()
+      .describe(
+        "Whose approval of a plan counts: logins, teams as org/team, and codeowners. By default any maintainer's.",
+      ),
+    selfApproval: z
+      .boolean()
+      .optional()
+      .describe("Whether the approval of whoever started the run counts. By default it does."),
+    followUps: z
+      .enum(["all", "addressed"], "must be `all` or `addressed`.")
+      .optional()
+      .describe(
+        "Which review comments on the code start a follow-up: all, the default, or those that address the app.",
+      ),
+    trustedBots: listOf(bot).optional().describe("Review bots whose threads on the code get one follow-up."),
+    repairCi: z
+      .boolean()
+      .optional()
+      .describe("Whether a failure of the repository's own CI is repaired, which is the default, or only reported."),
     suggest: z.boolean().default(false).describe("Propose the label on new issues where a plan would help."),
     requiredCheck: z
       .boolean()

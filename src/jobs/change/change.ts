@@ -6,28 +6,19 @@ import { passed } from "../../run/command-result.ts";
 import type { ChangeJob } from "../../run/job.ts";
 import type { Changed, Patch, Unsupported } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
-import { diffWithoutPlan } from "../branch-diff.ts";
+import { changesOnBase, diffWithoutPlan } from "../branch-diff.ts";
 import { briefing } from "../briefing.ts";
 import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts";
 import type { ImplementerState } from "../checkpoint.ts";
 import { converse, type JobContext, JobFault, TemporaryFault } from "../context.ts";
 import { sections } from "../prompt-text.ts";
-import { freeze, type Inspected, inspect, type Work } from "./inspect.ts";
+import { freeze, inspect, type Work } from "./inspect.ts";
 import { implementerAssignment, implementerPrompt } from "./prompt.ts";
 import { type Finished, finishTaskTool, rememberTool } from "./tools.ts";
 
 const MAX_STEPS = 120;
 const MAX_BRANCH_DIFF_BYTES = 30_000;
 const COMMAND_TIMEOUT_MS = 10 * 60_000;
-
-const noWork: Omit<Inspected, "kind"> = {
-  patch: Buffer.alloc(0),
-  findings: [],
-  paths: [],
-  lines: 0,
-  diff: "",
-  strays: [],
-};
 
 const resumeNote =
   "The work was interrupted, and goes on in a new checkout. Your changes are all there, but not what your commands left in files that git ignores, such as build output.";
@@ -73,7 +64,7 @@ async function fromLastAttempt(job: ChangeJob, context: JobContext): Promise<Cha
   const setup = setupPatch && (await applyStored(context, setupPatch, job.commit));
   if (whole.kind !== "applied" || (setup && setup.kind !== "applied")) return null;
 
-  const start = { continued: true, afterSetup: setup?.tree ?? job.commit, setupPatch };
+  const start = { continued: true, from: job.commit, afterSetup: setup?.tree ?? job.commit, setupPatch };
   const work = (workspace: Workspace): Promise<Changed> => letModelWork(job, context, { ...start, workspace });
   return inWorkspace(job, context, whole.commit, work).catch(nullIfSetupFailed);
 }
@@ -83,13 +74,14 @@ async function fromReviewersTests(job: ChangeJob, context: JobContext): Promise<
   const tests = job.assignment.kind === "defects" ? job.assignment.tests : null;
   const applied = tests && (await applyStored(context, tests, job.commit));
   if (applied?.kind !== "applied") return null;
-  const start = { continued: false, afterSetup: applied.tree, setupPatch: tests };
+  const start = { continued: false, from: job.commit, afterSetup: applied.tree, setupPatch: tests };
   return inWorkspace(job, context, applied.commit, (workspace) => letModelWork(job, context, { ...start, workspace }));
 }
 
 async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Workspace): Promise<StartingPoint> {
   const task = job.assignment.kind === "task" ? job.assignment.task : null;
-  if (!task?.setup.length) return { workspace, continued: false, afterSetup: job.commit, setupPatch: null };
+  const fresh = { workspace, continued: false, from: job.commit };
+  if (!task?.setup.length) return { ...fresh, afterSetup: job.commit, setupPatch: null };
 
   for (const command of task.setup) {
     const run = await workspace.run(command, { timeoutMs: context.timeLimitMs, network: true });
@@ -99,7 +91,7 @@ async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Work
   const setupPatch = { id: `${job.key}:setup`, base: job.commit };
   // A second run may give other files. The model's work is restored with those of the first.
   const first = context.checkpoint.saved && (await applyStored(context, setupPatch, job.commit));
-  if (first?.kind === "applied") return { workspace, continued: false, afterSetup: first.tree, setupPatch };
+  if (first?.kind === "applied") return { ...fresh, afterSetup: first.tree, setupPatch };
 
   const frozen = await freeze(workspace, context.clone, job.commit);
   if (frozen.kind === "refused") {
@@ -107,14 +99,14 @@ async function runTaskSetup(job: ChangeJob, context: JobContext, workspace: Work
   }
 
   await context.patches.save(setupPatch.id, frozen.patch);
-  return { workspace, continued: false, afterSetup: frozen.tree, setupPatch };
+  return { ...fresh, afterSetup: frozen.tree, setupPatch };
 }
 
 /** Puts the files back as an interrupted start left them, if there was one. */
 async function restoredState(job: ChangeJob, context: JobContext, start: StartingPoint): Promise<ImplementerState> {
   const saved = context.checkpoint.saved?.work;
   if (saved?.kind === "change") {
-    const applied = await context.clone.apply(Buffer.from(saved.patch, "base64"), job.commit);
+    const applied = await context.clone.apply(Buffer.from(saved.patch, "base64"), start.from);
     if (applied.kind === "applied") return start.workspace.restore(applied.tree).then(() => saved);
     await context.checkpoint.save(null);
     throw new TemporaryFault("The files of an interrupted attempt could not be restored.");
@@ -123,7 +115,7 @@ async function restoredState(job: ChangeJob, context: JobContext, start: Startin
   return { kind: "change", job, patch: "", memory: [...memory], outdated, lastTry: null };
 }
 
-async function letModelWork(job: ChangeJob, context: JobContext, start: StartingPoint): Promise<Changed> {
+export async function letModelWork(job: ChangeJob, context: JobContext, start: StartingPoint): Promise<Changed> {
   const { assignment } = job;
   const { services } = context.settings;
   const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
@@ -138,16 +130,19 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
   const { about, rulesFor, afterCalls } = await briefing(context, job);
   const rules = await rulesFor(job.files.map(({ path }) => path));
   const built = assignment.kind === "task" ? "" : await diffWithoutPlan(job, context.clone, MAX_BRANCH_DIFF_BYTES);
+  const onBase =
+    assignment.kind === "conflict" ? await changesOnBase(assignment, context.clone, MAX_BRANCH_DIFF_BYTES) : "";
+  const shown = { built, onBase, status: context.status };
   const agentWork = (session: AgentSession): AgentWork<Finished> => ({
     system: sections(implementerPrompt, about),
-    assignment: sections(implementerAssignment(job, start.continued, built), rules),
+    assignment: sections(implementerAssignment(job, start.continued, shown), rules),
     tools: [...commonTools(session, start.workspace.files, [shell]), rememberTool(state), finish],
     maxSteps: MAX_STEPS,
     afterCalls,
     resumeNote,
   });
   async function capture(): Promise<ImplementerState | null> {
-    const frozen = await start.workspace.freeze(job.commit);
+    const frozen = await start.workspace.freeze(start.from);
     return frozen.kind === "patch" ? { ...state, patch: frozen.patch.toString("base64") } : null;
   }
   const result = await converse(context, agentWork, { givesUpOn: ["overflow"], capture });
@@ -155,15 +150,12 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
   // If finish_task objected to the work and the model then gave up, that call counts. A maintainer will judge.
   const report = result.kind === "finished" ? result.outcome : state.lastTry;
   const work = result.kind === "finished" ? result.outcome.work : await inspect(job, context, start);
-  const { patch, tree, findings, paths, lines, diff } = work.kind === "inspected" ? work : noWork;
   const unfinished = result.kind === "gave-up" && !report ? result.reason : null;
-  await context.patches.save(job.key, patch);
+  const empty = nothingChanged(job);
+  const { tree, findings, paths, lines, diff } = work.kind === "inspected" ? work : empty;
+  await context.patches.save(job.key, work.kind === "inspected" ? work.patch : Buffer.alloc(0));
   return {
-    kind: "changed",
-    subject: job.subject,
-    assignment: assignment.kind,
-    taskId: assignment.kind === "task" ? assignment.task.id : null,
-    patch: { id: job.key, base: job.commit },
+    ...empty,
     tree,
     setupPatch: start.setupPatch,
     summary: report?.summary ?? "",
@@ -177,5 +169,26 @@ async function letModelWork(job: ChangeJob, context: JobContext, start: Starting
     paths,
     lines,
     diff,
+  };
+}
+
+export function nothingChanged({ key, commit, subject, assignment }: ChangeJob): Changed {
+  return {
+    kind: "changed",
+    subject,
+    assignment: assignment.kind,
+    taskId: assignment.kind === "task" ? assignment.task.id : null,
+    patch: { id: key, base: commit },
+    setupPatch: null,
+    summary: "",
+    gaveUp: null,
+    findings: [],
+    reasons: [],
+    replies: [],
+    memory: [],
+    notes: [],
+    paths: [],
+    lines: 0,
+    diff: "",
   };
 }

@@ -9,12 +9,20 @@ import type { ChangeJob } from "../../run/job.ts";
 import type { Changed } from "../../run/result.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";
+import { type Merge, refuseMarkers, sidesOf } from "../merge.ts";
 import { readChange } from "../proof/read-change.ts";
 
 const MAX_DIFF_BYTES = 12_000;
 
-/** One attempt's work. `afterSetup` is the head with what the task's Setup changed or the reviewer added, which is not the model's doing. */
-export type Work = { workspace: Workspace; afterSetup: Sha };
+/** One attempt's work. */
+export type Work = {
+  workspace: Workspace;
+  /** What its patch is made against: the head, or the start of its `merge`. */
+  from: Sha;
+  /** `from`, with what the task's Setup changed or the reviewer added, which is not the model's doing. */
+  afterSetup: Sha;
+  merge?: Merge;
+};
 
 type Frozen = { kind: "patch"; patch: Buffer; tree: Sha };
 export type Inspected = { kind: "inspected"; patch: Buffer; strays: string[] } & Pick<
@@ -38,22 +46,23 @@ export async function inspect(
   work: Work,
   disputes = false,
 ): Promise<Inspected | FileRefusal> {
-  const { workspace, afterSetup } = work;
+  const { workspace, from, afterSetup, merge } = work;
   const { clone } = context;
-  const frozen = await freeze(workspace, clone, job.commit);
+  const frozen = await freeze(workspace, clone, from);
   if (frozen.kind === "refused") return frozen;
+  const unresolved = merge && (await refuseMarkers(clone, frozen.tree, merge.conflicts));
+  if (unresolved) return unresolved;
 
-  const changes = await clone.changes(job.commit, frozen.tree);
+  const changes = await clone.changes(from, frozen.tree);
   // Work that only undoes the Setup has changed nothing.
-  const own =
-    afterSetup === job.commit || changes.length === 0 ? changes : await clone.changes(afterSetup, frozen.tree);
+  const own = afterSetup === from || changes.length === 0 ? changes : await clone.changes(afterSetup, frozen.tree);
   const written = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   const undone = job.assignment.kind === "task" && own.length > 0 ? leftUndone(job.files, changes) : [];
   const unreachable = (await clone.unsupported(frozen.tree, written)).map(outOfReach);
   const isRepair = job.assignment.kind === "defects";
   const judged = isRepair
     ? await judgeRepair(job, context, { changes, own, given: await clone.changes(job.commit, afterSetup), disputes })
-    : await judge(job, context, changes, own);
+    : await (merge ? judgeResolution(job, context, merge, frozen.tree) : judge(job, context, changes, own));
   const withoutLockFiles = changes.filter(({ path }) => !isLockFile(path));
   return {
     ...frozen,
@@ -64,6 +73,16 @@ export async function inspect(
     diff: await clone.diff(afterSetup, frozen.tree, MAX_DIFF_BYTES),
     strays: strayFiles(job.files, isRepair ? changes : own),
   };
+}
+
+/** Keeping one side as it is can be the right resolution, so it does not count as no change. */
+async function judgeResolution(job: ChangeJob, context: JobContext, merge: Merge, tree: Sha): Promise<Finding[]> {
+  const findings = new Map<string, Finding>();
+  for (const side of await sidesOf(context, merge)) {
+    const changes = await context.clone.changes(side, tree);
+    for (const finding of await judge(job, context, changes, changes)) findings.set(finding.message, finding);
+  }
+  return [...findings.values()].filter(({ kind }) => kind !== "unchanged");
 }
 
 /** `given` are the reviewer's files. */

@@ -4,7 +4,7 @@ import type { PlanJob } from "../../run/job.ts";
 import type { PlannerQuestion } from "../../run/result.ts";
 import { imagesIn, visibleText } from "../../text/visible-text.ts";
 
-export type Asked = { kind: "asked"; questions: PlannerQuestion[] };
+export type Asked = { kind: "asked"; questions: PlannerQuestion[]; imagesRead?: string[] };
 
 /** People are stopped at most once in a run, and only before there is a plan to put questions in. */
 function mayAsk({ clarification, revision }: PlanJob): boolean {

@@ -15,6 +15,7 @@ import { setupOf } from "../learn-setup.ts";
 import { sections } from "../prompt-text.ts";
 import { type Asked, askUserTool, questionAboutImage } from "./ask.ts";
 import { openDraft, type PlanDraft, type Submission, submitPlanTool } from "./draft.ts";
+import { type RequestImages, requestImages } from "./images.ts";
 import { plannerAssignment, plannerPrompt, readOnlyReminder, titleStyle, whereCommandsRun } from "./prompt.ts";
 import { plannerShell } from "./shell.ts";
 
@@ -36,10 +37,12 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
   const draft = openDraft(files, job.planPath, original, state.text);
   if (job.base) await context.clone.fetch(job.base);
   const customs = await customsOf(context, job.base ?? job.commit);
-  const ending = await letPlannerWork(state, context, draft, customs);
-  if (ending.kind === "asked") return ending;
+  const images = await requestImages(job, context);
+  const ending = await letPlannerWork(state, context, draft, { customs, images });
+  const seen = images.read().length > 0 && { imagesRead: images.read() };
+  if (ending.kind === "asked") return { ...ending, ...seen };
   if (!job.revision) {
-    const question = questionAboutImage(job);
+    const question = !seen && questionAboutImage(job);
     if (question) return question;
     const written = ending.kind === "submitted" ? ending.text : (draft.text() ?? "");
     const usable = written.trim() !== "" && Buffer.byteLength(written) <= MAX_PLAN_BYTES;
@@ -47,7 +50,7 @@ export async function plan(job: PlanJob, context: JobContext): Promise<Planned |
     const text = usable ? written : planSkeleton(job.request.issue.title);
     const failure = ending.kind === "gave-up" ? ending.reason : null;
     const patch = await savePatch(job, context, text);
-    return { ...nothing, patch, failure, validAtOnce: state.validAtOnce ?? false, customs };
+    return { ...nothing, patch, failure, validAtOnce: state.validAtOnce ?? false, customs, ...seen };
   }
   // An unfinished revision is dropped, since reviewers would take it for the planner's answer.
   if (ending.kind === "gave-up") return { ...nothing, failure: ending.reason };
@@ -71,7 +74,7 @@ async function letPlannerWork(
   state: PlannerState,
   context: JobContext,
   draft: PlanDraft,
-  { commitStyle }: Customs,
+  { customs, images }: { customs: Customs; images: RequestImages },
 ): Promise<PlannerEnding> {
   const { job } = state;
   const paths = await context.clone.files(job.commit).list("");
@@ -80,9 +83,10 @@ async function letPlannerWork(
 
   const setup = await setupOf(context, job.commit);
   const shell = plannerShell(job, context, draft.text);
+  const system = sections(plannerPrompt, whereCommandsRun(setup), titleStyle(customs.commitStyle), about);
   const work = (session: AgentSession): AgentWork<Submission | Asked> => ({
-    system: sections(plannerPrompt, whereCommandsRun(setup), titleStyle(commitStyle), about),
-    assignment: plannerAssignment(job, draft.original),
+    system,
+    assignment: plannerAssignment(job, draft.original, context.status),
     tools: [...commonTools(session, draft.files, shell.tools), askUserTool(job), submit],
     maxSteps: MAX_STEPS,
     reminder: readOnlyReminder,
@@ -91,7 +95,8 @@ async function letPlannerWork(
   // A wrong key or an empty account waits for the operator. After these, a person can go on without the planner.
   const givesUpOn: ModelErrorKind[] = ["overflow", "refused"];
   const capture = async (): Promise<PlannerState> => ({ ...state, text: draft.text() });
-  const result = await converse(context, work, { givesUpOn, capture }).finally(shell.close);
+  const model = images.showTo(context.model, system);
+  const result = await converse({ ...context, model }, work, { givesUpOn, capture }).finally(shell.close);
   return result.kind === "finished" ? result.outcome : (state.fallback ?? result);
 }
 

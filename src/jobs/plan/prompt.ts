@@ -1,9 +1,21 @@
+import { withoutHeader } from "../../plan/boilerplate.ts";
 import type { CommitStyle } from "../../project/commit-style.ts";
 import type { Setup } from "../../project/setup.ts";
+import type { Linked, Slice } from "../../run/issue.ts";
 import type { PlanJob } from "../../run/job.ts";
-import { imagesIn, visibleText } from "../../text/visible-text.ts";
+import { visibleText } from "../../text/visible-text.ts";
 import { commandsOf } from "../learn-setup.ts";
-import { feedbackList, issueText, materialRule, quoted, remark, sections, verbatim } from "../prompt-text.ts";
+import {
+  feedbackList,
+  issueText,
+  materialRule,
+  quoted,
+  remark,
+  runStatus,
+  sections,
+  verbatim,
+} from "../prompt-text.ts";
+import { imagesOf } from "./images.ts";
 
 export const plannerPrompt = `You are the planner of planfirst. A team has asked for a change to its repository and wants to agree the approach before any code is written. You write that plan. A busy tech lead will judge it in three minutes, line by line. Once it is approved, each task goes to an implementer who has the plan and the repository but not the issue, and the app itself runs the plan's commands to decide whether the work is done.
 
@@ -15,11 +27,11 @@ You are read-only: the plan file is the one file that you can write. ${materialR
 2. Settle what is asked: what, why, for whom, when, where and how. Whatever the repository can answer, answer from it. Put a real choice under Open questions with a sensible default, and plan for that default; ask at most three, and none whose answer would not change the plan. Use ask_user only if any plan would be a guess at what is wanted, as when a request names no problem and no goal, since it stops everything until a person replies.
 3. Recommend one approach, the simplest that meets the request in this codebase. Build on what exists, and name it. Give a serious alternative one line, with why you rejected it.
 4. Look for what could hurt: data migrations, breaking changes, security, rollout and feature flags. List only risks that this change really has.
-5. Cut the work into tasks. Each requirement lands in exactly one task, or in Out of scope; one that needs no work is noted in Context. A task is one commit of 50 to 200 changed lines, tests included, that leaves the repository working. It may be smaller if it is the whole change, and larger if it is mechanical; estimate honestly either way. It lists every file that it changes, since a change to any other is flagged. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
+5. Cut the work into tasks. Each requirement lands in exactly one task, in Out of scope or in Later; one that needs no work is noted in Context. A task is one commit of 50 to 200 changed lines, tests included, that leaves the repository working. It may be smaller if it is the whole change, and larger if it is mechanical; estimate honestly either way. It lists every file that it changes, since a change to any other is flagged. Tasks run side by side unless one depends on the other, so two that touch the same file need an order.
 6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. Further ones may pass already, and one of them must be the project's tests, build or lint. A task that no test can cover, such as one for docs, gets a command that looks for the change. Beware of a filter that passes when it matches no test, as \`go test -run\` does: grep for the test's name first. If part of the project's checks cannot run where your commands do, such as a browser or a linter that is not installed, or fails already, leave that part out, say so under Context, and give it a Manual step if the change could affect it. If you have a shell, try the command for Verification after you have written the plan file, since some projects lint every Markdown file; the app tries it too, and tells the reviewer if it fails. A new dependency needs a Setup line in its task, which has a network and must record the dependency in the project's manifest.
 7. Say which old behaviour changes. The app runs the old version of every test that a task edits or removes, and stops the run if one fails, unless the task has a Breaks line for that test file. So search the tests for what the change makes untrue, and give each such file a Breaks line and an Edit line. Tests that are only added need none. The app also puts small faults into a task's code, and stops the run if the tests that the task lists catch none.
 
-Match the plan to the change. For a trivial one of a few lines, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), plan the first slice that is useful alone and list the rest under Out of scope. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
+Match the plan to the change. For a trivial one of a few lines, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), plan the first slice that is useful alone, and end the plan with a ninth section, "## Later", that has one bullet for each further slice, in order. The issue then stays open after the merge, so list there only what it asks for. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
 
 # The plan file
 
@@ -115,16 +127,20 @@ export function titleStyle(style: CommitStyle): string | false {
 
 export const readOnlyReminder = "You are planning, and read-only: the plan file is the one file that you can write.";
 
-export function plannerAssignment(job: PlanJob, current: string | null): string {
-  const { request, comments, clarification, revision } = job;
+export function plannerAssignment(job: PlanJob, current: string | null, status?: string): string {
+  const { request, comments, linked = [], earlier, clarification, revision } = job;
   const constraints = request.command?.constraints;
   return sections(
     `Plan file: ${job.planPath}`,
     whatWasAsked(job),
     comments.length > 0 && `# Comments on the issue\n\n${comments.map(remark).join("\n\n")}`,
     constraints && `# Constraints from ${request.by}, who asked for the plan\n\n${quoted(constraints)}`,
-    imageWarning([request.issue.body, ...comments.map(({ text }) => text)]),
+    ...linked.map(linkedText),
+    earlier && earlierSlice(earlier),
     clarification && answeredQuestions(clarification),
+    imageWarning(imagesOf(job).length),
+    runStatus(status),
+    revision?.isApproved && approvedPlanRule,
     revision ? revisionAssignment(revision, current) : "# Your job\n\nWrite the plan.",
   );
 }
@@ -134,6 +150,24 @@ function whatWasAsked({ issueNumber, request, revision }: PlanJob): string | fal
   if (!request.terminal) return `# Issue #${issueNumber}\n\n${issueText(request.issue)}`;
   return !revision && `# The request\n\n${quoted(visibleText(request.issue.body))}`;
 }
+
+function linkedText({ number, comments, ...issue }: Linked): string {
+  return sections(`# #${number}, which the request links`, issueText(issue), ...comments.map(remark));
+}
+
+function earlierSlice({ pull, planText, summary, later }: Slice): string {
+  return sections(
+    `# The earlier pull request for this issue, #${pull}`,
+    `It is merged, so its work is in the files that you see. Its plan:\n${verbatim(withoutHeader(planText))}`,
+    summary.length > 0 && `What came of it:\n${quoted(summary.join("\n"))}`,
+    later.length > 0
+      ? `What remains:\n${quoted(later.join("\n"))}\nPlan the first of these, unless the constraints choose another. Keep those that still remain after it under Later; the last slice has no such section.`
+      : "Plan what the issue still lacks.",
+  );
+}
+
+const approvedPlanRule =
+  "This plan is approved, and its tasks are being built or are built. Any edit voids the approval and stops the work until people approve again, so answer a question without one. But implementers do not see this feedback: if it asks for different work, the plan must say so.";
 
 function answeredQuestions({ questions, answer }: NonNullable<PlanJob["clarification"]>): string {
   const asked = questions.map(({ text, choices }, index) =>
@@ -170,8 +204,7 @@ Then call submit_plan with one reply for each piece of feedback:
 - answered: it is a question or a remark, and needs no edit. Answer from the code, with paths and names.
 - declined: doing it would be a mistake. Give the reason, and what you suggest instead. The decision is the maintainer's, so if they ask again, do it.`;
 
-function imageWarning(texts: string[]): string | null {
-  const count = texts.flatMap(imagesIn).length;
+function imageWarning(count: number): string | null {
   if (count === 0) return null;
-  return `The text above holds ${count === 1 ? "an image" : `${count} images`} that you cannot see. Never guess at what an image shows. Say that it was not read, and ask if the work depends on it.`;
+  return `The text above holds ${count === 1 ? "an image" : `${count} images`} that you cannot see unless ${count === 1 ? "it is" : "they are"} attached. Never guess at what any other image shows. Say that it was not read, and ask if the work depends on it.`;
 }

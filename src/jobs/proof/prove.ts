@@ -13,13 +13,36 @@ import { asPassing, probeUntilCaught } from "./run-probes.ts";
 /** A change from `parent` to `commit`, and the runs of its commands, which all passed. */
 type Passed = { parent: Sha; commit: Sha; runs: CommandResult[] };
 
+type Proven = { proof: Proof; oldTestFailure: CommandResult | null };
+
+/** A resolution of conflicts has a parent for each side, and must keep the old tests of both. */
+export async function proveAgainst(
+  [parent = "", ...others]: Sha[],
+  context: JobContext,
+  workspace: Workspace,
+  order: ProofOrder,
+  passed: Omit<Passed, "parent">,
+): Promise<Proven> {
+  const first = await prove(context, workspace, order, { ...passed, parent });
+  if (others.length === 0) return first;
+  const rest = await proveAgainst(others, context, workspace, order, passed);
+  // Of two results for one file the worse one stands, which is the later in this order.
+  const results = [...first.proof.oldTests, ...rest.proof.oldTests];
+  const inOrder = results.toSorted((a, b) => Number(a.verdict !== "passes") - Number(b.verdict !== "passes"));
+  const oldTests = [...new Map(inOrder.map((result) => [result.path, result])).values()];
+  const doubts = [
+    ...new Map([first, rest].flatMap(({ proof }) => proof.doubts).map((each) => [each.message, each])).values(),
+  ];
+  return { proof: { ...rest.proof, oldTests, doubts }, oldTestFailure: first.oldTestFailure ?? rest.oldTestFailure };
+}
+
 /** Finds out what passing commands cannot show: whether old behaviour holds, and whether the new tests notice a fault. */
-export async function prove(
+async function prove(
   context: JobContext,
   workspace: Workspace,
   order: ProofOrder,
   { parent, commit, runs }: Passed,
-): Promise<{ proof: Proof; oldTestFailure: CommandResult | null }> {
+): Promise<Proven> {
   const { clone } = context;
   const base = order.oldTestsFrom ?? parent;
   await clone.fetch(base);

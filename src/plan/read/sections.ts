@@ -19,7 +19,10 @@ export function readSections(outline: Outline, report: ProblemReport): Omit<Plan
   checkFilledIn(outline, report);
   checkFreeText(blocksOf("Out of scope"), report);
   for (const note of notes) checkNotTask(note.heading, note.line, report);
+  // Not one of the outline's sections, or a person's own "Layer" would be refused as a misspelling.
+  const later = pointsOf(notes.find(({ heading }) => findName(heading, ["Later"]))?.blocks ?? []);
   return {
+    ...(later.length > 0 && { later }),
     title: top.heading,
     outcome: readFreeText(top.blocks, report),
     questions: readQuestions(blocksOf("Open questions"), report),

@@ -1,5 +1,5 @@
 import { beginRun } from "../begin-run.ts";
-import { obey } from "../commands.ts";
+import { obey, parseCommand } from "../commands.ts";
 import type { Delivery } from "../event.ts";
 import type { Input, InputOf } from "../inputs.ts";
 import type { Verdict } from "../intent.ts";
@@ -14,11 +14,12 @@ import {
   explainWait,
   followPlanChange,
   grantIfDue,
+  lapseIfPlannerFailed,
   type PlanHistory,
 } from "./approval.ts";
-import { absorbComment, absorbReviewComment } from "./comment.ts";
+import { absorbComment, absorbLateReview, absorbReviewComment } from "./comment.ts";
 import { causeToEnd, end, noteReached } from "./ending.ts";
-import { absorbFeedback, followUpMissedNotes, openRoundIfDue } from "./feedback.ts";
+import { absorbBotFeedback, absorbFeedback, followUpMissedNotes, openRoundIfDue } from "./feedback.ts";
 import { absorbLabel, followMendedSettings } from "./start.ts";
 import { type IssueFacts, refuseOutsider, withInbox, withIntent } from "./update.ts";
 
@@ -38,10 +39,10 @@ export function absorb(record: IssueRecord, news: News, snapshot: Snapshot): Iss
 
   if (hasLiveRun(facts)) {
     const cause = causeToEnd(facts, news.deliveries);
-    facts = cause ? end(facts, cause) : followPlanChange(followMendedSettings(facts));
+    facts = cause ? end(facts, cause) : lapseIfPlannerFailed(followPlanChange(followMendedSettings(facts)));
   }
   for (const input of news.inputs) facts = absorbInput(facts, input, news);
-  if (hasLiveRun(facts)) facts = settle(facts, news.inputs);
+  if (hasLiveRun(facts)) facts = settle(facts, news);
 
   const { snapshot: _, ...absorbed } = facts;
   return absorbed;
@@ -70,9 +71,12 @@ function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
   if (input.kind === "terminal") return absorbTerminalAction(facts, input);
   if (input.kind === "labelled") return absorbLabel(facts, input, byMaintainer);
   if (input.kind === "comment") return absorbComment(facts, input, byMaintainer);
-  if (!hasLiveRun(facts)) return facts;
+  if (!hasLiveRun(facts)) return byMaintainer ? absorbLateReview(facts, input) : facts;
+  if (input.kind === "bot-feedback") return absorbBotFeedback(facts, input.feedback);
   // Anyone may review the finished code, which is not a try at steering the run.
-  if (!byMaintainer) return wasMarkedReady(facts) && input.kind !== "click" ? facts : refuseOutsider(facts, input.by);
+  const isPlainReview =
+    input.kind === "feedback" ? !parseCommand(input.feedback.text, facts.snapshot.appName) : input.kind !== "click";
+  if (!byMaintainer) return wasMarkedReady(facts) && isPlainReview ? facts : refuseOutsider(facts, input.by);
 
   switch (input.kind) {
     case "feedback":
@@ -90,15 +94,15 @@ function absorbInput(facts: IssueFacts, input: Input, news: News): IssueFacts {
 }
 
 /** What follows from the state as a whole, such as a quorum reached because a request for changes was dismissed. */
-function settle(facts: Facts, inputs: Input[]): Facts {
+function settle(facts: Facts, { inputs, maintainers }: News): Facts {
   const approvals = inputs.filter((input) => input.kind === "approval");
   const judged = approvals.reduce(explainWait, grantIfDue(facts));
-  return noteReached(observe(openRoundIfDue(followUpMissedNotes(judged))));
+  return noteReached(observe(openRoundIfDue(followUpMissedNotes(judged)), maintainers));
 }
 
-function observe(facts: Facts): Facts {
+function observe(facts: Facts, maintainers: ReadonlySet<Login>): Facts {
   const { observed, approval, request } = facts.run.intent;
-  const { branch, pull } = facts.snapshot;
+  const { branch, pull, mergeChecks } = facts.snapshot;
   const tasks = (approval?.plan ?? branch?.plan?.plan)?.tasks ?? [];
   return withIntent(facts, {
     observed: {
@@ -112,6 +116,8 @@ function observe(facts: Facts): Facts {
           ...(pull?.beforeForcePushes ?? []),
         ]),
       ],
+      maintainers: [...new Set([request.by, ...(observed.maintainers ?? []), ...maintainers])],
+      ciFails: (mergeChecks?.ci.failures.length ?? 0) > 0,
     },
   });
 }

@@ -1,14 +1,14 @@
 import type { Sha } from "../../git/objects.ts";
+import { countedApprovers } from "../approvers.ts";
 import { assess } from "../assess/assess.ts";
-import { landingOf } from "../assess/landing.ts";
+import { appRemovedPlan } from "../assess/landing.ts";
 import { unansweredFeedback } from "../assess/planning.ts";
 import { findMarked } from "../effect.ts";
 import { type Feedback, latestVersions } from "../feedback.ts";
 import type { InputOf } from "../inputs.ts";
-import type { Verdict } from "../intent.ts";
+import type { Round, Verdict } from "../intent.ts";
 import { compareTimes, type Timestamp } from "../issue.ts";
-import { planRemovalId, replyKey } from "../keys.ts";
-import { wasMarkedReady } from "../run.ts";
+import { replyKey } from "../keys.ts";
 import { approversOf, type Facts } from "../situation.ts";
 import { approvalBlockers } from "../status/blockers.ts";
 import { tell, withInbox, withIntent } from "./update.ts";
@@ -29,7 +29,7 @@ export function grantIfDue(facts: Facts): Facts {
     approvals: number,
     approval: {
       number,
-      approvers: approversOf(facts),
+      approvers: countedApprovers(facts),
       commit: branch.head,
       planBlob: file.blob,
       planText: file.text,
@@ -59,19 +59,16 @@ export function followPlanChange(facts: Facts): Facts {
   return approval && approval.planBlob !== blob && !appRemovedPlan(facts) ? returnToReview(next, "edited") : next;
 }
 
-/** From then on, a request for a change gives a follow-up commit and leaves the plan approved. */
-export function reviewsAreOfCode(facts: Facts): boolean {
-  return wasMarkedReady(facts) || appRemovedPlan(facts);
+/** Feedback that the planner failed at may have asked for a change, so the work must not just go on. */
+export function lapseIfPlannerFailed(facts: Facts): Facts {
+  const { approval, rounds } = facts.run.intent;
+  const isMidRun = (round: Round): boolean => round.kind === "revision" && round.approval === approval?.number;
+  if (!approval || !rounds.some(isMidRun)) return facts;
+  const failed = assess(facts).revisions.some(({ round, result }) => isMidRun(round) && result.failure !== null);
+  return failed ? returnToReview(facts, "feedback") : facts;
 }
 
-export function appRemovedPlan(facts: Facts): boolean {
-  const { approval } = facts.run.intent;
-  if (!approval || facts.snapshot.branch?.plan) return false;
-  // A commit that never reached the branch does not count: then it was a person who deleted the plan.
-  return landingOf(facts, planRemovalId(approval.number)) !== null;
-}
-
-export function returnToReview(facts: Facts, because: "edited" | "feedback"): Facts {
+function returnToReview(facts: Facts, because: "edited" | "feedback"): Facts {
   const { approval, rounds, notes, waiting } = facts.run.intent;
   if (!approval) return facts;
 
@@ -81,8 +78,8 @@ export function returnToReview(facts: Facts, because: "edited" | "feedback"): Fa
   const next = withIntent(facts, {
     approval: null,
     rounds: rounds.filter(({ kind }) => kind === "revision"),
-    notes: latestVersions([...notes, ...unanswered, ...waiting], facts.inbox.seen),
-    waiting: [],
+    notes: latestVersions([...notes, ...unanswered, ...waiting.filter((each) => !each.aboutPlan)], facts.inbox.seen),
+    waiting: waiting.filter((each) => each.aboutPlan),
   });
   const address = { topic: `lapsed:${approval.number}`, to: approval.approvers };
   return tell(next, address, { kind: "approval-lapsed", because });
@@ -130,8 +127,7 @@ export function absorbApproval(facts: Facts, input: InputOf<"approval">, history
 
 export function absorbChangeRequest(facts: Facts, { reviewId, by }: InputOf<"change-request">): Facts {
   const verdicts: Verdict[] = [...facts.run.intent.verdicts, { kind: "changes-requested", reviewId, by }];
-  const next = withIntent(facts, { verdicts });
-  return reviewsAreOfCode(facts) ? next : returnToReview(next, "feedback");
+  return withIntent(facts, { verdicts });
 }
 
 function standingOf(facts: Facts, input: InputOf<"approval">, blob: Sha | null, history: PlanHistory): Standing {

@@ -31,7 +31,7 @@ function reachedBy(facts: Facts): Reached {
   const { stage } = assess(facts);
   return {
     unfinished: isImplementation(stage) ? unfinishedWork(stage) : null,
-    verifiedHead: stage.phase === "done" ? (facts.snapshot.branch?.head ?? null) : null,
+    verifiedHead: isImplementation(stage) && stage.finished ? (facts.snapshot.branch?.head ?? null) : null,
   };
 }
 

@@ -1,11 +1,10 @@
 import { assess } from "../assess/assess.ts";
-import { wasGiven } from "../assess/landing.ts";
+import { appRemovedPlan, reviewsAreOfCode, wasGiven } from "../assess/landing.ts";
 import { type Feedback, isReviewBody, latestVersions } from "../feedback.ts";
 import type { Round } from "../intent.ts";
 import { wasMarkedReady } from "../run.ts";
 import { type Facts, isImplementation, isSettled } from "../situation.ts";
 import type { Review } from "../snapshot.ts";
-import { appRemovedPlan, returnToReview, reviewsAreOfCode } from "./approval.ts";
 import { tell, withIntent } from "./update.ts";
 
 /** Sends feedback to the planner, to the implementer, or nowhere. `via` is the review that carried it, or `/plan`. */
@@ -18,11 +17,23 @@ export function absorbFeedback(facts: Facts, feedback: Feedback, via: Review["st
 
   const onPlan = feedback.thread?.path === planPath && !appRemovedPlan(facts);
   const asksForChange = via === "changes_requested" || via === "command";
-  if (onPlan || (asksForChange && !reviewsAreOfCode(facts))) {
-    return enqueue(returnToReview(facts, "feedback"), feedback);
-  }
-  if (asksForChange) return enqueue(facts, feedback);
-  return ready ? facts : pointToCommand(note(facts, feedback), feedback.by);
+  if (onPlan || (asksForChange && !reviewsAreOfCode(facts))) return enqueue(facts, { ...feedback, aboutPlan: true });
+  if (via !== "command" && facts.snapshot.settingsFile.settings.followUps === "addressed") return facts;
+  if (asksForChange || (feedback.thread && reviewsAreOfCode(facts))) return enqueue(facts, feedback);
+  if (ready) return introducesThreads(facts, feedback) ? facts : pointToCommand(facts, feedback.by);
+  return feedback.thread ? note(facts, feedback) : pointToCommand(note(facts, feedback), feedback.by);
+}
+
+function introducesThreads({ snapshot }: Facts, { source }: Feedback): boolean {
+  const comments = snapshot.pull?.threads.flatMap((thread) => thread.comments) ?? [];
+  return comments.some(({ reviewId }) => source === `review:${reviewId}`);
+}
+
+/** A bot reviews each new commit, so a second round for it could go on for ever. */
+export function absorbBotFeedback(facts: Facts, feedback: Feedback): Facts {
+  const { approval, rounds } = facts.run.intent;
+  const hadItsRound = rounds.some((round) => round.feedback.some(({ by }) => by === feedback.by));
+  return approval && !hadItsRound && feedback.text !== "" ? enqueue(facts, feedback) : facts;
 }
 
 export function pointToCommand(facts: Facts, login: string): Facts {
@@ -56,17 +67,30 @@ export function openRoundIfDue(facts: Facts): Facts {
   const { waiting } = facts.run.intent;
   if (waiting.length === 0) return facts;
   const { stage } = assess(facts);
-  const followUp = isImplementation(stage) && stage.followUps.every(({ work }) => isSettled(work));
-  if (!followUp && stage.phase !== "in_review") return facts;
-  const size = roundSize(waiting);
-  const opened = openRound(facts, followUp ? "follow-up" : "revision", waiting.slice(0, size));
-  return withIntent(opened, { waiting: waiting.slice(size) });
+  if (!isImplementation(stage)) return stage.phase === "in_review" ? takeRound(facts, "revision", waiting) : facts;
+  const [forPlanner, forImplementer] = [
+    waiting.filter((each) => each.aboutPlan),
+    waiting.filter((each) => !each.aboutPlan),
+  ];
+  const revised = stage.revising ? facts : takeRound(facts, "revision", forPlanner);
+  return stage.followUps.every(({ work }) => isSettled(work))
+    ? takeRound(revised, "follow-up", forImplementer)
+    : revised;
+}
+
+function takeRound(facts: Facts, kind: Round["kind"], feedback: Feedback[]): Facts {
+  const taken = feedback.slice(0, roundSize(feedback));
+  if (taken.length === 0) return facts;
+  const waiting = facts.run.intent.waiting.filter((each) => !taken.includes(each));
+  return withIntent(openRound(facts, kind, taken), { waiting });
 }
 
 export function openRound(facts: Facts, kind: Round["kind"], feedback: Feedback[]): Facts {
-  const { rounds } = facts.run.intent;
+  const { rounds, approval } = facts.run.intent;
   const number = (rounds.at(-1)?.number ?? 0) + 1;
-  return withIntent(facts, { rounds: [...rounds, { number, kind, feedback }] });
+  return withIntent(facts, {
+    rounds: [...rounds, { number, kind, feedback, ...(approval && { approval: approval.number }) }],
+  });
 }
 
 const MAX_FEEDBACK_PER_ROUND = 300;

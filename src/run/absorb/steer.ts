@@ -7,9 +7,12 @@ import { commandSubject, verificationSubject } from "../keys.ts";
 import type { CommandRefusal } from "../notice.ts";
 import { resultsOf, undoneWrites } from "../run.ts";
 import {
+  CI,
+  CONFLICT,
   type Facts,
   type Implementation,
   isImplementation,
+  isOffer,
   isSettled,
   type NamedWork,
   namedWork,
@@ -44,7 +47,7 @@ export function resume(facts: Facts): Steered {
 
 function canResume({ pausedBy, stage }: Situation): boolean {
   if (pausedBy) return pausedBy.moves.some(({ verb }) => verb === "resume");
-  if (stage.phase === "in_review") return stage.preflight?.kind === "fault";
+  if (stage.phase === "in_review") return stage.preflight?.kind === "fault" || stage.surveyFault !== undefined;
   return isImplementation(stage) && stage.approvalsToDismiss.some(({ refusal }) => refusal !== null);
 }
 
@@ -91,17 +94,20 @@ export function choicesFor(stage: Implementation, request: ChoiceOnHead): Choice
   const { verb, target } = request;
   const all = namedWork(stage);
   if (target !== null && target !== VERIFICATION && !all.some(({ name }) => name === target)) {
+    if (target === CI || target === CONFLICT) return { kind: "nothing-to", verb, target };
     return { kind: "unknown-task", target, known: all.map(({ name }) => name) };
   }
   if (verb === "skip") return skips(all, request);
-  const meant = all.filter(({ name }) => target === null || name === target);
+  const meant = all.filter(({ name, work }) => (target === null ? !isOffer(work) : name === target));
   const choices = verb === "retry" ? retries(stage, meant, request) : acceptances(stage, meant, request);
   return choices.length > 0 ? choices : { kind: "nothing-to", verb, target };
 }
 
 function skips(all: NamedWork[], { target, remark, by }: ChoiceRequest): Choice[] | CommandRefusal {
-  const named = all.find(({ name }) => name === target);
-  if (!named) return { kind: "skip-what", open: all.filter(({ work }) => !isSettled(work)).map(({ name }) => name) };
+  const skippable = all.filter(({ name }) => name !== CONFLICT);
+  const named = skippable.find(({ name }) => name === target);
+  if (!named)
+    return { kind: "skip-what", open: skippable.filter(({ work }) => !isSettled(work)).map(({ name }) => name) };
   // A task that is skipped only with another may be named too, as in `/plan skip T1, T3`.
   const skippedWithAnother = named.work.state === "skipped" && named.work.through !== null;
   if (isSettled(named.work) && !skippedWithAnother) return { kind: "nothing-to", verb: "skip", target };
@@ -115,6 +121,7 @@ function retries(stage: Implementation, meant: NamedWork[], request: ChoiceOnHea
   const takesHint = paused && target !== null && hint !== "";
   const again = meant.filter(({ work }) => work.state === "blocked" || (takesHint && !isSettled(work)));
   if (again.length > 0) return again.map(({ work }) => retry(work.subject));
+  if (target === CI || target === CONFLICT) return [];
   const repair = target === null || target === VERIFICATION ? unrepairedDefects(stage) : null;
   if (repair) return [retry(repair.subject)];
   // Running a verified task again means running its commands again, and the last verification holds them all.

@@ -27,8 +27,10 @@ function assessStage(facts: Facts): Assessed & { revisions: Revision[] } {
   const revisions: Revision[] = [];
   for (const round of rounds.filter(({ kind }) => kind === "revision")) {
     const next = assessRevision(facts, branch, round);
-    if ("kind" in next) return { stage: { phase: "revising", round }, due: [next], revisions };
-    revisions.push(next);
+    if (!("kind" in next)) revisions.push(next);
+    else if (approval)
+      return { ...assessImplementation({ ...facts, approval, branch }, { round, job: next }), revisions };
+    else return { stage: { phase: "revising", round }, due: [next], revisions };
   }
   if (!approval) return { ...assessReview(facts, branch, revisions), revisions };
   return { ...assessImplementation({ ...facts, approval, branch }), revisions };
@@ -46,7 +48,12 @@ export function jobsFor(record: IssueRecord, snapshot: Snapshot, situation: Situ
 
 /** It waits for no model, so it may well have ended before a view that shows it is written. */
 export function isShortLived({ kind }: Job): boolean {
-  return kind === "verify" || kind === "land" || kind === "catch-up";
+  return kind === "verify" || kind === "land" || kind === "catch-up" || kind === "try-merge";
+}
+
+/** Its model replies to people, who may ask how the run is doing. */
+export function answersPeople(job: Job): boolean {
+  return job.kind === "plan" ? job.revision !== null : job.kind === "change" && job.assignment.kind === "follow-up";
 }
 
 /** The new issue, for as long as proposing the label could be of use to anyone. */

@@ -122,7 +122,8 @@ function onlyAnswers({ assignment }: Unit, change: Changed): boolean {
   if (assignment.kind === "defects") {
     return change.gaveUp === null && assignment.defects.every((_, index) => disputes(change, index) !== null);
   }
-  if (assignment.kind !== "follow-up" || !change.findings.some(({ kind }) => kind === "unchanged")) return false;
+  if (!change.findings.some(({ kind }) => kind === "unchanged")) return false;
+  if (assignment.kind !== "follow-up") return assignment.kind === "ci" && change.gaveUp === null;
   return assignment.feedback.every(
     ({ key, missedNote }) =>
       missedNote || change.replies.some((reply) => reply.feedback === key && reply.outcome !== "changed"),

@@ -1,9 +1,7 @@
-import type { PlannedFile, TaskId } from "../../plan/plan.ts";
-import { digest } from "../../text/digest.ts";
-import { commitMessage } from "../commit-messages.ts";
+import type { TaskId } from "../../plan/plan.ts";
 import type { Round } from "../intent.ts";
 import type { Job } from "../job.ts";
-import { choiceSubject, commandSubject, dismissKey, jobKey } from "../keys.ts";
+import { commandSubject, dismissKey, jobKey } from "../keys.ts";
 import type { Changed } from "../result.ts";
 import { resultOf, resultsOf, wasMarkedReady } from "../run.ts";
 import {
@@ -11,22 +9,29 @@ import {
   choicesAbout,
   type Doubts,
   type Implementation,
+  isOffer,
   isSettled,
   type LastVerification,
+  objectorsOf,
   type Review,
   VERIFICATION,
   type Work,
 } from "../situation.ts";
-import { assessAttempts } from "./attempts.ts";
-import { landingOf } from "./landing.ts";
+import { assessFollowUp } from "./follow-up.ts";
+import { landingOf, reviewsAreOfCode } from "./landing.ts";
 import { type Assessed, overallCommands } from "./planning.ts";
 import { doubtsOf, nextProbeJob, shownOf } from "./proof.ts";
 import { assessReview, isReviewed } from "./review.ts";
 import { assessTasks, schedule } from "./tasks.ts";
+import { assessCi, assessMerge, noMerge } from "./upkeep.ts";
 import { assessVerification, baseFailures, type Scope, summariseJob, summaryOf } from "./verification.ts";
 
-/** From approval to done. Each of these starts when the one before is settled: merging the base, the tasks, follow-ups, and the last verification with the review beside it. */
-export function assessImplementation(facts: Approved): Assessed {
+/**
+ * From approval to done. Each of these starts when the one before is settled: catching up with the base, the tasks,
+ * follow-ups, a merge of the base, the last verification with the review beside it, and a repair of CI. `revision` is
+ * the planner's work on feedback that came since the approval.
+ */
+export function assessImplementation(facts: Approved, revision?: { round: Round; job: Job }): Assessed {
   const { run, approval } = facts;
   const key = jobKey(facts, "catch-up", approval.number);
   const catchUp: Job = { kind: "catch-up", key, baseBranch: facts.branch.baseBranch };
@@ -39,17 +44,18 @@ export function assessImplementation(facts: Approved): Assessed {
 
   const { scope, excused } = scopeOf(facts, tasks);
   const base = baseFailures(facts, scope);
+  const passable = { ...scope, commands: scope.commands.filter((command) => !base.commands.includes(command)) };
   const followUps = run.intent.rounds
     .filter(({ kind }) => kind === "follow-up")
-    .map((round) => {
-      const commands = scope.commands.filter((command) => !base.commands.includes(command));
-      return { round, work: assessFollowUp(facts, round, { ...scope, commands }, tasksSettled && !base.due) };
-    });
+    .map((round) => ({ round, work: assessFollowUp(facts, round, passable, tasksSettled && !base.due) }));
   const followUpIsOpen = tasksSettled && !followUps.every(({ work }) => isSettled(work));
   if (followUpIsOpen && base.due) due.push(base.due);
-  due.push(...followUps.flatMap(({ work }) => (work.state === "running" ? [work.job] : [])));
+  due.push(...followUps.flatMap(({ work }) => jobsOfWork(work)));
 
-  const built = tasksSettled && !followUpIsOpen;
+  const { merge, mergeFault, trial } = tasksSettled && !followUpIsOpen ? assessMerge(facts, passable) : noMerge;
+  if (merge) due.push(...(base.due ? [base.due] : jobsOfWork(merge.work)));
+
+  const built = tasksSettled && !followUpIsOpen && !merge;
   const verification: LastVerification = built ? assessVerification(facts, scope) : { state: "waiting" };
   const review = assessReview(facts, scope, { built, verified: verification.state === "passed" });
   due.push(...jobsOf(verification), ...jobsOfReview(review));
@@ -66,17 +72,32 @@ export function assessImplementation(facts: Approved): Assessed {
   if (proven && !summary) due.push(summariseJob(facts, tasks, repairs));
 
   const approvalsToDismiss = approvalsToDismissOf(facts);
-  const working = due.length > 0 || approvalsToDismiss.some(({ refusal }) => refusal === null);
-  const finished = proven && approvalsToDismiss.length === 0;
-  const phase = working ? "implementing" : finished ? "done" : "blocked";
+  const objectors = reviewsAreOfCode(facts) ? [] : objectorsOf(facts);
+  const isHeld = revision !== undefined || objectors.length > 0;
+  // Once the pull request is ready, it stays finished while a move of the base is looked into.
+  const awaitsTrial = trial !== null && !wasMarkedReady(facts);
+  const finished = proven && summary !== null && approvalsToDismiss.length === 0 && !isHeld && !awaitsTrial;
+
+  const ci = proven && summary ? assessCi(facts, scope) : null;
+  if (ci) due.push(...jobsOfWork(ci.work));
+  const jobs = [...(revision ? [revision.job] : []), ...due.filter(({ kind }) => !(isHeld && kind === "land"))];
+  const working = jobs.length > 0 || awaitsTrial || approvalsToDismiss.some(({ refusal }) => refusal === null);
+  const ciHoldsUp = ci?.work.state === "blocked" && !isOffer(ci.work);
+  const phase = working ? "implementing" : finished && !ciHoldsUp ? "done" : "blocked";
   const catchUpRefusal = caughtUp?.refusal ?? null;
   return {
     stage: {
       phase,
       approval,
+      finished,
+      revising: revision?.round ?? null,
+      objectors,
       catchUpRefusal,
       tasks,
       followUps,
+      merge,
+      mergeFault,
+      ci,
       verification,
       review,
       shown,
@@ -93,7 +114,7 @@ export function assessImplementation(facts: Approved): Assessed {
       summary,
       approvalsToDismiss,
     },
-    due: [...due, ...nextProbeJob({ shown })],
+    due: [...jobs, ...(trial ? [trial] : []), ...nextProbeJob({ shown })],
   };
 }
 
@@ -105,6 +126,10 @@ function scopeOf(facts: Approved, all: Implementation["tasks"]): { scope: Scope;
   );
   const commands = [...planned].filter((command) => !excused.includes(command));
   return { scope: { tasks, files: tasks.flatMap((task) => task.files), commands }, excused };
+}
+
+function jobsOfWork(work: Work): Job[] {
+  return work.state === "running" ? [work.job] : [];
 }
 
 function jobsOf(verification: LastVerification): Job[] {
@@ -150,27 +175,4 @@ function approvalsToDismissOf(facts: Approved): Implementation["approvalsToDismi
   return (facts.snapshot.pull?.reviews ?? [])
     .filter(({ state }) => state === "approved")
     .map(({ id, by }) => ({ reviewId: id, by, refusal: facts.effectsDone.get(dismissKey(facts.run, id)) ?? null }));
-}
-
-/** A change that people asked of the finished code. It may also touch the files that they commented on. */
-function assessFollowUp(facts: Approved, round: Round, scope: Scope, mayStart: boolean): Work {
-  const { feedback } = round;
-  const subject = digest("follow-up", round.number, ...feedback.map(({ key }) => key));
-  const commented = feedback.flatMap(({ thread }): PlannedFile[] =>
-    thread ? [{ action: "edit", path: thread.path }] : [],
-  );
-  const work = assessAttempts(facts, {
-    subject,
-    choices: choiceSubject(facts.approval, subject),
-    assignment: { kind: "follow-up", feedback },
-    files: [...scope.files, ...commented],
-    commands: scope.commands,
-    commitMessage: commitMessage(facts, "followUp"),
-  });
-  if (isSettled(work)) return work;
-
-  const common = { subject: work.subject, retries: work.retries, failed: work.failed };
-  const [skip] = choicesAbout(facts, work.subject, "skip");
-  if (skip) return { ...common, state: "skipped", by: skip.by, reason: skip.reason, through: null };
-  return mayStart ? work : { ...common, state: "waiting", on: [] };
 }

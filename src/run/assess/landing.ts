@@ -2,9 +2,9 @@ import type { Sha } from "../../git/objects.ts";
 import type { TaskId } from "../../plan/plan.ts";
 import type { Feedback } from "../feedback.ts";
 import type { LandJob } from "../job.ts";
-import { landKey } from "../keys.ts";
+import { landKey, planRemovalId } from "../keys.ts";
 import type { Changed, Committed } from "../result.ts";
-import { resultsOf } from "../run.ts";
+import { resultsOf, wasMarkedReady } from "../run.ts";
 import type { Approved, Facts } from "../situation.ts";
 import { MAX_CHANGED_PATHS } from "../snapshot.ts";
 
@@ -28,6 +28,18 @@ export function landingOf(facts: Facts, change: string): Landing | null {
 
 export function isOnBranch({ snapshot }: Facts, commit: Sha): boolean {
   return snapshot.branch?.commits.some(({ sha }) => sha === commit) ?? false;
+}
+
+/** From then on, feedback is about the code, and gives a follow-up commit. */
+export function reviewsAreOfCode(facts: Facts): boolean {
+  return wasMarkedReady(facts) || appRemovedPlan(facts);
+}
+
+export function appRemovedPlan(facts: Facts): boolean {
+  const { approval } = facts.run.intent;
+  if (!approval || facts.snapshot.branch?.plan) return false;
+  // A commit that never reached the branch does not count: then it was a person who deleted the plan.
+  return landingOf(facts, planRemovalId(approval.number)) !== null;
 }
 
 export function landJob(facts: Facts, job: Pick<LandJob, "change" | "onto" | "message"> & Partial<LandJob>): LandJob {

@@ -50,7 +50,8 @@ export function assessRevision(facts: Facts, branch: Branch, round: Round): Revi
     const result = resultOf(facts.run, key, "planned");
     if (!result) {
       const revision = { text: branch.plan?.text ?? null, feedback: round.feedback, verifiedTasks: builtTasks(facts) };
-      return { ...planJob(facts, key, branch.head, revision), base: branch.mergeBase };
+      const approved = facts.run.intent.approval && { isApproved: true };
+      return { ...planJob(facts, key, branch.head, { ...revision, ...approved }), base: branch.mergeBase };
     }
     const { patch } = result;
     if (!patch) return { round, result, commit: null };
@@ -83,11 +84,23 @@ function builtTasks(facts: Facts): string[] {
 }
 
 function planJob(facts: Facts, key: JobKey, commit: Sha, revision: PlanJob["revision"]): PlanJob {
-  const { planPath, request, comments, answer } = facts.run.intent;
+  const { planPath, request, comments, linked, earlier, answer } = facts.run.intent;
   const [asked] = resultsOf(facts.run, "asked");
   const clarification = asked && answer ? { questions: asked.questions, answer } : null;
   const issueNumber = facts.ref.number;
-  return { kind: "plan", key, commit, planPath, issueNumber, request, comments, clarification, revision };
+  return {
+    kind: "plan",
+    key,
+    commit,
+    planPath,
+    issueNumber,
+    request,
+    comments,
+    linked,
+    earlier,
+    clarification,
+    revision,
+  };
 }
 
 /** The plan waits for people. Meanwhile the app looks for what they should know before they approve. */
@@ -100,7 +113,8 @@ export function assessReview(facts: Facts, branch: Branch, revisions: Revision[]
 
   // These only inform, so their faults hold nothing up.
   const due: Job[] = [];
-  if (surveyJob && !survey && !faultOf(run, surveyJob.key)) due.push(surveyJob);
+  const surveyFault = (surveyJob && faultOf(run, surveyJob.key)) ?? undefined;
+  if (surveyJob && !survey && !surveyFault) due.push(surveyJob);
   if (preflight && !preflight.result) due.push(preflight.job);
 
   return {
@@ -109,6 +123,7 @@ export function assessReview(facts: Facts, branch: Branch, revisions: Revision[]
       plannerFailure: plannerFailure(facts, branch, revisions),
       preflight: preflight?.result ?? null,
       survey: survey ?? null,
+      surveyFault,
     },
     due,
   };

@@ -1,7 +1,19 @@
 import { settingsPath } from "../../config/settings.ts";
 import { digest } from "../../text/digest.ts";
-import { type Block, code, list, paragraphs, quote, sentences, series, type Text, t } from "../../text/rich-text.ts";
+import {
+  type Block,
+  code,
+  joined,
+  list,
+  paragraphs,
+  quote,
+  sentences,
+  series,
+  type Text,
+  t,
+} from "../../text/rich-text.ts";
 import { counted } from "../../text/wording.ts";
+import { allowedApprovers, countedApprovers, isDiscountedAsStarter, missingOwners } from "../approvers.ts";
 import type { Job } from "../job.ts";
 import { markReadyKey, openPullKey, settingsMentionKey } from "../keys.ts";
 import { faultOf } from "../run.ts";
@@ -100,12 +112,13 @@ export function approvalBlockers(facts: Facts): Blocker[] {
   const { branch, settingsFile } = facts.snapshot;
   const errors = branch?.plan?.problems.filter(({ severity }) => severity === "error").length ?? 0;
   const [approvers, unconfirmed, objectors] = [
-    approversOf(facts),
+    countedApprovers(facts),
     approversOf(facts, "unconfirmed"),
     objectorsOf(facts),
   ];
   const needed = settingsFile.settings.approvals;
   const title = reviewTitle(facts);
+  const [whoMay, owners] = [whoMayApprove(facts), missingOwners(facts)];
   return [
     !branch?.plan &&
       blocker({
@@ -137,15 +150,37 @@ export function approvalBlockers(facts: Facts): Blocker[] {
       }),
     approvers.length < needed &&
       blocker({
-        kind: needed === 1 && unconfirmed.length === 0 ? "approval" : "quorum",
+        kind: needed === 1 && unconfirmed.length === 0 && whoMay.length === 0 ? "approval" : "quorum",
         title,
         cause: sentences(
           t`The plan has ${approvers.length} of ${counted(needed, "approval")}${approvers.length > 0 && t` (${series(approvers)})`}; ${counted(needed - approvers.length, "more maintainer")} must approve.`,
+          whoMay,
           unconfirmed.length > 0 &&
             t`It changed around the time that ${series(unconfirmed)} approved, and GitHub has not said which version was read, so that approval must be given again.`,
         ),
       }),
+    owners?.length !== 0 &&
+      blocker({
+        kind: "owners",
+        title,
+        cause: owners
+          ? t`Planned files still need the approval of a code owner: ${joined(t`; `, owners.slice(0, 10).map(oneOf))}.`
+          : t`The app is looking up who owns the planned files.`,
+      }),
   ].filter((each) => each !== false);
+}
+
+/** Empty if any maintainer may. */
+function whoMayApprove(facts: Facts): Text {
+  const [allowed, starter] = [allowedApprovers(facts), facts.run.intent.request.by];
+  return sentences(
+    allowed.length > 0 && t`Only an approval by ${oneOf(allowed)} counts.`,
+    isDiscountedAsStarter(facts, starter) && t`${starter} started this run, so their own approval does not count.`,
+  );
+}
+
+function oneOf(handles: string[]): Text {
+  return joined(t` or `, handles.slice(0, 20).map(code));
 }
 
 export function reviewBlockers(facts: Facts, { plannerFailure }: InReview): Blocker[] {

@@ -1,5 +1,5 @@
 import { keepEnd, keepStart } from "../../text/cut.ts";
-import { failurePassages } from "../../text/failure-passages.ts";
+import { excerpt } from "../../text/failure-passages.ts";
 import {
   type Block,
   code,
@@ -61,14 +61,6 @@ function foldedOutput(run: CommandResult): Block[] {
 function output(run: CommandResult, shorten: (text: string) => string): PlainBlock[] {
   const text = run.output.trimEnd();
   return text === "" ? [] : [codeBlock(`$ ${keepStart(run.command, 300)}\n${shorten(text)}`)];
-}
-
-/** Compilers name the cause first, most test runners last, and some wherever it happens. */
-function excerpt(text: string, maxBytes: number): string {
-  if (Buffer.byteLength(text) <= maxBytes) return text;
-  const [start, end] = [keepStart(text, maxBytes * 0.2), keepEnd(text, maxBytes * 0.4)];
-  const between = text.slice(start.lastIndexOf("\n") + 1, text.length - end.length + end.indexOf("\n") + 1);
-  return [start, failurePassages(between, maxBytes * 0.4), end].filter(Boolean).join("\n");
 }
 
 export function describeFailure(failure: Failure): Text {

@@ -13,15 +13,16 @@ import {
   t,
 } from "../../text/rich-text.ts";
 import { counted, short } from "../../text/wording.ts";
-import type { Ending } from "../intent.ts";
+import type { Ending, Intent } from "../intent.ts";
 import { isBackground } from "../keys.ts";
-import { type Facts, isImplementation, type Revision, type Situation } from "../situation.ts";
+import { type Facts, type Implementation, isImplementation, type Revision, type Situation } from "../situation.ts";
 import type { Annotation, Blocker, Status, Step } from "../status.ts";
 import { addUsage, type JobUsage, noUsage } from "../usage.ts";
 import { questionsBlocker, reviewBlockers, reviewTitle } from "./blockers.ts";
 import { stepBlockers } from "./step-blockers.ts";
 import { stepsOf } from "./steps.ts";
 import { summaryOfWork } from "./summary.ts";
+import { landedOf, upkeepNotes, upkeepUnderWay } from "./upkeep.ts";
 import { describeDelays, leftUndone, reviewWarnings, unreadParts } from "./warnings.ts";
 
 const MANY_ROUNDS = 4;
@@ -40,12 +41,16 @@ function statusOf(situation: Situation): Status {
   const steps = isImplementation(stage) ? stepsOf(stage, blockers) : [];
   const unread = unreadParts(situation);
   const { title, intro } = idle ? { title: blockers[0]?.title ?? "Blocked", intro: [] } : headline(situation);
-  const doneOn = stage.phase === "done" ? (snapshot.branch?.head ?? null) : null;
+  const doneOn = isImplementation(stage) && stage.finished ? (snapshot.branch?.head ?? null) : null;
   return {
     phase: stage.phase,
     idle,
     title,
-    intro: paragraphs(...intro, ...(jobs.length > 0 ? describeDelays(run) : [])),
+    intro: paragraphs(
+      ...intro,
+      ...(isImplementation(stage) ? upkeepUnderWay(stage) : []),
+      ...(jobs.length > 0 ? describeDelays(run) : []),
+    ),
     blockers,
     steps: idle ? steps.map(paused) : steps,
     notes: [...leftUndone(situation), ...notesOf(situation, unread)],
@@ -93,14 +98,19 @@ function headline(situation: Situation): { title: string; intro: Optional<Text>[
       return { title: reviewTitle(situation), intro: [] };
     case "implementing":
     case "blocked": {
-      const verified = stage.tasks.filter(({ work }) => work.state === "verified").length;
-      return { title: `Implementing: ${verified} of ${counted(stage.tasks.length, "task")} verified`, intro: [] };
+      const text =
+        stage.revising &&
+        t`The planner is working through ${counted(stage.revising.feedback.length, "comment")}. Work goes on, and is committed once it is clear that the plan stays as it is.`;
+      return { title: workingTitle(stage), intro: [text] };
     }
     case "done": {
       const skipped = stage.tasks.filter(({ work }) => work.state === "skipped").length;
       const what = skipped > 0 ? `Apart from ${counted(skipped, "skipped task")}, everything` : "Everything";
-      const text = t`${what} passed on a clean checkout of ${short(snapshot.branch?.head ?? "")}. Review the code; a review that requests changes, or \`/plan <text>\`, gets a verified follow-up commit.`;
-      return { title: skipped > 0 ? `Verified, with ${counted(skipped, "task")} skipped` : "Verified", intro: [text] };
+      const addressed = snapshot.settingsFile.settings.followUps === "addressed";
+      const asks = t`${!addressed && t`a comment on its lines, a request for changes, or `}\`/plan <text>\` gets`;
+      const text = t`${what} passed on a clean checkout of ${short(snapshot.branch?.head ?? "")}. Review the code; ${asks} a verified follow-up commit.`;
+      const verified = skipped > 0 ? `Verified, with ${counted(skipped, "task")} skipped` : "Verified";
+      return { title: stage.ci ? "CI fails, although the plan's commands pass" : verified, intro: [text] };
     }
     case "ended": {
       const { settingsFile, pull, branch } = snapshot;
@@ -111,6 +121,13 @@ function headline(situation: Situation): { title: string; intro: Optional<Text>[
       return { title: "Ended", intro: [describeEnding(situation, stage.ending), blocksMerge && by === null && text] };
     }
   }
+}
+
+function workingTitle({ tasks, merge, ci, revising }: Implementation): string {
+  if (merge) return merge.tried.conflicts.length > 0 ? "Resolving conflicts with the base" : "Merging the base";
+  if (ci?.work.state === "running") return "Repairing a failure of CI";
+  const verified = tasks.filter(({ work }) => work.state === "verified").length;
+  return `${revising ? "Answering feedback" : "Implementing"}: ${verified} of ${counted(tasks.length, "task")} verified`;
 }
 
 const endings: Record<Ending["cause"], string> = {
@@ -125,11 +142,12 @@ const endings: Record<Ending["cause"], string> = {
 
 export function describeEnding({ run }: Facts, ending: Ending): Text {
   const why = ending.by ? t`${ending.by} quit it` : endings[ending.cause];
-  return sentences(t`This run ended because ${why}.`, howToStartAgain(ending, run.intent.request.label));
+  return sentences(t`This run ended because ${why}.`, howToStartAgain(ending, run.intent));
 }
 
 /** A merge, and closing the issue, leave the label on, so it cannot be put on again. */
-function howToStartAgain({ cause, verifiedHead }: Ending, label: string): Optional<Text> {
+function howToStartAgain({ cause, verifiedHead }: Ending, { request: { label }, approval }: Intent): Optional<Text> {
+  if (cause === "merged" && approval?.plan.later) return t`To plan the next slice, comment \`/plan next\`.`;
   if (cause === "merged") return verifiedHead === null && t`To plan what is left, comment \`/plan\` on the issue.`;
   if (cause === "issue-closed") return t`To start afresh, reopen the issue and comment \`/plan\`.`;
   if (cause === "issue-gone") return t`If it was transferred, comment \`/plan\` on it in its new repository.`;
@@ -153,7 +171,10 @@ function notesOf(situation: Situation, unread: Text[]): Block[] {
       return revisionNotes(revisions);
     default:
       return paragraphs(
+        ...upkeepNotes(situation, stage),
         stage.catchUpRefusal !== null &&
+          !stage.merge &&
+          landedOf(stage, "conflict").length === 0 &&
           t`GitHub could not bring this branch up to date with its base, so the work is built on the older base: ${stage.catchUpRefusal}`,
       );
   }
@@ -181,7 +202,8 @@ function headOf({ stage, run, snapshot: { branch, pull } }: Situation, idle: boo
     return { state: stage.ending.by && pull.state === "open" ? "handed-over" : "abandoned", problems: [] };
   }
   if (stage.phase !== "in_review") {
-    return { state: stage.phase === "done" ? "verified" : idle ? "blocked" : "running", problems: [] };
+    const isVerified = isImplementation(stage) && stage.finished;
+    return { state: isVerified ? "verified" : idle ? "blocked" : "running", problems: [] };
   }
   const problems = (branch.plan?.problems ?? []).map(
     ({ line, severity, message }): Annotation => ({

@@ -16,15 +16,32 @@ import {
 import type { Blocker, Move } from "../status.ts";
 import { blocker } from "./blockers.ts";
 import { attemptHistory, describeFailure, failedCommands, failingOutput, latestFailure } from "./evidence.ts";
+import { upkeepBlockers } from "./upkeep.ts";
 
 /** What holds up the steps of an approved plan, the most important first. */
 export function stepBlockers(stage: Implementation): Blocker[] {
   return [
-    ...namedWork(stage).flatMap(({ name, work }) => (work.state === "blocked" ? workBlocker(name, work) : [])),
+    ...objectionBlockers(stage),
+    ...namedWork({ ...stage, merge: null, ci: null }).flatMap(({ name, work }) =>
+      work.state === "blocked" ? workBlocker(name, work) : [],
+    ),
+    ...upkeepBlockers(stage),
     ...verificationBlockers(stage),
     ...reviewBlockers(stage),
     ...doubtBlockers(stage),
     ...dismissalBlockers(stage),
+  ];
+}
+
+function objectionBlockers({ objectors, revising }: Implementation): Blocker[] {
+  if (objectors.length === 0 || revising) return [];
+  return [
+    blocker({
+      kind: "changes-requested",
+      title: "On hold: changes were requested",
+      cause: t`${series(objectors)} requested changes, so nothing is committed. The plan is as it was approved.`,
+      advice: t`They must approve, or their review must be dismissed.`,
+    }),
   ];
 }
 
@@ -64,8 +81,6 @@ function workBlocker(name: string, work: WorkIn<"blocked">): Blocker {
         advice,
       );
     }
-    case "removed":
-      return because("is no longer on the branch", t`${name}'s commit is no longer on the branch.`, buildAgain);
     case "undone": {
       const cause = t`${name} was undone by a later commit: none of the files that it changed differs from the base any more.`;
       return because("was undone by a later commit", cause, buildAgain);
@@ -80,6 +95,8 @@ function workBlocker(name: string, work: WorkIn<"blocked">): Blocker {
       const reasons = work.paths.map((path) => outOfReach(path).message).join(" ");
       return because("must be done by hand", t`${name} was not started. ${reasons}`, doByHand);
     }
+    default:
+      return because("is no longer on the branch", t`${name}'s commit is no longer on the branch.`, buildAgain);
   }
 }
 
@@ -138,7 +155,7 @@ function doubtBlockers({ doubts }: Implementation): Blocker[] {
       kind: "weakened",
       step,
       title,
-      cause: t`${change.taskId ?? (change.assignment === "follow-up" ? "A follow-up" : "A repair")} passed its commands, but they may not prove it.`,
+      cause: t`${change.taskId ?? kindsOfChange[change.assignment] ?? "A repair"} passed its commands, but they may not prove it.`,
       details: list(findings.map(({ message }) => quote(message))),
       evidence: failingOutput(runs),
       moves: movesOn(step, "accept"),
@@ -147,6 +164,8 @@ function doubtBlockers({ doubts }: Implementation): Blocker[] {
     });
   });
 }
+
+const kindsOfChange: Record<string, string> = { "follow-up": "A follow-up", conflict: "A merge of the base" };
 
 const whatIsAccepted: Partial<Record<Finding["kind"], string>> = {
   broken: "this change of behaviour",

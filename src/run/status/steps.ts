@@ -19,6 +19,8 @@ import { passed } from "../command-result.ts";
 import type { Changed } from "../result.ts";
 import {
   attemptsSpent,
+  CI,
+  CONFLICT,
   FOLLOW_UP,
   type Implementation,
   type LastVerification,
@@ -51,21 +53,26 @@ import {
   survivorsOf,
 } from "./proof.ts";
 import { describeFailedPush } from "./step-blockers.ts";
+import { resolutions } from "./upkeep.ts";
 
 const DOUBTED = "Passed, but not proven";
 
-/** Tasks in dependency order, then follow-ups, then the last verification. */
+/** Tasks in dependency order, then follow-ups, a merge of the base, the last verification and CI. */
 export function stepsOf(stage: Implementation, blockers: Blocker[]): Step[] {
   const about = (id: string): Blocker[] => blockers.filter(({ step }) => step === id);
+  const { followUps, merge, ci } = stage;
   return [
     ...stage.tasks.map(({ task, work }) => taskStep(stage, task, work, about(task.id))),
-    ...stage.followUps.map(({ work }): Step => ({ ...workStep(work), kind: "follow-up", id: FOLLOW_UP })),
+    ...followUps.map(({ work }): Step => ({ ...workStep(stage, work), kind: "follow-up", id: FOLLOW_UP })),
+    ...(merge ? [{ ...workStep(stage, merge.work), kind: "merge", id: CONFLICT } as const] : []),
     verificationStep(stage, about(VERIFICATION)),
+    ...(ci ? [{ ...workStep(stage, ci.work), kind: "ci", id: CI } as const] : []),
   ];
 }
 
-function workStep(work: Work): Omit<Step, "kind" | "id"> {
-  const [state, label] = stateOfWork(work);
+function workStep({ revising, objectors }: Implementation, work: Work): Omit<Step, "kind" | "id"> {
+  const isHeld = (revising || objectors.length > 0) && work.state === "running" && work.step === "landing";
+  const [state, label] = isHeld ? (["waiting", "Passed; its commit is on hold"] as const) : stateOfWork(work);
   const result = work.state === "verified" ? { commit: work.commit, passed: true } : null;
   const attempts = attemptsSpent(work.failed) + (result ? 1 : 0);
   return { title: null, state, label, attempts, result, details: [], annotations: [] };
@@ -97,11 +104,16 @@ const causes = {
   undone: "Undone by a later commit",
   workflow: "Needs a workflow change by hand",
   unsupported: "Must be done by hand",
+  declined: "The model found nothing to change",
+  spent: "Not tried again",
+  "fails-on-base": "Fails, as it does on the base",
+  "turned-off": "Fails",
+  pushed: "Fails after a person's push",
 };
 
 function taskStep(stage: Implementation, task: Task, work: Work, blockers: Blocker[]): Step {
   const step: Step = {
-    ...workStep(work),
+    ...workStep(stage, work),
     kind: "task",
     id: task.id,
     title: task.title,
@@ -214,6 +226,7 @@ function verificationStep(stage: Implementation, blockers: Blocker[]): Step {
           ])
         : []),
       ...section(heading(3, "The review"), reviewFindings(review)),
+      ...resolutions(stage),
       ...paragraphs(
         excused.length > 0 &&
           t`Not run, since a maintainer accepted that it fails on the base: ${series(excused.map(command))}.`,
@@ -292,7 +305,7 @@ function annotationsOf(stage: Implementation, change: Changed): Annotation[] {
 }
 
 /** Plain text, for the handover when a run ends early. */
-export function unfinishedWork({ tasks, followUps, verification, doubts, review }: Implementation): string[] {
+export function unfinishedWork({ tasks, followUps, merge, verification, doubts, review }: Implementation): string[] {
   const isDoubted = (id: string): boolean => doubts.some(({ step, acceptedBy }) => step === id && !acceptedBy);
   const open = tasks.flatMap(({ task, work }) => {
     if (work.state === "verified" && !isDoubted(task.id)) return [];
@@ -305,6 +318,7 @@ export function unfinishedWork({ tasks, followUps, verification, doubts, review 
   return [
     ...open,
     ...(followUp ? ["The changes asked for in review"] : []),
+    ...(merge ? ["Merging the base"] : []),
     ...(verified ? [] : ["The last verification, on a clean checkout"]),
     ...(verified && !isReviewed({ review }) ? ["The review, or the repair of what it found"] : []),
   ];

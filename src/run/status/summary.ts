@@ -25,6 +25,7 @@ import { describeSurvivor, reviewFindings, survivorsOf } from "./proof.ts";
 import { setupAsSettings } from "./setup.ts";
 import { verificationBlockers } from "./step-blockers.ts";
 import { remarksOn, shownOverall, stateOfVerification } from "./steps.ts";
+import { describeCi, describeMerge, landedOf, resolutions } from "./upkeep.ts";
 
 /** The three-part summary. States and figures come from the record; the model adds only what is marked as its own. */
 export function summaryOfWork(facts: Facts, stage: Implementation, steps: Step[]): Block[] {
@@ -58,6 +59,7 @@ export function summaryOfWork(facts: Facts, stage: Implementation, steps: Step[]
       notesThatHold(changesOf(stage)).map((note) => quote(note)),
       10,
     ),
+    ...resolutions(stage),
     heading(2, "Issues"),
     ...(issues.length > 0 ? issues : paragraphs(t`None.`)),
     heading(2, "Next steps"),
@@ -67,7 +69,9 @@ export function summaryOfWork(facts: Facts, stage: Implementation, steps: Step[]
   ];
 }
 
-function changesOf({ tasks, followUps, repairs, review }: Implementation): Changed[] {
+function changesOf(stage: Implementation): Changed[] {
+  const { tasks, followUps, review } = stage;
+  const repairs = [...stage.repairs, ...landedOf(stage, "ci"), ...landedOf(stage, "conflict")];
   const works = [...tasks, ...followUps]
     .map(({ work }) => work)
     .concat((review.state === "done" && review.repair) || []);
@@ -98,6 +102,8 @@ function issuesOf(stage: Implementation): Optional<Text>[] {
   const steps = [...tasks.map(({ work }) => work), verification];
   const flaky = new Set(steps.flatMap((step) => ("verified" in step ? step.verified.flaky : [])));
   return [
+    stage.merge && describeMerge(stage.merge),
+    stage.ci && describeCi(stage.ci),
     ...verificationBlockers(stage).map(causeAndAdvice),
     ...tasks.map(({ task, work }) => work.state === "verified" && troubleWith(task, work)),
     ...leftovers.map(
@@ -105,6 +111,9 @@ function issuesOf(stage: Implementation): Optional<Text>[] {
         t`${id} was dropped or skipped after it was built. Its code is still on the branch, and its commands were not run on the head.`,
     ),
     ...repairs.map((repair) => t`The last verification failed and was repaired. The model: ${repair.summary}`),
+    ...landedOf(stage, "ci").map(
+      (repair) => t`CI failed, and the app committed a repair. The model: ${repair.summary}`,
+    ),
     ...[...flaky].map(
       (text) => t`${command(text)} is flaky: it failed, and passed only when run again in the same checkout.`,
     ),
@@ -133,6 +142,10 @@ function nextSteps({ summary, tasks, approval }: Implementation): Text[] {
   const skipped = tasks.filter(({ work }) => work.state === "skipped").map(({ task }) => task.id);
   const steps = [
     ...(skipped.length > 0 ? [{ priority: "P1", text: `Finish or drop what was skipped: ${listed(skipped)}.` }] : []),
+    ...(approval.plan.later ?? []).slice(0, 1).map((slice) => ({
+      priority: "P2",
+      text: `After the merge, plan the next slice: ${slice}`,
+    })),
     ...(summary?.nextSteps ?? []),
   ];
   const [leftOut] = approval.plan.outOfScope;

@@ -17,21 +17,38 @@ import {
 import { imagesIn } from "../../text/visible-text.ts";
 import { counted, short } from "../../text/wording.ts";
 import { passed } from "../command-result.ts";
+import { MAX_LINKED_BYTES, MAX_LINKS, requestTexts } from "../links.ts";
 import type { Surveyed, Verified } from "../result.ts";
 import { type Delay, type Run, undoneWrites } from "../run.ts";
 import type { Facts, InReview, Situation } from "../situation.ts";
 import { command, exitOf, failingOutput } from "./evidence.ts";
 import { describeSetup, setupWarnings } from "./setup.ts";
 
+const whyLinksAreUnread = {
+  edited: (links: Text) => t`The planner did not get ${links}: that was edited after this run was asked for.`,
+  "too-long": (links: Text) => t`The planner got only the first ${MAX_LINKED_BYTES / 1000} KB of ${links}.`,
+  "too-many": (links: Text) => t`The planner follows the first ${MAX_LINKS} links, and did not get ${links}.`,
+};
+
 /** What the planner was not given. */
 export function unreadParts({ run, snapshot }: Facts): Text[] {
-  const { request, comments, answer } = run.intent;
-  const remarks = [...comments, ...(answer ?? [])].map(({ text }) => text);
-  const images = [request.issue.body, request.command?.constraints ?? "", ...remarks].flatMap(imagesIn);
+  const { request, unreadLinks = [] } = run.intent;
+  const planner = run.results.findLast((result) => result.kind === "planned" || result.kind === "asked");
+  const read = run.results.flatMap((result) => ("imagesRead" in result && result.imagesRead) || []);
+  const images = planner
+    ? requestTexts(run.intent)
+        .flatMap(imagesIn)
+        .filter(({ url }) => !read.includes(url))
+    : [];
+  const links = Object.entries(whyLinksAreUnread).map(([because, why]) => {
+    const numbers = unreadLinks.filter((link) => link.because === because).map(({ number }) => t`#${number}`);
+    return numbers.length > 0 && why(series(numbers));
+  });
   const edited = snapshot.issue.body !== request.issue.body || snapshot.issue.title !== request.issue.title;
   return [
     images.length > 0 &&
       t`The issue has ${counted(images.length, "image")} that the planner cannot read. Say in words whatever matters there.`,
+    ...links,
     edited &&
       t`The issue was edited after this run began, and the plan follows the text from before. Comment \`/plan <text>\` to bring in the change.`,
   ].filter((part) => part !== false);
@@ -61,6 +78,8 @@ export function reviewWarnings(situation: Situation, stage: InReview, unread: Te
       ? [ownSetup(plan), ...workflowWarnings(plan), ...overlapWarnings(situation, plan), openQuestions(plan)]
       : []),
     ...(stage.survey ? surveyWarnings(stage.survey) : []),
+    stage.surveyFault &&
+      t`The planned files' owners could not be looked up. ${quote(stage.surveyFault.message)} Comment \`/plan resume\` to try again.`,
     ...unread,
   ];
   const setup = stage.preflight?.kind === "verified" && stage.preflight.setup;

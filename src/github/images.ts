@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Image, imageTypes } from "../model/model.ts";
+import { type Image, imageTypes } from "../run/image.ts";
 import { imagesIn } from "../text/visible-text.ts";
 import type { Api } from "./client.ts";
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import type { Image } from "../run/image.ts";
 import type { Usage } from "../run/usage.ts";
 import { parseJsonAs } from "../text/json.ts";
 import type { RequestResult } from "./failure.ts";
-import type { Image, Message, ModelReply, ModelRequest, ToolCall, ToolSpec } from "./model.ts";
+import type { Message, ModelReply, ModelRequest, ToolCall, ToolSpec } from "./model.ts";
 
 /** What differs between the APIs. */
 export type ModelApi = {

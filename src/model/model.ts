@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { imageSchema } from "../run/image.ts";
 import type { BilledUsage } from "../run/usage.ts";
 
 /** A language model that can call tools, whichever API serves it. */
@@ -48,14 +49,9 @@ const modelReply = z.object({
   echo: z.unknown(),
 });
 
-export const imageTypes = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
-
-export type Image = z.infer<typeof image>;
-const image = z.object({ type: z.enum(imageTypes), base64: z.string() });
-
 export type Message = z.infer<typeof messageSchema>;
 export const messageSchema = z.discriminatedUnion("role", [
-  z.object({ role: z.literal("user"), text: z.string(), images: image.array().optional() }),
+  z.object({ role: z.literal("user"), text: z.string(), images: imageSchema.array().optional() }),
   modelReply,
   z.object({ role: z.literal("tool"), callId: z.string(), text: z.string() }),
 ]);

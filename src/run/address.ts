@@ -23,14 +23,14 @@ const mailFooter = new RegExp(
 
 const quotation = /^[ \t]*>.*|<(blockquote|pre|code)\b[\s\S]*?(?:<\/\1>|(?![\s\S]))/gim;
 
-/** A first line in backticks or bold, as when it is copied from one of the app's messages. */
-const wrapped = /^((?:>.*\n|\n)*)(`|\*\*|__)(\/plan\b.*?)\2[ .]*$/im;
+/** A first paragraph that is only a command in backticks or bold, as when it is copied from one of the app's messages. */
+const wrapped = /^((?:>.*\n|\n)*)(`|\*\*|__)(\/plan\b.*?)\2[ .]*(?=\n\n|$)/i;
 
 /** Null unless the author's own words have `/plan` at the start of a line, or mention the app. */
 export function addressedToApp(body: string, appName = "planfirst"): Addressed | null {
   if (!/[/@]/.test(body)) return null;
   const visible = visibleText(body).replace(/\r\n?/g, "\n").trim();
-  const whole = wrapped.exec(visible)?.index === 0 ? visible.replace(wrapped, "$1$3") : visible;
+  const whole = visible.replace(wrapped, "$1$3");
   const withoutCode = blankCode(whole);
   const end = mailFooter.exec(withoutCode)?.index || whole.length;
   const comment = whole.slice(0, end);

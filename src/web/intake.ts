@@ -207,12 +207,17 @@ const checkRunPayload = z.object({
   requested_action: z.object({ identifier: z.enum(["retry", "skip", "accept"]) }).optional(),
 });
 
-const completedCheckPayload = z.object({ check_run: withHead.extend({ conclusion: z.string().nullish() }) });
+const completedCheckPayload = z.object({
+  check_run: withHead.extend({
+    conclusion: z.string().nullish(),
+    check_suite: z.object({ head_branch: z.string().nullish() }).nullish(),
+  }),
+});
 
 function fromCheckRun(payload: unknown, { action, by, byPerson, now }: Envelope): Recipients | null {
   if (action === "completed") {
-    const { head_sha, conclusion } = completedCheckPayload.parse(payload).check_run;
-    return toRunsWithCi(head_sha, conclusion);
+    const { head_sha, conclusion, check_suite } = completedCheckPayload.parse(payload).check_run;
+    return toRunsWithCi(head_sha, [check_suite?.head_branch], conclusion);
   }
   if (!byPerson || (action !== "requested_action" && action !== "rerequested")) return null;
   const { check_run, requested_action } = checkRunPayload.parse(payload);
@@ -234,16 +239,31 @@ function fromCheckSuite(payload: unknown, { action, by, byPerson, now }: Envelop
       }));
 }
 
+const statusPayload = z.object({
+  sha: z.string(),
+  state: z.string(),
+  branches: z.object({ name: z.string() }).array().default([]),
+});
+
 function fromStatus(payload: unknown): Recipients | null {
-  const { sha, state } = z.object({ sha: z.string(), state: z.string() }).parse(payload);
-  return state === "pending" ? null : toRunsWithCi(sha, state);
+  const { sha, state, branches } = statusPayload.parse(payload);
+  return state === "pending"
+    ? null
+    : toRunsWithCi(
+        sha,
+        branches.map(({ name }) => name),
+        state,
+      );
 }
 
-/** A result that passes is news only to a run whose CI was failing. */
-function toRunsWithCi(commit: string, result: string | null | undefined): Recipients {
+/** CI can be done before a pass has seen its commit. A result that passes is news only to a run whose CI was failing. */
+function toRunsWithCi(commit: string, branches: unknown[], result: string | null | undefined): Recipients {
   return async (issues, repositoryId) =>
     (await issues.liveRuns(repositoryId))
-      .filter(({ intent }) => intent.approval && intent.observed.commits.includes(commit))
+      .filter(
+        ({ intent }) =>
+          intent.approval && (branches.includes(intent.branch) || intent.observed.commits.includes(commit)),
+      )
       .filter(({ intent }) => isFailure(result) || intent.observed.ciFails)
       .map(({ issue }) => ({ number: issue.number, event: changed }));
 }

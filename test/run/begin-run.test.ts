@@ -6,7 +6,7 @@ function begin({ title = "Add a banner", branches = [], comments = [], command =
   const { snapshot, ...record } = anIssue();
   const issue = { title, body: "", author: "author" };
   return beginRun(
-    { ...record, run: earlierRuns > 0 ? { number: earlierRuns } : null },
+    { ...record, run: earlierRuns > 0 ? { number: earlierRuns, intent: {} } : null },
     { by: "maintainer", at: time(10), issue, label: "plan first", command },
     { ...snapshot, issue: { ...snapshot.issue, comments } },
     { maintainers: new Set(["maintainer"]), branches },

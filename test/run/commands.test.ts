@@ -39,12 +39,54 @@ test.each([
   expect(parseCommand(`/plan ${text}`)).toMatchObject({ verb: null, text });
 });
 
-test.each(["/planet", "Try /plan stop", "> /plan quit", "`/plan quit`", "<!-- /plan quit -->"])(
-  "%j is talk",
-  (body) => {
-    expect(parseCommand(body)).toBeNull();
-  },
-);
+const mail = "On Tue, 5 May 2026 at 09:15, planfirst[bot] <\n***@***.***> wrote:\n\n> Blocked.\n>\n> /plan quit\n>";
+
+test.each([
+  "/planet",
+  "Try /plan stop",
+  "> /plan quit",
+  "> > @planfirst stop\n\nShould we?",
+  "`/plan quit` would end it.",
+  "Either of\n`/plan quit`\n`/plan stop`",
+  "```\n/plan quit\n```",
+  "Like this:\n\n    /plan quit",
+  "<blockquote>\n/plan quit\n</blockquote>",
+  "<!-- /plan quit -->",
+  "See `@planfirst`, @planfirst-other, @planfirst/core or me@planfirst.example.",
+  `Thanks!\n\n${mail}`,
+  "Agreed.\n\n________________________________\nFrom: Ada\nSent: Tuesday\n\n/plan quit",
+])("%j is talk", (body) => {
+  expect(parseCommand(body, "acme-plans")).toBeNull();
+});
+
+test.each([
+  ["above a quoted mail", `/plan stop\r\n\r\n${mail}`],
+  ["below a quoted mail", `${mail}\n\n/plan stop`],
+  ["above a phone's signature", "/plan stop\nSent from my iPhone"],
+  ["above an unquoted mail", "/plan stop\n-----Original Message-----\nFrom: Ada\n\n/plan quit"],
+  ["between a greeting and a name", "Hi,\n\n/plan stop\n\nThanks,\nAda"],
+  ["after Quote reply", "> Writing, attempt 1 of 3\n\n/plan stop"],
+  ["copied as code", "`/plan stop`"],
+  ["in bold", "**/plan stop**"],
+  ["with a phone's capital and space", "/Plan\u00A0stop."],
+  ["as a mention", "@planfirst stop"],
+  ["as a mention of the App's own name", "@Acme-Plans[bot], /plan stop"],
+])("a command is understood %s", (_, body) => {
+  expect(parseCommand(body, "acme-plans")).toMatchObject({ verb: "stop", remark: "" });
+});
+
+test("a hint ends where the mail that it answers begins", () => {
+  expect(parseCommand(`/plan retry T1 use a map\n\n${mail}`)).toMatchObject({ targets: ["T1"], remark: "use a map" });
+});
+
+test.each([
+  ["@planfirst can you plan this?", "can you plan this?"],
+  ["Looks odd. @planfirst stop", "Looks odd. @planfirst stop"],
+  ["> a line\n\n/plan why this?", "> a line\n\nwhy this?"],
+  ["/plan use this:\n\n> a line\n\n```js\ncode\n```", "use this:\n\n> a line\n\n```js\ncode\n```"],
+])("%j is feedback, with all of its words", (body, text) => {
+  expect(parseCommand(body)).toMatchObject({ verb: null, text });
+});
 
 const answersTo = (facts) => facts.inbox.notices.map(({ says }) => says).filter(({ kind }) => kind !== "received");
 

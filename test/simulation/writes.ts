@@ -1,5 +1,6 @@
 import { type Effect, parseExternalId, type ViewUpdate } from "../../src/run/effect.ts";
 import type { Comment } from "../../src/run/snapshot.ts";
+import { subjects, YES } from "../../src/run/subjects.ts";
 import { applied, type Commit, changedPaths, withFiles } from "./git.ts";
 import { CONTESTED_FILE } from "./project.ts";
 import { mergeBaseOf } from "./reads.ts";
@@ -206,7 +207,13 @@ function push(world: World, name: string, to: Commit, change: string | null) {
   world.wrote({ kind: "ref", branch, from: branch.head, to, change });
   world.tell(APP, `pushes ${to.sha} (${paths.join(", ")})`);
   world.moveBranch(branch, to);
-  if (world.quirks.hasRedCi && world.persists("CI")) world.ci.push({ sha: to.sha, failed: true });
+  if (world.quirks.hasRedCi && world.persists("CI")) {
+    const id = world.ci.push({ sha: to.sha, failed: true }) - 1;
+    world.send("live-issue", {
+      kind: "changed",
+      changes: [{ subject: subjects.ciResult(to.sha, `check:${id}`), to: YES }],
+    });
+  }
   if (world.quirks.hasBusyBase && CONTESTED_FILE in to.tree && world.persists("Conflict")) {
     world.main = world.commit(
       [world.main],

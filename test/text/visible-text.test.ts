@@ -40,5 +40,5 @@ test.each([
   [`<img width=9 alt="a > b" src="d.png">\n<IMG data-alt="x" alt='' src=e.png />`, ["a > b", "e.png"]],
   ["`![a](b)` <!-- <img src=c> --> [d](e.png)", []],
 ])("finds the images in %j", (markdown, expected) => {
-  expect(imagesIn(markdown)).toEqual(expected);
+  expect(imagesIn(markdown).map(({ name }) => name)).toEqual(expected);
 });

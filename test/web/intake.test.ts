@@ -114,7 +114,7 @@ test.each([
   ["pull_request.closed", { sender: app }],
   ["push", { ref: "refs/heads/planfirst/1", sender: app }],
   ["push", { ref: "refs/tags/v1" }],
-  ["check_run.completed", {}],
+  ["check_run.completed", { check_run: { head_sha: "of another pull request", conclusion: "failure" } }],
   ["check_run.rerequested", { check_run: { external_id: "another app's" } }],
   ["installation.deleted", { repositories: [{ id: 9, full_name: "example-org/sample" }] }],
   ["star.created", {}],

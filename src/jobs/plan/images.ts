@@ -1,4 +1,5 @@
-import { type Image, type Model, ModelError } from "../../model/model.ts";
+import { type Model, ModelError } from "../../model/model.ts";
+import type { Image } from "../../run/image.ts";
 import type { PlanJob } from "../../run/job.ts";
 import { requestTexts } from "../../run/links.ts";
 import { type ImageLink, imagesIn } from "../../text/visible-text.ts";

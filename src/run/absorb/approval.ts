@@ -68,7 +68,7 @@ export function lapseIfPlannerFailed(facts: Facts): Facts {
   return failed ? returnToReview(facts, "feedback") : facts;
 }
 
-function returnToReview(facts: Facts, because: "edited" | "feedback"): Facts {
+export function returnToReview(facts: Facts, because: "edited" | "feedback"): Facts {
   const { approval, rounds, notes, waiting } = facts.run.intent;
   if (!approval) return facts;
 

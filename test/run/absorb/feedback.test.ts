@@ -47,7 +47,7 @@ function destination({ run: { intent } }) {
 
 test.each([
   ["a comment on the plan", "revision", "revision", "revision"],
-  ["a comment on code", "revision", "note", "nothing"],
+  ["a comment on code", "revision", "note", "follow-up"],
   ["/plan on code", "revision", "revision", "follow-up"],
   ["/plan", "revision", "revision", "follow-up"],
   ["talk", "nothing", "nothing", "nothing"],

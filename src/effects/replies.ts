@@ -44,7 +44,7 @@ const MAX_REPLIES_IN_REVIEW = 100;
 
 function inOneReview(effects: Effect[], nodeId: string, effectsDone: EffectsDone): Effect[] {
   const due = effects.filter((effect) => effect.kind === "reply").slice(0, MAX_REPLIES_IN_REVIEW);
-  const replies = due.map(({ threadId, body }) => ({ threadId, body }));
+  const replies = due.map(({ key, threadId, body }) => ({ key, threadId, body }));
   const key = `replies:${digest(due.map(({ key }) => key))}`;
   const review: Effect[] =
     due.length > 0 && !effectsDone.has(key) ? [{ kind: "reply-in-review", key, nodeId, replies }] : [];

@@ -63,6 +63,9 @@ export class Writer {
         this.#record = { ...this.#record, run: { ...run, intent: { ...run.intent, pull: outcome.value } } };
         await this.#pass.save(this.#record);
       }
+      // Each on its own, or a reply that someone deletes would be written again.
+      for (const { key } of effect.kind === "reply-in-review" ? effect.replies : [])
+        await this.#pass.noteEffect(key, null);
       await this.#pass.noteEffect(effect.key, outcome.kind === "refused" ? outcome.reason : null);
       await this.#setRefusal(effect.key, null);
     }

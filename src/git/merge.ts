@@ -35,7 +35,8 @@ export async function mergeBase(gitDir: string, head: Sha, { commit, since }: Ba
       "--no-messages",
     ];
     const output = await tryGit(refs, [...args, ...sides], { env: { GIT_OBJECT_DIRECTORY: join(gitDir, "objects") } });
-    if (output.exitCode === 129) throw new GitTooOld("Merging needs git 2.38 or newer on the server.");
+    if (output.exitCode === 129)
+      throw new GitTooOld("Merging the base needs git 2.38 or newer on the server. Upgrade it, or merge by hand.");
     const [tree, ...conflicts] = records(output.stdout);
     if (!tree) throw new Error(`git merge-tree failed: ${causeOf(output)}`);
     return { commit: await commitTree(gitDir, checkedSha(tree), head), conflicts: [...new Set(conflicts)] };

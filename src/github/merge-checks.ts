@@ -16,11 +16,12 @@ const MAX_EXCERPT_BYTES = 8_000;
 /** Of a longer log only the end is kept. */
 const MAX_LOG_CHARACTERS = 4_000_000;
 
-/** A check run of another app, or a commit status. `source` tells a re-run from another result of the same name. */
+/** A check run of another app, or a commit status. A re-run is in the same `suite`, and another workflow's job is not. */
 type CiResult = {
   kind: "check" | "status";
   id: number;
   source: string;
+  suite: number;
   name: string;
   state: "pending" | "passed" | "failed";
   summary: string;
@@ -69,23 +70,41 @@ async function resultsOn({ octokit, at, app }: Api, ref: Sha, lacks: CiPermissio
   return [
     ...runs
       .filter((run) => run.app?.id !== app.id)
-      .map(({ id, name, status, conclusion, output, app: source }): CiResult => {
+      .map(({ id, name, status, conclusion, output, app: source, check_suite }): CiResult => {
         const summary = [output.title, output.summary, output.text].filter(Boolean).join("\n\n");
         const state = stateOf(status !== "completed", conclusion);
         const hasAnnotations = output.annotations_count > 0;
-        return { kind: "check", id, source: source?.slug ?? "", name, state, summary, hasAnnotations };
+        return {
+          kind: "check",
+          id,
+          source: source?.slug ?? "",
+          suite: check_suite?.id ?? 0,
+          name,
+          state,
+          summary,
+          hasAnnotations,
+        };
       }),
     ...statuses.map(({ id, context: name, state: word, description }): CiResult => {
       const state = stateOf(word === "pending", word);
-      return { kind: "status", id, source: "", name, state, summary: description ?? "", hasAnnotations: false };
+      return {
+        kind: "status",
+        id,
+        source: "",
+        suite: 0,
+        name,
+        state,
+        summary: description ?? "",
+        hasAnnotations: false,
+      };
     }),
   ];
 }
 
-/** Only the newest result of each name counts. */
+/** Only the newest result of each name in a suite counts. */
 function failedAmong(results: CiResult[]): CiResult[] {
   const inOrder = results.toSorted((a, b) => a.id - b.id);
-  const newest = new Map(inOrder.map((result) => [`${result.source}/${result.name}`, result]));
+  const newest = new Map(inOrder.map((result) => [`${result.suite}/${result.name}`, result]));
   return [...newest.values()].filter(({ state }) => state === "failed");
 }
 

@@ -1,6 +1,6 @@
 import { settingsPath } from "../config/settings.ts";
 import type { Clone } from "../git/clones.ts";
-import type { Merged } from "../git/merge.ts";
+import { GitTooOld, type Merged } from "../git/merge.ts";
 import type { BaseToMerge, Sha } from "../git/objects.ts";
 import type { Applied } from "../git/patches.ts";
 import { missingIn } from "../project/missing.ts";
@@ -108,5 +108,9 @@ export async function applyStored({ clone, patches }: JobContext, patch: Patch, 
 
 export async function automaticMerge(clone: Clone, head: Sha, base: BaseToMerge): Promise<Merged> {
   for (const commit of [base.commit, head, base.since]) await clone.fetch(commit);
-  return clone.merge(head, base);
+  try {
+    return await clone.merge(head, base);
+  } catch (error) {
+    throw error instanceof GitTooOld ? new JobFault(error.message) : error;
+  }
 }

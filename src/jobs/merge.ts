@@ -1,7 +1,7 @@
 import type { Clone } from "../git/clones.ts";
 import { type FileRefusal, readTextFiles, refusal } from "../git/files.ts";
-import { GitTooOld, hasConflictMarker, keepSide, type Merged, sides } from "../git/merge.ts";
-import type { BaseToMerge, Sha } from "../git/objects.ts";
+import { hasConflictMarker, keepSide, type Merged, sides } from "../git/merge.ts";
+import { type BaseToMerge, type FileChange, type Sha, SUBMODULE_MODE } from "../git/objects.ts";
 import { lockCommand } from "../project/lock-files.ts";
 import { passed } from "../run/command-result.ts";
 import type { TryMergeJob } from "../run/job.ts";
@@ -18,10 +18,12 @@ export async function tryMerge(
   { clone }: JobContext,
 ): Promise<MergeTried> {
   async function trial(base: BaseToMerge): Promise<MergeTried> {
-    const { conflicts } = await automaticMerge(clone, head, base).catch((error: unknown) => {
-      throw error instanceof GitTooOld ? new JobFault(error.message) : error;
-    });
-    return { kind: "merge-tried", head, merge: base, conflicts, required };
+    const conflicts = await conflictsWith(clone, head, base);
+    const bothChanged = await changedOnBothSides(clone, head, base, conflicts);
+    const hasBinary = bothChanged.some(
+      ({ path, linesAdded, linesRemoved }) => linesAdded + linesRemoved === 0 && !lockCommand(path),
+    );
+    return { kind: "merge-tried", head, merge: base, conflicts, hasBinary, required };
   }
   const now = await trial(merge);
   const isNeeded = required || now.conflicts.length > 0;
@@ -29,12 +31,38 @@ export async function tryMerge(
   return isNeeded && begun && (await clone.isAncestor(begun, merge.commit)) ? trial({ ...merge, commit: begun }) : now;
 }
 
+/** A git that is too old to merge can still tell whether the base's changes apply. */
+async function conflictsWith(clone: Clone, head: Sha, base: BaseToMerge): Promise<string[]> {
+  try {
+    return (await automaticMerge(clone, head, base)).conflicts;
+  } catch (error) {
+    if (!(error instanceof JobFault)) throw error;
+    const applied = await clone.apply(await clone.patch(base.since, base.commit), head);
+    if (applied.kind === "refused") throw error;
+    return applied.kind === "conflict" ? applied.paths : [];
+  }
+}
+
+/** Those of the conflicts that are not over a deletion or a rename. */
+async function changedOnBothSides(
+  clone: Clone,
+  head: Sha,
+  base: BaseToMerge,
+  conflicts: string[],
+): Promise<FileChange[]> {
+  if (conflicts.length === 0) return [];
+  const changes = await clone.changes(head, base.commit);
+  return changes.filter(({ path, status }) => status === "modified" && conflicts.includes(path));
+}
+
 /** `start` is the automatic merge with the base's version of each of `lockFiles`, which conflict too. */
 export type Merge = Merged & { base: Sha; start: Sha; lockFiles: string[] };
 
 export async function beginMerge(clone: Clone, head: Sha, base: BaseToMerge): Promise<Merge> {
   const merged = await automaticMerge(clone, head, base);
-  const lockFiles = merged.conflicts.filter(lockCommand);
+  const lockFiles = (await changedOnBothSides(clone, head, base, merged.conflicts))
+    .map(({ path }) => path)
+    .filter(lockCommand);
   return {
     ...merged,
     base: base.commit,
@@ -61,9 +89,13 @@ export async function sidesOf(context: JobContext, { start, conflicts }: Merge):
   return [...new Set(await Promise.all(settled.map((texts) => withTexts(context, start, texts))))];
 }
 
-export async function refuseMarkers(clone: Clone, tree: Sha, paths: string[]): Promise<FileRefusal | null> {
-  const texts = Object.entries(await readTextFiles(clone.files(tree), paths));
-  const marked = texts.flatMap(([path, text]) => (hasConflictMarker(text) ? path : []));
+/** Reads bytes, since git marks conflicts in any encoding. */
+export async function refuseMarkers(clone: Clone, { base, conflicts }: Merge, tree: Sha): Promise<FileRefusal | null> {
+  const marked: string[] = [];
+  for (const { path, mode, newBlob } of await clone.changes(base, tree)) {
+    if (!newBlob || mode === SUBMODULE_MODE || !conflicts.includes(path)) continue;
+    if (hasConflictMarker((await clone.readBlob(newBlob)).toString("latin1"))) marked.push(path);
+  }
   return marked.length > 0 ? refusal(`Conflict markers are left in ${listed(marked)}.`) : null;
 }
 

@@ -8,41 +8,45 @@ export type Addressed = {
   rest: string;
 };
 
-/** Where a mail client's own text begins: a signature, or the mail that is answered. */
+/** "On Monday at 9:15, Ada wrote:", or the same in another language with her address. It may be wrapped once. */
+const attribution = String.raw`(?=.{0,200}\d:\d\d)[^>/@\n].{0,300}(?:\n.{0,200})?(?:wrote:|@[^\s@]{1,80}>.{0,40}:)$`;
+
+/** Where a mail client's own text begins: a signature, or the mail that is answered, if that is not quoted. */
 const mailFooter = new RegExp(
   [
     "-- $|Sent from my |Get Outlook for |-{2,} ?(?:Original|Forwarded) [Mm]essage",
     String.raw`(?:_{10,}\n)?\**(?:From|Von|De):.*\n\**(?:Sent|Date|Gesendet|Envoyé) ?:`,
-    // "On Monday at 9:15, Ada wrote:" in any language, maybe wrapped, with only the quoted mail after it.
-    String.raw`[^>\n].{0,200}\d:\d\d.{0,200}(?:\n.{0,200})?:\n+(?:>.*(?:\n+|$))+(?![\s\S])`,
+    String.raw`${attribution}(?!\n{1,9}>)`,
   ]
     .map((start) => `^(?:${start})`)
     .join("|"),
   "m",
 );
 
-const quotation = /^[ \t]*>.*|<(blockquote|pre|code)\b[\s\S]*?(?:<\/\1>|(?![\s\S]))/gim;
+const quotedMail = new RegExp(`^${attribution}`, "gm");
+
+/** As GitHub shows it: a quotation runs on to the next empty line. */
+const quotation = /^[ \t]*>.*(?:\n[ \t]*\S.*)*|<(blockquote|pre)\b[\s\S]*?(?:<\/\1>|(?![\s\S]))/gim;
 
 /** A first paragraph that is only a command in backticks or bold, as when it is copied from one of the app's messages. */
-const wrapped = /^((?:>.*\n|\n)*)(`|\*\*|__)(\/plan\b.*?)\2[ .]*(?=\n\n|$)/i;
+const wrapped = /^((?:>.*\n|\n)*(?:@[\w-]+ )?)(`|\*\*|__)(\/plan\b.{0,200}?)\2[ .]{0,9}(?=\n\n|$)/i;
 
 /** Null unless the author's own words have `/plan` at the start of a line, or mention the app. */
 export function addressedToApp(body: string, appName = "planfirst"): Addressed | null {
-  if (!/[/@]/.test(body)) return null;
-  const visible = visibleText(body).replace(/\r\n?/g, "\n").trim();
-  const whole = visible.replace(wrapped, "$1$3");
-  const withoutCode = blankCode(whole);
-  const end = mailFooter.exec(withoutCode)?.index || whole.length;
-  const comment = whole.slice(0, end);
-  const own = withoutCode.slice(0, end).replace(quotation, blank);
-
   const mention = String.raw`@(?:planfirst|${appName})(?:\[bot\])?(?![\w/-])`;
+  if (!new RegExp(`/plan|${mention}`, "i").test(body)) return null;
+  const whole = visibleText(body).replace(/\r\n?/g, "\n").trim().replace(wrapped, "$1$3");
+  const withoutCode = blankCode(whole);
+  const own = withoutCode.slice(0, mailFooter.exec(withoutCode)?.index || undefined).replace(quotation, blank);
+
   const opening = String.raw`^[^\S\n]*(?:\/plan(?!\S)|${mention}[,:]?(?:[^\S\n]+\/plan(?!\S))?)`;
   const found = [...own.matchAll(new RegExp(opening, "gim"))].find(({ index, 0: words }) =>
-    comment.startsWith(words, index),
+    whole.startsWith(words, index),
   );
-  if (!found)
-    return new RegExp(String.raw`(?<![\w/])${mention}`, "i").test(own) ? { text: comment.trim(), rest: "" } : null;
-  const after = comment.slice(found.index + found[0].length).trim();
-  return { text: (comment.slice(0, found.index) + after).trim(), rest: after.replace(/\n\s*>[\s\S]*/, "").trim() };
+  const at = found?.index ?? own.search(new RegExp(String.raw`(?<![\w/])${mention}`, "i"));
+  if (at === -1) return null;
+  const end = [...own.matchAll(quotedMail)].find(({ index }) => index > at)?.index ?? own.length;
+  if (!found) return { text: whole.slice(0, end).trim(), rest: "" };
+  const after = whole.slice(at + found[0].length, end).trim();
+  return { text: (whole.slice(0, at) + after).trim(), rest: after.replace(/\n[ \t]*>[\s\S]*/, "").trim() };
 }

@@ -1,7 +1,7 @@
 import slugify from "@sindresorhus/slugify";
 import { branchPrefixOf } from "../config/settings.ts";
 import { visibleText } from "../text/visible-text.ts";
-import { parseCommand } from "./commands.ts";
+import { addressedToApp } from "./address.ts";
 import type { Intent, Request } from "./intent.ts";
 import { compareTimes, type Login } from "./issue.ts";
 import type { StartRefusal } from "./notice.ts";
@@ -72,8 +72,14 @@ export function commentsBefore(
       index < commentCount &&
       (command === null || id < command.commentId) &&
       (editedAt === null || compareTimes(editedAt, at) < 0) &&
-      parseCommand(body, snapshot.appName) === null,
+      !isCommand(body, snapshot.appName),
   );
+}
+
+/** A comment that only mentions the app along the way may still say something of the issue. */
+function isCommand(body: string, appName?: string): boolean {
+  const addressed = addressedToApp(body, appName);
+  return addressed !== null && (addressed.rest !== "" || addressed.text === "");
 }
 
 /** A name that no earlier run used, and that no leftover branch is in the way of. */

@@ -81,9 +81,8 @@ export function parseCommand(body: string, appName?: string): Command | null {
   const addressed = addressedToApp(body, appName);
   if (!addressed) return null;
   const { text, rest } = addressed;
-  // A command that stands alone in its paragraph may be followed by a greeting or a signature.
-  const [firstParagraph = ""] = rest.split(/\n\s*\n/);
-  const command = commandIn(rest) ?? commandIn(firstParagraph);
+  // A command that stands alone on its line may be followed by thanks or a name.
+  const command = commandIn(rest) ?? commandIn(rest.split("\n", 1).join(""));
   return { verb: null, targets: [], remark: "", ...command, text };
 }
 
@@ -102,9 +101,9 @@ export function stepId(named: string): string {
   return known ?? (/^t\d+$/i.test(named) ? `T${Number(named.slice(1))}` : named);
 }
 
-/** "/plan retry logic belongs in the client" is a hint while something can be retried, and plain text otherwise. */
+/** "/plan retry logic belongs in the client" is a hint while something can be retried, and plain text otherwise. So is "skip conflict checks". */
 export function mayBeText({ verb, targets, remark }: Command): boolean {
-  return verb === null || (targets.length === 0 && remark !== "");
+  return verb === null || (remark !== "" && targets.every((target) => target === CI || target === CONFLICT));
 }
 
 /** Carries a maintainer's command out, or says why not. Null if its words are feedback after all. */

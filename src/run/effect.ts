@@ -24,7 +24,7 @@ export type Effect = { key: string } & (
     }
   | { kind: "reply"; pull: number; threadId: string; commentId: number; body: string }
   /** One review, and so one notification. */
-  | { kind: "reply-in-review"; nodeId: string; replies: { threadId: string; body: string }[] }
+  | { kind: "reply-in-review"; nodeId: string; replies: { key: string; threadId: string; body: string }[] }
   | { kind: "edit-comment"; commentId: number; body: string }
   | { kind: "edit-reply"; commentId: number; body: string }
   | { kind: "delete-comment"; commentId: number }

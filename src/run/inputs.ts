@@ -140,7 +140,7 @@ function threadFeedback(thread: Thread, reviews: Review[]): Input[] {
     const times = [createdAt, editedAt ?? createdAt, review?.createdAt ?? createdAt];
     const at = times.reduce((latest, time) => (compareTimes(time, latest) > 0 ? time : latest));
     const answered = thread.comments.slice(0, index).findLast((earlier) => earlier.by !== by);
-    const answersPerson = answered !== undefined && answered.from !== "app";
+    const answersPerson = answered !== undefined && (answered.from !== "app" || /^@\w/.test(feedback.text));
     const state = review?.state ?? "commented";
     return [{ kind: "feedback", key: feedback.key, by, at, feedback, reviewId, review: state, answersPerson }];
   });

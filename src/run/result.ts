@@ -138,6 +138,8 @@ const mergeTried = z.object({
   head: z.string(),
   merge: baseToMergeSchema,
   conflicts: z.string().array(),
+  /** One of them is in a binary file that both sides have changed. */
+  hasBinary: z.boolean(),
   required: z.boolean(),
 });
 

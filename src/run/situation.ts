@@ -71,8 +71,6 @@ export type Implementation = {
   followUps: { round: Round; work: Work }[];
   /** Null unless the base must be merged in. */
   merge: { tried: MergeTried; work: Work } | null;
-  /** Why the app could not find out whether the base conflicts. */
-  mergeFault: Fault | null;
   /** Null unless the repository's own CI fails on the finished head. */
   ci: { failures: CiFailure[]; work: Work } | null;
   verification: LastVerification;
@@ -145,7 +143,7 @@ export type Progress =
   | { state: "skipped"; by: Login; reason: string; through: TaskId | null };
 
 /** Why a repair of CI or a merge waits for a maintainer to ask for it. `spent`: the run has had its share. */
-export type NotStarted = "spent" | "fails-on-base" | "turned-off" | "pushed";
+export type NotStarted = "spent" | "binary" | "fails-on-base" | "turned-off" | "pushed";
 
 /** The app only offers this work, so it holds nothing up. */
 export function isOffer(work: Work): boolean {

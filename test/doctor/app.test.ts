@@ -40,3 +40,14 @@ test("an installation is not blamed for what the App itself lacks", () => {
   const lacking = changed({ checks: undefined });
   expect(told(judgeInstallations({ ...app, ...lacking }, manifest, [anInstallation(lacking)], null))).toMatch(/^ok/);
 });
+
+test("an App or installation from before CI was read gets a warning that says what it misses", () => {
+  const { actions: _, statuses: __, ...permissions } = grants.permissions;
+  const released = { permissions, events: grants.events.filter((event) => event !== "status") };
+  const findings = [
+    ...judgePermissions({ ...app, ...released }, manifest),
+    ...judgeInstallations(app, manifest, [anInstallation(released)], null),
+  ];
+  const message = expect.stringContaining("cannot read the logs of GitHub Actions or commit statuses");
+  expect(findings).toMatchObject([1, 2].map(() => ({ status: "warning", message })));
+});

@@ -48,6 +48,8 @@ test.each([
   "> > @planfirst stop\n\nShould we?",
   "`/plan quit` would end it.",
   "Either of\n`/plan quit`\n`/plan stop`",
+  "> You could say\n/plan quit",
+  "Fine.\n\nOn 5 Jan 2026, at 9:15, Ada ***@***.***> wrote:\n\n/plan quit",
   "```\n/plan quit\n```",
   "Like this:\n\n    /plan quit",
   "<blockquote>\n/plan quit\n</blockquote>",
@@ -65,6 +67,8 @@ test.each([
   ["above a phone's signature", "/plan stop\nSent from my iPhone"],
   ["above an unquoted mail", "/plan stop\n-----Original Message-----\nFrom: Ada\n\n/plan quit"],
   ["between a greeting and a name", "Hi,\n\n/plan stop\n\nThanks,\nAda"],
+  ["straight above thanks", "/plan stop\nThanks,\nAda"],
+  ["as code after a mention", "@planfirst `/plan stop`"],
   ["after Quote reply", "> Writing, attempt 1 of 3\n\n/plan stop"],
   ["copied as code", "`/plan stop`"],
   ["in bold", "**/plan stop**"],
@@ -76,12 +80,18 @@ test.each([
 });
 
 test("a hint ends where the mail that it answers begins", () => {
-  expect(parseCommand(`/plan retry T1 use a map\n\n${mail}`)).toMatchObject({ targets: ["T1"], remark: "use a map" });
+  expect(parseCommand(`/plan retry T1 use a map\n\n${mail}\n\nAda`)).toMatchObject({
+    targets: ["T1"],
+    remark: "use a map",
+  });
 });
 
 test.each([
   ["@planfirst can you plan this?", "can you plan this?"],
   ["Looks odd. @planfirst stop", "Looks odd. @planfirst stop"],
+  ["Hi\n/plan mend a.ts:12:34, which says:\n> boom", "Hi\nmend a.ts:12:34, which says:\n> boom"],
+  ["/plan mend\nsrc/a.ts:12:34 gives:\n> boom", "mend\nsrc/a.ts:12:34 gives:\n> boom"],
+  ["Why <code>?\n\n/plan change it", "Why <code>?\n\nchange it"],
   ["> a line\n\n/plan why this?", "> a line\n\nwhy this?"],
   ["/plan use this:\n\n> a line\n\n```js\ncode\n```", "use this:\n\n> a line\n\n```js\ncode\n```"],
 ])("%j is feedback, with all of its words", (body, text) => {

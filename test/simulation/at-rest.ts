@@ -66,7 +66,7 @@ export function judgeRest(world: World) {
 
 function judgeFinished({ main, branch: { head }, ci }: World, status: string) {
   const { conflicts } = automaticMerge({ from: mergeBaseOf(main, head).tree, to: main.tree }, head.tree);
-  if (conflicts.length > 0 && !status.includes("could not find out whether the base conflicts")) {
+  if (conflicts.length > 0) {
     throw new Violation("finished", `${head.sha} conflicts with ${main.sha}.`);
   }
   if (ci.findLast(({ sha }) => sha === head.sha)?.failed && status.startsWith("### Verified")) {

@@ -22,7 +22,8 @@ export function perform(world: World, effect: Effect) {
   }
   if (effect.kind === "reply-in-review") {
     const { threads } = world.pulls.find(({ nodeId }) => nodeId === effect.nodeId);
-    for (const { threadId, body } of effect.replies) {
+    for (const { key, threadId, body } of effect.replies) {
+      world.effectsArrived.add(key);
       post(world, threads.find(({ id }) => id === threadId).comments, body, threadId, { reviewId: null, hunk: "" });
     }
     return done(null);

@@ -132,7 +132,7 @@ export async function letModelWork(job: ChangeJob, context: JobContext, start: S
   const built = assignment.kind === "task" ? "" : await diffWithoutPlan(job, context.clone, MAX_BRANCH_DIFF_BYTES);
   const onBase =
     assignment.kind === "conflict" ? await changesOnBase(assignment, context.clone, MAX_BRANCH_DIFF_BYTES) : "";
-  const shown = { built, onBase, status: context.status };
+  const shown = { built, onBase, lockFiles: start.merge?.lockFiles, status: context.status };
   const agentWork = (session: AgentSession): AgentWork<Finished> => ({
     system: sections(implementerPrompt, about),
     assignment: sections(implementerAssignment(job, start.continued, shown), rules),

@@ -50,7 +50,7 @@ export async function inspect(
   const { clone } = context;
   const frozen = await freeze(workspace, clone, from);
   if (frozen.kind === "refused") return frozen;
-  const unresolved = merge && (await refuseMarkers(clone, frozen.tree, merge.conflicts));
+  const unresolved = merge && (await refuseMarkers(clone, merge, frozen.tree));
   if (unresolved) return unresolved;
 
   const changes = await clone.changes(from, frozen.tree);

@@ -1,6 +1,5 @@
 import { showPath } from "../../agent/clip.ts";
 import { withoutHeader } from "../../plan/boilerplate.ts";
-import { lockCommand } from "../../project/lock-files.ts";
 import type { CiFailure } from "../../run/ci.ts";
 import type { Feedback, FeedbackThread } from "../../run/feedback.ts";
 import type { Remark } from "../../run/issue.ts";
@@ -45,13 +44,13 @@ The app also examines the change:
 There is no network. The repository's setup has run, and only a task's Setup can add a dependency. ${materialRule}`;
 
 /** `built` is the branch's diff, after the tasks. `onBase` is the base's, for a merge. */
-type Shown = { built?: string; onBase?: string; status?: string };
+type Shown = { built?: string; onBase?: string; lockFiles?: string[]; status?: string };
 
 /** `continued` says that the last attempt's changes are in the checkout. */
 export function implementerAssignment(
   job: ChangeJob,
   continued: boolean,
-  { built, onBase, status }: Shown = {},
+  { built, onBase, lockFiles = [], status }: Shown = {},
 ): string {
   const { assignment, memory, hint } = job;
   const notes = assignment.kind === "task" ? job.notes : [];
@@ -65,7 +64,7 @@ export function implementerAssignment(
     runStatus(status),
     assignment.kind === "follow-up" && assignment.discussion && describeDiscussion(assignment.discussion),
     notes.length > 0 && sections("# Notes from the reviewers", notesInstructions, feedbackList(notes)),
-    `# Your assignment\n\n${describeAssignment(job)}`,
+    `# Your assignment\n\n${describeAssignment(job, lockFiles)}`,
     `Listed files${assignment.kind === "task" ? "" : ", any of which you may change"}:\n${[...new Set(paths)].join("\n")}`,
     `These must exit 0:\n${verbatim(job.commands.join("\n"))}`,
     job.earlier.length > 0 && earlierAttempts(job, continued),
@@ -88,7 +87,7 @@ function asFeedback({ text, run }: Defect, index: number): Feedback {
   return { key, source: key, by: "the reviewer", text: `${text}\nIts command: ${run.command}`, url: "", thread: null };
 }
 
-function describeAssignment(job: ChangeJob): string {
+function describeAssignment(job: ChangeJob, lockFiles: string[]): string {
   const { assignment } = job;
   switch (assignment.kind) {
     case "task": {
@@ -125,7 +124,7 @@ function describeAssignment(job: ChangeJob): string {
         ...assignment.failures.slice(0, 20).map(describeCiFailure),
       );
     case "conflict":
-      return sections(`Current task: ${CONFLICT}`, describeConflicts(assignment.conflicts));
+      return sections(`Current task: ${CONFLICT}`, describeConflicts(assignment.conflicts, lockFiles));
   }
 }
 
@@ -155,9 +154,9 @@ function describeCiFailure({ name, summary, annotations, log }: CiFailure): stri
   );
 }
 
-function describeConflicts(conflicts: string[]): string {
+function describeConflicts(conflicts: string[], lockFiles: string[]): string {
   const lines = (paths: string[]): string => paths.map((path) => `- ${showPath(path)}`).join("\n");
-  const [own, lockFiles] = [conflicts.filter((path) => !lockCommand(path)), conflicts.filter(lockCommand)];
+  const own = conflicts.filter((path) => !lockFiles.includes(path));
   return sections(
     "The plan is built, and its base has moved on. Your checkout holds git's automatic merge of the two, with nothing staged and no merge in progress. The app makes the merge commit, and shows people each line in which it differs from that.",
     own.length > 0

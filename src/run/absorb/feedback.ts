@@ -18,7 +18,8 @@ export function absorbFeedback(facts: Facts, feedback: Feedback, via: Review["st
   const onPlan = feedback.thread?.path === planPath && !appRemovedPlan(facts);
   const asksForChange = via === "changes_requested" || via === "command";
   if (onPlan || (asksForChange && !reviewsAreOfCode(facts))) return enqueue(facts, { ...feedback, aboutPlan: true });
-  if (via !== "command" && facts.snapshot.settingsFile.settings.followUps === "addressed") return facts;
+  const needsAddress = reviewsAreOfCode(facts) && facts.snapshot.settingsFile.settings.followUps === "addressed";
+  if (needsAddress && via !== "command") return facts;
   if (asksForChange || (feedback.thread && reviewsAreOfCode(facts))) return enqueue(facts, feedback);
   if (ready) return introducesThreads(facts, feedback) ? facts : pointToCommand(facts, feedback.by);
   return feedback.thread ? note(facts, feedback) : pointToCommand(note(facts, feedback), feedback.by);

@@ -3,7 +3,7 @@ import type { Round } from "../intent.ts";
 import type { Job } from "../job.ts";
 import { commandSubject, dismissKey, jobKey } from "../keys.ts";
 import type { Changed } from "../result.ts";
-import { resultOf, resultsOf, wasMarkedReady } from "../run.ts";
+import { faultOf, resultOf, resultsOf, wasMarkedReady } from "../run.ts";
 import {
   type Approved,
   choicesAbout,
@@ -52,7 +52,7 @@ export function assessImplementation(facts: Approved, revision?: { round: Round;
   if (followUpIsOpen && base.due) due.push(base.due);
   due.push(...followUps.flatMap(({ work }) => jobsOfWork(work)));
 
-  const { merge, mergeFault, trial } = tasksSettled && !followUpIsOpen ? assessMerge(facts, passable) : noMerge;
+  const { merge, trial } = tasksSettled && !followUpIsOpen ? assessMerge(facts, passable) : noMerge;
   if (merge) due.push(...(base.due ? [base.due] : jobsOfWork(merge.work)));
 
   const built = tasksSettled && !followUpIsOpen && !merge;
@@ -75,7 +75,7 @@ export function assessImplementation(facts: Approved, revision?: { round: Round;
   const objectors = reviewsAreOfCode(facts) ? [] : objectorsOf(facts);
   const isHeld = revision !== undefined || objectors.length > 0;
   // Once the pull request is ready, it stays finished while a move of the base is looked into.
-  const awaitsTrial = trial !== null && !wasMarkedReady(facts);
+  const awaitsTrial = trial !== null && (!wasMarkedReady(facts) || faultOf(run, trial.key) !== undefined);
   const finished = proven && summary !== null && approvalsToDismiss.length === 0 && !isHeld && !awaitsTrial;
 
   const ci = proven && summary ? assessCi(facts, scope) : null;
@@ -96,7 +96,6 @@ export function assessImplementation(facts: Approved, revision?: { round: Round;
       tasks,
       followUps,
       merge,
-      mergeFault,
       ci,
       verification,
       review,

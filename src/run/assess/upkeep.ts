@@ -19,9 +19,9 @@ export const MAX_MERGES = 5;
 export const MAX_CI_REPAIRS = 3;
 
 /** `trial` is the job that must still tell how the base merges now. */
-type AssessedMerge = Pick<Implementation, "merge" | "mergeFault"> & { trial: TryMergeJob | null };
+type AssessedMerge = Pick<Implementation, "merge"> & { trial: TryMergeJob | null };
 
-export const noMerge: AssessedMerge = { merge: null, mergeFault: null, trial: null };
+export const noMerge: AssessedMerge = { merge: null, trial: null };
 
 /** The base is merged only if it conflicts, or a rule demands it. */
 export function assessMerge(facts: Approved, scope: Scope): AssessedMerge {
@@ -33,15 +33,15 @@ export function assessMerge(facts: Approved, scope: Scope): AssessedMerge {
   if (!branch.behind || !(required || mayConflict(branch))) return noMerge;
 
   const key = jobKey(facts, "try-merge", head, baseHead, required);
-  const [current, mergeFault = null] = [resultOf(run, key, "merge-tried"), faultOf(run, key)];
+  const current = resultOf(run, key, "merge-tried");
   const tried = [current ?? last].find((each) => each && (each.required || each.conflicts.length > 0));
-  const merge = { commit: baseHead, since: mergeBase };
-  const job: TryMergeJob = { kind: "try-merge", key, head, merge, begun: tried?.merge.commit ?? null, required };
-  const trial = current || mergeFault ? null : job;
   const work = tried && mergeWork(facts, scope, tried);
+  const begun = tried && work?.state === "running" && !faultOf(run, work.job.key) ? tried.merge.commit : null;
+  const merge = { commit: baseHead, since: mergeBase };
+  const trial: TryMergeJob | null = current ? null : { kind: "try-merge", key, head, merge, begun, required };
   // A branch that is only behind is one click from being up to date.
   const isLeftBehind = work?.state === "blocked" && work.cause === "spent" && tried?.conflicts.length === 0;
-  return { merge: work && !isLeftBehind ? { tried, work } : null, mergeFault, trial };
+  return { merge: work && !isLeftBehind ? { tried, work } : null, trial };
 }
 
 /** Whether both sides changed one path, or a file and a folder of one name. */
@@ -51,7 +51,7 @@ function mayConflict({ changedPaths, changedOnBase }: Branch): boolean {
   return changedPaths.some((ours) => changedOnBase.some((theirs) => holds(ours, theirs) || holds(theirs, ours)));
 }
 
-function mergeWork(facts: Approved, scope: Scope, { head, merge, conflicts }: MergeTried): Work {
+function mergeWork(facts: Approved, scope: Scope, { head, merge, conflicts, hasBinary }: MergeTried): Work {
   const subject = digest("merge", head, merge.commit);
   const unit: Unit = {
     subject,
@@ -61,7 +61,11 @@ function mergeWork(facts: Approved, scope: Scope, { head, merge, conflicts }: Me
     commands: scope.commands,
     commitMessage: mergeCommitMessage(facts.branch.baseBranch, conflicts),
   };
-  const work = assessOnHead(facts, unit, othersTried(facts, unit) >= MAX_MERGES ? "spent" : null);
+  const work = assessOnHead(
+    facts,
+    unit,
+    othersTried(facts, unit) >= MAX_MERGES ? "spent" : hasBinary ? "binary" : null,
+  );
   const { retries, failed } = work;
   if (!conflicts.some(isWorkflow)) return work;
   return { subject: work.subject, retries, failed, state: "blocked", cause: "workflow", earlierWork: false };

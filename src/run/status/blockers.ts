@@ -158,6 +158,10 @@ export function approvalBlockers(facts: Facts): Blocker[] {
           unconfirmed.length > 0 &&
             t`It changed around the time that ${series(unconfirmed)} approved, and GitHub has not said which version was read, so that approval must be given again.`,
         ),
+        advice:
+          whoMay.length > 0
+            ? t`If nobody can give it, change \`approvers\` or \`selfApproval\` in ${code(settingsPath)}.`
+            : [],
       }),
     owners?.length !== 0 &&
       blocker({

@@ -105,6 +105,7 @@ const causes = {
   workflow: "Needs a workflow change by hand",
   unsupported: "Must be done by hand",
   declined: "The model found nothing to change",
+  binary: "A binary file conflicts",
   spent: "Not tried again",
   "fails-on-base": "Fails, as it does on the base",
   "turned-off": "Fails",

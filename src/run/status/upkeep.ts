@@ -35,7 +35,7 @@ export function describeMerge({ tried: { merge, conflicts } }: NonNullable<Imple
 }
 
 export function describeCi({ failures }: NonNullable<Implementation["ci"]>): Text {
-  const names = (some: CiFailure[]): Text => series(some.map(({ name }) => code(keepStart(name, 200))));
+  const names = (some: CiFailure[]): Text => series([...new Set(some.map(({ name }) => name))].map(code));
   const onBase = failures.filter((failure) => failure.onBase);
   return sentences(
     t`CI fails on the head: ${names(failures)}.`,
@@ -55,7 +55,7 @@ export function upkeepUnderWay({ merge, ci }: Implementation): Optional<Text>[] 
 export function upkeepBlockers(stage: Implementation): Blocker[] {
   const { merge, ci } = stage;
   return [
-    ...(merge?.work.state === "blocked" ? [mergeBlocker(describeMerge(merge), merge.work)] : []),
+    ...(merge?.work.state === "blocked" ? [mergeBlocker(describeMerge(merge), merge.tried.head, merge.work)] : []),
     ...(ci?.work.state === "blocked" ? [ciBlocker(stage, describeCi(ci), ci.work)] : []),
   ];
 }
@@ -71,6 +71,8 @@ function whyNot(work: WorkIn<"blocked">, what: "merge" | "repair", limit: number
       return t`The app's ${what} was taken off the branch.`;
     case "workflow":
       return t`The app may not push a change to a workflow.`;
+    case "binary":
+      return t`Both sides changed a binary file, so one side's change would be lost.`;
     case "declined":
       return t`The model found nothing to change.`;
     case "turned-off":
@@ -82,7 +84,7 @@ function whyNot(work: WorkIn<"blocked">, what: "merge" | "repair", limit: number
   }
 }
 
-function mergeBlocker(state: Text, work: WorkIn<"blocked">): Blocker {
+function mergeBlocker(state: Text, head: string, work: WorkIn<"blocked">): Blocker {
   const mayRetry = work.cause !== "workflow";
   return blocker({
     kind: "conflict",
@@ -92,7 +94,8 @@ function mergeBlocker(state: Text, work: WorkIn<"blocked">): Blocker {
     evidence: [...attemptHistory(work.failed), ...lastAttempt(work.failed)],
     moves: mayRetry ? [{ verb: "retry", target: CONFLICT }] : [],
     advice: t`Merge the base yourself and push${mayRetry && t`, or comment ${code(`/plan retry ${CONFLICT} <hint>`)}`}.`,
-    mentionKey: digest(work.subject, work.retries, work.cause),
+    // By the head, since each move of the base makes it another piece of work.
+    mentionKey: digest(head, work.retries, work.cause),
   });
 }
 
@@ -145,7 +148,6 @@ export function upkeepNotes({ snapshot: { mergeChecks, branch } }: Facts, stage:
   const lacks = mergeChecks?.ci.lacks ?? [];
   const isLeftBehind = mergeChecks?.mustBeUpToDate && branch?.behind && !stage.merge;
   return [
-    stage.mergeFault && t`The app could not find out whether the base conflicts. ${quote(stage.mergeFault.message)}`,
     isLeftBehind &&
       landedOf(stage, "conflict").length >= MAX_MERGES &&
       t`A rule demands that this branch be up to date, and the app has stopped after ${MAX_MERGES} merges. Update it when you are about to merge.`,

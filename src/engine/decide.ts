@@ -5,7 +5,7 @@ import { view } from "../render/view.ts";
 import { absorb } from "../run/absorb/absorb.ts";
 import { refuseRun } from "../run/absorb/start.ts";
 import { withInbox } from "../run/absorb/update.ts";
-import { answersPeople, assess, isShortLived, jobsFor } from "../run/assess/assess.ts";
+import { assess, isShortLived, jobsFor, needsStatus } from "../run/assess/assess.ts";
 import { checkoutOrder } from "../run/assess/planning.ts";
 import { tooMuchText } from "../run/begin-run.ts";
 import type { Request } from "../run/intent.ts";
@@ -96,7 +96,7 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
   const jobs = jobsFor(record, snapshot, situation);
   const common = { issue: ref, run, branch, pull, settings: snapshot.settingsFile.settings };
   const orders = jobs.map((job) => {
-    const status = situation && answersPeople(job) ? { status: statusForModel(situation) } : {};
+    const status = situation && needsStatus(job) ? { status: statusForModel(situation) } : {};
     return { job, ...common, ...checkoutOrder(snapshot, situation), ...status };
   });
   const dropped = await pass.setJobs(orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });

@@ -8,11 +8,12 @@ import { subjects } from "../run/subjects.ts";
 import { keepStart } from "../text/cut.ts";
 import { excerpt } from "../text/failure-passages.ts";
 import type { Api } from "./client.ts";
-import { isGraphqlError } from "./errors.ts";
+import { isGraphqlError, statusOf } from "./errors.ts";
 
 const MAX_DETAILED_FAILURES = 5;
 const MAX_ANNOTATIONS = 20;
 const MAX_EXCERPT_BYTES = 8_000;
+const JUST_ENDED_MS = 60_000;
 /** Of a longer log only the end is kept. */
 const MAX_LOG_CHARACTERS = 4_000_000;
 
@@ -26,6 +27,7 @@ type CiResult = {
   state: "pending" | "passed" | "failed";
   summary: string;
   hasAnnotations: boolean;
+  endedAt?: number;
 };
 
 /** A cancelled check says nothing of the code. */
@@ -70,10 +72,10 @@ async function resultsOn({ octokit, at, app }: Api, ref: Sha, lacks: CiPermissio
   return [
     ...runs
       .filter((run) => run.app?.id !== app.id)
-      .map(({ id, name, status, conclusion, output, app: source, check_suite }): CiResult => {
+      .map(({ id, name, status, conclusion, output, app: source, check_suite, completed_at }): CiResult => {
         const summary = [output.title, output.summary, output.text].filter(Boolean).join("\n\n");
         const state = stateOf(status !== "completed", conclusion);
-        const hasAnnotations = output.annotations_count > 0;
+        const more = { hasAnnotations: output.annotations_count > 0, endedAt: Date.parse(completed_at ?? "") || 0 };
         return {
           kind: "check",
           id,
@@ -82,7 +84,7 @@ async function resultsOn({ octokit, at, app }: Api, ref: Sha, lacks: CiPermissio
           name,
           state,
           summary,
-          hasAnnotations,
+          ...more,
         };
       }),
     ...statuses.map(({ id, context: name, state: word, description }): CiResult => {
@@ -113,28 +115,30 @@ type Details = Pick<CiFailure, "summary" | "annotations" | "log">;
 const noDetails: Details = { summary: "", annotations: [], log: "" };
 
 async function detailsOf(api: Api, result: CiResult, lacks: CiPermission[]): Promise<Details> {
-  const { id, source, hasAnnotations } = result;
+  const { id, source, hasAnnotations, endedAt = 0 } = result;
   const hasLog = source === "github-actions" && !lacks.includes("actions");
-  // A log may have expired, or be too slow to read. The failure is reported all the same.
-  const orNothing = <T>(read: Promise<T>, nothing: T): Promise<T> =>
-    read.catch((error) =>
-      error instanceof RateLimited || error instanceof NoAccess ? Promise.reject(error) : nothing,
-    );
+  async function orNull<T>(name: string, read: (api: Api, id: number) => Promise<T>): Promise<T | null> {
+    for (const waitMs of [0, 1_000, 2_000, 4_000, 8_000]) {
+      await api.clock.sleep(waitMs);
+      try {
+        return await api.remember(`${name}/${id}`, () => read(api, id));
+      } catch (error) {
+        if (error instanceof RateLimited || error instanceof NoAccess) throw error;
+        // A job that has just ended may not have its log yet. An old one's may have expired, and is done without.
+        if (statusOf(error) !== 404 || api.clock.now() - endedAt > JUST_ENDED_MS) break;
+      }
+    }
+    return null;
+  }
   const [annotations, log] = await Promise.all([
-    hasAnnotations
-      ? orNothing(
-          api.remember(`annotations/${id}`, () => readAnnotations(api, id)),
-          [],
-        )
-      : [],
-    hasLog
-      ? orNothing(
-          api.remember(`log/${id}`, () => readLog(api, id)),
-          "",
-        )
-      : "",
+    hasAnnotations ? orNull("annotations", readAnnotations) : null,
+    hasLog ? orNull("log", readLog) : null,
   ]);
-  return { summary: excerpt(api.redact(result.summary), MAX_EXCERPT_BYTES), annotations, log };
+  return {
+    summary: excerpt(api.redact(result.summary), MAX_EXCERPT_BYTES),
+    annotations: annotations ?? [],
+    log: log ?? "",
+  };
 }
 
 async function readAnnotations({ octokit, at, redact }: Api, check_run_id: number): Promise<string[]> {

@@ -41,7 +41,7 @@ export function issueText({ title, body, author }: IssueText): string {
 }
 
 export function runStatus(status: string | undefined): string | undefined {
-  return status && `# Where the run stands\n\nFrom the app's own record, in case someone asks.\n${quoted(status)}`;
+  return status && `# Where the run stands\n\nFrom the app's own record.\n${quoted(status)}`;
 }
 
 /** The id by which the model replies. */

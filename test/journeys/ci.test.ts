@@ -45,6 +45,8 @@ test("red CI is reported at once and repaired from its log, three times in all",
   const annotations = [
     { path: "src/shout.js", start_line: 1, end_line: 1, annotation_level: "failure", message: "No comment." },
   ];
+  // The log is not there at once.
+  github.faults.failNext({ route: "GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", status: 404 });
   await github.addActionsJob({ sha: await headOf(world), name: "lint", conclusion: "failure", log, annotations });
   await until("the status tells", async () =>
     /^### Repairing.*CI fails on the head: `lint`/s.test(await maintainer.status(pull)),

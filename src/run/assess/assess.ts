@@ -51,9 +51,11 @@ export function isShortLived({ kind }: Job): boolean {
   return kind === "verify" || kind === "land" || kind === "catch-up" || kind === "try-merge";
 }
 
-/** Its model replies to people, who may ask how the run is doing. */
-export function answersPeople(job: Job): boolean {
-  return job.kind === "plan" ? job.revision !== null : job.kind === "change" && job.assignment.kind === "follow-up";
+/** Its model answers people or CI, either of which may ask about the pull request itself. */
+export function needsStatus(job: Job): boolean {
+  return job.kind === "plan"
+    ? job.revision !== null
+    : job.kind === "change" && ["follow-up", "ci"].includes(job.assignment.kind);
 }
 
 /** The new issue, for as long as proposing the label could be of use to anyone. */

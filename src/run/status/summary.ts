@@ -100,6 +100,7 @@ function verificationItem({ verification }: Implementation): Text {
 function issuesOf(stage: Implementation): Optional<Text>[] {
   const { tasks, repairs, leftovers, doubts, review, excused, verification, summary } = stage;
   const steps = [...tasks.map(({ work }) => work), verification];
+  const noted = stage.followUps.length > 0 ? t`noted, before the follow-ups` : t`notes`;
   const flaky = new Set(steps.flatMap((step) => ("verified" in step ? step.verified.flaky : [])));
   return [
     stage.merge && describeMerge(stage.merge),
@@ -123,7 +124,7 @@ function issuesOf(stage: Implementation): Optional<Text>[] {
       findings.map(({ message }) => t`${message} ${acceptedBy ? t`Accepted by ${acceptedBy}.` : t`Not accepted yet.`}`),
     ),
     ...changesOf(stage).flatMap(remarksOn),
-    ...(summary?.issues ?? []).map((text) => t`The model notes: ${quote(text, 1_000)}`),
+    ...(summary?.issues ?? []).map((text) => t`The model ${noted}: ${quote(text, 1_000)}`),
     summary?.failure ? t`The model's part of this summary is missing. ${summary.failure}` : null,
   ];
 }

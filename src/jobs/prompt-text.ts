@@ -2,7 +2,7 @@ import { z } from "zod";
 import { describeCommand } from "../agent/tools/common.ts";
 import { passed } from "../run/command-result.ts";
 import { type Feedback, type Reply, replyOutcomes } from "../run/feedback.ts";
-import type { IssueText, Remark } from "../run/issue.ts";
+import type { IssueText, Linked, Remark } from "../run/issue.ts";
 import type { Failure } from "../run/result.ts";
 import { visibleText } from "../text/visible-text.ts";
 
@@ -38,6 +38,10 @@ export function remark({ by, text }: Remark): string {
 export function issueText({ title, body, author }: IssueText): string {
   const text = visibleText(body).trim();
   return `Title, then text, by ${author}:\n${quoted(visibleText(title))}\n>\n${quoted(text || "(no text)")}`;
+}
+
+export function linkedText({ number, comments, ...issue }: Linked): string {
+  return sections(`# #${number}, which the request links`, issueText(issue), ...comments.map(remark));
 }
 
 export function runStatus(status: string | undefined): string | undefined {

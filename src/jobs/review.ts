@@ -14,7 +14,7 @@ import { freeze } from "./change/inspect.ts";
 import { onCleanCheckout } from "./checkout.ts";
 import type { ReviewerState } from "./checkpoint.ts";
 import { converse, faultFrom, type JobContext } from "./context.ts";
-import { issueText, materialRule, quoted, remark, sections, verbatim } from "./prompt-text.ts";
+import { issueText, linkedText, materialRule, quoted, remark, sections, verbatim } from "./prompt-text.ts";
 import { runApproved } from "./proof/trial.ts";
 
 const MAX_STEPS = 40;
@@ -123,9 +123,13 @@ async function additionsIn(workspace: Workspace, { clone }: JobContext, commit: 
   return kept.kind === "patch" ? kept.patch : Buffer.alloc(0);
 }
 
-function assignmentFor({ issue, planText, notes, memory, skipped, commands }: ReviewJob, diff: string): string {
+function assignmentFor(
+  { issue, linked = [], planText, notes, memory, skipped, commands }: ReviewJob,
+  diff: string,
+): string {
   return sections(
     issue && `# The issue\n\n${issueText(issue)}`,
+    ...linked.map(linkedText),
     `# The approved plan\n\n${verbatim(withoutHeader(planText))}`,
     skipped.length > 0 && `A maintainer skipped ${skipped.join(", ")}, so that work is rightly missing.`,
     notes.length > 0 && `# What maintainers added since\n\n${notes.map(remark).join("\n\n")}`,

@@ -143,6 +143,7 @@ export const reviewJobSchema = job.extend({
   base: z.string(),
   /** Null in a terminal, where only the plan is kept. */
   issue: issueTextSchema.nullable(),
+  linked: linkedSchema.array().optional(),
   planPath: z.string(),
   planText: z.string(),
   notes: remarkSchema.array(),

@@ -16,8 +16,8 @@ export function sliceBefore({ run }: IssueRecord): Slice | undefined {
     ...changes.flatMap(({ taskId, assignment, summary }) => (summary ? `${taskId ?? assignment}: ${summary}` : [])),
     ...changes.flatMap(({ memory }) => memory).flatMap((note) => (outdated.includes(note) ? [] : `Decision: ${note}`)),
     ...(ending.unfinished ?? []).map((work) => `Not finished: ${work}`),
-    ...issues.map((issue) => `Issue: ${issue}`),
-    ...nextSteps.map(({ text }) => `Next step: ${text}`),
+    ...issues.map((issue) => `Noted before its review, and perhaps dealt with since: ${issue}`),
+    ...nextSteps.map(({ text }) => `Suggested before its review: ${text}`),
   ];
   const { planText, plan } = approval;
   return { pull, planText, summary: summary.map((line) => keepStart(line, 1_000)), later: plan.later ?? [] };

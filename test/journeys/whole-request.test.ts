@@ -32,6 +32,11 @@ test.each(["chat", "responses", "anthropic"])(
     expect(assignment).not.toMatch(/delete the tests|# #999/);
     expect(assignment.match(/\[data:.*\]/g)).toEqual([`[data:image/png;base64,${png.toString("base64")}]`]);
     expect(await maintainer.status(issue)).toContain("2 images that the planner cannot read");
+
+    if (api !== "chat") return;
+    await maintainer.approve(await maintainer.awaitPull(issue));
+    await settled();
+    expect(conversations("reviewer")[0].assignment).toContain("Square brackets.");
   },
 );
 

@@ -1,13 +1,14 @@
 import { withoutHeader } from "../../plan/boilerplate.ts";
 import type { CommitStyle } from "../../project/commit-style.ts";
 import type { Setup } from "../../project/setup.ts";
-import type { Linked, Slice } from "../../run/issue.ts";
+import type { Slice } from "../../run/issue.ts";
 import type { PlanJob } from "../../run/job.ts";
 import { visibleText } from "../../text/visible-text.ts";
 import { commandsOf } from "../learn-setup.ts";
 import {
   feedbackList,
   issueText,
+  linkedText,
   materialRule,
   quoted,
   remark,
@@ -31,7 +32,7 @@ You are read-only: the plan file is the one file that you can write. ${materialR
 6. Give each task a Verify command that fails now and passes once the task is done, normally the project's own runner on the task's tests. Further ones may pass already, and one of them must be the project's tests, build or lint. A task that no test can cover, such as one for docs, gets a command that looks for the change. Beware of a filter that passes when it matches no test, as \`go test -run\` does: grep for the test's name first. If part of the project's checks cannot run where your commands do, such as a browser or a linter that is not installed, or fails already, leave that part out, say so under Context, and give it a Manual step if the change could affect it. If you have a shell, try the command for Verification after you have written the plan file, since some projects lint every Markdown file; the app tries it too, and tells the reviewer if it fails. A new dependency needs a Setup line in its task, which has a network and must record the dependency in the project's manifest.
 7. Say which old behaviour changes. The app runs the old version of every test that a task edits or removes, and stops the run if one fails, unless the task has a Breaks line for that test file. So search the tests for what the change makes untrue, and give each such file a Breaks line and an Edit line. Tests that are only added need none. The app also puts small faults into a task's code, and stops the run if the tests that the task lists catch none.
 
-Match the plan to the change. For a trivial one of a few lines, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), plan the first slice that is useful alone, and end the plan with a ninth section, "## Later", that has one bullet for each further slice, in order. The issue then stays open after the merge, so list there only what it asks for. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
+Match the plan to the change. For a trivial one of a few lines, such as a typo or a rename, say in Approach that a plan is overkill, and write one task. For one too big for a single pull request (more than about eight tasks), or that the issue wants split, plan the first slice that is useful alone, and end the plan with a ninth section, "## Later", that has one bullet for each further slice, in order. The issue then stays open after the merge, so list there only what it asks for. The app cannot push files under .github/workflows: give those a task of their own, which a person will do and on which nothing depends.
 
 # The plan file
 
@@ -140,7 +141,6 @@ export function plannerAssignment(job: PlanJob, current: string | null, status?:
     clarification && answeredQuestions(clarification),
     imageWarning(imagesOf(job).length),
     runStatus(status),
-    revision?.isApproved && approvedPlanRule,
     revision ? revisionAssignment(revision, current) : "# Your job\n\nWrite the plan.",
   );
 }
@@ -149,10 +149,6 @@ export function plannerAssignment(job: PlanJob, current: string | null, status?:
 function whatWasAsked({ issueNumber, request, revision }: PlanJob): string | false {
   if (!request.terminal) return `# Issue #${issueNumber}\n\n${issueText(request.issue)}`;
   return !revision && `# The request\n\n${quoted(visibleText(request.issue.body))}`;
-}
-
-function linkedText({ number, comments, ...issue }: Linked): string {
-  return sections(`# #${number}, which the request links`, issueText(issue), ...comments.map(remark));
 }
 
 function earlierSlice({ pull, planText, summary, later }: Slice): string {
@@ -191,6 +187,7 @@ function revisionAssignment(revision: NonNullable<PlanJob["revision"]>, current:
       `Already built, and in the files that you see: ${verifiedTasks.join(", ")}. A task is built again if its text or dependencies change, and every task is if the Approach or the Open questions do. So where you can, add a task instead.`,
     feedback.length > 0 && `# Feedback from maintainers\n\n${feedbackList(feedback)}`,
     "# Your job",
+    revision.isApproved && approvedPlanRule,
     feedback.length > 0
       ? reviseInstructions
       : "The last try at this plan did not finish. Complete it, then call submit_plan.",

@@ -1,6 +1,7 @@
 import type { PlannedFile } from "../../plan/plan.ts";
 import { digest } from "../../text/digest.ts";
 import { visibleText } from "../../text/visible-text.ts";
+import { addressedToApp } from "../address.ts";
 import { commitMessage } from "../commit-messages.ts";
 import { type Feedback, isFromBot } from "../feedback.ts";
 import { threadBefore } from "../inputs.ts";
@@ -43,7 +44,7 @@ export function assessFollowUp(facts: Approved, round: Round, scope: Scope, mayS
 type Discussion = Extract<Assignment, { kind: "follow-up" }>["discussion"];
 
 /** The other open threads and the latest comments. Anyone can write on a public repository, so outsiders are left out. */
-function discussionBeside({ run, snapshot: { pull } }: Approved, feedback: Feedback[]): Discussion {
+function discussionBeside({ run, snapshot: { pull, appName } }: Approved, feedback: Feedback[]): Discussion {
   const { planPath, observed } = run.intent;
   const isMaintainers = ({ from, by }: Comment): boolean => from === "person" && !!observed.maintainers?.includes(by);
   const threads = (pull?.threads ?? [])
@@ -60,7 +61,8 @@ function discussionBeside({ run, snapshot: { pull } }: Approved, feedback: Feedb
     ...(pull?.comments ?? []).filter(({ id }) => !sources.has(`comment:${id}`)),
     ...(pull?.reviews ?? []).filter(({ id }) => !sources.has(`review:${id}`)),
   ]
-    .filter((each) => isMaintainers(each) && each.body.trim() !== "")
+    // What addressed the app has had its answer.
+    .filter((each) => isMaintainers(each) && each.body.trim() !== "" && !addressedToApp(each.body, appName))
     .sort((a, b) => compareTimes(a.createdAt, b.createdAt));
   return {
     threads: threads.slice(-MAX_THREADS).map((thread) => threadBefore(thread, thread.comments.length)),

@@ -84,6 +84,7 @@ function reviewJob(facts: Approved, scope: Scope, key: string): ReviewJob {
     commit: branch.head,
     base: branch.mergeBase,
     issue: request.terminal ? null : request.issue,
+    linked: run.intent.linked,
     planPath,
     planText: approval.planText,
     notes: [...notes, ...followUps].map(({ by, text }) => ({ by, text })),

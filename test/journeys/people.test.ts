@@ -142,8 +142,7 @@ test("changes requested on the finished code give one verified commit and a repl
   const { maintainer, reviewer, pull, branch, settled, conversations } = world;
   const onCode = (body) => ({ path: "src/shout.js", on: "shout", body });
 
-  await reviewer.comment(pull, onCode("Neat."));
-  await maintainer.approve(pull);
+  await maintainer.approve(pull, { comments: [onCode("Neat.")] });
   await settled();
   expect(conversations("implementer")).toHaveLength(1);
   expect((await maintainer.reviews(pull)).at(-1).state).toBe("APPROVED");

@@ -86,7 +86,7 @@ function fakeClone(world: World) {
     },
     isAncestor: (ancestor: string, of: string) => history(commits.get(of)).has(commits.get(ancestor)),
     changes(sha: string, id: string) {
-      const tree = objects.get(id) as Tree;
+      const tree = commits.get(id)?.tree ?? (objects.get(id) as Tree);
       return changedPaths(treeOf(sha), tree).map((path) => ({
         path,
         mode: "100644",

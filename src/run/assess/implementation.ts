@@ -80,7 +80,10 @@ export function assessImplementation(facts: Approved, revision?: { round: Round;
 
   const ci = proven && summary ? assessCi(facts, scope) : null;
   if (ci) due.push(...jobsOfWork(ci.work));
-  const jobs = [...(revision ? [revision.job] : []), ...due.filter(({ kind }) => !(isHeld && kind === "land"))];
+  const jobs = [
+    ...(revision ? [revision.job] : []),
+    ...due.filter(({ kind }) => !(isHeld && (kind === "land" || kind === "catch-up"))),
+  ];
   const working = jobs.length > 0 || awaitsTrial || approvalsToDismiss.some(({ refusal }) => refusal === null);
   const ciHoldsUp = ci?.work.state === "blocked" && !isOffer(ci.work);
   const phase = working ? "implementing" : finished && !ciHoldsUp ? "done" : "blocked";

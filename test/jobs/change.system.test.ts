@@ -76,7 +76,9 @@ test("work in a submodule's folder is refused rather than lost", async () => {
     model: does([work, write("my lib/b.txt", "b")]),
   });
 
-  expect((await change()).gaveUp).toBe("my lib is a submodule, so files in it cannot be committed. Delete them.");
+  expect((await change()).gaveUp).toBe(
+    "my lib is a submodule, so files in it cannot be committed. Undo your changes there.",
+  );
   expect(requests[1].results.at(-1)).toContain("my lib is a submodule");
 });
 

@@ -77,15 +77,15 @@ test("the branch is brought up to date with its base before the first task", asy
   expect(await openChecks(world)).toEqual([]);
 });
 
-test("a base that GitHub cannot merge is mentioned, and the work goes on without it", async () => {
+test("the tasks are built without a base that GitHub cannot merge, and a conflict in the plan is left to people", async () => {
   const { maintainer, pull, settled } = await aPlanInReview({ model: { planner } });
   await maintainer.push("main", { [(await maintainer.plan(pull)).path]: "Another plan.\n" });
 
   await maintainer.approve(pull);
   await settled();
 
-  expect(await maintainer.status(pull)).toMatch(/could not bring this branch up to date.*Merge conflict/);
-  expect(await maintainer.verdicts(pull)).toEqual(green);
+  expect(await maintainer.status(pull)).toMatch(/conflicts with this branch in `plans.*Merge the base yourself/);
+  expect(await maintainer.verdicts(pull)).toMatchObject({ T1: "success", planfirst: "action_required" });
 });
 
 test("with keepPlan false the plan goes before the last verification, and that voids nothing", async () => {

@@ -63,7 +63,7 @@ test.runIf(process.platform === "linux")("a secret inside a toolchain is refused
 
 test("only the workspaces of processes that have ended are removed", async () => {
   const directory = await newDirectory();
-  const kept = ["notes", `workspace-${process.ppid}-running`];
+  const kept = ["notes", "toolchains", `workspace-${process.ppid}-running`];
   const abandoned = ["workspace-99999999-ended", `workspace-${process.pid}-before-a-restart`];
   for (const name of [...kept, ...abandoned]) await mkdir(join(directory, name, "work"), { recursive: true });
   await choose({ wanted: "none", directory });
@@ -83,5 +83,5 @@ test("a workspace leaves nothing behind, whether it fails to open or is closed i
   const running = workspace.run("sleep 300", { timeoutMs: 600_000 }).catch((error) => error.message);
   await workspace.close();
   expect(await running).toBe("The workspace is closed.");
-  expect(await readdir(directory)).toEqual([]);
+  expect(await readdir(directory, { recursive: true })).toEqual(["toolchains"]);
 });

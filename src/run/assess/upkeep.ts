@@ -67,7 +67,7 @@ function mergeWork(facts: Approved, scope: Scope, { head, merge, conflicts, hasB
     othersTried(facts, unit) >= MAX_MERGES ? "spent" : hasBinary ? "binary" : null,
   );
   const { retries, failed } = work;
-  if (!conflicts.some(isWorkflow)) return work;
+  if (!conflicts.some((path) => isWorkflow(path) || path === facts.run.intent.planPath)) return work;
   return { subject: work.subject, retries, failed, state: "blocked", cause: "workflow", earlierWork: false };
 }
 

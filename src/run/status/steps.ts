@@ -61,10 +61,11 @@ const DOUBTED = "Passed, but not proven";
 export function stepsOf(stage: Implementation, blockers: Blocker[]): Step[] {
   const about = (id: string): Blocker[] => blockers.filter(({ step }) => step === id);
   const { followUps, merge, ci } = stage;
+  const byHand = merge?.work.state === "blocked" && merge.work.cause === "workflow" && { label: causes.unsupported };
   return [
     ...stage.tasks.map(({ task, work }) => taskStep(stage, task, work, about(task.id))),
     ...followUps.map(({ work }): Step => ({ ...workStep(stage, work), kind: "follow-up", id: FOLLOW_UP })),
-    ...(merge ? [{ ...workStep(stage, merge.work), kind: "merge", id: CONFLICT } as const] : []),
+    ...(merge ? [{ ...workStep(stage, merge.work), ...byHand, kind: "merge", id: CONFLICT } as const] : []),
     verificationStep(stage, about(VERIFICATION)),
     ...(ci ? [{ ...workStep(stage, ci.work), kind: "ci", id: CI } as const] : []),
   ];

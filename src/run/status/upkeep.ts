@@ -70,7 +70,7 @@ function whyNot(work: WorkIn<"blocked">, what: "merge" | "repair", limit: number
     case "removed":
       return t`The app's ${what} was taken off the branch.`;
     case "workflow":
-      return t`The app may not push a change to a workflow.`;
+      return t`The app may change neither a workflow nor the approved plan.`;
     case "binary":
       return t`Both sides changed a binary file, so one side's change would be lost.`;
     case "declined":

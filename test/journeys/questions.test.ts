@@ -58,7 +58,7 @@ test("an issue that is only an image gets a question, even from a planner that w
 
   await maintainer.say(issue, "A banner in capitals.");
   await settled();
-  expect(conversations("planner").at(-1).assignment).toMatch(/image that you cannot see.*A banner in capitals/s);
+  expect(conversations("planner").at(-1).assignment).toMatch(/A banner in capitals.*image that you cannot see/s);
   expect(await maintainer.pulls()).toHaveLength(1);
 });
 

@@ -110,8 +110,10 @@ function deliver(app: App, webhook: Webhook, arrived: Webhook[]) {
 
 async function comeToRest(app: App, arrived: Webhook[]) {
   const { world } = app;
-  for (const webhook of world.inTransit.splice(0)) await step(app, () => deliver(app, webhook, arrived));
-  for (let steps = 0; Number.isFinite(app.nextTime); steps++) {
+  for (let steps = 0; world.inTransit.length > 0 || Number.isFinite(app.nextTime); steps++) {
+    // CI and a busy base answer the app's own commits, so webhooks keep coming.
+    for (const webhook of world.inTransit.splice(0)) await step(app, () => deliver(app, webhook, arrived));
+    if (!Number.isFinite(app.nextTime)) break;
     if (steps === MAX_STEPS_TO_REST) throw new Violation("limits", "The app never comes to rest.");
     // Jobs go first, which saves the passes that their results would make outdated.
     const ready = app.ready();

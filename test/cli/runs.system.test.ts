@@ -161,7 +161,9 @@ test("beside a running server, it shows a run's history, and its transcripts wit
   expect((await maintainer.pull(pull)).body).toMatch(/[\d,]+ tokens: [\d,]+ in \([\d,]+ cached\)/);
   await maintainer.approve(pull);
   await world.settled();
-  expect((await maintainer.pull(pull)).body).toMatch(/\| Plan \| [1-9].*\n\| T1 \| [1-9].*\n\| Summary \| [1-9]/);
+  expect((await maintainer.pull(pull)).body).toMatch(
+    /\| Plan \| [1-9].*\n\| T1 \| [1-9].*\n\| Review \| [1-9].*\n\| Summary \| [1-9]/,
+  );
 
   const cwd = world.settings.PLANFIRST_DATA_DIR;
   const planfirst = async (...args: string[]) => {

@@ -6,7 +6,9 @@ import { expect, test } from "vitest";
 import { commands } from "../src/run/commands.ts";
 
 const root = join(import.meta.dirname, "..");
-const manual = readdirSync(join(root, "docs")).map((name) => `docs/${name}`);
+const manual = readdirSync(join(root, "docs"))
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
 const pages = ["README.md", "CONTRIBUTING.md", "test/stand-in/README.md", ...manual];
 
 const read = (path) => readFileSync(join(root, path), "utf8");

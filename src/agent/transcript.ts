@@ -11,3 +11,11 @@ export const transcriptEntrySchema = z.object({
   helper: z.number().optional(),
   text: z.string(),
 });
+
+/** As it is stored. `position` counts from 0. */
+export type TimedEntry = TranscriptEntry & { position: number; at: number };
+
+/** What a call is about: its command, path, pattern or question. Empty if it has none. */
+export function subjectOf({ text }: TranscriptEntry): string {
+  return /^(?:command|path|pattern|question|title): (.*)/m.exec(text)?.[1] ?? "";
+}

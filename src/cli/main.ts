@@ -41,6 +41,11 @@ program
   .action(async (options) => exitWith((await import("./doctor.ts")).doctor(options)));
 
 program
+  .command("link")
+  .description("print a link that opens the server's pages as the operator; it is good for 15 minutes")
+  .action(async () => exitWith((await import("./link.ts")).link()));
+
+program
   .command("runs")
   .description("list runs, or show one with its history; exits 1 if the store or the run cannot be found")
   .argument("[run]", "as listed, such as owner/repo#12/1; or the number of an issue or pull request")

@@ -3,13 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Probot, ProbotOctokit, Server } from "probot";
 import { readServerSettings, type ServerSettings, secretsIn } from "../config/server-settings.ts";
+import type { Environment } from "../config/variables.ts";
 import { withoutProbotsPacing } from "../github/client.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { type Handler, handlerOf } from "../web/router.ts";
 import { readText } from "../web/setup/env-file.ts";
 import { forwardWebhooks } from "../web/smee.ts";
 import { webhookRoute } from "../web/webhook-route.ts";
+import { commandName } from "./command-name.ts";
 import { ENV_FILE, loadEnvFile } from "./env-file.ts";
+import { operatorLink } from "./link.ts";
 import { setUp } from "./setup.ts";
 import { createLog, startApp } from "./start-app.ts";
 import { stopSignal } from "./stop-signal.ts";
@@ -36,6 +39,13 @@ export async function serve(setup: "always" | "if-needed" = "if-needed"): Promis
     process.exit(cannotStart([secrets.redact(error instanceof Error ? error.message : String(error))]));
   });
 
+  void started.then(async () => {
+    // The link is a secret, so it goes to a person's terminal and never into a log.
+    if (process.stdout.isTTY)
+      console.log(`\nTo watch runs, open this link. Keep it to yourself.\n\n  ${await operatorLink(read.settings)}\n`);
+    else log.info(`\`${commandName()} link\` prints the operator's link to this server's pages`);
+  });
+
   await signalled;
   log.info("Stopping");
   // Whatever is cut off here is in the store, and goes on with the next start.
@@ -47,13 +57,18 @@ export async function serve(setup: "always" | "if-needed" = "if-needed"): Promis
 function cannotStart(problems: string[]): number {
   const list = problems.map((problem) => `  - ${problem}`).join("\n");
   console.error(
-    `planfirst cannot start:\n${list}\nSettings come from the environment or from ${ENV_FILE}. \`planfirst setup\` leads through them.`,
+    `planfirst cannot start:\n${list}\nSettings come from the environment or from ${ENV_FILE}. \`${commandName()} setup\` leads through them.`,
   );
   return 1;
 }
 
 /** Resolves once the server listens, with the function that stops it. */
-export async function startServing(settings: ServerSettings, secrets: Secrets, log: Logger): Promise<StopServing> {
+export async function startServing(
+  settings: ServerSettings,
+  secrets: Secrets,
+  log: Logger,
+  environment: Environment = process.env,
+): Promise<StopServing> {
   const { host, port, github } = settings;
   const server = new Server({
     host,
@@ -71,9 +86,17 @@ export async function startServing(settings: ServerSettings, secrets: Secrets, l
   // The server gives its Probot only to an app function.
   const probot = await new Promise<Probot>((resolve, reject) => server.load(resolve).catch(reject));
 
-  const app = await startApp(settings, { probot, secrets, log, privateKeyPath: github.privateKeyPath });
+  const app = await startApp(settings, {
+    probot,
+    secrets,
+    log,
+    privateKey: github.privateKey,
+    privateKeyPath: github.privateKeyPath,
+    environment,
+  });
   server.addHandler(handlerOf(webhookRoute(app.intake, probot.webhooks.verify, probot.log)));
   server.addHandler(app.routes);
+  server.addHandler(app.pages);
   const listening = await server.start();
   const stopForwarding = github.webhookProxyUrl ? forwardWebhooks(github.webhookProxyUrl, listening, log) : null;
   await app.startSweeping();

@@ -2,20 +2,24 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { pino } from "pino";
 import { githubVariables } from "../config/github-settings.ts";
 import type { ModelSettings } from "../config/model-settings.ts";
 import { defaultSettings } from "../config/repository-settings.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
-import { readServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
+import { readServerSettings, type ServerSettings, serverVariables, variableNames } from "../config/server-settings.ts";
 import { type Environment, problemsOf, readVariables } from "../config/variables.ts";
 import { checkModel } from "../doctor/check-model.ts";
 import { createModels } from "../model/create-models.ts";
+import { NEEDS_RESTART } from "../model/failure.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
-import { EnvFile, needsSetup, readText } from "../web/setup/env-file.ts";
+import { EnvFile, readText } from "../web/setup/env-file.ts";
 import { listen } from "../web/setup/routes.ts";
 import { createSetupFlow, type SandboxProgress } from "../web/setup/setup.ts";
 import { readAppManifest } from "./app-manifest.ts";
+import { commandName } from "./command-name.ts";
 import { ENV_FILE } from "./env-file.ts";
+import { openStorage } from "./open-storage.ts";
 
 /** A local server may first have to load its model. */
 const MODEL_ANSWERS_WITHIN_S = 120;
@@ -33,7 +37,7 @@ const INSTALLERS = { "apt-get": "install", dnf: "install", zypper: "install", pa
 export async function setUp(when: "always" | "if-needed"): Promise<string[]> {
   const file = new EnvFile(ENV_FILE, process.env);
   try {
-    if (when === "if-needed" && !needsSetup(file)) return [];
+    if (when === "if-needed" && !file.needsSetup()) return [];
     return await serveSetupPage(file);
   } catch (error) {
     const { code, syscall, message, port } = error as NodeJS.ErrnoException & { port?: number };
@@ -54,8 +58,8 @@ async function serveSetupPage(file: EnvFile): Promise<string[]> {
   if (unwritable) return [unwritable, ...problemsOf(readServerSettings(variables, readText))];
 
   const apiUrl = github.settings.GITHUB_API_URL.replace(/\/+$/, "");
-  const setup = createSetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox });
-  const { link, finished } = await listen(setup, server.settings.HOST, server.settings.PORT);
+  const setup = createSetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox, tryStorage });
+  const { link, finished } = await listen(setup, server.settings.HOST, server.settings.PORT, commandName());
   // A container's first process ignores a signal that it does not handle.
   const quit = (): never => process.exit(0);
   for (const signal of SIGNALS) process.on(signal, quit);
@@ -81,13 +85,22 @@ async function testModel(settings: ModelSettings): Promise<string | null> {
     for (const model of new Set(Object.values(models))) {
       lastFailure = undefined;
       const check = await checkModel(model, signal);
-      if (check.kind === "fails") return [check.problem, check.fix].join(" ").trim();
+      if (check.kind === "fails") return [check.problem, check.fix].join(" ").replace(NEEDS_RESTART, "").trim();
     }
     return null;
   } catch (error) {
     if (!signal.aborted) return (error as Error).message;
     return lastFailure ?? `The model did not answer in ${MODEL_ANSWERS_WITHIN_S} seconds.`;
   }
+}
+
+function tryStorage(settings: ServerSettings): Promise<string | null> {
+  return openStorage(settings, pino({ level: "silent" }))
+    .then(({ close }) => close())
+    .then(
+      () => null,
+      ({ message }: Error) => `${message} Correct that, and press the button again.`,
+    );
 }
 
 async function findSandbox(variables: Environment): Promise<SandboxProgress> {

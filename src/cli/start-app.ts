@@ -1,11 +1,11 @@
-import { mkdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type DestinationStream, type Logger, pino } from "pino";
 import type { ApplicationFunctionOptions, Probot } from "probot";
 import { readPrivateKey } from "../config/github-settings.ts";
 import { type AppSettings, readAppSettings, secretsIn } from "../config/server-settings.ts";
-import { givenIn } from "../config/variables.ts";
+import { type Environment, givenIn } from "../config/variables.ts";
 import { startEngine } from "../engine/engine.ts";
 import { type Meter, systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
@@ -20,27 +20,31 @@ import { createModels } from "../model/create-models.ts";
 import type { Model, Models } from "../model/model.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
-import { createInProcessQueue } from "../store/queue/in-process.ts";
-import type { CreateQueue } from "../store/queue/queue.ts";
-import { lockFile, openSqlite, sqliteDialect } from "../store/sqlite.ts";
-import { databaseFileIn, openStore, type Store } from "../store/store.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { createIntake, webhookNames } from "../web/intake.ts";
 import { createMetrics, monitoringRoutes } from "../web/monitoring.ts";
 import { handlerOf } from "../web/router.ts";
 import { readText } from "../web/setup/env-file.ts";
 import { ENV_FILE } from "./env-file.ts";
+import { openStorage } from "./open-storage.ts";
+import { notingWebhooks, startSite } from "./start-site.ts";
 
 const LOGIN_WITHIN_MS = 10_000;
 
 /** What the app gets from whoever runs it. Probot holds the App's credentials. */
-type Host = { probot: Probot; secrets: Secrets; log: Logger; privateKeyPath: string | null };
-
-type Storage = { store: Store; createQueue: CreateQueue };
+type Host = {
+  probot: Probot;
+  secrets: Secrets;
+  log: Logger;
+  privateKey: string;
+  privateKeyPath: string | null;
+  environment: Environment;
+};
 
 /** Wires all parts together. From then on, each webhook that is given to `intake` is stored and worked on. */
-export async function startApp(settings: AppSettings, { probot, secrets, log, privateKeyPath }: Host) {
-  const { dataDir, limits, owners, sweepSeconds, writesPerMinute } = settings;
+export async function startApp(settings: AppSettings, host: Host) {
+  const { probot, secrets, log, privateKey, privateKeyPath, environment } = host;
+  const { dataDir, limits, owners, publicUrl, sweepSeconds, writesPerMinute } = settings;
   const meter = createMetrics();
   const models = meteredModels(settings.model, meter, log);
   const { store, createQueue, close } = await openStorage(settings, log);
@@ -58,11 +62,22 @@ export async function startApp(settings: AppSettings, { probot, secrets, log, pr
   const clones = createClones(join(dataDir, "clones"));
   const openForge = gitHubForge(connect, clones);
   const ports = { ...common, clock: systemClock, openForge, runJob, sandbox, models, limits, secrets, meter };
-  const engine = await startEngine(ports, createQueue);
+  const engine = await startEngine({ ...ports, publicUrl }, createQueue);
+  // An embedding server may hold the key where the app cannot read it. Sessions then last as long as the process.
+  const site = startSite(settings, { ...asApp, store, sandbox, environment, appKey: privateKey || randomUUID() });
+  const intake = createIntake({
+    engine,
+    issues: store.issues,
+    appLogin,
+    owners,
+    log,
+    onNewPermissions: connect.forgetTokens,
+  });
 
   let stopSweep: (() => void) | undefined;
   return {
-    intake: createIntake({ engine, issues: store.issues, appLogin, owners, onNewPermissions: connect.forgetTokens }),
+    intake: notingWebhooks(intake, store, log),
+    pages: site.routes,
     routes: handlerOf(monitoringRoutes(() => store.backlog(), meter)),
     /** Call it once webhooks can arrive, since the sweep asks GitHub to send the failed ones again. */
     async startSweeping(): Promise<void> {
@@ -70,7 +85,7 @@ export async function startApp(settings: AppSettings, { probot, secrets, log, pr
     },
     async stop(): Promise<void> {
       stopSweep?.();
-      await engine.stop();
+      await Promise.all([engine.stop(), site.stop()]);
       await close();
     },
   };
@@ -87,9 +102,18 @@ export async function loadInto(probot: Probot, options: Partial<ApplicationFunct
   const secrets = secretsIn({ ...read.settings, github });
   // Not Probot's log, from which the secrets could not be taken out.
   const log = createLog(read.settings.logLevel, secrets);
-  const app = await startApp(read.settings, { probot, secrets, log, privateKeyPath: env.PRIVATE_KEY_PATH ?? null });
+  const app = await startApp(read.settings, {
+    probot,
+    secrets,
+    log,
+    privateKey: github.privateKey,
+    privateKeyPath: env.PRIVATE_KEY_PATH ?? null,
+    environment: env,
+  });
   probot.on([...webhookNames], app.intake);
   options.addHandler?.(app.routes);
+  // Only when asked for, since `/` and `/runs` may be the host's own.
+  if (read.settings.publicUrl) options.addHandler?.(app.pages);
   await app.startSweeping();
 }
 
@@ -155,46 +179,4 @@ async function findSandbox(settings: AppSettings, keyPath: string | null, log: L
     if (process.getuid?.() === 0) log.warn("Commands run as root, whom not every limit holds. Run as an ordinary user");
   }
   return choice;
-}
-
-/** Claims the data directory, and opens SQLite in it or else PostgreSQL. Errors name the setting to look at. */
-async function openStorage(
-  { dataDir, databaseUrl }: AppSettings,
-  log: Logger,
-): Promise<Storage & Pick<Store, "close">> {
-  const directory = `PLANFIRST_DATA_DIR (${resolve(dataDir)})`;
-  const unusable = `${directory} cannot hold the ${databaseUrl ? "server's files" : "database"}`;
-
-  // Also with PostgreSQL, because clones and workspaces belong to one process.
-  const unlock = await mkdir(dataDir, { recursive: true, mode: 0o700 })
-    .then(() => lockFile(join(dataDir, "planfirst.lock")))
-    .catch(explain(unusable));
-  if (!unlock) {
-    throw new Error(
-      `Another server is using ${directory}. Stop it first; or, to run several, give each a directory of its own and all the same DATABASE_URL.`,
-    );
-  }
-
-  const { store, createQueue } = await (databaseUrl
-    ? onPostgres(databaseUrl, log).catch(explain("DATABASE_URL cannot be used"))
-    : onSqlite(databaseFileIn(dataDir)).catch(explain(unusable)));
-  return { store, createQueue, close: () => store.close().finally(unlock) };
-}
-
-async function onSqlite(file: string): Promise<Storage> {
-  return { store: await openStore(sqliteDialect(openSqlite(file))), createQueue: createInProcessQueue };
-}
-
-/** Imported here, because `pg` and `bullmq` are slow to load and a server on SQLite needs neither. */
-async function onPostgres(url: string, log: Logger): Promise<Storage> {
-  const { postgresDialect } = await import("../store/postgres.ts");
-  const { createBullMqQueue } = await import("../store/queue/bullmq.ts");
-  const onError = (err: unknown): void => log.warn({ err }, "The queue cannot use the database; it keeps trying");
-  return { store: await openStore(postgresDialect(url)), createQueue: (lane) => createBullMqQueue(lane, url, onError) };
-}
-
-function explain(problem: string): (error: Error) => never {
-  return (error) => {
-    throw new Error(`${problem}: ${error.message}`);
-  };
 }

@@ -35,7 +35,7 @@ function tidied(text: string): string {
 function withDefaults(valid: unknown): Settings {
   const { instructions = null, setup = null, image = null, limits, ...others } = settingsSchema.parse(valid);
   const { tokens = null, minutes = null } = limits;
-  return { ...others, instructions, setup, image, limits: { tokens, minutes } };
+  return { ...others, instructions, setup, image, limits: { ...limits, tokens, minutes } };
 }
 
 function refused(line: number, message: string): SettingsFile {

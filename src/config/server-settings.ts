@@ -3,7 +3,17 @@ import { Secrets } from "../text/secrets.ts";
 import { type GitHubSettings, githubVariables, readGitHubSettings } from "./github-settings.ts";
 import { type ModelSettings, modelVariables, readModelSettings } from "./model-settings.ts";
 import { readSandboxSettings, type SandboxSettings, sandboxVariables } from "./sandbox-settings.ts";
-import { type Environment, list, oneOf, problemsOf, type Read, readVariables, whole } from "./variables.ts";
+import {
+  amount,
+  type Environment,
+  list,
+  oneOf,
+  problemsOf,
+  type Read,
+  readVariables,
+  url,
+  whole,
+} from "./variables.ts";
 
 export type ServerSettings = AppSettings & { github: GitHubSettings };
 
@@ -20,6 +30,11 @@ export type Owners = readonly string[] | null;
 export const serverVariables = z.object({
   PORT: whole("a port number, from 1 to 65535", 65_535).default(3000),
   HOST: z.string().default("localhost"),
+  PLANFIRST_PUBLIC_URL: url("https://planfirst.example.com")
+    .regex(/^[^?#@()]*$/, "must be the server's address alone, without a password or a query.")
+    .optional(),
+  GITHUB_CLIENT_ID: z.string().trim().optional(),
+  GITHUB_CLIENT_SECRET: z.string().trim().optional(),
   PLANFIRST_DATA_DIR: z.string().default(".planfirst"),
   DATABASE_URL: z
     .string()
@@ -34,6 +49,13 @@ export const serverVariables = z.object({
 const processSettings = serverVariables.transform((env) => ({
   host: env.HOST,
   port: env.PORT,
+  /** Without a slash at the end. */
+  publicUrl: env.PLANFIRST_PUBLIC_URL && new URL(env.PLANFIRST_PUBLIC_URL).href.replace(/\/+$/, ""),
+  /** Null if people cannot sign in with GitHub. */
+  oauth:
+    env.GITHUB_CLIENT_ID && env.GITHUB_CLIENT_SECRET
+      ? { clientId: env.GITHUB_CLIENT_ID, clientSecret: env.GITHUB_CLIENT_SECRET }
+      : null,
   dataDir: env.PLANFIRST_DATA_DIR,
   /** Null means SQLite, in `dataDir`. */
   databaseUrl: env.DATABASE_URL ?? null,
@@ -45,16 +67,18 @@ const processSettings = serverVariables.transform((env) => ({
 
 export const limitVariables = z.object({
   PLANFIRST_MAX_TOKENS: whole("a whole number of tokens, above 0").default(20_000_000),
+  PLANFIRST_MAX_DOLLARS: amount("a number of dollars above 0, such as 5 or 2.50").optional(),
   PLANFIRST_MAX_MINUTES: whole("a whole number of minutes, from 1 to 10080", 10_080).default(30),
   PLANFIRST_MAX_TOKENS_PER_DAY: whole("a whole number of tokens, above 0").optional(),
   PLANFIRST_MAX_RUNS: whole("a whole number above 0").default(50),
   PLANFIRST_JOBS: whole("a whole number above 0").default(8),
 });
 
-/** The limits that the operator sets. A repository can only lower `tokens` and `minutes`. */
+/** The limits that the operator sets. A repository can only lower `tokens`, `dollars` and `minutes`. */
 export type OperatorLimits = z.infer<typeof operatorLimits>;
 const operatorLimits = limitVariables.transform((env) => ({
   tokens: env.PLANFIRST_MAX_TOKENS,
+  dollars: env.PLANFIRST_MAX_DOLLARS,
   minutes: env.PLANFIRST_MAX_MINUTES,
   jobs: env.PLANFIRST_JOBS,
   runsPerRepository: env.PLANFIRST_MAX_RUNS,
@@ -88,8 +112,8 @@ export function readLimits(environment: Environment): Read<OperatorLimits> {
 }
 
 export function secretsIn(settings: AppSettings & { github: { privateKey: string; webhookSecret: string } }): Secrets {
-  const { github, model, databaseUrl, sandbox } = settings;
-  const own = [github.privateKey, github.webhookSecret, model.apiKey, databaseUrl ?? ""];
+  const { github, model, databaseUrl, sandbox, oauth } = settings;
+  const own = [github.privateKey, github.webhookSecret, model.apiKey, databaseUrl ?? "", oauth?.clientSecret ?? ""];
   return new Secrets([...own, ...Object.values(sandbox.setup.env)]);
 }
 

@@ -32,7 +32,7 @@ export const filledSettingsSchema = z.object({
   services: z.string().array(),
   env: z.record(z.string(), z.string()),
   image: z.string().nullable(),
-  limits: z.object({ tokens: z.number().nullable(), minutes: z.number().nullable() }),
+  limits: z.object({ tokens: z.number().nullable(), minutes: z.number().nullable(), dollars: z.number().optional() }),
 });
 
 export function branchPrefixOf({ branchPrefix = "planfirst" }: Settings): string {

@@ -12,6 +12,12 @@ export const whole = (what: string, max = Number.MAX_SAFE_INTEGER): z.ZodType<nu
     .refine((text) => /^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= max, `must be ${what}.`)
     .transform(Number);
 
+export const amount = (what: string): z.ZodType<number, string> =>
+  z
+    .string()
+    .refine((text) => /^\d{1,9}(\.\d+)?$/.test(text) && Number(text) > 0, `must be ${what}.`)
+    .transform(Number);
+
 export const url = (example: string): z.ZodURL =>
   z.url({ protocol: /^https?$/, error: `must be a URL, such as ${example}.` });
 

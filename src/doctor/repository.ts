@@ -93,6 +93,7 @@ async function open(
     app,
     readTokens: tokens,
     permissions: async () => Object.keys(installation.permissions),
+    hasRoom: async () => false,
     redact: (text) => secrets.redact(text),
     clock: systemClock,
     remember: (_, read) => read(),

@@ -8,13 +8,25 @@ import { withInbox } from "../run/absorb/update.ts";
 import { assess, isShortLived, jobsFor, needsStatus } from "../run/assess/assess.ts";
 import { checkoutOrder } from "../run/assess/planning.ts";
 import { tooMuchText } from "../run/begin-run.ts";
+import type { Delivery } from "../run/event.ts";
 import type { Request } from "../run/intent.ts";
 import { type IssueKey, issueKey, WHOLE_REPOSITORY } from "../run/issue.ts";
 import { nothingKnown } from "../run/known.ts";
+import { pagePath } from "../run/overview.ts";
 import type { JobKey } from "../run/result.ts";
-import { BEFORE_ANY_RUN, hasRun, type IssueRecord, overlap, plannedPaths, type Run, undoneWrites } from "../run/run.ts";
+import {
+  BEFORE_ANY_RUN,
+  hasRun,
+  type IssueRecord,
+  overlap,
+  plannedPaths,
+  type Run,
+  type RunRecord,
+  undoneWrites,
+} from "../run/run.ts";
+import type { Facts } from "../run/situation.ts";
 import type { Snapshot } from "../run/snapshot.ts";
-import { type RunWithStatus, withStatus } from "../run/status/status-of.ts";
+import { type RunWithStatus, withLastSteps, withStatus } from "../run/status/status-of.ts";
 import { judgeSnapshot } from "../run/subjects.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
 import type { Pass } from "../store/pass.ts";
@@ -86,8 +98,8 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
 
   const before = withInbox(read, { known: judged.known });
   const record = absorb(before, await readNews(forge, before, deliveries, snapshot), snapshot);
-  const situation = hasRun(record) ? withStatus(assess({ ...record, snapshot })) : null;
-  await pass.save(record, deliveries, situation?.status);
+  const situation = hasRun(record) ? withStatus(assess({ ...record, snapshot, ...pageOf(ports, record) })) : null;
+  await save(ports, pass, record, deliveries, situation);
   const [was, is] = [plannedPaths(before), plannedPaths(record)];
   if (!isDeepStrictEqual(was, is)) await wakeOverlapping(ports, scheduler, record, [...was, ...is]);
 
@@ -105,6 +117,32 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
   const log = ports.log.child({ repository: `${ref.owner}/${ref.repo}`, issue: ref.number, run });
   const shortJobs = keysOf(jobs.filter(isShortLived));
   return act({ ...ports, log }, scheduler, { pass, forge, record, snapshot, situation, shortJobs });
+}
+
+function pageOf({ publicUrl }: Ports, { ref, run }: RunRecord): Pick<Facts, "pageUrl"> {
+  const path = pagePath({ repository: `${ref.owner}/${ref.repo}`, issue: ref.number, run: run.number });
+  return publicUrl ? { pageUrl: `${publicUrl}/${path}` } : {};
+}
+
+/** Stores the decision, with what the run's page needs of it. */
+async function save(
+  { store }: Ports,
+  pass: Pass,
+  record: IssueRecord,
+  absorbed: Delivery[],
+  situation: RunWithStatus | null,
+): Promise<void> {
+  if (!situation) return pass.save(record, absorbed);
+  const {
+    run,
+    status,
+    snapshot: { branch },
+  } = situation;
+  if (status.phase === "ended")
+    return pass.save(record, absorbed, withLastSteps(status, await store.issues.status(pass.key)));
+  if (branch?.plan?.text)
+    await pass.notePlan(run.number, branch.plan.blob, { commit: branch.head, text: branch.plan.text });
+  await pass.save(record, absorbed, status);
 }
 
 type Decision = {

@@ -6,6 +6,7 @@ import type { JobStart } from "../store/jobs.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
 import { decide, type Scheduler, wake } from "./decide.ts";
 import type { Ports } from "./ports.ts";
+import { reportProgress } from "./progress.ts";
 import { every, untilStoreAnswers } from "./timing.ts";
 import { CUT_OFF, work } from "./work.ts";
 
@@ -48,6 +49,10 @@ export async function startEngine(ports: Ports, createQueue: CreateQueue): Promi
     workers.jobsChanged(await store.jobs.overdue(OVERDUE_MS), []);
   }
 
+  async function showProgress(): Promise<void> {
+    for (const key of await reportProgress(ports)) passes.wake(key);
+  }
+
   /** Picks up what an earlier process left, and whatever happened to a live run without a webhook arriving. */
   async function sweep(): Promise<void> {
     await store.tidy();
@@ -74,6 +79,7 @@ export async function startEngine(ports: Ports, createQueue: CreateQueue): Promi
   await sweep();
   const timers = [
     every(OVERDUE_MS, wakeOverdue, (err) => log.error({ err }, "Could not look for what is overdue")),
+    every(OVERDUE_MS, showProgress, (err) => log.debug({ err }, "Progress was not reported")),
     every(sweepMs, sweepInTurn, (err) => log.error({ err }, "The sweep failed")),
     every(CONTINUE_SWEEP_MS, continueSweep, (err) => log.debug({ err }, "The sweep waits")),
   ];

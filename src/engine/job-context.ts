@@ -1,12 +1,11 @@
 import type { TranscriptEntry } from "../agent/transcript.ts";
-import { settingsPath } from "../config/settings.ts";
-import { type JobContext, JobFault, modelFor } from "../jobs/context.ts";
+import { type JobContext, modelFor } from "../jobs/context.ts";
 import { type Model, ModelError, type ModelRequest } from "../model/model.ts";
 import { issueKey } from "../run/issue.ts";
-import type { Order } from "../run/job.ts";
 import type { JobStart } from "../store/jobs.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { counted } from "../text/wording.ts";
+import { checkBudgets } from "./budgets.ts";
 import type { Ports } from "./ports.ts";
 import { untilStoreAnswers } from "./timing.ts";
 
@@ -43,7 +42,7 @@ export async function jobContext(
     model: {
       ...model,
       async reply(request, signal) {
-        await withStore(() => checkBudgets(ports, order));
+        await withStore(() => checkBudgets(ports, order, model));
         const answer = await replyWithin(timeLimitMs, model, request, signal);
         if (start.delay) await withStore(() => start.setDelay(null));
         return answer;
@@ -97,24 +96,6 @@ async function replyWithin(
       "If it is only slow, raise `limits.minutes` or `PLANFIRST_MAX_MINUTES`.",
     );
   });
-}
-
-/** Stored spending is looked at before every call of the model, so the limits hold across jobs, servers and restarts. */
-async function checkBudgets({ store, limits }: Ports, order: Order): Promise<void> {
-  const own = order.settings.limits.tokens;
-  const [limit, setting] =
-    own !== null && own < limits.tokens
-      ? [own, `Raise \`limits.tokens\` in \`${settingsPath}\`.`]
-      : [limits.tokens, "Raise `PLANFIRST_MAX_TOKENS` where planfirst runs."];
-  if ((await store.spending.ofRun(order)) >= limit) {
-    throw new JobFault(`This run has used its budget of ${limit.toLocaleString("en")} tokens. ${setting}`);
-  }
-  if (limits.tokensPerDay !== null && (await store.spending.today()) >= limits.tokensPerDay) {
-    throw new JobFault(
-      "The server has used today's budget of tokens, which all runs share. Wait until 00:00 UTC, or ask its operator " +
-        "to raise `PLANFIRST_MAX_TOKENS_PER_DAY`.",
-    );
-  }
 }
 
 /** Above any tool's result and any prompt, so only a very large file that the model writes is cut. */

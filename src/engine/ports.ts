@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import type { OperatorLimits } from "../config/server-settings.ts";
 import type { SettingsFile } from "../config/settings.ts";
 import type { BranchWriter, Written } from "../git/branch-writer.ts";
 import type { Clone } from "../git/clones.ts";
@@ -34,8 +35,9 @@ export type Ports = {
   secrets: Secrets;
   meter: Pick<Meter, "jobEnded">;
   log: Logger;
-  /** The operator's. A repository can only lower `tokens` and `minutes`. */
-  limits: { tokens: number; minutes: number; jobs: number; runsPerRepository: number; tokensPerDay: number | null };
+  limits: OperatorLimits;
+  /** Where people reach this server's pages. */
+  publicUrl?: string;
   sweepSeconds: number;
   /** The longest that the forge's reads are taken to lag behind its writes and webhooks. */
   lagMs: number;
@@ -66,6 +68,8 @@ export interface Forge {
   /** The value is the pull request's number after `open-pull`. Throws if it is unknown whether the write was made. */
   perform(issue: number, effect: Effect): Promise<Written<number | null>>;
   show(update: ViewUpdate): Promise<Written<unknown>>;
+  /** Whether writes that can wait would hold up no other. */
+  hasRoom(): Promise<boolean>;
   /** `signal` ends its downloads. */
   openClone(signal: AbortSignal): Promise<Clone>;
   branch(name: string, pull: number | null): BranchWriter;

@@ -117,7 +117,7 @@ function describeError(error: unknown): string {
 }
 
 async function checkStarts({ store }: Ports, order: Order): Promise<void> {
-  const starts = await store.history.countStarts(order);
+  const starts = await store.history.countStarts(issueKey(order.issue), order.run);
   if (starts <= STARTS_PER_RUN) return;
   const resumes = (await store.issues.load(issueKey(order.issue)))?.run?.intent.resumes ?? 0;
   if (starts <= STARTS_PER_RUN * (1 + resumes)) return;

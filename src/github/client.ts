@@ -20,6 +20,7 @@ export type Api = {
   readTokens: Tokens;
   /** The names of those that the installation has granted. */
   permissions(): Promise<string[]>;
+  hasRoom(): Promise<boolean>;
   redact(text: string): string;
   clock: Clock;
   /** Keeps an answer that cannot change, such as a file at a commit. */

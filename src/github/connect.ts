@@ -64,6 +64,7 @@ export function connectToGitHub(options: ConnectOptions): Connect & { forgetToke
       app,
       readTokens: keptTokens(minted, `${name}/read`, mintForGit, clock),
       permissions: () => tokens.current().then(() => minted.get(name)?.permissions ?? []),
+      hasRoom: () => pacer.hasRoom(),
       redact: (text) => secrets.redact(text),
       clock,
       async remember<T>(key: string, read: () => Promise<T>): Promise<T> {

@@ -55,6 +55,7 @@ export function gitHubForge(connect: Connect, clones: Clones): Ports["openForge"
       listChecks: (commit) => listChecks(api, commit),
       perform: (issue, effect) => perform(api, issue, effect),
       show: (update) => show(api, update),
+      hasRoom: api.hasRoom,
       async openClone(signal) {
         const { cloneUrl } = await addressesOf(api);
         return clones.open({ repositoryId: repository.repositoryId, url: cloneUrl, tokens: api.readTokens, signal });

@@ -57,6 +57,11 @@ export class Pacer {
     await this.pause.waitOut();
   }
 
+  /** Whether GitHub has asked for no pause, and half of a burst is left. */
+  async hasRoom(): Promise<boolean> {
+    return (await this.pause.isOver()) && (await this.#writes.isHalfFull());
+  }
+
   /** Takes a token from each, or from none. */
   async #takeSoon(buckets: Bucket[]): Promise<void> {
     const states = await Promise.all(buckets.map(async (bucket) => ({ bucket, fullAt: await bucket.fullAt() })));
@@ -89,6 +94,10 @@ export class Pause {
       if (end > deadline) throw new RateLimited(left);
       await this.#time.clock.sleep(left);
     }
+  }
+
+  async isOver(): Promise<boolean> {
+    return (await this.#time.timers.read(this.#name)) <= this.#time.clock.now();
   }
 
   async extend(ms: number): Promise<void> {
@@ -127,6 +136,10 @@ class Bucket {
 
   fullAt(): Promise<number> {
     return this.#time.timers.read(this.#name);
+  }
+
+  async isHalfFull(): Promise<boolean> {
+    return (await this.fullAt()) - this.#time.clock.now() <= this.#msToFill / 2;
   }
 
   /** How long one more caller would wait, if no other server took a token meanwhile. */

@@ -6,7 +6,7 @@ import type { Reply } from "../run/feedback.ts";
 import type { PlannerQuestion } from "../run/result.ts";
 import { noUsage, type Usage } from "../run/usage.ts";
 import { Secrets } from "../text/secrets.ts";
-import { counted } from "../text/wording.ts";
+import { counted, money } from "../text/wording.ts";
 import { findRepository } from "./repository.ts";
 import type { Invocation } from "./session.ts";
 import { BLOCKED, DONE, openTerminal, Stop } from "./terminal.ts";
@@ -62,8 +62,9 @@ function asStop(error: unknown): Stop {
   return error instanceof Stop ? error : new Stop(BLOCKED, error instanceof Error ? error.message : String(error));
 }
 
-function describeCost({ usage: { input, cached, output }, seconds }: Cost): string {
-  return `Took ${seconds} s and ${counted(input + output, "token")}, ${cached.toLocaleString("en")} of them cached.`;
+function describeCost({ usage: { input, cached, output, dollars }, seconds }: Cost): string {
+  const price = dollars === undefined ? "" : ` Estimated cost: ${money(dollars)}.`;
+  return `Took ${seconds} s and ${counted(input + output, "token")}, ${cached.toLocaleString("en")} of them cached.${price}`;
 }
 
 // What `--json` prints. `stopped` means that the model's work is not what went wrong.

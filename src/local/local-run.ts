@@ -11,6 +11,7 @@ import type { Job } from "../run/job.ts";
 import type { CommandRefusal } from "../run/notice.ts";
 import type { Outcome, Result } from "../run/result.ts";
 import { VERIFICATION } from "../run/situation.ts";
+import { taskOf } from "../run/status/progress.ts";
 import type { Status } from "../run/status.ts";
 import { addUsage } from "../run/usage.ts";
 import { createInProcessQueue } from "../store/queue/in-process.ts";
@@ -131,14 +132,7 @@ async function stepOf(store: Store, job: Job): Promise<string> {
   if (job.kind === "plan") return "plan";
   if (job.kind === "review") return "Review";
   if (job.kind === "summarise") return "Summary";
-  if (job.kind === "change" && job.assignment.kind === "task") return job.assignment.task.id;
-  if (job.kind !== "verify" && job.kind !== "probe") return VERIFICATION;
-  const change = (await store.jobs.results(key, 1)).find((result) => result.key === job.patch?.id);
-  return (
-    (job.kind === "verify" ? job.byHand?.taskId : null) ??
-    (change?.kind === "changed" ? change.taskId : null) ??
-    VERIFICATION
-  );
+  return (job.kind === "land" ? null : taskOf(job, await store.jobs.results(key, 1))) ?? VERIFICATION;
 }
 
 /** Shows what the job does. Any error but an outage is a fault at once, where a server would start the job again. */
@@ -154,7 +148,7 @@ async function watchJob(session: Session, step: string, job: Job, context: JobCo
         { ...request, system: secrets.redact(request.system), messages },
         signal,
       );
-      Object.assign(usage, addUsage(usage, answer.usage));
+      Object.assign(usage, { dollars: undefined }, addUsage(usage, answer.usage));
       for (const call of answer.reply.calls) show(describeCall(call));
       return answer;
     },

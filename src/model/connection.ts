@@ -82,7 +82,11 @@ function toFailure(error: unknown): RequestFailure {
 function rootCause(error: unknown): string {
   if (error instanceof AggregateError) return rootCause(error.errors[0]);
   if (!(error instanceof Error)) return String(error);
-  return error.cause ? rootCause(error.cause) : error.message;
+  if (error.cause) return rootCause(error.cause);
+  // OpenSSL's own message is a dump of its error stack.
+  const { code = "" } = error as NodeJS.ErrnoException;
+  if (!/^(ERR_SSL_|EPROTO$)/.test(code)) return error.message;
+  return "no secure connection could be made; if the server speaks plain HTTP, begin its URL with http://";
 }
 
 function retryAfter(headers: Headers | undefined): number {

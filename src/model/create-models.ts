@@ -1,7 +1,7 @@
 import type { ModelSettings } from "../config/model-settings.ts";
 import { noUsage } from "../run/usage.ts";
 import type { ModelApi, OptionalParameters, ParsedReply } from "./api.ts";
-import { lookUpModel } from "./catalogue.ts";
+import { billed, hasPrice, lookUpModel } from "./catalogue.ts";
 import { chatApi } from "./chat-api.ts";
 import { type Endpoint, throughAnthropicSdk, throughOpenAiSdk, toEndpoint } from "./connection.ts";
 import { countedTooFew, grewTooLittle } from "./dropped-input.ts";
@@ -94,7 +94,10 @@ export function createModels(
   function createModel(name: string, roleVariable: string): Model {
     const variable = name === settings.model ? "PLANFIRST_MODEL" : roleVariable;
     const target = { host, secrets, model: name, variable, api: api.name };
-    const facts = lookUpModel(name, url.origin + url.pathname);
+    const baseUrl = url.origin + url.pathname;
+    const facts = lookUpModel(name, baseUrl);
+    // A model on one's own machine does not cost what its namesake does at a provider.
+    const isPriced = provider !== "ollama" && hasPrice(name, baseUrl);
     // What the server last accepted, so that a refused parameter costs one request in all.
     let accepted: OptionalParameters = { ...api.optional, effort: settings.reasoningEffort || undefined };
 
@@ -107,6 +110,7 @@ export function createModels(
     return {
       name,
       api: api.name,
+      isPriced,
       contextTokens: settings.contextTokens ?? (provider === "ollama" ? 64_000 : facts.contextTokens),
       async reply(request, signal) {
         const wanted = accepted;
@@ -118,8 +122,8 @@ export function createModels(
         if (optional !== wanted) accepted = optional;
         for (const warning of warnings) warnOnce(`"${name}" at ${host} ${warning}`);
         const { reply, usage, cacheWrites } = result.value;
-        const discount = Math.round(usage.cached * (1 - facts.cacheRead) + cacheWrites * (1 - facts.cacheWrite));
-        return { reply: { ...reply, inputTokens: usage.input }, usage: discount ? { ...usage, discount } : usage };
+        const { dollars, ...tokens } = billed(name, baseUrl, usage, cacheWrites);
+        return { reply: { ...reply, inputTokens: usage.input }, usage: isPriced ? { ...tokens, dollars } : tokens };
       },
     };
   }

@@ -83,7 +83,7 @@ type RequestTarget = { host: string; model: string; variable: string; api: strin
 
 const maxQuoteChars = 400;
 
-const restart = "A running planfirst server takes a changed variable only after a restart.";
+export const NEEDS_RESTART = "A running planfirst server takes a changed variable only after a restart.";
 
 export function toModelError(failure: RequestFailure, target: RequestTarget): ModelError {
   const { host, model, variable, api, secrets } = target;
@@ -97,7 +97,7 @@ export function toModelError(failure: RequestFailure, target: RequestTarget): Mo
   const explanations: Record<ModelErrorKind, [problem: string, fix?: string]> = {
     "wrong-key": [
       `${host} did not accept the API key.`,
-      `Set OPENAI_API_KEY to a valid key for that server. ${restart}`,
+      `Set OPENAI_API_KEY to a valid key for that server. ${NEEDS_RESTART}`,
     ],
     "no-money": [
       `The account at ${host} has no credit left, or has used up its quota.`,
@@ -109,7 +109,7 @@ export function toModelError(failure: RequestFailure, target: RequestTarget): Mo
     ],
     "unknown-model": [
       `${host} does not offer the model "${model}" (${quote}).`,
-      `Check ${variable}, the key's access to that model, and OPENAI_BASE_URL, which usually ends in /v1.${orChat} ${restart}`,
+      `Check ${variable}, the key's access to that model, and OPENAI_BASE_URL, which usually ends in /v1.${orChat} ${NEEDS_RESTART}`,
     ],
     unreachable: [
       `${host} gave no usable reply (${quote}).`,

@@ -8,6 +8,8 @@ export interface Model {
   readonly name: string;
   /** A conversation can go on only with a model of the same name on the same API. */
   readonly api: string;
+  /** Whether its replies come with a cost in dollars. */
+  readonly isPriced: boolean;
   /** How long a conversation may grow. The server may still report an overflow before that. */
   readonly contextTokens: number;
   /** Retries a temporary failure for some seconds. Rejects with a `ModelError`, or with the signal's reason. */

@@ -7,6 +7,7 @@ import { keepStart } from "../text/cut.ts";
 import { section, strong, t } from "../text/rich-text.ts";
 import { markdown } from "./markdown.ts";
 import { statusParts } from "./status-comment.ts";
+import { terminalLine } from "./terminal.ts";
 
 const CHECK_NAME = "planfirst";
 
@@ -32,15 +33,16 @@ export function checks(status: Status): Check[] {
   return [...steps.map((step) => stepCheck(status, step)), overallCheck(status, status.head)];
 }
 
-function stepCheck({ idle, blockers }: Status, { id, title, state, label, details, annotations }: Step): Check {
+function stepCheck({ idle, blockers }: Status, step: Step): Check {
+  const { id, title, state, label, activity, details, annotations } = step;
   const needsPerson = state === "blocked" || state === "failed";
-  const moves = blockers.flatMap(({ step, moves }) => (needsPerson && step === id ? moves : []));
+  const moves = blockers.flatMap((blocker) => (needsPerson && blocker.step === id ? blocker.moves : []));
   return {
     name: `${CHECK_NAME} / ${id}${title === null ? "" : `: ${keepStart(title, 200)}`}`,
     target: id,
     // While nothing runs, no check stays open: GitHub would turn it stale.
     state: states[idle && state === "waiting" ? "paused" : state],
-    title: label,
+    title: activity ? `${label}: ${terminalLine(activity)}` : label,
     summary: markdown(details),
     annotations,
     buttons: buttonsFor(moves.map(({ verb }) => verb)),
@@ -90,7 +92,7 @@ const supersededCheck = {
 /** The writes that turn a commit's check runs, `shown` newest first, into `checks`. */
 export function checkUpdates(facts: Facts, commit: Sha, checks: Check[], shown: ShownCheck[]): ViewUpdate[] {
   const { ref, run, snapshot } = facts;
-  const detailsUrl = `${snapshot.repositoryUrl}/issues/${run.intent.pull ?? ref.number}`;
+  const detailsUrl = facts.pageUrl ?? `${snapshot.repositoryUrl}/issues/${run.intent.pull ?? ref.number}`;
   const newest = (name: string): ShownCheck | undefined => shown.find((each) => each.name === name);
   // An open check run has a newer one beside it only after a write that was in flight when its pass was taken over.
   const unwanted = shown.filter(

@@ -61,7 +61,15 @@ export function description(situation: RunWithStatus): string | null {
   if (!isImplementation(stage)) {
     const intro = `The plan for #${ref.number}, in ${code(run.intent.planPath)}. No code is written for it until it is approved.`;
     return markdown(
-      [notReadyNote(situation), intro, outcome, plannerNote(situation), approach, ...yourMove, tokensUsed(status)],
+      [
+        notReadyNote(situation),
+        intro,
+        outcome,
+        plannerNote(situation),
+        approach,
+        ...yourMove,
+        tokensUsed({ usage: status.usage }),
+      ],
       MAX_BYTES,
     );
   }
@@ -74,7 +82,7 @@ export function description(situation: RunWithStatus): string | null {
   }
   const partial = plan?.later || status.steps.some(({ kind, state }) => kind === "task" && state === "skipped");
   const intro = `${partial ? "Part of" : "Closes"} #${ref.number}. ${approved}`;
-  return markdown([intro, outcome, approach, ...status.summary, tokensUsed(status)], MAX_BYTES);
+  return markdown([intro, outcome, approach, ...status.summary, tokensUsed({ usage: status.usage })], MAX_BYTES);
 }
 
 function notReadyNote({ snapshot }: Situation): Part {

@@ -1,7 +1,10 @@
+import { subjectOf, type TranscriptEntry } from "../agent/transcript.ts";
 import { passed } from "../run/command-result.ts";
 import type { ChangeJob, Job } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { FOLLOW_UP } from "../run/situation.ts";
+import { keepStart } from "../text/cut.ts";
+import { code, type Text, t } from "../text/rich-text.ts";
 import { counted, short } from "../text/wording.ts";
 
 /** In the app's own words alone. */
@@ -36,6 +39,28 @@ function nameOf({ assignment }: ChangeJob): string {
   if (assignment.kind === "task") return assignment.task.id;
   const names: Record<string, string> = { "follow-up": FOLLOW_UP, ci: "Repair of CI", conflict: "Merge of the base" };
   return names[assignment.kind] ?? "Repair";
+}
+
+const activities: Record<string, string> = {
+  run: "running",
+  read_file: "reading",
+  list_files: "listing",
+  search: "searching for",
+  write_file: "writing",
+  edit_file: "editing",
+  explore: "exploring",
+};
+
+/** What a job is doing, from the end of its transcript. It follows "is". */
+export function describeActivity(entries: TranscriptEntry[]): Text {
+  const last = entries.at(-1);
+  const call = entries.findLast(({ kind }) => kind === "call");
+  if (!last) return t`setting up or running commands`;
+  if (!call) return t`thinking`;
+  const [tool, subject] = [call.tool ?? "", subjectOf(call)];
+  const verb = Object.hasOwn(activities, tool) ? activities[tool] : "calling";
+  const doing = t`${verb} ${code(keepStart(verb === "calling" || !subject ? `${tool} ${subject}`.trim() : subject, 80))}`;
+  return last === call ? doing : t`thinking, after ${doing}`;
 }
 
 /** Plain text for the operator, which may quote a model or a command. */

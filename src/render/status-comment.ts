@@ -1,8 +1,9 @@
 import { describeBlocker } from "../run/status/blockers.ts";
 import type { Status, Step, StepState } from "../run/status.ts";
-import { addUsage, noUsage, type Usage } from "../run/usage.ts";
+import { addUsage, noUsage, tokensOf, type Usage } from "../run/usage.ts";
+import { htmlText } from "../text/escape.ts";
 import { paragraphs, t } from "../text/rich-text.ts";
-import { figure } from "../text/wording.ts";
+import { figure, money } from "../text/wording.ts";
 import { folded, line, markdown, markdownText, type Part, table } from "./markdown.ts";
 
 const MAX_FOLLOW_UP_ROWS = 5;
@@ -10,8 +11,10 @@ const MAX_USAGE_ROWS = 50;
 
 /** For the status comment, and for `/plan status`. */
 export function statusComment(status: Status): string {
-  // While tasks run, the description is left alone, and this comment, which changes anyway, has the figures.
-  const hasUsage = status.phase === "ended" ? !status.verifiedHead : status.steps.length > 0 && !status.summary;
+  const { phase, pull, steps, summary, verifiedHead, runningUsage } = status;
+  // While jobs run, the description is left alone, and this comment, which changes anyway, has the figures.
+  const isAtWork = pull === null || runningUsage !== undefined || (steps.length > 0 && !summary);
+  const hasUsage = phase === "ended" ? !verifiedHead : isAtWork;
   return markdown([`### ${status.title}`, ...statusParts(status), hasUsage && tokensUsed(status)]);
 }
 
@@ -67,22 +70,27 @@ function progressTable(steps: Step[]): string {
   return table([["Step", "State"], ["---", "---"], ...rows]);
 }
 
-export function tokensUsed({ usage }: Pick<Status, "usage">): string | null {
-  if (usage.input + usage.output === 0) return null;
-  if (usage.byJob.length < 2) return `<sub>${describeUsage(usage)}</sub>`;
-  const earlier = usage.byJob.slice(0, -MAX_USAGE_ROWS);
+export function tokensUsed({ usage, runningUsage = [] }: Pick<Status, "usage" | "runningUsage">): string | null {
+  const total = runningUsage.reduce<Usage>(addUsage, usage);
+  const jobs = [...usage.byJob, ...runningUsage];
+  if (tokensOf(total) === 0) return null;
+  if (jobs.length < 2) return `<sub>${htmlText(describeUsage(total))}</sub>`;
+  const earlier = jobs.slice(0, -MAX_USAGE_ROWS);
   const rest = earlier.length > 0 ? [{ ...earlier.reduce(addUsage, noUsage), title: "Earlier jobs" }] : [];
-  const rows = [...rest, ...usage.byJob.slice(-MAX_USAGE_ROWS)].map(({ title, input, cached, output }) => [
+  const rows = [...rest, ...jobs.slice(-MAX_USAGE_ROWS)].map(({ title, input, cached, output, dollars }) => [
     title,
     ...[input, cached, output].map(figure),
+    dollars === undefined ? "" : htmlText(money(dollars)),
   ]);
   const header = [
-    ["Job", "In", "Cached", "Out"],
-    ["---", "---:", "---:", "---:"],
+    ["Job", "In", "Cached", "Out", "Estimated cost"],
+    ["---", "---:", "---:", "---:", "---:"],
   ];
-  return folded(t`${describeUsage(usage)}`, table([...header, ...rows]));
+  const columns = jobs.some(({ dollars }) => dollars !== undefined) ? 5 : 4;
+  return folded(t`${describeUsage(total)}`, table([...header, ...rows].map((row) => row.slice(0, columns))));
 }
 
-export function describeUsage({ input, cached, output }: Usage): string {
-  return `${figure(input + output)} tokens: ${figure(input)} in (${figure(cached)} cached), ${figure(output)} out.`;
+export function describeUsage({ input, cached, output, dollars }: Usage): string {
+  const cost = dollars === undefined ? "" : ` Estimated cost: ${money(dollars)}.`;
+  return `${figure(input + output)} tokens: ${figure(input)} in (${figure(cached)} cached), ${figure(output)} out.${cost}`;
 }

@@ -6,12 +6,24 @@ import { type IssueRef, issueTextSchema } from "./issue.ts";
 import type { Job } from "./job.ts";
 import { knownSchema } from "./known.ts";
 import { noticeSchema } from "./notice.ts";
+import type { JobProgress } from "./progress.ts";
 import type { Fault, JobKey, Result, ResultOf } from "./result.ts";
 import type { Status } from "./status.ts";
 import type { RunUsage, Usage } from "./usage.ts";
 
 /** One try at one issue, with its own branch and pull request. Runs of an issue are numbered from 1. */
-export type Run = { number: number; intent: Intent; results: Result[]; usage: RunUsage; delays?: Delay[] };
+export type Run = {
+  number: number;
+  intent: Intent;
+  results: Result[];
+  usage: RunUsage;
+  delays?: Delay[];
+  progress?: (JobProgress & { key: JobKey })[];
+};
+
+/** The plan file as a pass first saw it. */
+export type PlanVersion = z.infer<typeof planVersionSchema>;
+export const planVersionSchema = z.object({ commit: z.string(), at: z.number(), text: z.string() });
 
 /** What holds up a job that is still wanted: an `outage` of its model, or a `warning` of its own. */
 export type Delay = z.infer<typeof delaySchema>;

@@ -24,7 +24,7 @@ import type { Branch, Snapshot } from "./snapshot.ts";
 import type { Blocker } from "./status.ts";
 
 /** All that is known of a run. Everything else is derived from it. */
-export type Facts = RunRecord & { snapshot: Snapshot };
+export type Facts = RunRecord & { snapshot: Snapshot; pageUrl?: string };
 
 /** What follows from the facts. The jobs, the effects and the status are all read off this. */
 export type Situation = Facts & {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { blockSchema, textSchema } from "../text/rich-text.ts";
+import { usageSchema } from "./usage.ts";
 
 /** What a person can tell the app to get past a blocker. `target` names a step. */
 const moveSchema = z.object({
@@ -51,6 +52,8 @@ const stepSchema = z.object({
   state: stateSchema,
   /** The state in a few plain words. */
   label: z.string(),
+  /** What its job was last reported to be doing. */
+  activity: textSchema.optional(),
   /** The attempts that failed, and the one that passed. */
   attempts: z.number(),
   /** Where its commands last ran to the end, and whether they passed. */
@@ -60,7 +63,7 @@ const stepSchema = z.object({
 });
 export type Step = z.infer<typeof stepSchema>;
 
-const tokens = { input: z.number(), cached: z.number(), output: z.number() };
+const jobUsages = z.array(usageSchema.extend({ title: z.string() }));
 
 /** Where a run stands. Each pass stores it, and checks, comments, the terminal and `planfirst runs` only print it. */
 export const statusSchema = z.object({
@@ -93,6 +96,8 @@ export const statusSchema = z.object({
   /** To the plan, as it is now and as it was approved. */
   links: z.array(textSchema),
   /** Of the jobs that have ended, so that the status does not change with each step of a model. */
-  usage: z.object({ ...tokens, byJob: z.array(z.object({ ...tokens, title: z.string() })) }),
+  usage: usageSchema.extend({ byJob: jobUsages }),
+  /** Of the jobs that are running, as it was last reported. */
+  runningUsage: jobUsages.optional(),
 });
 export type Status = z.infer<typeof statusSchema>;

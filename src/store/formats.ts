@@ -5,8 +5,9 @@ import { eventSchema } from "../run/event.ts";
 import { intentSchema } from "../run/intent.ts";
 import { issueRefSchema } from "../run/issue.ts";
 import { orderSchema } from "../run/job.ts";
+import { jobProgressSchema } from "../run/progress.ts";
 import { resultSchema } from "../run/result.ts";
-import { delaySchema, inboxSchema } from "../run/run.ts";
+import { delaySchema, inboxSchema, planVersionSchema } from "../run/run.ts";
 import { statusSchema } from "../run/status.ts";
 import { UnreadableRow } from "./errors.ts";
 
@@ -24,6 +25,8 @@ export const formats = {
   refusal: jsonFormat("effects.refusal", z.string().nullable()),
   order: jsonFormat("jobs.job_order", orderSchema),
   delay: jsonFormat("jobs.delay", delaySchema),
+  progress: jsonFormat("jobs.progress", jobProgressSchema),
+  planVersion: jsonFormat("plan_versions.version", planVersionSchema),
   checkpoint: jsonFormat("checkpoints.checkpoint", checkpointSchema),
   result: jsonFormat("results.result", resultSchema),
   outcome: jsonFormat("starts.outcome", z.string()),

@@ -110,11 +110,16 @@ async function readRun(db: Db, { issue_key: key, number, intent }: Tables["runs"
   const [results, usage] = [await readResults(db, key, number), await readUsage(db, key, number)];
   const jobs = await db
     .selectFrom("jobs")
-    .select(["key", "delay"])
+    .select(["key", "delay", "progress", "holder"])
     .where("issue_key", "=", key)
     .orderBy("key")
     .execute();
   const delays = jobs.flatMap((job) => (job.delay === null ? [] : formats.delay.read(job.delay, job.key)));
   const run = { number, intent: formats.intent.read(intent, `${key}/${number}`), results, usage };
-  return delays.length > 0 ? { ...run, delays } : run;
+  const progress = jobs.flatMap(({ key, progress: text, holder }) => {
+    const reported = text === null ? null : formats.progress.read(text, key);
+    // It may have found a worker since.
+    return reported && (reported.doing === null) === (holder === null) ? { ...reported, key } : [];
+  });
+  return { ...run, ...(delays.length > 0 && { delays }), ...(progress.length > 0 && { progress }) };
 }

@@ -149,6 +149,7 @@ export class JobStart extends StorePart {
     return this.#locked(async (tx) => {
       const later = {
         holder: null,
+        progress: null,
         due_at: this.clock.now() + retryInMs,
         starts: counts ? this.number : this.number - 1,
       };

@@ -61,6 +61,27 @@ export const migrations: Record<string, Migration> = {
       "run" integer not null, "checkpoint" text not null);
     alter table "jobs" add column "delay" text;
     alter table "spending" add column "discount" bigint not null default 0;`),
+
+  "005-cost-progress-and-pages": inSql(`
+    alter table "starts" add column "dollars" double precision;
+    alter table "spending" add column "dollars" double precision;
+    alter table "jobs" add column "progress" text;
+
+    create table "plan_versions" ("position" COUNTER, "issue_key" text not null, "run" integer not null,
+      "blob" text not null, "version" text not null);
+    create index "plan_versions_by_run" on "plan_versions" ("issue_key", "run");
+
+    create table "overviews" ("issue_key" text not null, "run" integer not null, "repository_id" bigint not null,
+      "repository" text not null, "issue" integer not null, "pull" integer, "title" text not null,
+      "headline" text not null, "search" text not null, "state" text not null, "urgency" integer not null,
+      "started_at" bigint not null, "approved" integer not null, "merged" integer not null, "closed" integer not null,
+      "tasks" integer not null, "first_attempts" integer not null, "job_ms" bigint not null, "tokens" bigint not null,
+      "dollars" double precision,
+      constraint "overviews_key" primary key ("issue_key", "run"));
+    create index "overviews_in_order" on "overviews" ("urgency", "started_at", "repository_id");
+    create index "overviews_by_name" on "overviews" ("issue", "run");
+    create index "overviews_totals" on "overviews" ("started_at", "repository_id", "approved", "merged", "closed",
+      "tasks", "first_attempts", "job_ms", "tokens", "dollars");`),
 };
 
 /** `COUNTER` stands for a key that counts up, which is the one thing that the two databases spell differently. */

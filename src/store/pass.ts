@@ -2,13 +2,15 @@ import type { Sha } from "../git/objects.ts";
 import type { Delivery } from "../run/event.ts";
 import type { IssueKey } from "../run/issue.ts";
 import type { Order } from "../run/job.ts";
+import { overviewOf } from "../run/overview.ts";
 import type { JobKey } from "../run/result.ts";
-import type { Inbox, IssueRecord } from "../run/run.ts";
+import type { Inbox, IssueRecord, PlanVersion } from "../run/run.ts";
 import type { Status } from "../run/status.ts";
 import { type Change, type IssueState, withIssueLocked } from "./due.ts";
 import { FencedOff } from "./errors.ts";
 import { formats } from "./formats.ts";
 import { readResults } from "./jobs.ts";
+import { toRow } from "./overviews.ts";
 import { insertIfNew, select, update, upsert } from "./rows.ts";
 import { type Db, type StoreClock, StorePart, type Tables } from "./tables.ts";
 import { TimerStore } from "./timers.ts";
@@ -48,6 +50,19 @@ export class Pass extends StorePart {
   /** In one transaction, so that a delivery is absorbed exactly once. */
   save(record: IssueRecord, absorbed: Delivery[] = [], status?: Status): Promise<void> {
     return this.#fenced((tx) => this.#write(tx, record, absorbed, status));
+  }
+
+  /** Keeps the plan file, unless it is the latest that was kept. */
+  async notePlan(run: number, blob: Sha, version: Omit<PlanVersion, "at">): Promise<void> {
+    const versions = this.db.selectFrom("plan_versions").where("issue_key", "=", this.key).where("run", "=", run);
+    if ((await versions.select("blob").orderBy("position", "desc").limit(1).executeTakeFirst())?.blob === blob) return;
+    const row = {
+      issue_key: this.key,
+      run,
+      blob,
+      version: formats.planVersion.write({ ...version, at: this.clock.now() }),
+    };
+    await this.#fenced((tx) => tx.insertInto("plan_versions").values(row).execute());
   }
 
   saveInbox(inbox: Inbox): Promise<void> {
@@ -161,6 +176,9 @@ export class Pass extends StorePart {
     };
     const row = { issue_key: this.key, number: run.number, repository_id: ref.repositoryId, ...state };
     await upsert(tx, "runs", ["issue_key", "number"], row, state);
+    if (!status) return;
+    const overview = await toRow(tx, this.key, overviewOf(ref, run, status));
+    await upsert(tx, "overviews", ["issue_key", "run"], overview, overview);
   }
 
   #openHeads(issue: IssueState): Sha[] {

@@ -59,7 +59,7 @@ export async function upsert<T extends Table>(
 }
 
 /** The value of a column, plus an amount. */
-export function plus(column: `${Table}.${string}`, amount: number): RawBuilder<number> {
+export function plus(column: `${Table}.${string}`, amount: number | null): RawBuilder<number> {
   return sql`${sql.ref(column)} + ${amount}`;
 }
 

@@ -1,10 +1,10 @@
 import { type Dialect, Kysely, type Selectable, sql } from "kysely";
-import type { TranscriptEntry } from "../agent/transcript.ts";
-import { issueKey } from "../run/issue.ts";
-import { BEFORE_ANY_RUN, type PastStart, type RunHistory, type RunName } from "../run/run.ts";
+import type { TimedEntry, TranscriptEntry } from "../agent/transcript.ts";
+import { type IssueKey, issueKey } from "../run/issue.ts";
+import { BEFORE_ANY_RUN, type PastStart, type PlanVersion, type RunHistory, type RunName } from "../run/run.ts";
 import { type OnUnreadable, readEach } from "./errors.ts";
 import { formats } from "./formats.ts";
-import { readUsage } from "./history.ts";
+import { readUsage, usageIn } from "./history.ts";
 import { readResults } from "./jobs.ts";
 import { migrationState } from "./migrations.ts";
 import { readConsistently, select } from "./rows.ts";
@@ -14,8 +14,8 @@ import type { Db, Tables } from "./tables.ts";
 export class RunReader {
   readonly #db: Db;
 
-  constructor(dialect: Dialect) {
-    this.#db = new Kysely<Tables>({ dialect });
+  constructor(source: Dialect | Db) {
+    this.#db = source instanceof Kysely ? source : new Kysely<Tables>({ dialect: source });
   }
 
   /** Why the other methods cannot read this database, if they cannot. */
@@ -67,13 +67,47 @@ export class RunReader {
     return rows.flatMap(({ position, entries }) => formats.entries.read(entries, `${startId}/${position}`));
   }
 
+  /** The last `rows` writes to a transcript that began before the entry at `before`, oldest first. */
+  async latestEntries(startId: string, rows: number, before?: number): Promise<TimedEntry[]> {
+    const all = select(this.#db, "transcripts", { start_id: startId });
+    const earlier = before === undefined ? all : all.where("position", "<", before);
+    const found = await earlier.orderBy("position", "desc").limit(rows).execute();
+    return found.toReversed().flatMap(({ position, at, entries }) => {
+      const read = formats.entries.read(entries, `${startId}/${position}`);
+      return read.map((entry, index) => ({ ...entry, position: position + index, at }));
+    });
+  }
+
+  async name(key: IssueKey, number: number): Promise<RunName> {
+    const { ref } = await select(this.#db, "issues", { key }).executeTakeFirstOrThrow();
+    const run = this.#db.selectFrom("runs").select("pull").where("issue_key", "=", key).where("number", "=", number);
+    return { issue: formats.ref.read(ref, key), number, ...(await run.executeTakeFirstOrThrow()) };
+  }
+
+  /** Oldest first. */
+  async planVersions(key: IssueKey, run: number): Promise<PlanVersion[]> {
+    const rows = await select(this.#db, "plan_versions", { issue_key: key, run }).orderBy("position").execute();
+    return rows.map(({ position, version }) => formats.planVersion.read(version, position));
+  }
+
+  /** Changes whenever anything about the run does, and costs one small query. */
+  async stamp(key: IssueKey, run: number): Promise<string> {
+    const { rows } = await sql`select
+      (select coalesce(holder, '') || wakes || '/' || settled from issues where key = ${key}) as pass,
+      (select headline || state from overviews where issue_key = ${key} and run = ${run}) as headline,
+      count(*) as begun, count(ended_at) as ended, sum(input + output) as tokens,
+      sum(case when ended_at is null then (select max(position) from transcripts where start_id = id) end) as said
+      from starts where issue_key = ${key} and run = ${run}`.execute(this.#db);
+    return JSON.stringify(rows);
+  }
+
   close(): Promise<void> {
     return this.#db.destroy();
   }
 }
 
 function toPastStart(row: Selectable<Tables["starts"]>): PastStart {
-  const { id, job_key: key, kind, title, began_at: beganAt, ended_at: at, outcome, input, cached, output } = row;
+  const { id, job_key: key, kind, title, began_at: beganAt, ended_at: at, outcome } = row;
   const ending = at === null || outcome === null ? null : { at, outcome: formats.outcome.read(outcome, id) };
-  return { id, key, kind, title, beganAt, ending, usage: { input, cached, output } };
+  return { id, key, kind, title, beganAt, ending, usage: usageIn(row) };
 }

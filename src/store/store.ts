@@ -5,6 +5,9 @@ import { HistoryStore, SpendingStore } from "./history.ts";
 import { IssueStore } from "./issues.ts";
 import { JobStore } from "./jobs.ts";
 import { migrations } from "./migrations.ts";
+import { OverviewStore } from "./overviews.ts";
+import { ProgressStore } from "./progress.ts";
+import { RunReader } from "./run-reader.ts";
 import type { Db, StoreClock, Tables } from "./tables.ts";
 import { TimerStore } from "./timers.ts";
 
@@ -14,6 +17,9 @@ export type Store = {
   history: HistoryStore;
   issues: IssueStore;
   jobs: JobStore;
+  overviews: OverviewStore;
+  progress: ProgressStore;
+  reader: RunReader;
   spending: SpendingStore;
   timers: TimerStore;
   backlog(): Promise<Backlog>;
@@ -46,6 +52,9 @@ export async function openStore(dialect: Dialect, clock: StoreClock = { now: () 
     history: new HistoryStore(db, clock),
     issues: new IssueStore(db, clock),
     jobs: new JobStore(db, clock),
+    overviews: new OverviewStore(db, clock),
+    progress: new ProgressStore(db, clock),
+    reader: new RunReader(db),
     spending: new SpendingStore(db, clock),
     timers: new TimerStore(db, clock),
     backlog: () => readBacklog(db),

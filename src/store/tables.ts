@@ -1,5 +1,6 @@
 import type { Generated, Kysely } from "kysely";
 import type { Job } from "../run/job.ts";
+import type { Overview } from "../run/overview.ts";
 
 /** See formats.ts. Free text is stored as JSON too, because SQLite's driver cuts text at a NUL and PostgreSQL refuses one. */
 type Json = string;
@@ -9,6 +10,9 @@ type Instant = number;
 
 /** The fence: the random token of the latest pass or job start. A write with any other token is refused. */
 type Holder = string | null;
+
+/** Null if any of the tokens has no price. In SQL, null plus anything stays null. */
+type Dollars = number | null;
 
 export type Tables = {
   issues: {
@@ -54,6 +58,8 @@ export type Tables = {
     holder: Holder;
     job_order: Json;
     delay: Json | null;
+    /** As it was last reported. */
+    progress: Json | null;
   };
   /** Outlives its job, so that a stopped run or one with a fault goes on from there. */
   checkpoints: { job_key: string; issue_key: string; run: number; checkpoint: Json };
@@ -73,13 +79,36 @@ export type Tables = {
     input: number;
     cached: number;
     output: number;
+    dollars: Dollars;
   };
   /** `position` is that of the row's first entry in its start's transcript. */
   transcripts: { start_id: string; position: number; at: Instant; entries: Json };
-  spending: { issue_key: string; run: number; input: number; cached: number; output: number; discount: number };
+  spending: {
+    issue_key: string;
+    run: number;
+    input: number;
+    cached: number;
+    output: number;
+    discount: number;
+    dollars: Dollars;
+  };
   /** `day` is a date in UTC, such as 2026-01-31. */
   daily_spending: { day: string; tokens: number };
   patches: { id: string; issue_key: string; run: number; base64: string };
+  plan_versions: { position: Generated<number>; issue_key: string; run: number; blob: string; version: Json };
+  /** A narrow copy of what the list of runs shows, so that it can be sorted and added up without reading any run. */
+  overviews: Omit<Overview, "repositoryId" | "startedAt" | "firstAttempts" | "approved" | "merged" | "closed"> & {
+    issue_key: string;
+    repository_id: number;
+    /** What a filter looks through, in lower case. */
+    search: string;
+    started_at: Instant;
+    approved: number;
+    merged: number;
+    closed: number;
+    first_attempts: number;
+    job_ms: number;
+  };
   timers: { name: string; at: Instant };
 };
 

@@ -1,5 +1,6 @@
 import type { List, PhrasingContent, RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
+import { micromark } from "micromark";
 import { fenced, inline, type Piece, paragraph } from "./escape.ts";
 import { printable } from "./printable.ts";
 import { breakClosingKeywords, breakMarkers } from "./triggers.ts";
@@ -24,10 +25,20 @@ const maxEmphasisMarks = 1000;
  * through. Headings become bold lines. The result must start on a line of its own.
  */
 export function prose(text: string): string {
+  const [source, options] = tamed(text);
+  return breakClosingKeywords(breakMarkers(blocks(fromMarkdown(source, options).children, source, 0)));
+}
+
+/** Anyone's Markdown as HTML, with the same few constructs. Its headings rank below those of the page around it. */
+export function proseHtml(text: string): string {
+  const lowered = (_: string, slash: string, level: string): string => `<${slash}h${Math.min(6, Number(level) + 2)}>`;
+  return micromark(...tamed(text)).replace(/<(\/?)h([1-6])>/g, lowered);
+}
+
+function tamed(text: string): [source: string, options: { extensions: { disable: { null: string[] } }[] }] {
   const source = limitNesting(printable(text));
   const disabled = source.split(/[*_]/).length > maxEmphasisMarks ? [...shownAsText, "attention"] : shownAsText;
-  const tree = fromMarkdown(source, { extensions: [{ disable: { null: disabled } }] });
-  return breakClosingKeywords(breakMarkers(blocks(tree.children, source, 0)));
+  return [source, { extensions: [{ disable: { null: disabled } }] }];
 }
 
 function blocks(nodes: RootContent[], source: string, depth: number): string {

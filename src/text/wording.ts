@@ -13,6 +13,17 @@ export function short(commit: string): string {
   return commit.slice(0, 7);
 }
 
+/** To the cent, and never "$0.00" for something that was paid for. */
+export function money(dollars: number): string {
+  if (dollars > 0 && dollars < 0.005) return "<$0.01";
+  return dollars.toLocaleString("en", { style: "currency", currency: "USD" });
+}
+
+/** Such as "09:41 UTC". */
+export function clockTime(instant: number): string {
+  return `${new Date(instant).toISOString().slice(11, 16)} UTC`;
+}
+
 export function figure(count: number): string {
   return count.toLocaleString("en");
 }

@@ -1,3 +1,4 @@
+import type { Logger } from "pino";
 import { z } from "zod";
 import { isServed, type Owners } from "../config/server-settings.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -17,6 +18,7 @@ type IntakeParts = {
   /** Null if GitHub was out of reach at the start. The app's own webhooks then cause a pass, but start nothing. */
   appLogin: Login | null;
   owners: Owners;
+  log: Logger;
   onNewPermissions?(): void;
 };
 
@@ -70,15 +72,20 @@ const readers = {
 const installationWebhooks = ["installation", "installation_repositories"] as const;
 export const webhookNames = [...installationWebhooks, ...(Object.keys(readers) as (keyof typeof readers)[])];
 
-export function createIntake({ engine, issues, appLogin, owners, onNewPermissions }: IntakeParts): Intake {
+export function createIntake({ engine, issues, appLogin, owners, log, onNewPermissions }: IntakeParts): Intake {
   const appName = appLogin?.replace(/\[bot\]$/, "");
+  const ignored = new Set<string>();
   return async ({ id, name, payload }) => {
     if (!webhookNames.some((known) => known === name)) return;
     const { action, installation, sender } = anyPayload.parse(payload);
     const isInstallation = name.startsWith("installation");
 
     async function deliver(repositoryId: number, owner: string, repo: string, recipients: Recipients): Promise<void> {
-      if (!isServed(owners, owner)) return;
+      if (!isServed(owners, owner)) {
+        if (!ignored.has(owner))
+          log.warn({ owner }, "This account's webhooks are ignored: PLANFIRST_OWNERS does not name it");
+        return void ignored.add(owner);
+      }
       const changes = changesIn(name, payload);
       for (const { number, event, quietMs } of await recipients(issues, repositoryId)) {
         const issue = { installationId: installation.id, repositoryId, owner, repo, number };

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 
 export class Router extends Hono<{ Bindings: HttpBindings }> {}
 
@@ -18,4 +18,17 @@ export function handlerOf(router: Router): Handler {
     await respond(request, response);
     return true;
   };
+}
+
+/** As the browser sees it, which behind a proxy or a tunnel is not where the server listens. */
+export function originOf({ req }: Context): string {
+  const scheme = req.header("x-forwarded-proto") === "https" ? "https" : "http";
+  const known = [req.header("origin") ?? "", `${scheme}://${req.header("host")}`].find((url) => URL.canParse(url));
+  return new URL(known ?? "http://localhost").origin;
+}
+
+/** Where a browser on this machine finds a server that listens there. */
+export function localUrl(host: string, port: number): string {
+  const name = host === "0.0.0.0" || host === "::" ? "localhost" : host.includes(":") ? `[${host}]` : host;
+  return `http://${name}:${port}`;
 }

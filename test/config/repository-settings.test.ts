@@ -62,7 +62,9 @@ test.each([
 test.each([
   ["aprovals: 2", 1, "`aprovals` is not a setting. Did you mean `approvals`?"],
   ["limits:\n  token: 5", 2, "`limits.token` is not a setting. Did you mean `tokens`?"],
-  ["limits:\n  dollars: 5", 2, "Use one of `tokens`, `minutes`."],
+  ["limits:\n  euros: 5", 2, "Use one of `tokens`, `dollars`, `minutes`."],
+  ["limits:\n  dollars: $5", 2, "must be a number of dollars above 0"],
+  ["limits:\n  dollars: 0", 2, "must be a number of dollars above 0"],
   ["planDir: plans\nplan_dir: b", 2, "`planDir` is already set on line 1"],
   ["limits:\n\ttokens: 5", 2, "indented with a tab"],
   ["approvals: 1\n---\napprovals: 2", 2, "second YAML document"],
@@ -190,4 +192,8 @@ describe("whatever the file", () => {
     );
     fc.assert(property, { seed: 7, numRuns: 200 });
   });
+});
+
+test.each(["2.50", '"2.5"'])("a budget in dollars can have cents: %s", (amount) => {
+  expect(parseSettings(Buffer.from(`limits:\n  dollars: ${amount}\n`)).settings.limits.dollars).toBe(2.5);
 });

@@ -110,3 +110,12 @@ test("the wait in line counts: of many writes at once only a few stay, but every
   expect(await staying("other")).toBe(6);
   expect(await staying("commit")).toBe(16);
 });
+
+test("there is room for writes that can wait until half of the burst is used, and none during a pause", async () => {
+  const [busy, paused] = [1, 2].map((await servers()).pacer);
+  await takeTurns(busy, 10, "other");
+  expect(await busy.hasRoom()).toBe(true);
+  await busy.turn("other");
+  await paused.pause.extend(1_000);
+  expect([await busy.hasRoom(), await paused.hasRoom()]).toEqual([false, false]);
+});

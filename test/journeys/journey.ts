@@ -3,7 +3,7 @@ import { byRole, type Roles, roleOf } from "../world/script.ts";
 import { startWorld, type WorldOptions } from "../world/world.ts";
 import * as sample from "./sample.ts";
 
-export type JourneyOptions = Partial<Pick<WorldOptions, "env" | "prepare" | "switches" | "permissions">> & {
+export type JourneyOptions = Partial<Pick<WorldOptions, "env" | "prepare" | "switches" | "permissions" | "pages">> & {
   /** Added to the sample repository's. */
   files?: Record<string, string>;
   /** The text of `.github/planfirst.yml`. */

@@ -1,6 +1,7 @@
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { withPostgres } from "../store/stores.ts";
+import { asOperator } from "../web/site/operator.ts";
 import { behindRelay } from "../world/relay.ts";
 import { writesFiles, writesPlan } from "../world/script.ts";
 import { gate, until } from "../world/until.ts";
@@ -36,9 +37,19 @@ test("two servers share a run from the label to the last check, and do nothing t
 
   await maintainer.comment(pull, { on: "Colours.", body: 'Replace "Colours." with "Colours and fonts."' });
   await settled();
+  // Signed in on one server, and watching on the other.
+  const get = await asOperator(world);
+  const events = await get(`${second.url}/runs/${world.github.repo}/${pull - 1}/1`, { accept: "text/event-stream" });
   await maintainer.approve(pull);
   await settled();
+  let streamed = "";
+  for await (const chunk of events.body.pipeThrough(new TextDecoderStream())) {
+    streamed += chunk;
+    if (streamed.includes("Review the code on GitHub")) break;
+  }
 
+  expect(streamed).toMatch(/Review the plan on GitHub.*Review the code on GitHub/s);
+  expect(await (await get(`${second.url}/runs`)).text()).toContain("of 3 tasks");
   expect(await maintainer.verdicts(pull)).toEqual(allGreen);
   expect(await maintainer.commits(pull)).toHaveLength(5);
   expect((await maintainer.threads(pull)).map(({ comments }) => comments.length)).toEqual([2]);

@@ -4,6 +4,7 @@ import Database from "libsql";
 import { expect, test } from "vitest";
 import { restoreWorld } from "../store/fixtures/saved-world.ts";
 import { env, files, model, stageOf, titleOf, workOf } from "../store/fixtures/stages.ts";
+import { asOperator } from "../web/site/operator.ts";
 import { until } from "../world/until.ts";
 import { aPlanInReview, aWorld } from "./journey.ts";
 import * as sample from "./sample.ts";
@@ -64,6 +65,12 @@ test.each(recordings)("the runs in %s are finished, with no work done again and 
   expect(await byStage(atRest, asked)).toEqual(
     await byStage(atRest, (stage) => (built.includes(stage) ? ["reviewer"] : [])),
   );
+
+  const get = await asOperator(world);
+  for (const stage of stages) {
+    const page = await get(`${world.url}/runs/${github.repo}/${issue(stage)}/1`);
+    expect([page.status, await page.text()], stage).toEqual([200, expect.stringContaining(titleOf(stage))]);
+  }
 
   await maintainer.say(issue("asking"), "Square ones.");
   await maintainer.say(pull("blocked"), "/plan retry T1");

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { billed } from "../../src/model/catalogue.ts";
 import { anAgent, aProbe, finish, finished, probe } from "../agent/harness.ts";
 import { tokensIn } from "../scripted-model/conversation.ts";
 import { fail } from "../scripted-model/replies.ts";
@@ -85,5 +86,15 @@ test.each([
   const reply = answer(calling("finish", ""), { usage: { prompt_tokens: 1_000, ...usage } });
   const { run, spent } = await anAgent(() => reply, named(name));
   await run();
-  expect(spent).toEqual([{ input: 1_000, ...counted }]);
+  expect(spent).toEqual([{ input: 1_000, ...counted, dollars: expect.any(Number) }]);
+});
+
+test("cached input costs less, and a count that leaves it out is still priced", () => {
+  const cost = (input: number, cached: number) =>
+    billed("gpt-6.1-sol", "https://api.openai.com/v1", { input, cached, output: 0 }, 0).dollars;
+  expect(cost(1_000, 800)).toBeCloseTo(cost(200, 0) + cost(800, 0) / 20, 10);
+  expect(cost(1, 800)).toBe(cost(800, 800));
+  expect(
+    billed("a-model-of-ones-own", "http://localhost/v1", { input: 1, cached: 0, output: 1 }, 0),
+  ).not.toHaveProperty("dollars");
 });

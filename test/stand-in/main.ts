@@ -20,6 +20,7 @@ const command = new Command("stand-in")
     0,
   )
   .option("--latency-ms <ms>", "added to each request", milliseconds, 0)
+  .option("--callback-url <url>", "where people who sign in through the App may be sent back to")
   .option("--private", "make the repository private", false)
   .showHelpAfterError()
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : WRONG_CALL))
@@ -34,12 +35,17 @@ const { webhookUrl, lagMs, latencyMs, ...options } = command.opts();
 const switches = { lagMs, tokenLagMs: lagMs, latencyMs, lagForPeople: true, isPrivate: options.private };
 // `npm run` moves to the package's root, and leaves the caller's folder in INIT_CWD.
 const from = resolve(process.env.INIT_CWD ?? ".", options.from);
-const standIn = await startStandIn({ from, webhookUrl, switches }).catch((error: Error) => {
+const standIn = await startStandIn({
+  from,
+  webhookUrl,
+  switches,
+  callbackUrls: options.callbackUrl && [options.callbackUrl],
+}).catch((error: Error) => {
   console.error(`error: ${error.message}`);
   return process.exit(WRONG_CALL);
 });
-const { apiUrl, repo, gitUrl, env, tokens } = standIn;
-console.log(JSON.stringify({ apiUrl, repo, gitUrl, env, tokens }));
+const { apiUrl, repo, gitUrl, env, tokens, oauth } = standIn;
+console.log(JSON.stringify({ apiUrl, repo, gitUrl, env, tokens, ...(options.callbackUrl && { oauth }) }));
 
 await stopped;
 await standIn.close();

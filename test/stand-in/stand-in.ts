@@ -48,6 +48,8 @@ export type StandInOptions = {
   from: string;
   /** Until an App is registered from a manifest, which names another. */
   webhookUrl: string;
+  /** Where GitHub may send people who sign in, until an App is registered from a manifest. */
+  callbackUrls?: string[];
   /** Checks the app's requests, every reply and every payload against GitHub's schemas. See `violations`. */
   validate?: boolean;
   /** Those that are on from the start. */
@@ -77,6 +79,8 @@ export type StandIn = {
   repo: string;
   gitUrl: string;
   env: Record<"APP_ID" | "PRIVATE_KEY" | "WEBHOOK_SECRET" | "GITHUB_API_URL", string>;
+  /** For signing in through the App. */
+  oauth: Record<"GITHUB_CLIENT_ID" | "GITHUB_CLIENT_SECRET", string>;
   /** `ci` is of another App, `sample-ci`, which can write check runs and commit statuses. */
   tokens: Record<Person | "ci", string>;
   logins: Record<Person, string>;
@@ -208,6 +212,11 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     appSecrets: { privateKey, webhookSecret: secret },
     webhookUrl,
     registrations: [],
+    oauth: {
+      clientSecret: randomBytes(20).toString("hex"),
+      callbackUrls: options.callbackUrls ?? [],
+      codes: new Map(),
+    },
     labels: [],
     issues: [],
     checkRuns: [],
@@ -238,6 +247,7 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
     repo: fullName(hub),
     gitUrl: webUrl(hub, ".git"),
     env: { APP_ID: String(APP.id), PRIVATE_KEY: privateKey, WEBHOOK_SECRET: secret, GITHUB_API_URL: origin },
+    oauth: { GITHUB_CLIENT_ID: APP.clientId, GITHUB_CLIENT_SECRET: hub.oauth.clientSecret },
     tokens: {
       maintainer: tokenOf("maintainer"),
       reviewer: tokenOf("reviewer"),

@@ -168,7 +168,7 @@ export type Switches = {
 /** A manifest that someone posted. `code` is set once they have created the App, and cleared when it is used. */
 export type Registration = {
   owner: Account;
-  manifest: { name?: string; hook_attributes?: { url: string }; redirect_url?: string };
+  manifest: { name?: string; hook_attributes?: { url: string }; redirect_url?: string; callback_urls?: string[] };
   state: string | null;
   code: string | null;
   expiresAt: number;
@@ -201,6 +201,11 @@ export type Hub = {
   appSecrets: { privateKey: string; webhookSecret: string };
   webhookUrl: string;
   registrations: Registration[];
+  oauth: {
+    clientSecret: string;
+    callbackUrls: string[];
+    codes: Map<string, { account: Account; redirectUri: string; challenge: string | null; expiresAt: number }>;
+  };
   labels: Label[];
   issues: Issue[];
   checkRuns: CheckRun[];

@@ -135,3 +135,17 @@ test.each([
 test("a payload of the wrong shape is refused", async () => {
   await expect(received("issues.labeled", { issue: { number: "1" } })).rejects.toThrow(ZodError);
 });
+
+test("an owner who is not served is logged, once", async () => {
+  const [warn, receive] = [vi.fn(), vi.fn()];
+  const intake = createIntake({
+    engine: { receive },
+    issues: withRuns,
+    appLogin: null,
+    owners: ["other"],
+    log: { warn },
+  });
+  for (const id of ["1", "2"]) await intake({ id, name: "issues", payload: { ...common, action: "labeled" } });
+  expect(warn.mock.calls).toEqual([[{ owner: "example-org" }, expect.stringContaining("PLANFIRST_OWNERS")]]);
+  expect(receive).not.toHaveBeenCalled();
+});

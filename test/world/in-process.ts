@@ -6,7 +6,7 @@ import { until } from "./until.ts";
 
 /** The variables that a server reads as settings. Any other would have to be in its process's environment. */
 const SETTING =
-  /^(PLANFIRST_(?!SETUP_ENV)\w+|OPENAI_\w+|APP_ID|PRIVATE_KEY|WEBHOOK_SECRET|GITHUB_API_URL|DATABASE_URL|PORT|LOG_LEVEL)$/;
+  /^(PLANFIRST_(?!SETUP_ENV)\w+|OPENAI_\w+|APP_ID|PRIVATE_KEY|WEBHOOK_SECRET|GITHUB_\w+|DATABASE_URL|PORT|LOG_LEVEL)$/;
 
 /** All that `planfirst serve` starts, inside this process, which spares each test the loading of the program. */
 export async function startInProcess(env: Record<string, string>) {
@@ -22,7 +22,7 @@ export async function startInProcess(env: Record<string, string>) {
       log += line;
     },
   };
-  const stop = await startServing(read.settings, secrets, createLog(read.settings.logLevel, secrets, destination));
+  const stop = await startServing(read.settings, secrets, createLog(read.settings.logLevel, secrets, destination), env);
 
   return {
     url: `http://127.0.0.1:${env.PORT}`,

@@ -19,6 +19,8 @@ export type WorldOptions = {
   prepare?(directory: string): Promise<unknown>;
   script: Script;
   env?: Record<string, string>;
+  /** People can sign in, and GitHub links to the server's pages. */
+  pages?: boolean;
   validate?: boolean;
   /** How the stand-in behaves from the start. */
   switches?: Partial<Switches>;
@@ -30,12 +32,18 @@ export type WorldOptions = {
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
 /** The real server between the stand-in and a scripted model, and three people. */
-export async function startWorld({ main, files, prepare, script, env, ...standIn }: WorldOptions) {
+export async function startWorld({ main, files, prepare, script, env, pages, ...standIn }: WorldOptions) {
   const port = await freePort();
   const repository = await createRepository(files);
   await prepare?.(repository.directory);
-  const webhookUrl = `http://127.0.0.1:${port}/api/github/webhooks`;
-  const github = await startStandIn({ from: repository.directory, webhookUrl, ...standIn });
+  const url = `http://127.0.0.1:${port}`;
+  const webhookUrl = `${url}/api/github/webhooks`;
+  const github = await startStandIn({
+    from: repository.directory,
+    webhookUrl,
+    callbackUrls: [`${url}/auth/callback`],
+    ...standIn,
+  });
   const model = await startScriptedModel(script);
   const home = await mkdtemp(join(tmpdir(), "planfirst-server-"));
   const dataDir = env?.PLANFIRST_DATA_DIR ?? join(home, "data");
@@ -44,6 +52,7 @@ export async function startWorld({ main, files, prepare, script, env, ...standIn
 
   const settings = {
     ...github.env,
+    ...(pages && { ...github.oauth, PLANFIRST_PUBLIC_URL: url }),
     PORT: String(port),
     OPENAI_BASE_URL: model.baseUrl,
     OPENAI_API_KEY: model.apiKey,

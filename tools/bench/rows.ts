@@ -5,6 +5,7 @@ import { idle } from "./rows/idle.ts";
 import { implementing } from "./rows/implementing.ts";
 import { installs } from "./rows/installs.ts";
 import { output } from "./rows/output.ts";
+import { pages } from "./rows/pages.ts";
 import { planning } from "./rows/planning.ts";
 import { prefix } from "./rows/prefix.ts";
 import { reaction } from "./rows/reaction.ts";
@@ -29,4 +30,5 @@ export const rows: Record<string, (main: string) => Promise<Figure[]>> = {
   comments,
   output,
   workers,
+  pages,
 };

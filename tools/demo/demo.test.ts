@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { execa } from "execa";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { bubblewrapMissing } from "../../test/sandbox/bubblewrap-available.ts";
 import { startScriptedModel } from "../../test/scripted-model/server.ts";
+import { until } from "../../test/world/until.ts";
 import { script } from "./sample.ts";
 
 const root = join(import.meta.dirname, "../..");
@@ -35,4 +36,23 @@ test("--live uses the configured model", async () => {
 
 test("--live without a model names what to set", async () => {
   expect(await demo(["--live"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("OPENAI_API_KEY") });
+});
+
+test("--web serves the run's pages until it is stopped", async () => {
+  const running = execa(process.execPath, ["--import", "tsx", "tools/demo/main.ts", "--web"], {
+    cwd: root,
+    env: noModel,
+    reject: false,
+  });
+  onTestFinished(() => void running.kill());
+  let output = "";
+  running.stdout.on("data", (chunk) => {
+    output += chunk;
+  });
+  const link = await until("the story is told", () => /until Ctrl-C:\s+(\S+)\n/.exec(output)?.[1], 240_000);
+
+  const cookie = (await fetch(link, { redirect: "manual" })).headers.get("set-cookie").split(";")[0];
+  expect(await (await fetch(new URL("/runs", link), { headers: { cookie } })).text()).toContain("Ready for review");
+  running.kill("SIGINT");
+  expect((await running).exitCode).toBe(130);
 });

@@ -1,21 +1,26 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { loadEnvFile } from "../../src/cli/env-file.ts";
 import { stopSignal } from "../../src/cli/stop-signal.ts";
-import { modelVariables } from "../../src/config/model-settings.ts";
+import { modelVariables, RECOMMENDED_MODEL } from "../../src/config/model-settings.ts";
 import { givenIn } from "../../src/config/variables.ts";
 import { bubblewrapMissing } from "../../test/sandbox/bubblewrap-available.ts";
+import { operatorLink } from "../../test/web/site/operator.ts";
 import { buildServer } from "../../test/world/build.ts";
 import { startWorld } from "../../test/world/world.ts";
 import { chapter, tell } from "./narrator.ts";
 import { files, script } from "./sample.ts";
 import { playStory } from "./story.ts";
 
-const { live } = new Command("npm run demo --")
+const { live, web } = new Command("npm run demo --")
   .description("Plays the whole flow through the real server, against a local stand-in for GitHub.")
   .option("--live", "use the model that OPENAI_API_KEY, OPENAI_BASE_URL and PLANFIRST_MODEL name, also in .env")
+  .option("--web", "show the run on the server's pages too, slowly enough to watch; Ctrl-C ends it")
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
   .opts();
+
+const PAUSE_MS = 6_000;
 
 function refuse(message: string): never {
   console.error(message);
@@ -36,12 +41,16 @@ function liveSettings() {
   return { ...Object.fromEntries(model), PLANFIRST_SANDBOX: PLANFIRST_SANDBOX || "auto" };
 }
 
-const env = live ? liveSettings() : {};
+/** Slow enough to watch, and under a name that has a price. */
+const watched = (conversation) => sleep(PAUSE_MS / 3).then(() => script(conversation));
+const env = live ? liveSettings() : web ? { PLANFIRST_MODEL: RECOMMENDED_MODEL } : {};
 const build = await buildServer();
-const world = await startWorld({ main: build.main, files, script, env }).catch(async (error) => {
-  await build.remove();
-  refuse(error.message);
-});
+const world = await startWorld({ main: build.main, files, script: web ? watched : script, env, pages: web }).catch(
+  async (error) => {
+    await build.remove();
+    refuse(error.message);
+  },
+);
 const finish = (status: number) => Promise.all([world.close(), build.remove()]).then(() => process.exit(status));
 stopSignal().addEventListener("abort", () => finish(130));
 
@@ -57,7 +66,14 @@ tell(
     : "Commands run in the bubblewrap sandbox.",
 );
 
-const ready = await playStory(world, live ? 30 * 60_000 : 60_000).catch((error) => {
+if (web) {
+  if (!live) tell(`Its tokens are priced as those of ${RECOMMENDED_MODEL}, and nothing is spent.`);
+  tell(`To watch, open this link and choose Runs:\n\n  ${await operatorLink(world)}`);
+}
+
+const pause = () => sleep(web ? PAUSE_MS : 0);
+const ready = await playStory(world, live ? 30 * 60_000 : 120_000, pause).catch((error) => {
   console.error(`${error.message}\nThe server's log:\n${world.log()}`);
 });
-await finish(ready ? 0 : 1);
+if (web && ready) chapter(`The pages stay up until Ctrl-C:\n\n  ${await operatorLink(world)}`);
+else await finish(ready ? 0 : 1);

@@ -4,9 +4,14 @@ import { chapter, show, tell, tellCheck } from "./narrator.ts";
 import { feedback, issue as request } from "./sample.ts";
 
 /** Plays the maintainer, and tells what GitHub shows. True if the pull request ended ready for review. */
-export async function playStory({ maintainer }: World, patienceMs: number): Promise<boolean> {
+export async function playStory(
+  { maintainer }: World,
+  patienceMs: number,
+  pause: () => Promise<void>,
+): Promise<boolean> {
   const wait = <T>(what: string, look: () => Promise<T>) => until(what, look, patienceMs);
 
+  await pause();
   chapter('1. A maintainer labels an issue "plan first"');
   show(`${request.title}\n${request.body}`);
   const issue = await maintainer.openIssue(request.title, request.body, ["plan first"]);
@@ -19,6 +24,7 @@ export async function playStory({ maintainer }: World, patienceMs: number): Prom
   chapter(`2. planfirst opens draft pull request #${pull}, which holds ${plan.path} and nothing else`);
   show(plan.text);
 
+  await pause();
   chapter("3. The maintainer comments on a line of the plan");
   show(feedback);
   await maintainer.comment(pull, { on: "### T1", body: feedback });
@@ -31,6 +37,7 @@ export async function playStory({ maintainer }: World, patienceMs: number): Prom
     lines.filter((line) => !others.includes(line)).map((line) => `${sign} ${line}`);
   show([...only(before, after, "-"), ...only(after, before, "+"), reply.body].join("\n"));
 
+  await pause();
   chapter("4. The maintainer approves. The app runs each task's commands itself, and reports in checks");
   await maintainer.approve(pull);
   const told = new Set<string>();

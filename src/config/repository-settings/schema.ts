@@ -144,6 +144,11 @@ export const settingsSchema = z
     limits: z
       .strictObject({
         tokens: count(1_000_000_000_000).optional().describe("Model tokens for one run."),
+        dollars: z
+          .number({ error: "must be a number of dollars above 0, such as 5 or 2.50." })
+          .positive()
+          .optional()
+          .describe("Estimated cost of one run, in US dollars."),
         minutes: count(10_080).optional().describe("Minutes for one conversation with the model, and for one command."),
       })
       .default({})

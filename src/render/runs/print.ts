@@ -34,7 +34,7 @@ export function printRun(run: RunReport): string {
     ["Started", `${time(run.startedAt)} UTC`],
     ["Branch", run.branch ?? "-"],
     ["Pull request", run.pull === null ? "-" : `#${run.pull}`],
-    ["Used", describeUsage(run.tokens)],
+    ["Used", describeUsage({ ...run.tokens, dollars: run.dollars })],
   ];
   const people = run.people.map(
     ({ by, did, text }) => `  ${by ?? "Someone"} ${did}${text ? `: ${oneLine(text)}` : ""}`,
@@ -54,8 +54,8 @@ function jobRow({ number, title, startedAt, seconds, tokens, outcome }: JobRepor
 }
 
 export function printTranscripts(jobs: JobTranscript[]): string {
-  const parts = jobs.flatMap(({ number, title, tokens, transcript, outcome }) => [
-    `=== Job ${number}: ${title}. ${describeUsage(tokens)}`,
+  const parts = jobs.flatMap(({ number, title, tokens, dollars, transcript, outcome }) => [
+    `=== Job ${number}: ${title}. ${describeUsage({ ...tokens, dollars })}`,
     ...transcript.map(printEntry),
     `--- outcome\n${indented(outcome, "    ")}`,
   ]);

@@ -2,14 +2,12 @@ import type { TranscriptEntry } from "../../agent/transcript.ts";
 import type { Feedback } from "../../run/feedback.ts";
 import type { Choice, Intent } from "../../run/intent.ts";
 import type { Login } from "../../run/issue.ts";
+import { type RunState, stateOf } from "../../run/overview.ts";
 import type { Result } from "../../run/result.ts";
 import type { PastStart, RunHistory, RunName } from "../../run/run.ts";
-import type { Status } from "../../run/status.ts";
 import type { Usage } from "../../run/usage.ts";
 
 // These types are what `--json` prints. Times are ISO 8601.
-
-export type RunState = Exclude<Status["phase"], "revising"> | "suggestion" | "stopped";
 
 export type RunSummary = {
   id: string;
@@ -20,6 +18,7 @@ export type RunSummary = {
   state: RunState;
   pull: number | null;
   tokens: Usage;
+  dollars?: number;
   startedAt: string;
 };
 
@@ -35,27 +34,13 @@ export type JobReport = {
   startedAt: string;
   seconds: number | null;
   tokens: Usage;
+  dollars?: number;
 };
 
 export type JobTranscript = JobReport & { transcript: TranscriptEntry[] };
 
-export function stateOf({ intent, status, wanted }: RunHistory): RunState {
-  if (!intent) return "suggestion";
-  if (!status) return stateBeforeFirstPass(intent, wanted.length > 0);
-  if (status.idle) return status.blockers[0]?.kind === "stopped" ? "stopped" : "blocked";
-  return status.phase === "revising" ? "planning" : status.phase;
-}
-
-/** For a run that has just begun, and for one that a version without a stored status left. */
-function stateBeforeFirstPass({ ending, stoppedBy, approval, reached, pull }: Intent, hasJobs: boolean): RunState {
-  if (ending || stoppedBy) return ending ? "ended" : "stopped";
-  if (approval) return hasJobs ? "implementing" : reached.verifiedHead ? "done" : "blocked";
-  return pull === null ? "planning" : "in_review";
-}
-
 export function summariseRun(history: RunHistory): RunSummary {
   const { issue, number, pull, intent, starts } = history;
-  const { input, cached, output } = history.usage;
   return {
     id: runId(history),
     repository: `${issue.owner}/${issue.repo}`,
@@ -64,9 +49,13 @@ export function summariseRun(history: RunHistory): RunSummary {
     title: intent?.request.issue.title ?? null,
     state: stateOf(history),
     pull,
-    tokens: { input, cached, output },
+    ...spent(history.usage),
     startedAt: new Date(intent?.request.at ?? starts[0]?.beganAt ?? 0).toISOString(),
   };
+}
+
+function spent({ input, cached, output, dollars }: Usage): Pick<RunSummary, "tokens" | "dollars"> {
+  return { tokens: { input, cached, output }, ...(dollars !== undefined && { dollars }) };
 }
 
 export function reportRun(history: RunHistory): RunReport {
@@ -89,7 +78,7 @@ export function reportJob({ starts, wanted }: RunHistory, start: PastStart): Job
     outcome: ending?.outcome ?? (mayBeRunning ? "running" : "cut off"),
     startedAt: new Date(beganAt).toISOString(),
     seconds: ending && (ending.at - beganAt) / 1000,
-    tokens: usage,
+    ...spent(usage),
   };
 }
 

@@ -17,8 +17,8 @@ import type { Ending, Intent } from "../intent.ts";
 import { isBackground } from "../keys.ts";
 import { type Facts, type Implementation, isImplementation, type Revision, type Situation } from "../situation.ts";
 import type { Annotation, Blocker, Status, Step } from "../status.ts";
-import { addUsage, type JobUsage, noUsage } from "../usage.ts";
 import { questionsBlocker, reviewBlockers, reviewTitle } from "./blockers.ts";
+import { otherProgress, usageOf, withProgress } from "./progress.ts";
 import { stepBlockers } from "./step-blockers.ts";
 import { stepsOf } from "./steps.ts";
 import { summaryOfWork } from "./summary.ts";
@@ -50,9 +50,10 @@ function statusOf(situation: Situation): Status {
       ...intro,
       ...(isImplementation(stage) ? upkeepUnderWay(stage) : []),
       ...(jobs.length > 0 ? describeDelays(run) : []),
+      ...otherProgress(situation),
     ),
     blockers,
-    steps: idle ? steps.map(paused) : steps,
+    steps: idle ? steps.map(paused) : withProgress(situation, steps),
     notes: [...leftUndone(situation), ...notesOf(situation, unread)],
     unread,
     head: headOf(situation, idle),
@@ -60,7 +61,7 @@ function statusOf(situation: Situation): Status {
     summary: isImplementation(stage) && stage.summary ? summaryOfWork(situation, stage, steps) : null,
     pull: run.intent.pull,
     links: linksOf(situation),
-    usage: usageOf(situation),
+    ...usageOf(situation),
   };
 }
 
@@ -70,6 +71,16 @@ function blockersOf(situation: Situation): Blocker[] {
   if (pausedBy) return [pausedBy];
   if (stage.phase === "asking") return [questionsBlocker];
   return stage.phase === "in_review" ? reviewBlockers(situation, stage) : [];
+}
+
+/** An ended run has no steps. Its page still shows them, as they last stood. */
+export function withLastSteps(ended: Status, before: Status | null): Status {
+  return {
+    ...ended,
+    steps: (before?.steps ?? []).map(({ activity: _, ...step }) =>
+      step.state === "running" || step.state === "waiting" ? { ...step, state: "paused", label: "Not finished" } : step,
+    ),
+  };
 }
 
 function paused(step: Step): Step {
@@ -218,8 +229,10 @@ function headOf({ stage, run, snapshot: { branch, pull } }: Situation, idle: boo
 
 function linksOf(situation: Situation): Text[] {
   const { branch, approval } = situation.run.intent;
-  if (["planning", "asking", "ended"].includes(situation.stage.phase)) return [];
+  const page = situation.pageUrl ? [link("The run's page", situation.pageUrl)] : [];
+  if (["planning", "asking", "ended"].includes(situation.stage.phase)) return page;
   return [
+    ...page,
     ...(situation.snapshot.branch?.plan ? [link("Current plan", planUrl(situation, branch))] : []),
     ...(approval
       ? [t`${link("Plan as approved", planUrl(situation, approval.commit))} by ${series(approval.approvers)}`]
@@ -233,16 +246,4 @@ export function planUrl({ run, snapshot }: Facts, ref: string): string {
   const path = `${ref}/${run.intent.planPath}`.split("/").map(encodeURIComponent).join("/");
   // Parentheses would end a Markdown link.
   return `${snapshot.repositoryUrl}/blob/${path.replaceAll("(", "%28").replaceAll(")", "%29")}`;
-}
-
-function usageOf({ run, jobs }: Situation): Status["usage"] {
-  const { byJob = [], input, cached, output } = run.usage;
-  const isRunning = ({ key }: JobUsage): boolean => jobs.some((job) => job.key === key);
-  const running = byJob.filter(isRunning).reduce(addUsage, noUsage);
-  return {
-    input: input - running.input,
-    cached: cached - running.cached,
-    output: output - running.output,
-    byJob: byJob.filter((job) => !isRunning(job)),
-  };
 }

@@ -15,7 +15,7 @@ import {
   t,
 } from "../../text/rich-text.ts";
 import { imagesIn } from "../../text/visible-text.ts";
-import { counted, short } from "../../text/wording.ts";
+import { clockTime, counted, short } from "../../text/wording.ts";
 import { passed } from "../command-result.ts";
 import { MAX_LINKED_BYTES, MAX_LINKS, requestTexts } from "../links.ts";
 import type { Surveyed, Verified } from "../result.ts";
@@ -207,7 +207,7 @@ export function describeDelays({ delays = [] }: Run): Optional<Text>[] {
   const [outage, warning] = [first("outage"), first("warning")];
   return [
     outage &&
-      t`${strong("Waiting for the model")} since ${new Date(outage.since).toISOString().slice(11, 16)} UTC: ${outage.text} No attempt is spent. The work goes on by itself, and asks for a person only after an hour.`,
+      t`${strong("Waiting for the model")} since ${clockTime(outage.since)}: ${outage.text} No attempt is spent. The work goes on by itself, and asks for a person only after an hour.`,
     warning && t`${strong("This may hold the work up")}: ${warning.text}`,
   ];
 }

@@ -1,5 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
+import { isHostedByGitHub, webOriginOf } from "../../github/addresses.ts";
 import { NEW_CHANNEL } from "../smee.ts";
 import { WEBHOOK_PATH } from "../webhook-route.ts";
 
@@ -56,9 +57,9 @@ export function problemOf({ organisation, delivery, channel, address }: AppForm,
 }
 
 /** `address` may be the server's root, a path under which a proxy serves it, or the whole webhook URL. */
-export function webhookUrlAt(address: string): string {
-  const root = new URL(address).href.replace(/\/+$/, "");
-  return root.endsWith(WEBHOOK_PATH) ? root : root + WEBHOOK_PATH;
+export function rootOf(address: string): string {
+  const url = new URL(address).href.replace(/\/+$/, "");
+  return url.endsWith(WEBHOOK_PATH) ? url.slice(0, -WEBHOOK_PATH.length) : url;
 }
 
 function isPublicAddress(url: string): boolean {
@@ -71,18 +72,6 @@ function isPlainUrl(text: string): boolean {
   if (!/^https?:\/\/[^?#]+$/i.test(text) || !URL.canParse(text)) return false;
   const { username, password } = new URL(text);
   return !username && !password;
-}
-
-/** Where the pages of the GitHub with this API are. */
-export function webOriginOf(apiUrl: string): string {
-  const url = new URL(apiUrl);
-  if (isHostedByGitHub(apiUrl)) url.hostname = url.hostname.replace(/^api\./, "");
-  return url.origin;
-}
-
-/** False for GitHub Enterprise Server, which may well reach a private network. */
-function isHostedByGitHub(apiUrl: string): boolean {
-  return /^api\.(github\.com|[^.]+\.ghe\.com)$/.test(new URL(apiUrl).hostname);
 }
 
 /** The list of a user's or an organisation's Apps. */

@@ -5,9 +5,20 @@ import { parse } from "dotenv";
 import writeFileAtomic from "write-file-atomic";
 import { type Environment, givenIn } from "../../config/variables.ts";
 import { bytesToText } from "../../text/decode.ts";
+import { parseJsonAs } from "../../text/json.ts";
+import { type SetupNotes, setupNotesSchema } from "./notes.ts";
 
-/** Marks an interrupted setup, which the next start resumes. Without it, incomplete settings stop the start. */
-const UNFINISHED = "# planfirst's setup is not finished. The next start goes on with it.\n";
+/** Marks an interrupted first setup, which the next start resumes. Without it, incomplete settings stop the start. */
+const UNFINISHED =
+  "# planfirst's setup is not finished. The next start goes on with it, unless you delete this line.\n";
+
+/** The mark of release 0.1.0, which served in spite of it once there was a key. */
+const UNFINISHED_BEFORE = "# planfirst's setup is not finished. The next start goes on with it.\n";
+
+/** Holds, as JSON, what setup must remember over a restart and no variable says. */
+const NOTES = "# Notes of planfirst's setup: ";
+
+const OWN_LINES = /^# (?:planfirst's setup is not finished\.|Notes of planfirst's setup: ).*\n?/gm;
 
 /**
  * A `.env`, whose values the process's own variables override. It is read anew each time, so that an edit by hand counts
@@ -27,8 +38,22 @@ export class EnvFile {
     return { ...givenIn(parse(this.#text())), ...this.#outer };
   }
 
-  isUnfinished(): boolean {
-    return this.#text().includes(UNFINISHED);
+  /** Whether a plain start should set up, rather than serve or stop at what is missing. */
+  needsSetup(): boolean {
+    const [text, variables] = [this.#text().replaceAll("\r\n", "\n"), this.variables()];
+    const lacksKey = text.includes(UNFINISHED_BEFORE) && !variables.OPENAI_API_KEY;
+    return !hasCredentials(variables) || text.includes(UNFINISHED) || lacksKey;
+  }
+
+  isOverridden(name: string): boolean {
+    return name in this.#outer;
+  }
+
+  notes(): SetupNotes {
+    const line = this.#text()
+      .split("\n")
+      .find((each) => each.startsWith(NOTES));
+    return parseJsonAs(setupNotesSchema, line?.slice(NOTES.length) ?? "") ?? {};
   }
 
   /** Finds out whether `values` could be saved, by writing the file as it is. */
@@ -40,13 +65,17 @@ export class EnvFile {
     return problem;
   }
 
-  save(values: Environment, replaced: "keep" | "drop"): string | null {
+  /** A server that was set up before goes on serving, even if this change of its settings is abandoned. */
+  save(values: Environment, replaced: "keep" | "drop", notes: SetupNotes = {}): string | null {
     const edit = this.#edit(values, replaced);
-    return "problem" in edit ? edit.problem : this.#write(edit.text.replace(UNFINISHED, "") + UNFINISHED);
+    if ("problem" in edit) return edit.problem;
+    const own = `${this.needsSetup() ? UNFINISHED : ""}${NOTES}${JSON.stringify({ ...this.notes(), ...notes })}\n`;
+    return this.#write(edit.text.replace(OWN_LINES, "") + own);
   }
 
   finish(): string | null {
-    return this.isUnfinished() ? this.#write(this.#text().replace(UNFINISHED, "")) : null;
+    const finished = this.#text().replace(OWN_LINES, "");
+    return finished === this.#text() ? null : this.#write(finished);
   }
 
   #text(): string {
@@ -110,12 +139,6 @@ const CREDENTIALS = ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRE
 /** Any of the App's. A model's key says nothing, since many shells have one. */
 export function hasCredentials(variables: Environment): boolean {
   return CREDENTIALS.some((name) => name in variables);
-}
-
-/** Whether a plain start should set up, rather than serve or stop at what is missing. */
-export function needsSetup(file: EnvFile): boolean {
-  const variables = file.variables();
-  return !hasCredentials(variables) || (file.isUnfinished() && !variables.OPENAI_API_KEY);
 }
 
 export function readText(path: string): string {

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
-import { html, raw } from "hono/html";
+import { html } from "hono/html";
 import { defaultSettings } from "../../config/repository-settings.ts";
+import type { AppFacts } from "../../github/app-facts.ts";
+import { type Html, pagesWith } from "../html.ts";
+import { appFacts } from "../site/home.ts";
+import { facts } from "../site/markup.ts";
 import type { Handover } from "./app-step.ts";
-
-/** Markup that is safe as it stands. The `html` template escapes every other value. */
-export type Html = ReturnType<typeof html>;
 
 /** GitHub takes a manifest only from a form that the browser posts. */
 export function handoverPage({ action, manifest, organisation }: Handover): Html {
@@ -32,21 +32,26 @@ ${form(action, fields, button("Continue to GitHub", "Opening GitHub…"))}
   );
 }
 
-export function donePage(installUrl: string): Html {
+export function donePage(app: AppFacts, command: string): Html {
   return layout(
     "Setup is complete",
     html`<p id="health" role="status">planfirst is starting.</p>
 <section aria-labelledby="install">
 <h2 id="install">1. Install the App</h2>
 <p>Choose the repositories that it may work on.</p>
-<a class="button" href="${installUrl}" target="_blank" rel="noreferrer">Install on GitHub</a>
+${aboutApp(app)}
+<a class="button" href="${app.installUrl}" target="_blank" rel="noreferrer">Install on GitHub</a>
 </section>
 <section aria-labelledby="label">
 <h2 id="label">2. Label an issue</h2>
 <p>Give an issue the label <code class="label">${defaultSettings.label}</code>, creating the label if need be. A draft pull request
 opens with a plan. Comment on it to change the plan, and approve it to have it implemented.</p>
 </section>
-<p>If nothing happens, <code>planfirst doctor</code> says why.</p>`,
+<section aria-labelledby="watch">
+<h2 id="watch">3. Watch it work</h2>
+<p><a href="../../">The server's page</a> shows whether webhooks arrive, and every run. If nothing happens, it says why,
+and so does <code>${command} doctor</code>.</p>
+</section>`,
   );
 }
 
@@ -60,7 +65,7 @@ export function lockedPage(): Html {
 export function strayRedirectPage(): Html {
   return layout(
     "This registration is not expected",
-    html`<p>It is finished already, or it began in another browser or before planfirst last started. Nothing was changed.</p>
+    html`<p>It is finished already, or it began in another browser. Nothing was changed.</p>
 <p>Open the link in the terminal. If that page does not show the App, delete it on GitHub and register another.</p>`,
   );
 }
@@ -70,25 +75,10 @@ export function failurePage(cause: string): Html {
 }
 
 const style = `
-:root {
-  color-scheme: light dark;
-  --page: #f5f6f8; --card: #fff; --text: #1c2128; --soft: #57606a; --line: #d5dae0; --edge: #848d97;
-  --accent: #0b5cd5; --on-accent: #fff; --good: #17692f; --bad: #b3202c; --bad-fill: #fff0f0;
-}
-@media (prefers-color-scheme: dark) {
-  :root {
-    --page: #0e1116; --card: #171c23; --text: #e7ebf0; --soft: #a0aab6; --line: #2f3741; --edge: #6c7683;
-    --accent: #75b2ff; --on-accent: #0e1116; --good: #62d27c; --bad: #ff9a94; --bad-fill: #2c1a1d;
-  }
-}
-* { box-sizing: border-box; }
-body { margin: 0; background: var(--page); color: var(--text); font: 1rem/1.5 system-ui, sans-serif; }
-main { max-width: 42rem; margin: 0 auto; padding: clamp(1.25rem, 5vw, 3rem) 1rem; overflow-wrap: anywhere; }
+main { max-width: 42rem; margin: 0 auto; padding: clamp(1.25rem, 5vw, 3rem) 1rem; }
 h1 { margin: 0; font-size: 1.75rem; line-height: 1.25; }
 h2 { margin: 0; font-size: 1.15rem; }
 p, ul, dl, pre, details, .field, fieldset { margin: 0.75rem 0 0; }
-a { color: var(--accent); }
-code, pre { font: 0.9em ui-monospace, monospace; }
 pre { padding: 0.75rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page);
   white-space: pre-wrap; user-select: all; }
 section { margin-top: 1.25rem; padding: clamp(1rem, 3vw, 1.5rem); border: 1px solid var(--line); border-radius: 10px;
@@ -112,15 +102,11 @@ dd { margin: 0; }
 fieldset .field { margin-left: 1.7rem; }
 .choice:has(input[type="radio"]:not(:checked)) + .field { display: none; }
 summary { color: var(--accent); cursor: pointer; }
-button, .button { display: inline-block; margin-top: 1rem; padding: 0.55rem 1.1rem; border: 1px solid var(--accent);
-  border-radius: 6px; background: var(--accent); color: var(--on-accent); font: inherit; font-weight: 600;
-  text-decoration: none; cursor: pointer; }
-button.quiet { background: none; color: var(--accent); }
+button, .button { margin-top: 1rem; padding: 0.55rem 1.1rem; }
 button:disabled { opacity: 0.65; cursor: progress; }
-:focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 `;
 
-/** Every page works without it. It shows that a form is being worked on, and when the server has taken over. */
+/** Every page works without it. It shows that a form is being worked on, the sandbox once it is found, and the server's start. */
 const script = `
 addEventListener("submit", ({ submitter: button }) => {
   const label = button.textContent;
@@ -135,40 +121,26 @@ async function watch(tries) {
   setTimeout(watch, 1000, tries + 1);
 }
 if (health) watch(0);
+async function awaitSandbox() {
+  const text = await fetch("./").then((reply) => reply.text(), () => "");
+  const fresh = new DOMParser().parseFromString(text, "text/html");
+  if (!fresh.getElementById("sandbox") || fresh.getElementById("looking")) return setTimeout(awaitSandbox, 1000);
+  for (const id of ["sandbox", "start"]) document.getElementById(id).replaceWith(fresh.getElementById(id));
+}
+if (document.getElementById("looking")) awaitSandbox();
 `;
-
-const hashOf = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
 /** No `form-action`: browsers apply it to GitHub's redirects too, such as one to a company's sign-in page. */
-export const contentPolicy = [
-  "default-src 'none'",
-  `style-src ${hashOf(style)}`,
-  `script-src ${hashOf(script)}`,
-  "img-src data:",
-  "connect-src 'self'",
-  "base-uri 'none'",
-  "frame-ancestors 'none'",
-].join("; ");
+const pages = pagesWith(style, script);
+
+export const setupHeaders = pages.headers;
 
 export function layout(title: string, content: Html): Html {
-  return html`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title}</title>
-<link rel="icon" href="data:,">
-<style>${raw(style)}</style>
-</head>
-<body>
-<main>
-<h1>${title}</h1>
-${content}
-</main>
-<script>${raw(script)}</script>
-</body>
-</html>
-`;
+  return pages.document(title, html`<main><h1>${title}</h1>${content}</main>`);
+}
+
+export function aboutApp(app: AppFacts): Html {
+  return facts(appFacts(app));
 }
 
 /** `busy` takes the label's place while the server works. */

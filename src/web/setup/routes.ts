@@ -5,28 +5,19 @@ import type { AddressInfo } from "node:net";
 import type { Context } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
 import { timingSafeEqual } from "hono/utils/buffer";
-import { handlerOf, Router } from "../router.ts";
+import { handlerOf, localUrl, originOf, Router } from "../router.ts";
+import { Sessions } from "../sessions.ts";
 import { readAppForm, trimmedFields } from "./app-form.ts";
-import { contentPolicy, donePage, failurePage, handoverPage, lockedPage, strayRedirectPage } from "./pages.ts";
+import { RETURN_PATH } from "./app-step.ts";
+import { donePage, failurePage, handoverPage, lockedPage, setupHeaders, strayRedirectPage } from "./pages.ts";
 import type { SetupFlow, SetupStep } from "./setup.ts";
 import { stepsPage } from "./steps-page.ts";
 
-/** GitHub is told this path, so it holds no token. */
-const RETURN_PATH = "/setup/registered";
 const COOKIE = "planfirst-setup";
 const MAX_FORM_BYTES = 64 * 1024;
 
-const pageHeaders = {
-  "content-security-policy": contentPolicy,
-  "cache-control": "no-store",
-  // Other sites learn nothing of the link. With `no-referrer`, the page's own forms would not name their origin.
-  "referrer-policy": "same-origin",
-  "x-content-type-options": "nosniff",
-  connection: "close",
-};
-
 /** Serves the setup page to whoever has the link. Rejects if it cannot listen. */
-export async function listen(setup: SetupFlow, host: string, port: number) {
+export async function listen(setup: SetupFlow, host: string, port: number, command = "planfirst") {
   const token = newToken();
   const server = createServer();
   await once(server.listen(port, host), "listening");
@@ -39,10 +30,10 @@ export async function listen(setup: SetupFlow, host: string, port: number) {
 
   /** Resolves with the page on which to install the App, once setup is complete and the port is free. */
   const finished = new Promise<string>((resolve) => {
-    const routes = setupRoutes(setup, token, (installUrl) => close().then(() => resolve(installUrl)));
+    const routes = setupRoutes(setup, token, command, (installUrl) => close().then(() => resolve(installUrl)));
     server.on("request", handlerOf(routes));
   });
-  const link = `http://${hostInUrl(host)}:${(server.address() as AddressInfo).port}/setup/${token}/`;
+  const link = `${localUrl(host, (server.address() as AddressInfo).port)}/setup/${token}/`;
   return { link, finished, close };
 }
 
@@ -50,7 +41,12 @@ export async function listen(setup: SetupFlow, host: string, port: number) {
  * The token is in the path, and not in a cookie, since browsers send cookies to every port of a host. The one cookie
  * only shows that GitHub's redirect arrives in the browser that left for GitHub.
  */
-function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: string) => unknown): Router {
+function setupRoutes(
+  setup: SetupFlow,
+  token: string,
+  command: string,
+  onFinished: (installUrl: string) => unknown,
+): Router {
   const browserToken = newToken();
   const router = new Router().onError((error, c) => c.html(failurePage(error.message), 500));
   const backTo = (c: Context, step: SetupStep): Response => c.redirect(`/setup/${token}/#${step}`, 303);
@@ -61,13 +57,12 @@ function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: s
   }
 
   router.use((c, next) => {
-    for (const [name, value] of Object.entries(pageHeaders)) c.header(name, value);
+    for (const [name, value] of Object.entries({ ...setupHeaders, connection: "close" })) c.header(name, value);
     return next();
   });
   router.get(RETURN_PATH, async (c) => {
     const { state = "", code = "" } = c.req.query();
-    const isSameBrowser = await timingSafeEqual(getCookie(c, COOKIE) ?? "", browserToken);
-    if (!isSameBrowser || !setup.app.acceptCode(state, code)) return c.html(strayRedirectPage(), 403);
+    if (!setup.app.acceptCode(state, getCookie(c, COOKIE) ?? "", code)) return c.html(strayRedirectPage(), 403);
     return report(c, "app", await setup.app.saveCredentials());
   });
 
@@ -80,7 +75,7 @@ function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: s
   });
   page.post("/app", async (c) => {
     const form = readAppForm(trimmedFields(new URLSearchParams(await c.req.text())));
-    const begun = await setup.app.begin(form, originOf(c) + RETURN_PATH);
+    const begun = await setup.app.begin(form, originOf(c), browserToken);
     if ("problem" in begun) return report(c, "app", begun.problem);
     setup.report("app", null);
     setCookie(c, COOKIE, browserToken, { path: RETURN_PATH, httpOnly: true, sameSite: "Lax" });
@@ -96,11 +91,13 @@ function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: s
     const sent = once(c.env.outgoing, "close");
     const outcome = await setup.finish();
     if ("problem" in outcome) return report(c, "start", outcome.problem);
-    void sent.then(() => onFinished(outcome.installUrl));
-    return c.html(donePage(outcome.installUrl));
+    void sent.then(() => onFinished(outcome.app.installUrl));
+    // Whoever has set the server up is its operator.
+    await new Sessions(outcome.settings.github.privateKey).set(c, "operator", {});
+    return c.html(donePage(outcome.app, command));
   });
   page.post("*", (c) => c.body(null, 404));
-  router.get("/setup/:token/", (c) => c.html(stepsPage(setup.progress(originOf(c)))));
+  router.get("/setup/:token/", async (c) => c.html(stepsPage(await setup.progress(originOf(c)))));
   page.all("*", (c) => backTo(c, "app"));
 
   // Until the real server listens, its health checks and webhooks must fail.
@@ -109,16 +106,4 @@ function setupRoutes(setup: SetupFlow, token: string, onFinished: (installUrl: s
 
 function newToken(): string {
   return randomBytes(24).toString("base64url");
-}
-
-/** As the browser sees it, which behind a proxy or a tunnel is not where the server listens. */
-function originOf({ req }: Context): string {
-  const scheme = req.header("x-forwarded-proto") === "https" ? "https" : "http";
-  const known = [req.header("origin") ?? "", `${scheme}://${req.header("host")}`].find((url) => URL.canParse(url));
-  return new URL(known ?? "http://localhost").origin;
-}
-
-function hostInUrl(host: string): string {
-  if (host === "0.0.0.0" || host === "::") return "localhost";
-  return host.includes(":") ? `[${host}]` : host;
 }

@@ -1,7 +1,9 @@
 import { html } from "hono/html";
 import { RECOMMENDED_MODEL } from "../../config/model-settings.ts";
+import type { Html } from "../html.ts";
+import { folded } from "../site/markup.ts";
 import type { AppForm } from "./app-form.ts";
-import { button, form, type Html, layout, problem } from "./pages.ts";
+import { aboutApp, button, form, layout, problem } from "./pages.ts";
 import type { SetupProgress, SetupStep } from "./setup.ts";
 
 type StepView = { status: string; done?: boolean; content: Html };
@@ -28,9 +30,13 @@ function appSection({ app, appForm, problems }: SetupProgress): StepView {
   if (app.kind === "unsaved") {
     return { status: "Not saved yet", content: form("credentials", button("Try again", "Saving…")) };
   }
-  const another = folded("Register another App", Boolean(problems.app), registrationForm(appForm, true));
+  const another = folded("Register another App", registrationForm(appForm, true), Boolean(problems.app));
   return app.kind === "ready"
-    ? { status: "Registered", done: true, content: html`<p>planfirst acts as App ${app.id}.</p>${another}` }
+    ? {
+        status: "Registered",
+        done: true,
+        content: html`<p>planfirst acts as App ${app.id}.</p>${app.facts && aboutApp(app.facts)}${another}`,
+      }
     : {
         status: "Incomplete",
         content: html`${app.problems.map(problem)}<p>Correct that in <code>.env</code>, and reload.</p>${another}`,
@@ -75,14 +81,15 @@ function registrationForm({ organisation, delivery, channel, address, isPublic }
   );
 }
 
-function modelSection({ modelForm, hasKey, testedModel, problems }: SetupProgress): StepView {
+function modelSection({ modelForm, hasKey, hasTypedKey, hasUnsavedModel, testedModel }: SetupProgress): StepView {
+  const kept = hasTypedKey ? "that you typed" : hasKey && "that is set";
   const fields = form(
     "model",
     field({
       name: "key",
       type: "password",
       label: "API key (OPENAI_API_KEY)",
-      hint: hasKey ? "Leave it empty to keep the one that is set." : "For a local server that needs none, any text.",
+      hint: kept ? `Leave it empty to keep the one ${kept}.` : "For a local server that needs none, any text.",
     }),
     field({
       name: "baseUrl",
@@ -98,20 +105,25 @@ function modelSection({ modelForm, hasKey, testedModel, problems }: SetupProgres
     }),
     button("Test and save", "Testing…"),
   );
+  if (hasUnsavedModel) {
+    const meanwhile =
+      testedModel && html`<p>Until these settings pass, planfirst keeps <code>${testedModel}</code>.</p>`;
+    return { status: "Not saved", content: html`${meanwhile}${fields}` };
+  }
   if (!testedModel) return { status: hasKey ? "Not tested yet" : "To do", content: fields };
-  const change = folded("Change the model", Boolean(problems.model), fields);
+  const change = folded("Change the model", fields);
   return { status: "Tested", done: true, content: html`<p><code>${testedModel}</code> called a tool.</p>${change}` };
 }
 
 function sandboxSection({ sandbox }: SetupProgress): StepView {
   const again = form("sandbox", button("Check again", "Checking…", "quiet"));
   if (sandbox.kind === "looking") {
-    return { status: "Looking", content: html`<p>A test command is still running.</p>${again}` };
+    return { status: "Looking", content: html`<p id="looking">A test command is still running.</p>${again}` };
   }
   if (sandbox.kind === "missing") {
     const offer = sandbox.command !== null && html`<p>This installs one:</p><pre>${sandbox.command}</pre>`;
     const content = html`<p>Without a sandbox, planfirst writes plans but does not implement them.</p>
-${offer}${folded("What was tried", !offer, html`<p>${sandbox.reason}</p>`)}${again}`;
+${offer}${folded("What was tried", html`<p>${sandbox.reason}</p>`, !offer)}${again}`;
     return { status: "None found", content };
   }
   return sandbox.confines
@@ -126,10 +138,6 @@ function startSection({ app, hasKey, sandbox }: SetupProgress): StepView {
   const content = html`<p>The server takes this page's place. You then install the App.</p>
 ${form("start", button(label, "Starting…"))}`;
   return { status: "Ready", content };
-}
-
-function folded(summary: string, open: boolean, content: Html): Html {
-  return html`<details${open && " open"}><summary>${summary}</summary>${content}</details>`;
 }
 
 type FormField = { name: string; label: string; hint: string; value?: string };

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { stateOf, whatPeopleDid } from "../../../src/render/runs/report.ts";
+import { whatPeopleDid } from "../../../src/render/runs/report.ts";
+import { stateOf } from "../../../src/run/overview.ts";
 import { assessed, finish, inReview, look } from "../../run/facts.ts";
 import { aFault } from "../../store/stores.ts";
 import { scenes } from "../scenes.ts";

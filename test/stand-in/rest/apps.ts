@@ -63,6 +63,15 @@ function readMembership(call: Call): Reply {
   return ok({ url: `${teamUrl(hub, slug)}/memberships/${login}`, role: "member", state: "active" });
 }
 
+/** Reading a public repository is no explicit access. */
+const hasExplicitAccess = (call: Call): boolean => actor(call).role !== "read" && call.hub.installation !== "deleted";
+
+function listUsersRepositories(call: Call): Reply {
+  found(hasExplicitAccess(call) && Number(call.param("installation_id")) === APP.installationId ? call : undefined);
+  const permissions = abilitiesJson(actor(call));
+  return counted(call, "repositories", [call.hub], (hub) => ({ ...repositoryJson(hub), permissions }));
+}
+
 export const appRoutes = [
   route("GET /app", { only: "jwt" }, ({ hub }) => ok({ ...appJson(hub), installations_count: 1 })),
   route("GET /app/installations", { only: "jwt" }, (call) =>
@@ -78,6 +87,10 @@ export const appRoutes = [
     return NO_CONTENT;
   }),
   route("GET /user", { only: "person" }, (call) => ok(profileJson(call.hub, actor(call)))),
+  route("GET /user/installations", { only: "person" }, (call) =>
+    counted(call, "installations", hasExplicitAccess(call) ? [call.hub] : [], installationJson),
+  ),
+  route("GET /user/installations/{installation_id}/repositories", { only: "person" }, listUsersRepositories),
   route("GET /users/{username}", "metadata", ({ hub, param }) =>
     ok(profileJson(hub, found(findAccount(hub, param("username"))))),
   ),

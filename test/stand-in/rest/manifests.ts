@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { found } from "../http/refusal.ts";
 import { type Call, created, type Reply, route } from "../http/route.ts";
 import { appJson, userJson } from "../json/accounts.ts";
@@ -11,7 +10,7 @@ function convert({ hub, param }: Call): Reply {
   return created({
     ...appJson(hub),
     owner: userJson(hub, registration.owner),
-    client_secret: randomBytes(20).toString("hex"),
+    client_secret: hub.oauth.clientSecret,
     webhook_secret: registration.manifest.hook_attributes ? hub.appSecrets.webhookSecret : null,
     pem: hub.appSecrets.privateKey,
   });

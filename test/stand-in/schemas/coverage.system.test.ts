@@ -14,6 +14,8 @@ async function useAccounts({ standIn, receiver, repo, jwt, app, maintainer, clie
   await app.apps.listReposAccessibleToInstallation();
   await client(await mint({ repositories: [repo.repo] })).apps.revokeInstallationAccessToken();
   await maintainer.users.getAuthenticated();
+  const [installation] = (await maintainer.apps.listInstallationsForAuthenticatedUser()).data.installations;
+  await maintainer.apps.listInstallationReposForAuthenticatedUser({ installation_id: installation.id });
   await app.users.getByUsername({ username: "planfirst[bot]" });
   await maintainer.repos.get(repo);
   await app.repos.getCollaboratorPermissionLevel({ ...repo, username: "outsider" });

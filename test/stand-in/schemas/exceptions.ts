@@ -1,7 +1,7 @@
 /** Where GitHub's schemas disagree with what GitHub sends. Each pattern matches the text of a violation. */
 export const EXCEPTIONS: RegExp[] = [
   // An installation's account is a user or an enterprise, and the schema demands both at once.
-  /installations? 200: (\/\d+)?\/account must have required property '(name|slug|created_at|updated_at)'$/,
+  /installations? 200: (\/installations)?(\/\d+)?\/account must have required property '(name|slug|created_at|updated_at)'$/,
   // A commit's address is any text. An app's own holds `[bot]`.
   /\/(author|committer)\/email must match format "email"$/,
   // A label may have no description, as every other schema of a label says.

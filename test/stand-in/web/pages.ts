@@ -6,6 +6,7 @@ import type { Reply } from "../http/route.ts";
 import { type Account, APP, findAccount, type Hub, OWNER, sameName } from "../state.ts";
 import { emitInstallation } from "../webhooks/events.ts";
 import { DOWNLOADS } from "./downloads.ts";
+import { OAUTH } from "./oauth.ts";
 
 export type Visit = { hub: Hub; caller: Caller; url: URL; form: URLSearchParams };
 /** Without a `pattern`, the name is the method and the path. */
@@ -70,6 +71,7 @@ function createApp({ hub, form }: Visit): Reply {
   const { manifest, state } = registration;
   registration.code = randomBytes(20).toString("hex");
   hub.webhookUrl = manifest.hook_attributes?.url ?? hub.webhookUrl;
+  hub.oauth.callbackUrls = manifest.callback_urls ?? [];
   if (!manifest.redirect_url) return page("The App was created");
   const back = new URL(manifest.redirect_url);
   back.searchParams.set("code", registration.code);
@@ -92,6 +94,7 @@ const PAGES: Page[] = [
   },
   { name: `POST /apps/${APP.slug}/installations/new`, handle: install },
   ...DOWNLOADS,
+  ...OAUTH,
 ];
 
 /** `line` is the method and the path. */

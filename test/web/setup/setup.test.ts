@@ -11,7 +11,6 @@ import {
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readAppManifest } from "../../../src/cli/app-manifest.ts";
-import { needsSetup } from "../../../src/web/setup/env-file.ts";
 import { createRepository } from "../../git/sample-repository.ts";
 import { aFolder } from "../../stand-in/fixture.ts";
 import { startStandIn } from "../../stand-in/stand-in.ts";
@@ -27,7 +26,13 @@ beforeAll(async () => {
   const repository = await createRepository({ "README.md": "# Sample\n" });
   github = await startStandIn({ from: repository.directory, webhookUrl: `http://127.0.0.1:${await freePort()}/` });
   const { APP_ID, PRIVATE_KEY, WEBHOOK_SECRET } = github.env;
-  credentials = { APP_ID, PRIVATE_KEY, WEBHOOK_SECRET };
+  credentials = {
+    APP_ID,
+    PRIVATE_KEY,
+    WEBHOOK_SECRET,
+    ...github.oauth,
+    PLANFIRST_PUBLIC_URL: expect.stringMatching(/^http:..127.0.0.1:\d+$/),
+  };
   await repository.remove();
 });
 afterAll(() => github.close());
@@ -99,7 +104,13 @@ describe("who may use the page", () => {
 
     expect(shown).toContain("The key [hidden] was refused.");
     expect(shown).toContain("Setup is complete");
-    for (const secret of [token, GOOD_KEY, credentials.WEBHOOK_SECRET, credentials.PRIVATE_KEY.split("\n")[2]]) {
+    for (const secret of [
+      token,
+      GOOD_KEY,
+      credentials.WEBHOOK_SECRET,
+      credentials.GITHUB_CLIENT_SECRET,
+      credentials.PRIVATE_KEY.split("\n")[2],
+    ]) {
       expect(shown).not.toContain(secret);
     }
   });
@@ -126,6 +137,7 @@ describe("the App", () => {
       public: false,
       hook_attributes: { url: `${origin}/api/github/webhooks` },
       redirect_url: `${origin}/setup/registered`,
+      callback_urls: [`${origin}/auth/callback`],
     });
   });
 
@@ -215,6 +227,16 @@ describe("the App", () => {
     expect(saved()).toEqual(credentials);
   });
 
+  test("such a code outlasts a restart", async () => {
+    const first = await visit();
+    github.faults.failNext({ route: "POST /app-manifests/{code}/conversions", status: 502 });
+    await first.register();
+    const { page, post, saved } = await visit({ folder: first.directory });
+    expect(await page()).toContain("Not saved yet");
+    await post("credentials");
+    expect(saved()).toEqual(credentials);
+  });
+
   test("a code that has expired leads back to the form", async () => {
     const { goToGitHub, comeBack } = await visit();
     const back = await goToGitHub();
@@ -252,14 +274,18 @@ test("a missing sandbox comes with its command, and can be looked for again", as
   expect(await post("sandbox")).toContain("commands run in bubblewrap");
 });
 
+const RELEASED_MARK = "# planfirst's setup is not finished. The next start goes on with it.\n";
+
 describe("the start", () => {
   test.each([
     ["", {}, true],
     ["APP_ID=\nPORT=4000", { OPENAI_API_KEY: "key", WEBHOOK_SECRET: "" }, true],
     ["APP_ID=7", {}, false],
+    [`APP_ID=7\n${RELEASED_MARK}`, {}, true],
+    [`APP_ID=7\nOPENAI_API_KEY=key\n${RELEASED_MARK}`, {}, false],
     ["", { PRIVATE_KEY_PATH: "key.pem" }, false],
   ])("with the .env %j and the environment %j, setup is needed: %s", async (dotEnv, environment, needed) => {
-    expect(needsSetup((await visit({ dotEnv, environment })).file)).toBe(needed);
+    expect((await visit({ dotEnv, environment })).file.needsSetup()).toBe(needed);
   });
 
   test("an interrupted setup goes on where it stopped, and ends with the port free", async () => {
@@ -268,13 +294,30 @@ describe("the start", () => {
     await first.close();
 
     const { file, post, finished, origin, text } = await visit({ folder: first.directory });
-    expect(needsSetup(file)).toBe(true);
+    expect(file.needsSetup()).toBe(true);
     await post("model", { key: GOOD_KEY });
     const installUrl = `${github.apiUrl}/apps/planfirst/installations/new`;
     expect(await post("start")).toContain(`href="${installUrl}"`);
     expect(await finished).toBe(installUrl);
     await expect(fetch(origin)).rejects.toThrow();
-    expect([needsSetup(file), text()]).toEqual([false, expect.not.stringContaining("not finished")]);
+    expect([file.needsSetup(), text()]).toEqual([false, expect.not.stringContaining("not finished")]);
+  });
+
+  test("a change of a finished setup that is abandoned leaves the server to serve", async () => {
+    const { post, file } = await visit({ dotEnv: "APP_ID=7\nOPENAI_API_KEY=sk-the-old-key\n" });
+    expect(await post("model", { key: GOOD_KEY })).toContain("called a tool");
+    expect(file.needsSetup()).toBe(false);
+  });
+
+  test("an App that GitHub cannot be asked about gets no guessed install link", async () => {
+    const { APP_ID, PRIVATE_KEY, WEBHOOK_SECRET, GITHUB_API_URL } = github.env;
+    const { post } = await visit({ environment: { APP_ID, PRIVATE_KEY, WEBHOOK_SECRET, GITHUB_API_URL } });
+    await post("model", { key: GOOD_KEY });
+    expect(await post("start")).toContain("/apps/planfirst/installations/new");
+
+    const unlucky = await visit({ environment: github.env, dotEnv: `OPENAI_API_KEY=${GOOD_KEY}` });
+    for (const _ of [1, 2]) github.faults.failNext({ route: "GET /app", status: 502 });
+    expect(await unlucky.post("start")).toContain("install link is not known");
   });
 
   test("it is refused until the App, the model and every other setting will do", async () => {

@@ -16,6 +16,7 @@ const asText = (markup: string) => markup.replace(/&#?\w+;/g, (entity) => entiti
 
 const testModel = async ({ apiKey }) => (apiKey === GOOD_KEY ? null : `The key ${apiKey} was refused.`);
 const findSandbox = async () => ({ kind: "ready", name: "bubblewrap", confines: true });
+const tryStorage = async () => null;
 
 /** The setup page in this process, and someone who has its link and does over HTTP what a browser would. */
 export async function aVisitor(apiUrl: string, { dotEnv = null, environment = {}, folder = null, ...parts } = {}) {
@@ -23,7 +24,15 @@ export async function aVisitor(apiUrl: string, { dotEnv = null, environment = {}
   const path = join(directory, ".env");
   if (dotEnv !== null) writeFileSync(path, dotEnv, { mode: 0o644 });
   const file = new EnvFile(path, environment);
-  const setup = createSetupFlow({ file, template: readAppManifest(), apiUrl, testModel, findSandbox, ...parts });
+  const setup = createSetupFlow({
+    file,
+    template: readAppManifest(),
+    apiUrl,
+    testModel,
+    findSandbox,
+    tryStorage,
+    ...parts,
+  });
   const server = await listen(setup, "127.0.0.1", 0);
   onTestFinished(server.close);
   const { origin } = new URL(server.link);

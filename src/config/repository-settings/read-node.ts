@@ -17,6 +17,8 @@ type KeyPath = string[];
 type MapSchema = z.ZodObject | z.ZodRecord;
 
 const booleans = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
+/** Not `1.000`, which is a thousand to many. */
+const fraction = /^(?:0?\.\d+|\d+\.\d{1,2})$/;
 const wholeNumber = /^\+?(?:\d+|\d{1,3}(?:[,_ ]\d{3})+)(?:\.0{1,2})?$/;
 
 /** The valid part of a node, converted to the schema's types, or undefined. Each invalid part is reported. */
@@ -111,7 +113,7 @@ function readScalar(written: string, schema: z.ZodType, refuse: (cause: string) 
   if (schema instanceof z.ZodBoolean) {
     return booleans.get(written.toLowerCase()) ?? refuse(`must be \`true\` or \`false\`, not ${shown(written)}.`);
   }
-  const isNumber = schema instanceof z.ZodNumber && wholeNumber.test(written);
+  const isNumber = schema instanceof z.ZodNumber && (wholeNumber.test(written) || fraction.test(written));
   const result = schema.safeParse(isNumber ? Number(written.replace(/[,_ ]/g, "")) : written);
   return result.success ? result.data : refuse(`${result.error.issues[0]?.message} Found ${shown(written)}.`);
 }

@@ -145,7 +145,7 @@ describe.skipIf(chromiumMissing)("in Chromium", () => {
     await look(operator, "home-operator");
     await operator.goto(url);
     await operator.getByRole("heading", { name: sample.issue.title, level: 1 }).waitFor();
-    expect(world.log()).not.toContain(link.split("/").at(-1));
+    expect(world.log()).not.toMatch(/eyJhbGciOiJkaXIi|ghu_|code=/);
 
     await maintainer.getByRole("heading", { name: "Not found" }).waitFor();
   });

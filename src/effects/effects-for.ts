@@ -51,14 +51,10 @@ function runEffects(situation: RunWithStatus): Effects {
   return {
     first: [
       ...startEffects(situation),
-      ...(pull ? guardEffects(situation, pull) : []),
+      ...(pull ? guardEffects(situation, pull) : openPull(situation)),
       ...replies.slice(0, REPLIES_BEFORE_VIEW),
     ],
-    last: [
-      ...callsForHelp(situation),
-      ...choiceEffects(situation),
-      ...(pull ? reviewRequests(situation, pull) : openPull(situation)),
-    ],
+    last: [...callsForHelp(situation), ...choiceEffects(situation), ...(pull ? reviewRequests(situation, pull) : [])],
     backlog: replies.slice(REPLIES_BEFORE_VIEW),
   };
 }
@@ -86,6 +82,7 @@ function openPull(situation: RunWithStatus): Effect[] {
       key: openPullKey(run),
       branch: run.intent.branch,
       since: run.intent.request.at,
+      isFirst: snapshot.branch.hasPulls === false,
       base: snapshot.branch.baseBranch,
       title,
       titleIfNoDrafts: NOT_READY + title,

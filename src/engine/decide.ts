@@ -12,13 +12,13 @@ import type { Delivery } from "../run/event.ts";
 import type { Request } from "../run/intent.ts";
 import { type IssueKey, issueKey, WHOLE_REPOSITORY } from "../run/issue.ts";
 import { nothingKnown } from "../run/known.ts";
+import { overlap } from "../run/overlap.ts";
 import { pagePath } from "../run/overview.ts";
 import type { JobKey } from "../run/result.ts";
 import {
   BEFORE_ANY_RUN,
   hasRun,
   type IssueRecord,
-  overlap,
   plannedPaths,
   type Run,
   type RunRecord,
@@ -27,8 +27,10 @@ import {
 import type { Facts } from "../run/situation.ts";
 import type { Snapshot } from "../run/snapshot.ts";
 import { type RunWithStatus, withLastSteps, withStatus } from "../run/status/status-of.ts";
+import type { Status } from "../run/status.ts";
 import { judgeSnapshot } from "../run/subjects.ts";
 import { FencedOff, StoreUnavailable } from "../store/errors.ts";
+import type { WantedJob } from "../store/jobs.ts";
 import type { Pass } from "../store/pass.ts";
 import { type Forge, NoAccess, type Ports, RateLimited } from "./ports.ts";
 import { readFacts, readNews, readRunToBegin } from "./read.ts";
@@ -40,7 +42,7 @@ import { Writer } from "./writer.ts";
 /** Told of what a pass has stored, so that nothing has to wait until it is found in the store. */
 export type Scheduler = {
   issueIsDue(key: IssueKey): void;
-  jobsChanged(wanted: JobKey[], dropped: JobKey[]): void;
+  jobsChanged(wanted: WantedJob[], dropped: JobKey[]): void;
 };
 
 /** Each check costs a paced write. Shown at once, they would hold up the very commit that makes them outdated. */
@@ -88,7 +90,7 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
 
   // Taken before the read, since a slow read is no fresher than its start.
   const moment = { now: clock.now(), lagMs };
-  const { record: read, snapshot } = await readFacts(store, forge, stored);
+  const { record: read, snapshot } = await readFacts(store, forge, stored, deliveries);
   const judged = judgeSnapshot(read, deliveries, snapshot, moment);
   if (judged.kind === "doubted") {
     ports.log.debug({ issueKey: pass.key, doubts: Object.keys(judged.doubts) }, "A read may lag; it is repeated");
@@ -112,10 +114,10 @@ async function readDecideAct(ports: Ports, scheduler: Scheduler, pass: Pass): Pr
     return { job, ...common, ...checkoutOrder(snapshot, situation), ...status };
   });
   const dropped = await pass.setJobs(orders, { run, results: (stored.run?.results ?? stored.earlyResults).length });
-  scheduler.jobsChanged(keysOf(jobs), dropped);
+  scheduler.jobsChanged(jobs, dropped);
 
   const log = ports.log.child({ repository: `${ref.owner}/${ref.repo}`, issue: ref.number, run });
-  const shortJobs = keysOf(jobs.filter(isShortLived));
+  const shortJobs = jobs.filter(isShortLived).map(({ key }) => key);
   return act({ ...ports, log }, scheduler, { pass, forge, record, snapshot, situation, shortJobs });
 }
 
@@ -160,14 +162,16 @@ async function act(ports: Ports, scheduler: Scheduler, decision: Decision): Prom
   const { first, last, backlog } = effectsFor(record, snapshot, situation);
   const writer = new Writer(ports, pass, forge, record);
   let wrote = await writer.apply(first);
-  if (!wrote && last.length === 0 && (await pass.postponeForNewJobs(shortJobs, VIEW_WAITS_MS))) return false;
-  const lagWaitMs = situation && (await showView({ ...ports, pass, forge, writer }, situation, view(situation)));
-  if (lagWaitMs !== null) return comeBack(pass, lagWaitMs);
-  if (await pass.isOutdated()) return false;
-  wrote = (await writer.apply(last)) || wrote;
   if (writer.record.run?.intent.pull !== record.run?.intent.pull) {
     await wakeOverlapping(ports, scheduler, record, plannedPaths(writer.record));
+    return false;
   }
+  if (!wrote && last.length === 0 && (await pass.postponeForNewJobs(shortJobs, VIEW_WAITS_MS))) return false;
+  const canWait = last.length + backlog.length === 0 && situation !== null && isInterim(situation.status);
+  const waitMs = situation && (await showView({ ...ports, pass, forge, writer, canWait }, situation, view(situation)));
+  if (waitMs !== null) return comeBack(pass, waitMs);
+  if (await pass.isOutdated()) return false;
+  wrote = (await writer.apply(last)) || wrote;
   for (const effect of backlog) {
     if (await pass.isOutdated()) return false;
     wrote = (await writer.apply([effect])) || wrote;
@@ -183,13 +187,14 @@ async function act(ports: Ports, scheduler: Scheduler, decision: Decision): Prom
   return next === null;
 }
 
+/** It only tells of progress, and will soon be outdated. */
+function isInterim({ phase, blockers }: Status): boolean {
+  return phase === "implementing" && blockers.length === 0;
+}
+
 async function comeBack(pass: Pass, ms: number): Promise<false> {
   await pass.postpone(ms);
   return false;
-}
-
-function keysOf(jobs: { key: JobKey }[]): JobKey[] {
-  return jobs.map(({ key }) => key);
 }
 
 /** Stores the new run, or the answer that says why there is none. */
@@ -207,6 +212,7 @@ async function wakeOverlapping(
   { ref }: IssueRecord,
   paths: string[],
 ): Promise<void> {
+  await ports.store.issues.notePlansChanged(ref.repositoryId);
   const others = (await ports.store.issues.liveRuns(ref.repositoryId)).filter(
     ({ issue, intent }) => issue.number !== ref.number && overlap(paths, intent.observed.plannedPaths),
   );

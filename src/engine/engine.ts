@@ -1,14 +1,11 @@
 import type { Delivery } from "../run/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
-import { isBackground } from "../run/keys.ts";
-import type { JobKey } from "../run/result.ts";
-import type { JobStart } from "../store/jobs.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
 import { decide, type Scheduler, wake } from "./decide.ts";
 import type { Ports } from "./ports.ts";
 import { reportProgress } from "./progress.ts";
-import { every, untilStoreAnswers } from "./timing.ts";
-import { CUT_OFF, work } from "./work.ts";
+import { every } from "./timing.ts";
+import { createWorkers } from "./workers.ts";
 
 export type Engine = {
   /** Resolves once the delivery is stored durably. `quietMs` waits for the deliveries that tend to follow this one. */
@@ -90,71 +87,6 @@ export async function startEngine(ports: Ports, createQueue: CreateQueue): Promi
     async stop() {
       for (const stopTimer of timers) stopTimer();
       await Promise.all([passes.close(), workers.stop()]);
-    },
-  };
-}
-
-export type Workers = Pick<Scheduler, "jobsChanged"> & { start(): Promise<void>; stop(): Promise<void> };
-
-const CHECK_FENCE_EVERY_MS = 1_000;
-
-/** Runs the jobs that are due, and cuts off any that was dropped or taken over, on whichever server that happened. */
-export function createWorkers(ports: Ports, createQueue: CreateQueue, issueIsDue: (key: IssueKey) => void): Workers {
-  const { store, log } = ports;
-  const running = new Map<JobStart, AbortController>();
-  const stopping = new AbortController();
-  const handler = (key: JobKey): Promise<void> =>
-    workIfDue(key).catch((err) => log.error({ err, job: key }, "Could not store a job's progress"));
-  const foreground = createQueue({ name: "work", concurrency: ports.limits.jobs, handler });
-  const background = createQueue({ name: "background", concurrency: 1, handler });
-  const wakeJob = (key: JobKey, delayMs?: number): void =>
-    (isBackground(key) ? background : foreground).wake(key, delayMs);
-
-  async function workIfDue(key: JobKey): Promise<void> {
-    const turn = await untilStoreAnswers(ports, stopping.signal, () => store.jobs.start(key));
-    if (turn.kind === "later") wakeJob(key, turn.ms);
-    if (turn.kind !== "begun") return;
-    const start = turn.held;
-    if (stopping.signal.aborted) return start.release(CUT_OFF);
-    const retryInMs = await whileHeld(start, (cancelled) =>
-      work(ports, start, { cancelled, stopping: stopping.signal }),
-    );
-    if (retryInMs !== null) wakeJob(key, retryInMs);
-    issueIsDue(issueKey(start.order.issue));
-  }
-
-  async function whileHeld<T>(start: JobStart, run: (cancelled: AbortSignal) => Promise<T>): Promise<T> {
-    const controller = new AbortController();
-    const checkFence = async (): Promise<void> => {
-      if (!(await start.isHeld())) controller.abort();
-    };
-    const stopChecking = every(CHECK_FENCE_EVERY_MS, checkFence, (err) => log.debug({ err }, "No fence check"));
-    running.set(start, controller);
-    try {
-      return await run(controller.signal);
-    } finally {
-      running.delete(start);
-      stopChecking();
-    }
-  }
-
-  return {
-    async start() {
-      await Promise.all([foreground.start(), background.start()]);
-    },
-    jobsChanged(wanted, dropped) {
-      for (const [start, controller] of running) if (dropped.includes(start.order.job.key)) controller.abort();
-      for (const key of wanted) wakeJob(key);
-    },
-    async stop() {
-      stopping.abort();
-      const closed = [foreground.close(), background.close()];
-      // Released at once, because a job may take longer to wind down than the process is given.
-      const released = [...running].map(([start, controller]) => {
-        controller.abort();
-        return start.release(CUT_OFF).catch((err) => log.warn({ err }, "Could not hand a job over"));
-      });
-      await Promise.all([...closed, ...released]);
     },
   };
 }

@@ -48,6 +48,7 @@ export interface Forge {
   readSnapshot(
     issue: number,
     run: Pick<Intent, "branch" | "pull" | "planPath"> | null,
+    expected: Expected,
   ): Promise<Omit<Snapshot, "otherPlans">>;
   /** On the default branch. */
   readSettings(): Promise<SettingsFile>;
@@ -74,6 +75,14 @@ export interface Forge {
   openClone(signal: AbortSignal): Promise<Clone>;
   branch(name: string, pull: number | null): BranchWriter;
 }
+
+/** What a snapshot is likely to show, so that the reads which then follow can be made beside it. */
+export type Expected = {
+  /** The commit that the app has just put on the branch. */
+  head: Sha | null;
+  /** Labels that may start a run. */
+  labels: { by: Login; label: string }[];
+};
 
 /** The app may not work on a repository, and trying again will not help until a person changes that. */
 export class NoAccess extends Error {

@@ -6,24 +6,28 @@ import { beginRun, commentsBefore } from "../run/begin-run.ts";
 import type { Delivery } from "../run/event.ts";
 import { type Input, newInputs } from "../run/inputs.ts";
 import type { Request } from "../run/intent.ts";
-import { type IssueRef, issueKey } from "../run/issue.ts";
+import { issueKey } from "../run/issue.ts";
 import { frozenLinks, linkedNumbers, MAX_LINKS, requestTexts } from "../run/links.ts";
+import { movedBranch } from "../run/result.ts";
 import { hasLiveRun, type IssueRecord, type Run, resultsOf } from "../run/run.ts";
 import type { Facts } from "../run/situation.ts";
 import type { Snapshot } from "../run/snapshot.ts";
 import type { Store } from "../store/store.ts";
-import type { Forge } from "./ports.ts";
+import type { Expected, Forge } from "./ports.ts";
 
 /** A snapshot, and the record as of that snapshot. Jobs go on while it is read. */
 export async function readFacts(
   store: Store,
   forge: Forge,
   record: IssueRecord,
+  deliveries: Delivery[],
 ): Promise<{ record: IssueRecord; snapshot: Snapshot }> {
   const { ref, run } = record;
-  const shown = await forge.readSnapshot(ref.number, run?.intent ?? null);
-  const hasPlan = hasLiveRun(record) && shown.branch !== null;
-  const basic = { ...shown, otherPlans: hasPlan ? await readOtherPlans(store, ref) : [] };
+  const shown = await forge.readSnapshot(ref.number, run?.intent ?? null, expectedOf(record, deliveries));
+  const paths =
+    (hasLiveRun(record) && shown.branch?.plan?.plan?.tasks.flatMap(({ files }) => files.map(({ path }) => path))) || [];
+  const plans = paths.length > 0 ? await store.issues.plansTouching(ref.repositoryId, paths) : [];
+  const basic = { ...shown, otherPlans: plans.filter(({ issue }) => issue !== ref.number) };
   const facts = hasLiveRun(record) && { ...record, snapshot: basic };
   const snapshot = facts
     ? { ...basic, ...(await readTeams(forge, facts)), ...(await readMergeChecks(forge, facts)) }
@@ -35,6 +39,12 @@ export async function readFacts(
   const since = (await store.jobs.results(issueKey(ref), run.number)).slice(run.results.length);
   const results = [...run.results, ...since.filter(({ kind }) => kind === "committed")];
   return { record: { ...record, run: { ...run, results } }, snapshot };
+}
+
+function expectedOf(record: IssueRecord, deliveries: Delivery[]): Expected {
+  const made = record.run?.results.findLast(movedBranch)?.commit ?? null;
+  const labels = deliveries.flatMap(({ event }) => (event.kind === "labelled" && !hasLiveRun(record) ? event : []));
+  return { head: made === record.inbox.known?.ownCommit ? null : made, labels };
 }
 
 async function readTeams(forge: Forge, facts: Facts): Promise<Pick<Snapshot, "teams">> {
@@ -52,12 +62,6 @@ async function readMergeChecks(forge: Forge, { run, snapshot }: Facts): Promise<
   return wasCarriedOut && branch && pull?.state === "open"
     ? { mergeChecks: await forge.readMergeChecks(pull.number, branch) }
     : {};
-}
-
-async function readOtherPlans(store: Store, ref: IssueRef): Promise<Snapshot["otherPlans"]> {
-  return (await store.issues.liveRuns(ref.repositoryId)).flatMap(({ issue, intent: { pull, observed } }) =>
-    issue.number !== ref.number && pull !== null ? [{ pull, paths: observed.plannedPaths }] : [],
-  );
 }
 
 export async function readNews(

@@ -8,14 +8,19 @@ import type { Pass } from "../store/pass.ts";
 import type { Forge, Ports } from "./ports.ts";
 import type { Writer } from "./writer.ts";
 
-type Parts = Pick<Ports, "clock" | "lagMs"> & { pass: Pass; forge: Forge; writer: Writer };
+/** `canWait`: the view is written only while that holds up no other write. */
+type Parts = Pick<Ports, "clock" | "lagMs"> & { pass: Pass; forge: Forge; writer: Writer; canWait: boolean };
+
+const WAIT_FOR_ROOM_MS = 8_000;
 
 /**
  * Writes what differs from the view, and stops as soon as there is news: the next pass has a newer view. If the list of
- * checks lags, it writes nothing, and gives the time after which to read it again.
+ * checks lags, or there is no room, it gives the time after which to try again.
  */
 export async function showView(parts: Parts, facts: Facts, view: View): Promise<number | null> {
   const { pass, forge, writer, clock, lagMs } = parts;
+  const mustWait = async (): Promise<boolean> => parts.canWait && !(await forge.hasRoom());
+  if (await mustWait()) return WAIT_FOR_ROOM_MS;
   const head = view.checks.length > 0 ? facts.snapshot.branch?.head : undefined;
   const openHeads = await pass.openHeads();
   const oldHeads = openHeads.filter((commit) => commit !== head);
@@ -34,6 +39,7 @@ export async function showView(parts: Parts, facts: Facts, view: View): Promise<
   try {
     for (const update of [...view.texts, ...lists.flatMap(({ updates }) => updates)]) {
       if (await pass.isOutdated()) return null;
+      if (await mustWait()) return WAIT_FOR_ROOM_MS;
       await writer.show(update);
     }
     const areClosed = oldHeads.length > 0 && !writer.hasRefusedChecks && !(await pass.isOutdated());

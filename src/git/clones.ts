@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import pTimeout from "p-timeout";
 import { Secrets } from "../text/secrets.ts";
@@ -27,7 +28,7 @@ export type Clone = ReturnType<typeof cloneAt>;
 export type Clones = ReturnType<typeof createClones>;
 
 /** A clone has a queue for each kind of write, so a lock file that such a write meets was left by a killed process. */
-type WriteQueues = { downloads: PQueue; refUpdates: PQueue };
+type WriteQueues = { downloads: PQueue; refUpdates: PQueue; twins: LRUCache<Sha, Sha> };
 
 const historyDepth = 50;
 
@@ -41,7 +42,11 @@ export function createClones(directory: string) {
       const gitDir = resolve(directory, `${remote.repositoryId}.git`);
       // Checked every time, since an operator may delete a clone to free space.
       await opening.add(async () => existsSync(gitDir) || initialise(gitDir));
-      const queues = opened.get(gitDir) ?? { downloads: newQueue(), refUpdates: newQueue() };
+      const queues = opened.get(gitDir) ?? {
+        downloads: newQueue(),
+        refUpdates: newQueue(),
+        twins: new LRUCache({ max: 100 }),
+      };
       opened.set(gitDir, queues);
       return cloneAt(gitDir, queues, remote);
     },
@@ -57,7 +62,7 @@ async function initialise(gitDir: string): Promise<void> {
   await rename(draft, gitDir);
 }
 
-function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote: Remote) {
+function cloneAt(gitDir: string, { downloads, refUpdates, twins }: WriteQueues, remote: Remote) {
   // An interrupted fetch can leave a commit without its files, so a ref written afterwards marks it as complete.
   const refOf = (commit: Sha): string => `refs/complete/${checkedSha(commit)}`;
   const isComplete = async (commit: Sha): Promise<boolean> =>
@@ -90,6 +95,13 @@ function cloneAt(gitDir: string, { downloads, refUpdates }: WriteQueues, remote:
         await download(gitDir, commit, remote, existsSync(wholeHistory) ? [] : [`--depth=${historyDepth}`]);
         await markComplete(commit);
       });
+    },
+    /** Notes that a commit of the remote has the same tree as one that was made in this clone. */
+    noteTwin: (commit: Sha, local: Sha): void => void twins.set(commit, local),
+    /** A commit with the same tree that needs no download, if there is one. */
+    async twinOf(commit: Sha): Promise<Sha | null> {
+      const twin = twins.get(commit);
+      return twin && (await isComplete(twin)) ? twin : null;
     },
     /** Gets all that came before a commit of the remote, with its tags. Later fetches do not cut the history again. */
     async fetchHistory(commit: Sha): Promise<void> {

@@ -10,7 +10,7 @@ import { send } from "./send.ts";
 import { type KeptTokens, keptTokens } from "./tokens.ts";
 
 /** `fence` is asked just before each write is sent. This and any request may throw `NoAccess` or `RateLimited`. */
-export type Connect = (repository: RepositoryRef, fence: () => Promise<void>) => Promise<Api>;
+export type Connect = (repository: RepositoryRef & { number?: number }, fence: () => Promise<void>) => Promise<Api>;
 
 type ConnectOptions = AppClient &
   PacerOptions & { identity(): Promise<Api["app"]>; owners: Owners; meter: Pick<Meter, "gitHubAnswered"> };
@@ -31,6 +31,7 @@ export function connectToGitHub(options: ConnectOptions): Connect & { forgetToke
   const { clock, secrets, meter } = options;
   const pacers = new Map<number, Pacer>();
   const minted: KeptTokens = new LRUCache({ max: 400 });
+  const minting = new Map<string, Promise<MintedToken>>();
   const answers = new LRUCache<string, { value: unknown }>({ max: 1000 });
 
   const connect: Connect = async (repository, fence) => {
@@ -53,10 +54,18 @@ export function connectToGitHub(options: ConnectOptions): Connect & { forgetToke
         throw refusal ? new NoAccess(`${message} ${refusal.reason}`) : new Error(message, { cause });
       });
     }
-    const tokens = keptTokens(minted, name, mint, clock);
-    const mintForGit = (): Promise<MintedToken> => pause.waitOut().then(() => mint({ contents: "read" }));
+    /** Requests that are made together wait for one token. */
+    function shared(key: string, begin: () => Promise<MintedToken>): Promise<MintedToken> {
+      const token = minting.get(key) ?? begin().finally(() => minting.delete(key));
+      minting.set(key, token);
+      return token;
+    }
+    const tokens = keptTokens(minted, name, () => shared(name, mint), clock);
+    const mintForGit = (): Promise<MintedToken> =>
+      shared(`${name}/read`, () => pause.waitOut().then(() => mint({ contents: "read" })));
     const onAnswer = (headers: unknown): void => meter.gitHubAnswered(installationId, headers);
-    const hook = send.bind(null, { pacer, tokens, clock, secrets, fence, onAnswer });
+    const issue = `${repositoryId}#${repository.number}`;
+    const hook = send.bind(null, { pacer, issue, tokens, clock, secrets, fence, onAnswer });
 
     return {
       octokit: serverOctokit(options, { authStrategy: () => ({ hook }) }),

@@ -1,10 +1,10 @@
-import PQueue from "p-queue";
-import { type Clock, RateLimited } from "../engine/ports.ts";
-import type { TimerStore } from "../store/timers.ts";
+import { LRUCache } from "lru-cache";
+import { RateLimited } from "../engine/ports.ts";
+import { Bucket, type SharedTime } from "./bucket.ts";
 import { rateLimitWait } from "./errors.ts";
 
 /** `content` is a new comment or pull request, which GitHub limits by the hour as well. A `reply` is content too. */
-export type WriteKind = "commit" | "content" | "reply" | "other";
+export type WriteKind = "reaction" | "commit" | "content" | "reply" | "other";
 
 const DEFAULT_WRITES_PER_MINUTE = 60;
 
@@ -14,23 +14,24 @@ const HOUR = 60 * MINUTE;
 /** The longest that a caller sleeps. It holds a worker meanwhile, and all installations share the workers. */
 export const MAX_SLEEP_MS = 5_000;
 
-/** A caller that comes back must find two tokens: some effects take two writes, such as a pull request without drafts. */
-const TOKENS_PER_RETURN = 2;
-
-/** Cap the delay: a webhook can wake a caller early, and it then books a second slot. */
-const LATEST_RETURN_MS = 5 * 60_000;
-
-type SharedTime = { timers: Pick<TimerStore, "read" | "advance">; clock: Clock };
+/** An issue that has asked for no write for this long goes to the end of the line. */
+const KEEPS_PLACE_MS = 2 * MINUTE;
 
 export type PacerOptions = SharedTime & { writesPerMinute: number };
 
-/** Keeps one installation within GitHub's secondary limits: a burst of 20, then one write a second, commits first. */
+/**
+ * Keeps one installation within GitHub's secondary limits: a burst of 20, then one write a second. Reactions go first.
+ * Then issues are served in the order in which they began to write, so that one is finished before the next, and
+ * within an issue commits go first.
+ */
 export class Pacer {
   readonly pause: Pause;
   readonly #writes: Bucket;
   readonly #content: Bucket;
   readonly #replies: Bucket;
   readonly #maxSleepMs: number;
+  readonly #places = new LRUCache<string, number>({ max: 10_000, ttl: KEEPS_PLACE_MS, updateAgeOnGet: true });
+  #lastPlace = 0;
 
   constructor(installationId: number, options: PacerOptions) {
     const scale = options.writesPerMinute / DEFAULT_WRITES_PER_MINUTE;
@@ -45,14 +46,16 @@ export class Pacer {
   }
 
   /** Resolves when the request may be sent, or throws `RateLimited` if that is far off. Reads wait only for a pause. */
-  async turn(write: WriteKind | null): Promise<void> {
+  async turn(write: WriteKind | null, issue = ""): Promise<void> {
     await this.pause.waitOut();
     if (write === null) return;
-    // A commit always waits: it has priority, and giving up would mean sending its blobs and tree again.
-    if (write === "commit") await this.#writes.take(1);
+    const place = this.#places.get(issue) ?? ++this.#lastPlace;
+    this.#places.set(issue, place);
+    // A commit always waits, since giving up would mean sending its blobs and tree again.
+    if (write === "commit") await this.#writes.take(place - 0.5, Number.POSITIVE_INFINITY);
     else {
-      const more = { reply: [this.#content, this.#replies], content: [this.#content], other: [] }[write];
-      await this.#takeSoon([...more, this.#writes]);
+      const more = { reply: [this.#content, this.#replies], content: [this.#content], reaction: [], other: [] }[write];
+      await this.#takeSoon([...more, this.#writes], write === "reaction" ? 0 : place);
     }
     await this.pause.waitOut();
   }
@@ -63,14 +66,14 @@ export class Pacer {
   }
 
   /** Takes a token from each, or from none. */
-  async #takeSoon(buckets: Bucket[]): Promise<void> {
+  async #takeSoon(buckets: Bucket[], place: number): Promise<void> {
     const states = await Promise.all(buckets.map(async (bucket) => ({ bucket, fullAt: await bucket.fullAt() })));
     // Nothing is awaited between measuring the lines and joining them, so callers that come together see each other.
     for (const { bucket, fullAt } of states) {
-      const wait = bucket.waitAtEndOfLine(fullAt);
+      const wait = bucket.waitAt(place, fullAt);
       if (wait > this.#maxSleepMs) throw new RateLimited(bucket.bookReturn(wait));
     }
-    await Promise.all(buckets.map((bucket) => bucket.take(0)));
+    await Promise.all(buckets.map((bucket) => bucket.take(place, 2 * this.#maxSleepMs)));
   }
 }
 
@@ -112,59 +115,5 @@ export class Pause {
       await this.extend(wait);
       throw new RateLimited(wait);
     });
-  }
-}
-
-/**
- * A token bucket, kept as the instant at which it is full again. A server reserves one token at a time, so a commit
- * waits behind at most one write of each server.
- */
-class Bucket {
-  readonly #name: string;
-  readonly #msPerToken: number;
-  readonly #msToFill: number;
-  readonly #time: SharedTime;
-  readonly #line = new PQueue({ concurrency: 1 });
-  #lastReturn = 0;
-
-  constructor(name: string, capacity: number, msPerToken: number, time: SharedTime) {
-    this.#name = name;
-    this.#msPerToken = msPerToken;
-    this.#msToFill = Math.max(1, capacity) * msPerToken;
-    this.#time = time;
-  }
-
-  fullAt(): Promise<number> {
-    return this.#time.timers.read(this.#name);
-  }
-
-  async isHalfFull(): Promise<boolean> {
-    return (await this.fullAt()) - this.#time.clock.now() <= this.#msToFill / 2;
-  }
-
-  /** How long one more caller would wait, if no other server took a token meanwhile. */
-  waitAtEndOfLine(fullAt: number): number {
-    return Math.max(0, fullAt - this.#time.clock.now()) + (this.#line.size + 1) * this.#msPerToken - this.#msToFill;
-  }
-
-  take(priority: number): Promise<void> {
-    const takeNext = async (): Promise<void> => {
-      const fullAt = await this.#time.timers.advance(this.#name, this.#time.clock.now(), this.#msPerToken);
-      const wait = fullAt - this.#msToFill - this.#time.clock.now();
-      if (wait > 0) await this.#time.clock.sleep(wait);
-    };
-    return this.#line.add(takeNext, { priority });
-  }
-
-  /**
-   * The delay after which a caller that cannot wait `ms` should try again. Each gets its own slot: every try costs a
-   * snapshot, and if many came back at once, all but one would be refused again. No token is reserved.
-   */
-  bookReturn(ms: number): number {
-    const now = this.#time.clock.now();
-    const earliest = now + ms + (TOKENS_PER_RETURN - 1) * this.#msPerToken;
-    const next = this.#lastReturn + TOKENS_PER_RETURN * this.#msPerToken;
-    this.#lastReturn = Math.max(earliest, Math.min(next, now + LATEST_RETURN_MS));
-    return this.#lastReturn - now;
   }
 }

@@ -68,15 +68,26 @@ function mutate({ octokit }: Api, mutation: string, field: string, id: string): 
   return octokit.graphql(`mutation ($id: ID!) { ${mutation}(input: { ${field}: $id }) { clientMutationId } }`, { id });
 }
 
-async function openPull({ octokit, at, app }: Api, effect: EffectOf<"open-pull">): Promise<number> {
-  const { branch: head, base, body } = effect;
+async function openPull(api: Api, effect: EffectOf<"open-pull">): Promise<number> {
+  const { octokit, at, app } = api;
+  const { branch: head } = effect;
+  if (effect.isFirst) {
+    // The read that showed none may have lagged.
+    const exists = (error: Error): null | Promise<never> =>
+      /already exists/i.test(error.message) ? null : Promise.reject(error);
+    const created = await createPull(api, effect).catch(exists);
+    if (created !== null) return created;
+  }
   // A closed one counts too: if a person closed it before the app knew its number, that ends the run.
   const existing = await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${head}`, state: "all" });
   const ours = existing.data.find(
     ({ user, created_at }) => user?.login === `${app.slug}[bot]` && compareTimes(created_at, effect.since) >= 0,
   );
-  if (ours) return ours.number;
+  return ours?.number ?? createPull(api, effect);
+}
 
+async function createPull({ octokit, at }: Api, effect: EffectOf<"open-pull">): Promise<number> {
+  const { branch: head, base, body } = effect;
   try {
     return (await octokit.rest.pulls.create({ ...at, head, base, body, title: effect.title, draft: true })).data.number;
   } catch (error) {

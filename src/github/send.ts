@@ -12,6 +12,8 @@ export type LateParameters = () => Promise<object | null>;
 
 type Sender = {
   pacer: Pacer;
+  /** Whose request it is. */
+  issue: string;
   tokens: Tokens;
   clock: Clock;
   secrets: Secrets;
@@ -43,13 +45,13 @@ const nestingFields = new Set(["output", "annotations", "comments"]);
  * it was made. A rate limit that is not over soon is thrown as `RateLimited`.
  */
 export async function send(
-  { pacer, tokens, clock, secrets, fence, onAnswer }: Sender,
+  { pacer, issue, tokens, clock, secrets, fence, onAnswer }: Sender,
   request: (options: RequestOptions) => Promise<GitHubAnswer>,
   options: RequestOptions,
 ): Promise<GitHubAnswer> {
   const write = classify(options);
   for (let tries = 1; ; tries++) {
-    await pacer.turn(write);
+    await pacer.turn(write, issue);
     const late = await options.request?.lateParameters?.();
     // Octokit's plugins expect an answer, even to a write that was not needed.
     if (late === null) return { status: 304, headers: {} };
@@ -91,6 +93,7 @@ function classify({ method, url, query }: RequestOptions): WriteKind | null {
     return query.includes("updateRefs") ? "commit" : query.includes("addPullRequestReview") ? "content" : "other";
   }
   if (/\/git\/|\/merges$/.test(url)) return "commit";
+  if (url.endsWith("/reactions")) return "reaction";
   if (method === "POST" && url.endsWith("/replies")) return "reply";
   return method === "POST" && /\/(?:comments|pulls|reviews)$/.test(url) ? "content" : "other";
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { settingsPath } from "../config/settings.ts";
 import { forcePushesField, forcePushesSchema } from "./repository.ts";
 
 const written = "fullDatabaseId url body lastEditedAt author { __typename login }";
@@ -18,9 +19,13 @@ export const snapshotQuery = `query Snapshot(
   $owner: String!, $repo: String!, $issue: Int!, $branch: String!, $hasBranch: Boolean!, $pull: Int!, $hasPull: Boolean!
 ) {
   repository(owner: $owner, name: $repo) {
-    url
+    id url
     defaultBranchRef { name target { oid } }
-    ref(qualifiedName: $branch) @include(if: $hasBranch) { name target { oid } }
+    settings: object(expression: "HEAD:${settingsPath}") { oid }
+    ref(qualifiedName: $branch) @include(if: $hasBranch) {
+      name target { oid }
+      associatedPullRequests(first: 1) @skip(if: $hasPull) { totalCount }
+    }
     issue(number: $issue) {
       id state title body author { __typename login }
       labels(first: 100) { nodes { name } }
@@ -66,7 +71,8 @@ function paged<Item>(owner: string, name: string, fields: string, item: z.ZodTyp
 
 const id = z.coerce.number();
 const author = z.object({ __typename: z.string(), login: z.string() }).nullable();
-const ref = z.object({ name: z.string(), target: z.object({ oid: z.string() }) }).nullish();
+const namedCommit = z.object({ name: z.string(), target: z.object({ oid: z.string() }) });
+const ref = namedCommit.nullish();
 const writtenSchema = z.object({
   fullDatabaseId: id,
   url: z.string(),
@@ -132,9 +138,11 @@ export const linkedSchema = z.object({ repository: z.object({ linked: linked.nul
 
 export const snapshotSchema = z.object({
   repository: z.object({
+    id: z.string(),
     url: z.string(),
     defaultBranchRef: ref,
-    ref,
+    settings: z.object({ oid: z.string() }).nullable(),
+    ref: namedCommit.extend({ associatedPullRequests: z.object({ totalCount: z.number() }).optional() }).nullish(),
     issue: issueSchema.nullable(),
     pullRequest: pullSchema.nullish(),
   }),

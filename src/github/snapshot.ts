@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { defaultSettings } from "../config/repository-settings.ts";
+import type { Settings } from "../config/settings.ts";
 import { NoAccess } from "../engine/ports.ts";
 import type { Sha } from "../git/objects.ts";
 import type { Intent } from "../run/intent.ts";
@@ -26,24 +28,47 @@ export async function readSnapshot(
   api: Api,
   issue: number,
   run: Pick<Intent, "branch" | "pull" | "planPath"> | null,
+  expectedHead: Sha | null = null,
 ): Promise<Omit<Snapshot, "otherPlans">> {
   const ofBranch = { branch: `refs/heads/${run?.branch ?? ""}`, hasBranch: run !== null };
   const ofPull = { pull: run?.pull ?? 0, hasPull: typeof run?.pull === "number" };
   const variables = { ...api.at, issue, ...ofBranch, ...ofPull };
-  const answer = await api.octokit.graphql(query.snapshotQuery, variables).catch(withoutMissingIssue);
-  const { url, defaultBranchRef, ref, pullRequest, ...repository } = query.snapshotSchema.parse(answer).repository;
+  const seen = await lastSeenOf(api);
+  const [answer] = await Promise.all([
+    api.octokit.graphql(query.snapshotQuery, variables).catch(withoutMissingIssue),
+    // Its answers are remembered, so if the guess is right they cost no further wait.
+    run && expectedHead && seen.base && readBranch(api, expectedHead, seen.base, run.planPath).catch(() => null),
+  ]);
+  const { id, url, defaultBranchRef, ref, pullRequest, ...repository } = query.snapshotSchema.parse(answer).repository;
+  await api.remember("addresses", async () => ({ cloneUrl: `${url}.git`, nodeId: id }));
 
-  const toBranch = (found: typeof ref): Snapshot["defaultBranch"] =>
+  const toBranch = (found: typeof defaultBranchRef): Snapshot["defaultBranch"] =>
     found ? { name: found.name, head: found.target.oid } : null;
   const defaultBranch = toBranch(defaultBranchRef);
   const base = toBranch(pullRequest?.baseRef) ?? defaultBranch;
   const [settingsFile, issueNow, branch, pull] = await Promise.all([
-    readSettings(api, defaultBranch?.head ?? null),
+    readSettings(api, (repository.settings && defaultBranch?.head) ?? null),
     readIssue(api, repository.issue),
     run && ref && base ? readBranch(api, ref.target.oid, base, run.planPath) : null,
     pullRequest ? readPull(api, pullRequest, base?.head) : null,
   ]);
-  return { repositoryUrl: url, appName: api.app.slug, defaultBranch, settingsFile, issue: issueNow, branch, pull };
+  Object.assign(seen, { base, settings: settingsFile.settings });
+  const pulls = ref?.associatedPullRequests;
+  const withPulls = branch && pulls ? { ...branch, hasPulls: pulls.totalCount > 0 } : branch;
+  return {
+    repositoryUrl: url,
+    appName: api.app.slug,
+    defaultBranch,
+    settingsFile,
+    issue: issueNow,
+    branch: withPulls,
+    pull,
+  };
+}
+
+/** What the repository's latest snapshot showed. It only serves to guess which reads will be needed. */
+export function lastSeenOf(api: Api): Promise<{ base: Snapshot["defaultBranch"]; settings: Settings }> {
+  return api.remember("last-seen", async () => ({ base: null, settings: defaultSettings }));
 }
 
 export async function readLinked(api: Api, number: number): Promise<LinkedNow | null> {

@@ -5,12 +5,13 @@ import { covers } from "../plan/planned-files.ts";
 import { missingIn } from "../project/missing.ts";
 import { type CommandResult, passed } from "../run/command-result.ts";
 import type { VerifyJob } from "../run/job.ts";
-import type { Outcome, Verified } from "../run/result.ts";
+import type { Outcome, Patch, Verified } from "../run/result.ts";
 import type { SetupReport } from "../run/setup-report.ts";
 import { applyStored, howToInstall, onCleanCheckout, type SetUpWorkspace, SetupFault } from "./checkout.ts";
 import { type JobContext, JobFault } from "./context.ts";
 import { beginMerge, sidesOf } from "./merge.ts";
 import { preflight } from "./preflight.ts";
+import { type EarlyProbe, probeEarly } from "./proof/early-probe.ts";
 import { proveAgainst } from "./proof/prove.ts";
 import { runApproved, runCommands } from "./proof/trial.ts";
 
@@ -21,6 +22,7 @@ type CommandRuns = Pick<Verified, "runs" | "flaky" | "setup" | "proof" | "oldTes
  * model left in its own workspace, such as an ignored file or an edited dependency, can make them pass.
  */
 export async function verify(job: VerifyJob, context: JobContext): Promise<Outcome> {
+  if (job.under?.length) return verifyStacked(job, job.under, context);
   const { clone } = context;
   const { commit, patch, byHand } = job;
   await clone.fetch(commit);
@@ -41,8 +43,24 @@ export async function verify(job: VerifyJob, context: JobContext): Promise<Outco
   };
 }
 
+async function verifyStacked(job: VerifyJob, under: Patch[], context: JobContext): Promise<Outcome> {
+  const stack = { kind: "stacked", commit: job.commit, under: under.map(({ id }) => id) } as const;
+  let { commit } = job;
+  for (const patch of under) {
+    const applied = await applyStored(context, patch, commit);
+    if (applied.kind !== "applied") return { ...stack, outcome: null };
+    commit = applied.commit;
+  }
+  const outcome = await verify({ ...job, commit, under: [] }, context);
+  return { ...stack, outcome: outcome.kind === "verified" || outcome.kind === "conflict" ? outcome : null };
+}
+
 async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise<CommandRuns> {
   async function runAndProve(workspace: SetUpWorkspace): Promise<CommandRuns> {
+    const early = probeEarly(context, job, target);
+    return runBeside(workspace, early).finally(early.cancel);
+  }
+  async function runBeside(workspace: SetUpWorkspace, early: EarlyProbe): Promise<CommandRuns> {
     const setup = workspace.report;
     const broken = job.patch ? await brokenSetup(context, job.commit, setup) : [];
     if (broken.length > 0) return { runs: broken, flaky: [], setup };
@@ -55,7 +73,7 @@ async function runAll(job: VerifyJob, context: JobContext, target: Sha): Promise
       runs,
       flaky,
       setup,
-      ...(await proveAgainst(parents, context, workspace, job.prove, { commit: target, runs })),
+      ...(await proveAgainst(parents, context, workspace, job.prove, { commit: target, runs, early })),
     };
   }
   const run = (): Promise<CommandRuns | SetupFault> =>

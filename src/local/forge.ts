@@ -57,8 +57,7 @@ export function localForge(session: Session, work: LocalWork): Forge {
     listChecks: async () => [],
     perform: async () => ({ kind: "done", value: null }),
     show: async () => ({ kind: "done", value: null }),
-    // The terminal shows each step as it happens.
-    hasRoom: async () => false,
+    hasRoom: async () => true,
     openClone: async () => clone,
     branch: () => work.branch,
   };

@@ -198,3 +198,8 @@ function asksForHistory({ texts }: ProjectFiles, actions: CiAction[]): boolean {
     Object.values(texts).some((text) => versionFromTags.test(text))
   );
 }
+
+/** Whether what setup leaves may depend on the source files. */
+export function buildsSources({ build, inputs }: Setup): boolean {
+  return build.length > 0 || inputs === "all";
+}

@@ -15,6 +15,7 @@ export function jobTitle(job: Job): string {
     case "change":
       return job.attempt > 1 ? `${nameOf(job)}, attempt ${job.attempt}` : nameOf(job);
     case "verify":
+      if (job.under?.length) return "Verify a change on top of those ahead of it";
       return job.patch ? "Verify a change" : `Run the plan's commands on ${short(job.commit)}`;
     case "probe":
       return "Try further probes";
@@ -78,6 +79,8 @@ export function describeOutcome(outcome: Outcome): string {
       const failed = outcome.runs.find((run) => !passed(run));
       return failed ? `failed: ${failed.command}` : "passed";
     }
+    case "stacked":
+      return outcome.outcome ? describeOutcome(outcome.outcome) : "those ahead of it conflict";
     case "surveyed":
       return "done";
     case "landed":

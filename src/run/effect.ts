@@ -17,6 +17,8 @@ export type Effect = { key: string } & (
       kind: "open-pull";
       branch: string;
       since: Timestamp;
+      /** The branch is known to have none. */
+      isFirst: boolean;
       base: string;
       title: string;
       titleIfNoDrafts: string;

@@ -103,6 +103,8 @@ const verify = job.extend({
   kind: z.literal("verify"),
   commit: z.string(),
   patch: patchSchema.nullable(),
+  /** The changes that are to land on `commit` first, in order. With any, the result is `stacked`. */
+  under: patchSchema.array().optional(),
   commands: z.string().array(),
   /** If the commands pass, also run the patch's old tests and probes. */
   prove: proofOrder.optional(),

@@ -114,6 +114,17 @@ const verified = z.object({
   withoutChange: z.enum(["fails", "passes"]).nullable().optional(),
 });
 
+/** The patch does not apply to the commit that it was to be verified on or land on. */
+const conflict = z.object({ kind: z.literal("conflict"), change: z.string(), paths: z.string().array() });
+
+/** A verification on top of changes that had not landed. It counts only once they have. Null if those conflict. */
+const stacked = z.object({
+  kind: z.literal("stacked"),
+  commit: z.string(),
+  under: z.string().array(),
+  outcome: z.discriminatedUnion("kind", [verified, conflict]).nullable(),
+});
+
 export type Probed = z.infer<typeof probed>;
 const probed = z.object({ kind: z.literal("probed"), results: probeResultSchema.array() });
 
@@ -165,8 +176,8 @@ const outcomeSchema = z.discriminatedUnion("kind", [
   verified,
   probed,
   reviewed,
-  // The patch does not apply to the commit that it was to be verified on or land on.
-  z.object({ kind: z.literal("conflict"), change: z.string(), paths: z.string().array() }),
+  conflict,
+  stacked,
   // The app looked whether a person had done the task by hand, and nobody had.
   z.object({ kind: z.literal("untouched") }),
   committed,

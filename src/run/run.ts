@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Sha } from "../git/objects.ts";
-import { covers } from "../plan/planned-files.ts";
 import { type Intent, requestSchema } from "./intent.ts";
 import { type IssueRef, issueTextSchema } from "./issue.ts";
 import type { Job } from "./job.ts";
@@ -100,7 +99,7 @@ export function wasMarkedReady({ run, effectsDone }: RunRecord, approvalNumber =
   return [...effectsDone].some(([key, refusal]) => refusal === null && key.startsWith(readyKey(run, approvalNumber)));
 }
 
-export function resultsOf<Kind extends Result["kind"]>(run: Run, kind: Kind): ResultOf<Kind>[] {
+export function resultsOf<Kind extends Result["kind"]>(run: Pick<Run, "results">, kind: Kind): ResultOf<Kind>[] {
   return run.results.filter((result): result is ResultOf<Kind> => result.kind === kind);
 }
 
@@ -151,10 +150,3 @@ export type PastStart = {
   ending: { at: number; outcome: string } | null;
   usage: Usage;
 };
-
-/** Either side may hold globs. */
-export function overlap(some: string[], others: string[]): boolean {
-  const reaches = (from: string[], to: string[]): boolean =>
-    from.some((path) => to.some((other) => covers({ action: "edit", path }, other)));
-  return reaches(some, others) || reaches(others, some);
-}

@@ -6,12 +6,13 @@ import type { CiFailure } from "./ci.ts";
 import type { CommandResult } from "./command-result.ts";
 import type { Approval, Choice, Ending, Round, Verdict } from "./intent.ts";
 import type { Login } from "./issue.ts";
-import type { Defect, Job, ProbeJob } from "./job.ts";
+import type { Defect, Job, ProbeJob, VerifyJob } from "./job.ts";
 import type {
   Changed,
   FailedAttempt,
   Fault,
   MergeTried,
+  Patch,
   Planned,
   PlannerQuestion,
   Reviewed,
@@ -124,7 +125,8 @@ export type Progress =
       state: "running";
       step: "changing" | "verifying" | "verifying-push" | "landing";
       job: Job;
-      passedAt: number | null;
+      /** Once the change is written. `at` orders the queue, and `onHead` verifies the change on the head. */
+      queued?: { at: number; patch: Patch; onHead: VerifyJob };
     }
   | {
       state: "verified";

@@ -16,7 +16,7 @@ export type Snapshot = {
   issue: IssueText & { open: boolean; gone: boolean; labels: string[]; comments: Comment[] };
   branch: Branch | null;
   pull: Pull | null;
-  /** The repository's other live runs. */
+  /** The repository's other live runs whose plans touch the same files. */
   otherPlans: { pull: number; paths: string[] }[];
   /** Read only while a plan waits for the approval of a team: which of those teams each approver is in. */
   teams?: Record<Login, string[]>;
@@ -53,6 +53,8 @@ export type Branch = {
   behind: boolean;
   changedOnBase: string[];
   plan: PlanFile | null;
+  /** Whether any pull request, open or not, is from a branch of this name. Asked only while the run has none. */
+  hasPulls?: boolean;
 };
 
 /** `text` is null if the file is not readable text. */

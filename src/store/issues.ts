@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Intent } from "../run/intent.ts";
 import type { IssueKey, IssueRef } from "../run/issue.ts";
+import { indexOfPlans, type OpenPlan } from "../run/overlap.ts";
 import { BEFORE_ANY_RUN, type IssueRecord, type Run } from "../run/run.ts";
 import type { Status } from "../run/status.ts";
 import { type BeginResult, markDue, notYet, OVERDUE_BATCH } from "./due.ts";
@@ -11,11 +13,25 @@ import { readResults } from "./jobs.ts";
 import { Pass } from "./pass.ts";
 import { readConsistently, select } from "./rows.ts";
 import { type Db, StorePart, type Tables } from "./tables.ts";
+import { TimerStore } from "./timers.ts";
 
 export type LiveRun = { issue: IssueRef; number: number; intent: Intent };
 
 /** What `decide` keeps about each issue and its runs. It is changed through a `Pass`. */
 export class IssueStore extends StorePart {
+  /** By repository and version. They expire in case a server died between changing a plan and saying so. */
+  readonly #plans = new LRUCache<string, ReturnType<typeof indexOfPlans>, number>({
+    max: 100,
+    ttl: 60_000,
+    ignoreFetchAbort: true,
+    fetchMethod: async (_key, _stale, { context: repositoryId }) =>
+      indexOfPlans(
+        (await this.liveRuns(repositoryId)).flatMap(({ issue, intent: { pull, observed } }) =>
+          pull === null ? [] : { issue: issue.number, pull, paths: observed.plannedPaths },
+        ),
+      ),
+  });
+
   /** Begins a pass if one is due. It takes over from any other pass, whose server the queue presumes dead. */
   async begin(key: IssueKey): Promise<BeginResult<Pass>> {
     const holder = randomUUID();
@@ -87,6 +103,17 @@ export class IssueStore extends StorePart {
       intent: formats.intent.read(intent, `${key}/${number}`),
     });
     return readEach(rows, read, onUnreadable);
+  }
+
+  /** The repository's open plans that overlap `paths`. A sweep asks this for each of them, so they are read only once. */
+  async plansTouching(repositoryId: number, paths: string[]): Promise<OpenPlan[]> {
+    const version = await new TimerStore(this.db, this.clock).read(`plans/${repositoryId}`);
+    return (await this.#plans.forceFetch(`${repositoryId} ${version}`, { context: repositoryId }))(paths);
+  }
+
+  /** Tells every server that `plansTouching` has changed. */
+  async notePlansChanged(repositoryId: number): Promise<void> {
+    await new TimerStore(this.db, this.clock).advance(`plans/${repositoryId}`, this.clock.now(), 1);
   }
 
   /** The issues that are unsettled, or have a live run or a job. `only` narrows the search to one. */

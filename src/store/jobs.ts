@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Checkpoint } from "../jobs/checkpoint.ts";
 import { type IssueKey, issueKey } from "../run/issue.ts";
-import type { Order } from "../run/job.ts";
+import type { Job, Order } from "../run/job.ts";
 import { type Committed, type JobKey, movedBranch, type Outcome, type Result } from "../run/result.ts";
 import type { Delay } from "../run/run.ts";
 import { type BeginResult, markDue, notYet, OVERDUE_BATCH, withIssueLocked } from "./due.ts";
@@ -10,32 +10,47 @@ import { formats } from "./formats.ts";
 import { plus, select, update, upsert } from "./rows.ts";
 import { type Db, type StoreClock, StorePart } from "./tables.ts";
 
+export type WantedJob = Pick<Job, "key" | "kind">;
+
+/** Begins the token of a start on the spare worker. */
+const SPARE = "spare ";
+
 /** The jobs that are wanted, and what jobs have produced. A job adds to that through its `JobStart`. */
 export class JobStore extends StorePart {
   /**
    * Starts the job if it is due, and takes over from any earlier start. The start is counted before any work is done,
-   * so that a job that kills the process cannot do so for ever.
+   * so that a job that kills the process cannot do so for ever. A planner is offered to the spare worker too, on a queue
+   * of its own, so neither of the two takes over from the other.
    */
-  async start(key: JobKey): Promise<BeginResult<JobStart>> {
-    const holder = randomUUID();
+  async start(key: JobKey, isSpare = false): Promise<BeginResult<JobStart>> {
+    const holder = (isSpare ? SPARE : "") + randomUUID();
+    const now = this.clock.now();
     const row = await this.db
       .updateTable("jobs")
       .set({ holder, starts: plus("jobs.starts", 1) })
       .where("key", "=", key)
-      .where("due_at", "<=", this.clock.now())
+      .where("due_at", "<=", now)
+      .where((row) => row.or([row("holder", "is", null), row("holder", isSpare ? "like" : "not like", `${SPARE}%`)]))
       .returning(["job_order", "starts", "delay"])
       .executeTakeFirst();
-    if (!row) return notYet(await select(this.db, "jobs", { key }).executeTakeFirst(), this.clock.now());
+    if (!row)
+      return notYet(
+        await select(this.db, "jobs", { key })
+          .where((row) => row.or([row("holder", "is", null), row("due_at", ">", now)]))
+          .executeTakeFirst(),
+        now,
+      );
     const order = formats.order.read(row.job_order, key);
     const delay = row.delay === null ? null : formats.delay.read(row.delay, key);
     return { kind: "begun", held: new JobStart(this.db, this.clock, { order, number: row.starts, holder, delay }) };
   }
 
   /** Those that nobody has started although they have been due for `ms` or longer, oldest first. */
-  async overdue(ms: number): Promise<JobKey[]> {
-    const waiting = this.db.selectFrom("jobs").select("key").where("holder", "is", null);
+  async overdue(ms: number): Promise<WantedJob[]> {
+    const waiting = this.db.selectFrom("jobs").select(["key", "job_order"]).where("holder", "is", null);
     const due = waiting.where("due_at", "<=", this.clock.now() - ms);
-    return (await due.orderBy("due_at").limit(OVERDUE_BATCH).execute()).map(({ key }) => key);
+    const rows = await due.orderBy("due_at").limit(OVERDUE_BATCH).execute();
+    return readEach(rows, ({ key, job_order }) => ({ key, kind: formats.order.read(job_order, key).job.kind }));
   }
 
   results(key: IssueKey, run: number): Promise<Result[]> {

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { pino } from "pino";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { createWorkers } from "../../src/engine/engine.ts";
+import { createWorkers } from "../../src/engine/workers.ts";
+import { assess } from "../../src/run/assess/assess.ts";
 import { createInProcessQueue } from "../../src/store/queue/in-process.ts";
 import { openSqlite, sqliteDialect } from "../../src/store/sqlite.ts";
 import { openStore } from "../../src/store/store.ts";
+import { planning } from "../run/facts.ts";
 import { aPass, key, order, sawNothing } from "../store/stores.ts";
 import { gate, until } from "../world/until.ts";
 import { portsFor } from "./ports.ts";
@@ -30,7 +32,7 @@ function aServer(limits = {}) {
   onTestFinished(workers.stop);
   const wants = async (...orders) =>
     workers.jobsChanged(
-      orders.map(({ job }) => job.key),
+      orders.map(({ job }) => job),
       await (await aPass(store)).setJobs(orders, sawNothing),
     );
   return { ...workers, wants };
@@ -73,7 +75,7 @@ test("a stop gives the start back at once, even if the job is slow to wind down"
 test("a job that was started five times is not started again", async () => {
   await (await aPass(store)).setJobs([order("a")], sawNothing);
   for (let crashes = 0; crashes < 5; crashes++) await store.jobs.start("a");
-  aServer().jobsChanged(["a"], []);
+  aServer().jobsChanged([order("a").job], []);
   expect((await firstResult()).message).toMatch(/started 5 times/);
   expect(runJob).not.toHaveBeenCalled();
 });
@@ -114,4 +116,25 @@ test("the day's tokens, counted as billed, are shared by all runs and servers", 
   expect([await store.spending.today(), await store.spending.ofRun(order("a", 1))]).toEqual([100, 100]);
   await aServer({ tokensPerDay: 100 }).wants(order("b", 2));
   expect((await firstResult(2)).message).toContain("PLANFIRST_MAX_TOKENS_PER_DAY");
+});
+
+test("while other jobs fill every worker, one planner runs beside them, and each planner runs once", async () => {
+  const [task, planner] = [gate(), gate()];
+  runJob.mockImplementation(({ kind }) => (kind === "plan" ? planner : task).pass().then(() => done));
+  const orderOf = (job) => ({ ...order(job.key), job });
+  const [plan] = assess(planning()).jobs;
+  const orders = [
+    { kind: "survey", key: "task", commit: "c", files: [] },
+    { ...plan, key: "first" },
+    { ...plan, key: "second" },
+  ].map(orderOf);
+  await aServer({ jobs: 1 }).wants(...orders);
+  await planner.reached;
+  expect(runJob.mock.calls.map(([{ key }]) => key)).toEqual(["task", "first"]);
+
+  task.open();
+  await until("the second planner runs", () => runJob.mock.calls.length === 3);
+  planner.open();
+  await until("all have ended", async () => (await store.jobs.results(key, 1)).length === 3);
+  expect(runJob.mock.calls.map(([{ key }]) => key)).toEqual(["task", "first", "second"]);
 });

@@ -55,7 +55,7 @@ test("a commit goes ahead of the writes that wait", async () => {
   await setImmediate();
   asleep.open();
   await Promise.all([...others, commit]);
-  expect(order).toEqual(["other", "commit", "other", "other"]);
+  expect(order).toEqual(["commit", "other", "other", "other"]);
 });
 
 test("a pause holds an installation's reads too, on every server, and a shorter one does not end it", async () => {
@@ -118,4 +118,27 @@ test("there is room for writes that can wait until half of the burst is used, an
   await busy.turn("other");
   await paused.pause.extend(1_000);
   expect([await busy.hasRoom(), await paused.hasRoom()]).toEqual([false, false]);
+});
+
+test("a reaction goes first, and then the issue that began to write first, even before another's commit", async () => {
+  const { clock, pacer: aPacer } = await servers();
+  const [pacer, asleep] = [aPacer(), gate()];
+  for (let taken = 0; taken < 20; taken++) await pacer.turn("other", "first");
+  clock.sleep = asleep.pass;
+  const order = [];
+  const writes = ["other second", "commit second", "other first", "reaction third"];
+  const turns = writes.map((each) => pacer.turn(...each.split(" ")).then(() => order.push(each)));
+  await asleep.reached;
+  await setImmediate();
+  asleep.open();
+  await Promise.all(turns);
+  expect(order).toEqual(writes.toReversed());
+});
+
+test("a write that many commits overtake is put off, and holds no worker", async () => {
+  const pacer = (await servers()).pacer();
+  await takeTurns(pacer, 20, "other");
+  const other = putOffBy(pacer.turn("other"));
+  await Promise.all(Array.from({ length: 16 }, () => pacer.turn("commit")));
+  expect(await other).toBeGreaterThan(10_000);
 });

@@ -193,6 +193,10 @@ export function changed(job, rest = {}): Outcome {
 }
 
 export function verified(job, exitCode = 0): Outcome {
+  if (job.under?.length) {
+    const under = job.under.map(({ id }) => id);
+    return { kind: "stacked", commit: job.commit, under, outcome: verified({ ...job, under: [] }, exitCode) };
+  }
   const output = exitCode === 0 ? "ok\n" : "AssertionError: 'hi' == 'HI'\n";
   return {
     kind: "verified",

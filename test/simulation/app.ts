@@ -48,7 +48,7 @@ export class App {
     jobsChanged: (wanted, dropped) => {
       // A job on another server does not hear at once that it was dropped.
       for (const key of dropped) if (this.world.random.chance(0.5)) this.#running.get(key)?.cancel.abort();
-      for (const key of wanted) this.#wake(key);
+      for (const { key } of wanted) this.#wake(key);
     },
   };
 

@@ -47,6 +47,7 @@ export function fakeForge(world: World, worker: Worker, fence: () => Promise<voi
     listChecks: (sha) => read((gitHub) => listChecks(gitHub, sha)),
     perform: (_, effect) => write(() => perform(world, effect)),
     show: (update) => write(() => show(world, update)),
+    hasRoom: async () => world.calm || world.random.chance(0.9),
     openClone: async () => fakeClone(world),
     branch(name) {
       const branchIn = ({ branches }: GitHubCopy) => branches.find((branch) => branch.name === name);
@@ -73,6 +74,8 @@ function fakeClone(world: World) {
   const treeOf = (sha: string) => commits.get(sha).tree;
   return {
     fetch() {},
+    noteTwin() {},
+    twinOf: () => null,
     treeOf: (sha: string) => objects.id(treeOf(sha)),
     patchFile: (sha: string, path: string) =>
       Buffer.from(JSON.stringify({ from: treeOf(sha), to: withFiles(treeOf(sha), { [path]: undefined }) })),

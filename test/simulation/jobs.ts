@@ -31,7 +31,7 @@ export async function runJob(world: World, worker: Worker, job: Job, context: Jo
     case "change":
       return change(world, worker, job, context);
     case "verify":
-      return verify(world, job, context);
+      return (job.under?.length ? verifyStacked : verify)(world, job, context);
     case "land":
       return land(job, context);
     case "catch-up":
@@ -159,6 +159,16 @@ async function change(world: World, worker: Worker, job: ChangeJob, context: Job
     paths: Object.keys(files),
     tree: world.objects.id(withFiles(tree, files)),
     ...{ setupPatch: null, summary: "Done.", reasons: [], memory: [], lines: 1, diff: "" },
+  };
+}
+
+async function verifyStacked(world: World, job: VerifyJob, context: JobContext): Promise<Outcome> {
+  const stack = { kind: "stacked", commit: job.commit, under: job.under.map(({ id }) => id) } as const;
+  let { tree } = world.commits.get(job.commit);
+  for (const { id } of job.under) tree &&= applied(JSON.parse(String(await context.patches.load(id))), tree);
+  return {
+    ...stack,
+    outcome: tree && (await verify(world, { ...job, commit: world.commit([], tree, "git").sha }, context)),
   };
 }
 

@@ -224,7 +224,7 @@ onBothStores((open) => {
     expect([await store.jobs.start("a"), await store.jobs.overdue(0)]).toEqual([{ kind: "later", ms: 1000 }, []]);
 
     wait(1000);
-    expect(await store.jobs.overdue(0)).toEqual(["a"]);
+    expect(await store.jobs.overdue(0)).toEqual([{ key: "a", kind: "catch-up" }]);
     await (await start("a")).release({ retryInMs: 0, counts: false });
     expect((await start("a")).number).toBe(2);
   });

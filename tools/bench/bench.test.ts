@@ -14,6 +14,10 @@ test("a three-task run stays within its requests, and the app's own events cause
   });
 });
 
+test("tasks that share a file are each written once", async () => {
+  expect(await rows.overlap(inject("planfirst"), { counts: [3] })).toMatchObject([{ value: 3 }]);
+});
+
 test("a timed row gives figures beside its baseline, and no acknowledged webhook is lost in a kill", async () => {
   const figures = await webhooks(inject("planfirst"), { issues: 2, warmUpMs: 0, ms: 300 });
 

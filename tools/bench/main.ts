@@ -12,9 +12,15 @@ const program = new Command("npm run bench --")
   )
   .addArgument(new Argument("[row...]", "all of them, if none is named").choices(Object.keys(rows)))
   .option("--json", "print one JSON object at the end, in place of the table")
+  .option(
+    "--repository <git dir>",
+    "for the row replay, which is skipped without one. Its code runs outside the sandbox too",
+  )
+  .option("--from <revision>", "for that row, the newest commit to look at")
+  .option("--verify <command>", "for that row, the task's command; {tests} stands for its test files")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
-const { json } = program.opts();
+const { json, ...options } = program.opts();
 if (bubblewrapMissing) program.error(`The benchmark needs Linux with bubblewrap. ${bubblewrapMissing}`);
 
 const machine = {
@@ -34,7 +40,7 @@ const build = await buildServer();
 const results = [];
 for (const row of program.args.length > 0 ? program.args : Object.keys(rows)) {
   const began = performance.now();
-  const result = await rows[row](build.main).then(
+  const result = await rows[row](build.main, options).then(
     (figures) => ({ figures: figures.map(judge), error: null }),
     (error) => ({ figures: [], error: error.message }),
   );

@@ -18,20 +18,21 @@ export function repositoryOf(count: number) {
 }
 
 /** Each task adds a module and its test. With several, the last needs all the others. */
-export function planOf(taskCount: number, folder = "steps") {
+export function planOf(taskCount: number, folder = "steps", { lastNeedsAll = true } = {}) {
   const ids = Array.from({ length: taskCount }, (_, index) => `T${index + 1}`);
   const tasks = ids.map((id, index) => {
-    const needs = index > 0 && index === taskCount - 1 ? `- Depends on: ${ids.slice(0, -1).join(", ")}\n` : "";
+    const needs =
+      lastNeedsAll && index > 0 && index === taskCount - 1 ? `- Depends on: ${ids.slice(0, -1).join(", ")}\n` : "";
     const files = `- Create: \`src/${folder}/${id}.js\`\n- Create: \`test/${folder}/${id}.test.js\`\n`;
     return `### ${id}: Add step ${index + 1}\n\nName the step.\n\n${files}${needs}- Estimate: 20 lines\n- Verify: \`node test/${folder}/${id}.test.js\`\n\n`;
   });
   return sample.plan.replace(/### T1.*(?=## Verification)/s, tasks.join(""));
 }
 
-export function solutionOf(id: string, imports = "") {
+export function solutionOf(id: string, imports = "", folder = "steps") {
   return {
-    [`src/steps/${id}.js`]: `${imports}export const name = "${id}";\n`,
-    [`test/steps/${id}.test.js`]: `import assert from "node:assert";\nimport { name } from "../../src/steps/${id}.js";\n\nassert.equal(name, "${id}");\n`,
+    [`src/${folder}/${id}.js`]: `${imports}export const name = "${id}";\n`,
+    [`test/${folder}/${id}.test.js`]: `import assert from "node:assert";\nimport { name } from "../../src/${folder}/${id}.js";\n\nassert.equal(name, "${id}");\n`,
   };
 }
 
@@ -64,4 +65,15 @@ export const solves = (conversation: Conversation) => writesFiles(solutionOf(tas
 
 export function slow(ms: number, script: Script): Script {
   return (conversation) => sleep(ms).then(() => script(conversation));
+}
+
+/** The sample repository with one suite, which waits and then runs every task's test, and a plan whose every command it is. */
+export function withSuite(ms: number, taskCount: number) {
+  const suite = `import { existsSync, readdirSync } from "node:fs";
+await new Promise((resolve) => setTimeout(resolve, ${ms}));
+for (const name of existsSync("test/steps") ? readdirSync("test/steps") : []) await import("./steps/" + name);\n`;
+  return {
+    files: { ...sample.files, "test/suite.js": suite },
+    planner: submits(planOf(taskCount).replace(/Verify: `.*`/g, "Verify: `node test/suite.js`")),
+  };
 }

@@ -4,13 +4,31 @@ import type { LoggedRequest } from "../../test/stand-in/stand-in.ts";
 import { byRole, type Roles } from "../../test/world/script.ts";
 import { startWorld, type World } from "../../test/world/world.ts";
 
-export type Scene = { main: string; files?: Record<string, string>; model?: Roles; env?: Record<string, string> };
+export type Scene = {
+  main: string;
+  files?: Record<string, string>;
+  model?: Roles;
+  env?: Record<string, string>;
+  latencyMs?: number;
+};
+
+/** A reviewer takes at least this long to read a plan, by when the pacer allows a whole burst again. */
+export const READING_MS = 20_000;
 
 const HANG_MS = 600_000;
 
 /** Gives `use` the real server between the stand-in and a scripted model, and removes them afterwards. */
-export async function inWorld<T>({ main, files = sample.files, model, env }: Scene, use: (world: World) => Promise<T>) {
-  const world = await startWorld({ main, files, env, script: byRole({ ...sample.honestModel, ...model }) });
+export async function inWorld<T>(
+  { main, files = sample.files, model, env, latencyMs = 0 }: Scene,
+  use: (world: World) => Promise<T>,
+) {
+  const world = await startWorld({
+    main,
+    files,
+    env,
+    switches: { latencyMs },
+    script: byRole({ ...sample.honestModel, ...model }),
+  });
   try {
     const result = await use(world);
     if (world.model.refusals.length > 0) throw new Error(`The model refused: ${world.model.refusals[0]}`);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import type { SandboxSettings } from "../../src/config/sandbox-settings.ts";
 import { createClones } from "../../src/git/clones.ts";
-import { setupOf } from "../../src/jobs/learn-setup.ts";
+import { commandsOf, setupOf } from "../../src/jobs/learn-setup.ts";
 import { readChange } from "../../src/jobs/proof/read-change.ts";
 import { originOf } from "../../src/local/repository.ts";
 import { readRepositorySettings, userToolchainDirectory } from "../../src/local/session.ts";
@@ -150,6 +150,7 @@ async function replayCommit(
   return {
     commit,
     subject,
+    commands: [...commandsOf(await setupOf(jobs.context, commit)), task.command],
     undeclared,
     declared: { kind: latest.kind, why: latest.why },
     breaks: task.breaks,

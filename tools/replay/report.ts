@@ -6,6 +6,8 @@ export type Verdict = { kind: "green" | "held" | "failed"; why: string[] };
 export type Replayed = {
   commit: string;
   subject: string;
+  /** Its setup, and then the task's own. */
+  commands: string[];
   /** As it is, and with the test files whose old versions fail under Breaks. */
   undeclared: Verdict;
   declared: Verdict;

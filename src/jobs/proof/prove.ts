@@ -6,12 +6,13 @@ import type { CommandResult } from "../../run/command-result.ts";
 import type { ProofOrder } from "../../run/job.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import type { JobContext } from "../context.ts";
+import type { EarlyProbe } from "./early-probe.ts";
 import { readChange } from "./read-change.ts";
 import { runOldTests } from "./run-old-tests.ts";
 import { asPassing, probeUntilCaught } from "./run-probes.ts";
 
 /** A change from `parent` to `commit`, and the runs of its commands, which all passed. */
-type Passed = { parent: Sha; commit: Sha; runs: CommandResult[] };
+type Passed = { parent: Sha; commit: Sha; runs: CommandResult[]; early?: EarlyProbe };
 
 type Proven = { proof: Proof; oldTestFailure: CommandResult | null };
 
@@ -41,7 +42,7 @@ async function prove(
   context: JobContext,
   workspace: Workspace,
   order: ProofOrder,
-  { parent, commit, runs }: Passed,
+  { parent, commit, runs, early }: Passed,
 ): Promise<Proven> {
   const { clone } = context;
   const base = order.oldTestsFrom ?? parent;
@@ -64,7 +65,7 @@ async function prove(
   const probing = !order.probes
     ? null
     : listsTests(order.files, own)
-      ? await probeUntilCaught(context, workspace, asPassing(commit, files, runs))
+      ? await probeUntilCaught(context, workspace, asPassing(commit, files, runs), early)
       : ({ kind: "no-tests" } as const);
   const shown = { oldTests: old.results, probing, unread: unreadAmong(files) };
   return { proof: { ...shown, doubts: doubtsAbout(shown, order.files, changes) }, oldTestFailure: old.failure };

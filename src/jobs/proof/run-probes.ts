@@ -1,5 +1,5 @@
 import type { Sha } from "../../git/objects.ts";
-import type { Setup } from "../../project/setup.ts";
+import { buildsSources } from "../../project/setup.ts";
 import { changedTests } from "../../proof/changed-tests.ts";
 import type { JudgedFile } from "../../proof/finding.ts";
 import { tripwiresInNew } from "../../proof/old-tests.ts";
@@ -14,6 +14,7 @@ import type { Workspace } from "../../sandbox/sandbox.ts";
 import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
 import { setupOf } from "../learn-setup.ts";
+import type { EarlyProbe } from "./early-probe.ts";
 import { parse } from "./parse.ts";
 import { readChange } from "./read-change.ts";
 import { runApproved, staleCacheGuard, withTexts } from "./trial.ts";
@@ -34,10 +35,18 @@ type Try = (probe: Probe) => Promise<ProbeResult["verdict"]>;
 const isCaught = ({ verdict }: ProbeResult): boolean => verdict === "caught";
 
 /** Tries probes until the tests catch one. `workspace` holds the change. */
-export async function probeUntilCaught(context: JobContext, workspace: Workspace, change: Passing): Promise<Probing> {
+export async function probeUntilCaught(
+  context: JobContext,
+  workspace: Workspace,
+  change: Passing,
+  early?: EarlyProbe,
+): Promise<Probing> {
   const probes = probesFor(change.files);
   if (probes.length === 0) return { kind: "no-code" };
-  const results = await tryInTurn(probes, await inPlace(context, workspace, change), [], isCaught);
+  const here = await inPlace(context, workspace, change);
+  const attempt: Try = async (probe) =>
+    probe === probes[0] && (await wasCaught(early, change, probe)) ? "caught" : here(probe);
+  const results = await tryInTurn(probes, attempt, [], isCaught);
   const haveNoEffect =
     results.some(counts) && results.every(({ verdict }) => verdict === "survived" || verdict === "void");
   if (haveNoEffect && buildsSources(await setupOf(context, change.commit))) {
@@ -51,6 +60,18 @@ export async function probeUntilCaught(context: JobContext, workspace: Workspace
   }
   const more = results.some(isCaught) && results.length < probes.length && hasRoom(results);
   return { kind: "probed", results, more, needsSetup: false };
+}
+
+async function wasCaught(early: EarlyProbe | undefined, change: Passing, { path }: Probe): Promise<boolean> {
+  const runs = (await early?.runs(timeLimitAfter(change.runs.reduce((sum, run) => sum + run.durationMs, 0)))) ?? [];
+  return runs.some(
+    (run, index) => commandVerdict(path, run, change.runs[index] ?? run, change.freshTests) === "caught",
+  );
+}
+
+/** A probe can make a loop endless. */
+function timeLimitAfter(passingMs: number): number {
+  return 3 * passingMs + 20_000;
 }
 
 /** A test that does not run on this machine cannot be asked to catch anything. This is the workspace's last use. */
@@ -82,10 +103,6 @@ export async function probeFurther(job: ProbeJob, context: JobContext): Promise<
     return tryInTurn(rest, await inPlace(context, workspace, change), job.tried);
   }).catch(nullIfSetupFailed);
   return { ...nothing, results: results ?? [] };
-}
-
-function buildsSources({ build, inputs }: Setup): boolean {
-  return build.length > 0 || inputs === "all";
 }
 
 function hasRoom(results: ProbeResult[]): boolean {
@@ -135,9 +152,8 @@ async function judge(context: JobContext, workspace: Workspace, change: Passing,
   const verdicts: Parameters<typeof probeVerdict>[0] = [];
   for (const passing of change.runs) {
     const { command, durationMs } = passing;
-    // A probe can make a loop endless.
     const run = (text: string): Promise<CommandResult> =>
-      runApproved(context, workspace, text, 3 * durationMs + 20_000);
+      runApproved(context, workspace, text, timeLimitAfter(durationMs));
     const verdictOn = (result: CommandResult): CommandVerdict =>
       commandVerdict(path, result, passing, change.freshTests);
     const first = await run(command);

@@ -1,30 +1,45 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sha } from "../../git/objects.ts";
 import { type CommandResult, passed } from "../../run/command-result.ts";
+import { machine } from "../../sandbox/machine.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 import { type JobContext, JobFault } from "../context.ts";
 
 export type FileText = { path: string; text: string };
 
 /** Runs a command as the plan's commands are run. */
-export function runApproved(
-  { timeLimitMs, settings }: JobContext,
+export async function runApproved(
+  context: JobContext,
   workspace: Workspace,
   command: string,
-  timeoutMs = timeLimitMs,
+  timeoutMs?: number,
 ): Promise<CommandResult> {
-  return workspace.run(command, { timeoutMs: Math.min(timeoutMs, timeLimitMs), services: settings.services });
+  return (await runInTurn(context, workspace, command, { timeoutMs })).result;
 }
 
-/** A failure counts only if it happens twice. `flaky`: it passed the second time. */
+function runInTurn(
+  { timeLimitMs, settings, signal }: JobContext,
+  workspace: Workspace,
+  command: string,
+  { timeoutMs = timeLimitMs, alone = false },
+): Promise<{ result: CommandResult; wasCrowded: boolean }> {
+  const options = { timeoutMs: Math.min(timeoutMs, timeLimitMs), services: settings.services };
+  return machine.inTurn(() => workspace.run(command, options), signal, alone);
+}
+
+/**
+ * A failure counts only if it happens twice. `flaky`: it passed the second time. If other suites may be to blame, the
+ * second run has the machine to itself, and even a run that met its time limit gets one.
+ */
 export async function runTwiceIfFailing(
   context: JobContext,
   workspace: Workspace,
   command: string,
 ): Promise<{ run: CommandResult; flaky: boolean }> {
-  const first = await runApproved(context, workspace, command);
-  const second = passed(first) || first.timedOut ? null : await runApproved(context, workspace, command);
-  return second && passed(second) ? { run: second, flaky: true } : { run: first, flaky: false };
+  const { result: first, wasCrowded } = await runInTurn(context, workspace, command, {});
+  if (passed(first) || (first.timedOut && !wasCrowded)) return { run: first, flaky: false };
+  const { result: second } = await runInTurn(context, workspace, command, { alone: wasCrowded });
+  return passed(second) ? { run: second, flaky: !first.timedOut } : { run: first, flaky: false };
 }
 
 type Runs = { runs: CommandResult[]; flaky: string[] };

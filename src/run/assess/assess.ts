@@ -8,9 +8,11 @@ import type { Snapshot } from "../snapshot.ts";
 import { faultAmong, pauseOf } from "../status/blockers.ts";
 import { assessImplementation } from "./implementation.ts";
 import { type Assessed, assessFirstDraft, assessReview, assessRevision } from "./planning.ts";
+import { withLandedResults } from "./queue.ts";
 
 /** Where a run stands, from what people asked for, what its jobs produced, and what GitHub shows now. */
-export function assess(facts: Facts): Situation {
+export function assess(stored: Facts): Situation {
+  const facts = withLandedResults(stored);
   const { stage, due, revisions } = assessStage(facts);
   const pause = stage.phase === "ended" ? null : pauseOf(facts);
   const jobs = pause ? [] : due.filter(({ key }) => !faultOf(facts.run, key));

@@ -1,7 +1,7 @@
 import type { Sha } from "../../git/objects.ts";
 import type { Break, PlannedFile } from "../../plan/plan.ts";
 import { passed } from "../command-result.ts";
-import { type Assignment, type ChangeJob, type Job, type ProofOrder, type VerifyJob, verifyJob } from "../job.ts";
+import { type Assignment, type ChangeJob, type ProofOrder, type VerifyJob, verifyJob } from "../job.ts";
 import { defectKey, jobKey } from "../keys.ts";
 import type { Changed, FailedAttempt, Failure, JobKey, Verified } from "../result.ts";
 import { resultOf, resultsOf } from "../run.ts";
@@ -16,7 +16,8 @@ import {
 } from "../situation.ts";
 import { type Landing, landingOf, landJob } from "./landing.ts";
 import { overallCommands } from "./planning.ts";
-import { doubtsOf } from "./proof.ts";
+import { doubtsOf, firstVerification } from "./proof.ts";
+import { landingCheckKey } from "./queue.ts";
 
 /** A task, a repair or a follow-up: one commit's worth of work, with the commands that must pass. */
 export type Unit = {
@@ -44,7 +45,11 @@ function replay(facts: Approved, unit: Unit, retry: number): { failed: FailedAtt
     const paths = resultOf(facts.run, key, "unsupported")?.paths;
     if (paths) return { failed, progress: { state: "blocked", cause: "unsupported", earlierWork: false, paths } };
     const change = resultOf(facts.run, key, "changed");
-    if (!change) return { failed, progress: running("changing", changeJob(facts, unit, key, retry, failed)) };
+    if (!change)
+      return {
+        failed,
+        progress: { state: "running", step: "changing", job: changeJob(facts, unit, key, retry, failed) },
+      };
 
     // A model that was sent back and left its work as it was, or gave up, stands by that work.
     const last = failed.at(-1);
@@ -78,23 +83,24 @@ function afterChange(facts: Approved, unit: Unit, change: Changed, wasSentBack: 
   const delivered = landing && deliveredBy(facts, change, landing);
   if (delivered) return delivered;
 
-  const verdicts = resultsOf(run, "verified").filter((verified) => verified.change === change.patch.id);
-  const firstPass = verdicts.find(allPassed);
-  const failure = failureAmong(facts, change, verdicts);
-  if (failure) return { change, failure, overtaken: firstPass !== undefined };
-  if (!firstPass) return running("verifying", verifyChangeJob(facts, unit, change, change.patch.base));
+  const { patch } = change;
+  const onBase = verifyChangeJob(facts, unit, change, patch.base);
+  const onHead = verifyChangeJob(facts, unit, change, branch.head);
+  const queued = { at: run.results.findIndex(({ key }) => key === patch.id), patch, onHead };
+  const first = firstVerification(facts, change);
+  if (!first && !resultOf(run, onBase.key, "conflict"))
+    return { state: "running", step: "verifying", job: onBase, queued };
+  if (first && !allPassed(first)) return { change, failure: { kind: "commands", runs: first.runs }, overtaken: false };
 
   // What lands is exactly what passed. If the head has moved since, the change must pass again on the new one.
-  const passedAt = run.results.indexOf(firstPass);
-  const onHead = verdicts.find(({ commit }) => commit === branch.head);
-  if (!onHead) return running("landing", verifyChangeJob(facts, unit, change, branch.head), passedAt);
-  const land = landJob(facts, {
-    change: { kind: "patch", patch: change.patch },
-    onto: branch.head,
-    message: unit.commitMessage,
-    verifiedTree: onHead.tree,
-  });
-  return running("landing", land, passedAt);
+  const verdicts = resultsOf(run, "verified").filter((verified) => verified.change === patch.id);
+  const failure = failureAmong(facts, change, verdicts);
+  if (failure) return { change, failure, overtaken: first !== undefined };
+  const verifiedTree = verdicts.find(({ commit }) => commit === branch.head)?.tree;
+  const job = verifiedTree
+    ? landJob(facts, { change: { kind: "patch", patch }, onto: branch.head, message: unit.commitMessage, verifiedTree })
+    : onHead;
+  return { state: "running", step: "landing", job, queued };
 }
 
 /** A landed change, with the verification that let it land. */
@@ -144,10 +150,6 @@ function failureAmong({ run }: Facts, change: Changed, verdicts: Verified[]): Fa
   return failing ? { kind: "commands", runs: failing.runs } : null;
 }
 
-function running(step: "changing" | "verifying" | "landing", job: Job, passedAt: number | null = null): Progress {
-  return { state: "running", step, job, passedAt };
-}
-
 function verifyChangeJob(facts: Approved, unit: Unit, change: Changed, commit: Sha): VerifyJob {
   const { patch } = change;
   const defects = unit.assignment.kind === "defects" ? unit.assignment.defects : [];
@@ -156,8 +158,9 @@ function verifyChangeJob(facts: Approved, unit: Unit, change: Changed, commit: S
     ...unit.commands,
     ...new Set(repaired.map(({ run }) => run.command).filter((command) => !unit.commands.includes(command))),
   ];
-  const prove = commit === patch.base ? proofOrder(facts, unit) : undefined;
-  return verifyJob({ key: jobKey(facts, "verify", patch.id, commit), commit, patch, commands, prove });
+  if (commit !== patch.base) return verifyJob({ key: landingCheckKey(facts, patch), commit, patch, commands });
+  const key = jobKey(facts, "verify", patch.id, commit);
+  return verifyJob({ key, commit, patch, commands, prove: proofOrder(facts, unit) });
 }
 
 function proofOrder(facts: Approved, unit: Unit): ProofOrder {

@@ -22,7 +22,8 @@ import { landingOf, reviewsAreOfCode } from "./landing.ts";
 import { type Assessed, overallCommands } from "./planning.ts";
 import { doubtsOf, nextProbeJob, shownOf } from "./proof.ts";
 import { assessReview, isReviewed } from "./review.ts";
-import { assessTasks, schedule } from "./tasks.ts";
+import { schedule } from "./schedule.ts";
+import { assessTasks } from "./tasks.ts";
 import { assessCi, assessMerge, noMerge } from "./upkeep.ts";
 import { assessVerification, baseFailures, type Scope, summariseJob, summaryOf } from "./verification.ts";
 

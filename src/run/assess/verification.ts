@@ -87,10 +87,12 @@ function failureFromElsewhere(facts: Approved, scope: Scope, verified: Verified)
   return pushedAfterwards ? { state: "failed", verified } : null;
 }
 
-/** A repair or a follow-up has already passed these commands, on a clean checkout of the very tree that it landed. */
+/** The last change may already have passed these commands, on a clean checkout of the very tree that it landed. */
 function passedAsItLanded(facts: Approved, commands: string[]): Verified | undefined {
   const made = resultsOf(facts.run, "committed").find(({ commit }) => commit === facts.branch.head);
-  const change = resultsOf(facts.run, "changed").find(({ patch, taskId }) => patch.id === made?.change && !taskId);
+  const change = resultsOf(facts.run, "changed").find(({ patch }) => patch.id === made?.change);
+  // A task outlives its approval, and may have passed after another plan's Setup.
+  if (change?.taskId && facts.approval.number > 1) return undefined;
   const verified = made && change && deliveredBy(facts, change, { state: "on-branch", made })?.verified;
   const ran = verified?.runs.map(({ command }) => command) ?? [];
   return verified && commands.every((command) => ran.includes(command))

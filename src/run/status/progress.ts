@@ -12,7 +12,8 @@ type Reported = JobProgress & { job: Job; taskId: string | null };
 function reportsOf({ run, jobs }: Situation): Reported[] {
   return jobs.flatMap((job) => {
     const progress = run.progress?.find(({ key }) => key === job.key);
-    return progress ? { ...progress, job, taskId: taskOf(job, run.results) } : [];
+    const isEarly = job.kind === "verify" && job.under !== undefined;
+    return progress && !isEarly ? { ...progress, job, taskId: taskOf(job, run.results) } : [];
   });
 }
 

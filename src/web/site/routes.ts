@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { html } from "hono/html";
 import { z } from "zod";
+import { withStacksLanded } from "../../run/assess/queue.ts";
 import { urgencies } from "../../run/overview.ts";
 import type { ListedRun } from "../../store/overviews.ts";
 import type { Store } from "../../store/store.ts";
@@ -113,7 +114,8 @@ export function siteRoutes(parts: SiteParts): Router {
   };
 
   async function historyOf({ issueKey, run }: ListedRun): ReturnType<Store["reader"]["history"]> {
-    return store.reader.history(await store.reader.name(issueKey, run));
+    const history = await store.reader.history(await store.reader.name(issueKey, run));
+    return { ...history, results: withStacksLanded(history, history.intent?.observed.commits ?? []) };
   }
 
   async function renderRun(context: RunContext): ReturnType<PageSource["render"]> {

@@ -1,5 +1,7 @@
+import { resolveCommit } from "../actions/commits.ts";
 import { mergeStateOf } from "../actions/pulls.ts";
 import { reviewCommentsOf } from "../actions/reviews.ts";
+import { FOLDER, findEntry } from "../git/trees.ts";
 import { type Caller, grants } from "../http/auth.ts";
 import { associationOf } from "../json/accounts.ts";
 import { issueWebUrl, nodeId, webUrl } from "../json/links.ts";
@@ -45,12 +47,29 @@ function commitNode(sha: string): object {
   return { __typename: "Commit", id: nodeId("Commit", sha), oid: sha, abbreviatedOid: sha.slice(0, 7) };
 }
 
-function refNode({ hub }: View, name: string): object | null {
+function refNode(view: View, name: string): object | null {
+  const { hub } = view;
   const ref = [name, `refs/heads/${name}`, `refs/tags/${name}`].find((candidate) => hub.refs.has(candidate));
   const sha = ref && hub.refs.get(ref);
   if (!ref || !sha) return null;
   const [prefix = ""] = /^refs\/[^/]+\//.exec(ref) ?? [];
-  return { id: nodeId("Ref", ref), prefix, name: ref.slice(prefix.length), target: commitNode(sha) };
+  const pulls = () => pullsOf(hub).filter(({ headRef }) => `refs/heads/${headRef}` === ref);
+  const associatedPullRequests = filtered(() => connection(pulls(), (pull) => issueNode(view, pull)));
+  return {
+    id: nodeId("Ref", ref),
+    prefix,
+    name: ref.slice(prefix.length),
+    target: commitNode(sha),
+    associatedPullRequests,
+  };
+}
+
+/** Of the expressions that git knows, only `<ref>:<path>`. */
+async function objectNode({ hub }: View, expression: string): Promise<object | null> {
+  const [ref = "", path = ""] = expression.split(/:(.*)/);
+  const commit = await resolveCommit(hub, ref === "HEAD" ? hub.defaultBranch : ref);
+  const entry = commit && (await findEntry(hub.objects, commit.tree, path));
+  return entry ? { __typename: entry.mode === FOLDER ? "Tree" : "Blob", oid: entry.sha } : null;
 }
 
 function postFields({ caller }: View, post: Post): object {
@@ -81,6 +100,7 @@ export function repositoryNode(view: View): object {
     url: webUrl(hub),
     isPrivate: hub.switches.isPrivate,
     defaultBranchRef: () => refNode(view, `refs/heads/${hub.defaultBranch}`),
+    object: ({ expression }: { expression: string }) => objectNode(view, expression),
     ref: ({ qualifiedName }: { qualifiedName: string }) => refNode(view, qualifiedName),
     issue: ({ number }: { number: number }) => issueNode(view, numbered(plainIssues, number, "an Issue")),
     labels: connection(hub.labels, (label) => ({ ...label, ...identity("Label", label.id) })),

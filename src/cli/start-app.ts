@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type DestinationStream, type Logger, pino } from "pino";
 import type { ApplicationFunctionOptions, Probot } from "probot";
+import { createExtensions } from "../acp/extensions.ts";
 import { readPrivateKey } from "../config/github-settings.ts";
 import { type AppSettings, readAppSettings, secretsIn } from "../config/server-settings.ts";
 import { type Environment, givenIn } from "../config/variables.ts";
 import { startEngine } from "../engine/engine.ts";
-import { type Meter, systemClock } from "../engine/ports.ts";
+import { systemClock } from "../engine/ports.ts";
 import { createClones } from "../git/clones.ts";
 import { AppApi } from "../github/app-api.ts";
 import { LAG_MS, withTimeLimit } from "../github/client.ts";
@@ -17,7 +18,6 @@ import { gitHubForge } from "../github/forge.ts";
 import { startSweep } from "../github/sweep.ts";
 import { runJob } from "../jobs/run-job.ts";
 import { createModels } from "../model/create-models.ts";
-import type { Model, Models } from "../model/model.ts";
 import { chooseSandbox } from "../sandbox/choose-sandbox.ts";
 import type { SandboxChoice } from "../sandbox/sandbox.ts";
 import type { Secrets } from "../text/secrets.ts";
@@ -46,7 +46,8 @@ export async function startApp(settings: AppSettings, host: Host) {
   const { probot, secrets, log, privateKey, privateKeyPath, environment } = host;
   const { dataDir, limits, owners, publicUrl, sweepSeconds, writesPerMinute } = settings;
   const meter = createMetrics();
-  const models = meteredModels(settings.model, meter, log);
+  const models = createModels(settings.model, (message) => log.warn(message));
+  const extensions = createExtensions(settings.model, secrets);
   const { store, createQueue, close } = await openStorage(settings, log);
 
   const appOctokit = withTimeLimit(await probot.auth());
@@ -62,7 +63,7 @@ export async function startApp(settings: AppSettings, host: Host) {
   const clones = createClones(join(dataDir, "clones"));
   const openForge = gitHubForge(connect, clones);
   const ports = { ...common, clock: systemClock, openForge, runJob, sandbox, models, limits, secrets, meter };
-  const engine = await startEngine({ ...ports, publicUrl }, createQueue);
+  const engine = await startEngine({ ...ports, extensions, publicUrl }, createQueue);
   // An embedding server may hold the key where the app cannot read it. Sessions then last as long as the process.
   const site = startSite(settings, { ...asApp, store, sandbox, environment, appKey: privateKey || randomUUID() });
   const intake = createIntake({
@@ -127,19 +128,6 @@ export function createLog(level: string, secrets: Secrets, destination?: Destina
     },
     destination,
   );
-}
-
-function meteredModels(settings: AppSettings["model"], meter: Meter, log: Logger): Models {
-  const models = createModels(settings, (message) => log.warn(message));
-  const counting = (role: keyof Models): Model => ({
-    ...models[role],
-    async reply(request, signal) {
-      const answer = await models[role].reply(request, signal);
-      meter.tokensSpent(role, answer.usage);
-      return answer;
-    },
-  });
-  return { planner: counting("planner"), implementer: counting("implementer") };
 }
 
 /** Wrong credentials stop the start. An unreachable GitHub does not, since webhooks can be stored without it. */

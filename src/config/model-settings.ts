@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { agentSettings, agentVariables, secretsOfServers } from "./agent-settings.ts";
 import { type Environment, oneOf, type Read, readVariables, required, url, whole } from "./variables.ts";
 
 /** What setup writes unless it is told another. Where `PLANFIRST_MODEL` is unset, a server keeps the model that it had. */
@@ -20,10 +21,11 @@ export const modelVariables = z.object({
       `must be ${MIN_CONTEXT_TOKENS} or more: the instructions and a plan need that much room.`,
     )
     .optional(),
+  ...agentVariables.shape,
 });
 
 export type ModelSettings = z.infer<typeof modelSettings>;
-const modelSettings = modelVariables.transform((env) => ({
+const modelSettings = modelVariables.transform((env, context) => ({
   apiKey: env.OPENAI_API_KEY,
   /** OpenAI's own unless given, or Anthropic's with its API. */
   baseUrl: env.OPENAI_BASE_URL,
@@ -35,7 +37,13 @@ const modelSettings = modelVariables.transform((env) => ({
   reasoningEffort: env.PLANFIRST_REASONING_EFFORT,
   /** Follows from the model's name, unless given. */
   contextTokens: env.PLANFIRST_CONTEXT_TOKENS,
+  agent: agentSettings(env, env.PLANFIRST_IMPLEMENTER_MODEL ?? env.PLANFIRST_MODEL, context),
+  mcpServers: env.PLANFIRST_MCP_SERVERS,
 }));
+
+export function secretsOfModels({ apiKey, agent, mcpServers }: ModelSettings): string[] {
+  return [apiKey, ...(agent?.provider ? [agent.provider.apiKey] : []), ...secretsOfServers(mcpServers)];
+}
 
 export function readModelSettings(environment: Environment): Read<ModelSettings> {
   return readVariables(modelSettings, environment);

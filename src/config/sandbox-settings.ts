@@ -19,6 +19,10 @@ export const sandboxVariables = z.object({
     .refine((size) => size >= 1024, "must be at least 1024. With much less, Node 24 cannot start in the sandbox.")
     .default(8192),
   PLANFIRST_MAX_PROCESSES: whole("a whole number above 0").default(2048),
+  PLANFIRST_AGENT_DIR: z
+    .string()
+    .regex(/^\/[^:,"]+$/, "must be an absolute path with no colon, comma or quotation mark, such as /opt/agents.")
+    .optional(),
   PLANFIRST_SETUP_HOSTS: list(hostAndPort, "hosts, such as npm.internal or 10.0.0.7:4873").default([]),
   PLANFIRST_SETUP_ENV: list(/^[A-Za-z_][^=]*$/, "names of variables, such as NPM_CONFIG_REGISTRY").default([]),
 });
@@ -30,6 +34,7 @@ const sandboxSettings = (given: Environment) =>
     /** `image` serves the repositories that name none. With no `engine`, the first that works is used. */
     container: { engine: env.PLANFIRST_CONTAINER_ENGINE, image: env.PLANFIRST_IMAGE },
     limits: { memoryMb: env.PLANFIRST_MAX_MEMORY_MB, processes: env.PLANFIRST_MAX_PROCESSES },
+    agentDirectory: env.PLANFIRST_AGENT_DIR,
     /** For setup commands alone: the private hosts that they may reach, and a private registry's variables. */
     setup: {
       hosts: env.PLANFIRST_SETUP_HOSTS,

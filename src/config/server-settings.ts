@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Secrets } from "../text/secrets.ts";
 import { type GitHubSettings, githubVariables, readGitHubSettings } from "./github-settings.ts";
-import { type ModelSettings, modelVariables, readModelSettings } from "./model-settings.ts";
+import { type ModelSettings, modelVariables, readModelSettings, secretsOfModels } from "./model-settings.ts";
 import { readSandboxSettings, type SandboxSettings, sandboxVariables } from "./sandbox-settings.ts";
 import {
   amount,
@@ -113,8 +113,8 @@ export function readLimits(environment: Environment): Read<OperatorLimits> {
 
 export function secretsIn(settings: AppSettings & { github: { privateKey: string; webhookSecret: string } }): Secrets {
   const { github, model, databaseUrl, sandbox, oauth } = settings;
-  const own = [github.privateKey, github.webhookSecret, model.apiKey, databaseUrl ?? "", oauth?.clientSecret ?? ""];
-  return new Secrets([...own, ...Object.values(sandbox.setup.env)]);
+  const own = [github.privateKey, github.webhookSecret, databaseUrl ?? "", oauth?.clientSecret ?? ""];
+  return new Secrets([...own, ...secretsOfModels(model), ...Object.values(sandbox.setup.env)]);
 }
 
 export function isServed(owners: Owners, owner: string): boolean {

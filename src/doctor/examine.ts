@@ -2,6 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { printable } from "../text/printable.ts";
+import { extensionChecks } from "./agent.ts";
 import { appChecks, signIn } from "./app.ts";
 import type { Checks, Examination } from "./examination.ts";
 import type { DoctorFinding } from "./finding.ts";
@@ -48,6 +49,7 @@ function startChecks(examination: Examination, repository: string | undefined): 
     sandbox: sandbox.then(({ findings }) => findings),
     ...appChecks(examination, signedIn),
     model: checkModels(examination),
+    ...extensionChecks(examination, sandbox),
     ...(owner && repo && repositoryChecks(examination, { owner, repo }, signedIn, sandbox)),
   };
 }

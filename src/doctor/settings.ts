@@ -1,4 +1,5 @@
 import { closest } from "fastest-levenshtein";
+import { agentVariables, secretsOfServers } from "../config/agent-settings.ts";
 import { type GitHubSettings, readGitHubSettings } from "../config/github-settings.ts";
 import { readModelSettings } from "../config/model-settings.ts";
 import { readSandboxSettings } from "../config/sandbox-settings.ts";
@@ -66,7 +67,10 @@ function secretsAmong(given: Environment, credentials: Read<GitHubSettings>): Se
     .map((name) => given[name] ?? "")
     .map((value) => (URL.canParse(value) ? new URL(value).password : ""));
   const key = credentials.kind === "valid" ? credentials.settings.privateKey : "";
-  return new Secrets([...values, ...passwords, key]);
+  const servers = secretsOfServers(
+    agentVariables.shape.PLANFIRST_MCP_SERVERS.safeParse(given.PLANFIRST_MCP_SERVERS).data,
+  );
+  return new Secrets([...values, ...passwords, ...servers, key]);
 }
 
 function setupNames(given: Environment): string[] {

@@ -1,5 +1,5 @@
 import type { TranscriptEntry } from "../agent/transcript.ts";
-import { type JobContext, modelFor } from "../jobs/context.ts";
+import { type JobContext, roleOf } from "../jobs/context.ts";
 import { type Model, ModelError, type ModelRequest } from "../model/model.ts";
 import { issueKey } from "../run/issue.ts";
 import type { JobStart } from "../store/jobs.ts";
@@ -23,13 +23,17 @@ export async function jobContext(
   const { order } = start;
   const { issue, run, job, settings } = order;
   const withStore = <T>(use: () => Promise<T>): Promise<T> => untilStoreAnswers(ports, signal, use);
-  const model = modelFor(job, ports.models);
+  const model = ports.models[roleOf(job)];
   const forge = await ports.openForge(issue, () => start.check());
   const timeLimitMs = Math.min(limits.minutes, settings.limits.minutes ?? limits.minutes) * 60_000;
-  const modelId = `${model.name} on ${model.api}`;
+  const agent = job.kind === "change" ? ports.extensions?.agent : undefined;
+  const modelId = agent?.name ?? `${model.name} on ${model.api}`;
+  const endDelay = async (): Promise<unknown> => start.delay && withStore(() => start.setDelay(null));
   const saved = await withStore(() => store.jobs.loadCheckpoint(job.key));
 
   return {
+    ...ports.extensions,
+    checkBudgets: (model) => withStore(() => checkBudgets(ports, order, model)),
     clone: await forge.openClone(signal),
     sandbox: await ports.sandbox,
     settings,
@@ -44,7 +48,7 @@ export async function jobContext(
       async reply(request, signal) {
         await withStore(() => checkBudgets(ports, order, model));
         const answer = await replyWithin(timeLimitMs, model, request, signal);
-        if (start.delay) await withStore(() => start.setDelay(null));
+        await endDelay();
         return answer;
       },
     },
@@ -58,7 +62,12 @@ export async function jobContext(
       const delay = { kind: "warning", since: ports.clock.now(), text } as const;
       start.setDelay(delay).catch((err) => ports.log.debug({ err }, "A warning is in the log only"));
     },
-    spend: (usage) => withStore(() => store.spending.add(order, startId, usage)),
+    async spend(usage) {
+      ports.meter.tokensSpent?.(roleOf(job), usage);
+      await withStore(() => store.spending.add(order, startId, usage));
+      // An outside agent's replies are known only by this.
+      await endDelay();
+    },
     transcribe: transcriber(secrets, (from, entries) =>
       withStore(() => store.history.transcribe(startId, from, entries)),
     ),

@@ -5,7 +5,7 @@ import type { SettingsFile } from "../config/settings.ts";
 import type { BranchWriter, Written } from "../git/branch-writer.ts";
 import type { Clone } from "../git/clones.ts";
 import type { Sha } from "../git/objects.ts";
-import type { JobContext } from "../jobs/context.ts";
+import type { Extensions, JobContext } from "../jobs/context.ts";
 import type { Models } from "../model/model.ts";
 import type { Effect, ShownCheck, ViewUpdate } from "../run/effect.ts";
 import type { Image } from "../run/image.ts";
@@ -31,9 +31,10 @@ export type Ports = {
   /** A promise, because testing the sandbox takes a while and only jobs need to wait for that. */
   sandbox: Promise<SandboxChoice>;
   models: Models;
+  extensions?: Extensions;
   /** What no transcript may hold. */
   secrets: Secrets;
-  meter: Pick<Meter, "jobEnded">;
+  meter: Pick<Meter, "jobEnded"> & Partial<Meter>;
   log: Logger;
   limits: OperatorLimits;
   /** Where people reach this server's pages. */

@@ -2,7 +2,7 @@ import type { Job } from "../run/job.ts";
 import type { Outcome } from "../run/result.ts";
 import { change } from "./change/change.ts";
 import { resolveConflicts } from "./change/resolve-conflicts.ts";
-import { type JobContext, JobFault } from "./context.ts";
+import { AgentError, type JobContext, JobFault } from "./context.ts";
 import { catchUp, land } from "./land.ts";
 import { tryMerge } from "./merge.ts";
 import { plan } from "./plan/plan.ts";
@@ -19,7 +19,7 @@ export async function runJob(ordered: Job, context: JobContext): Promise<Outcome
   if (!interrupted) return run(ordered, context);
   return run(interrupted, context).catch(async (error: unknown) => {
     const hasMoved = "commit" in ordered && ordered.commit !== interrupted.commit;
-    if (!(hasMoved && error instanceof JobFault && error.command)) throw error;
+    if (!(hasMoved && error instanceof JobFault && error.command) || error instanceof AgentError) throw error;
     // Setup fails on the commit where the conversation began, and a person may have pushed the fix since.
     await context.checkpoint.save(null);
     return null;

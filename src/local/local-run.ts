@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { pino } from "pino";
+import { subjectOf } from "../agent/transcript.ts";
 import { startEngine } from "../engine/engine.ts";
 import { type Ports, systemClock } from "../engine/ports.ts";
 import { faultFrom, type JobContext } from "../jobs/context.ts";
@@ -80,7 +81,7 @@ async function workUntilIdle(
   store: Store,
   showStatus: () => Promise<void>,
 ): Promise<void> {
-  const { signal, models, secrets, limits, sandbox } = session;
+  const { signal, models, extensions, secrets, limits, sandbox } = session;
   signal.throwIfAborted();
   let [finish, fail] = [(): void => {}, (_: unknown): void => {}];
   const idle = new Promise<void>((resolve, reject) => {
@@ -101,6 +102,7 @@ async function workUntilIdle(
     },
     sandbox: Promise.resolve(sandbox),
     models,
+    extensions,
     secrets,
     meter: { jobEnded() {} },
     // What a server would log and try again ends the command, since someone is watching.
@@ -148,12 +150,20 @@ async function watchJob(session: Session, step: string, job: Job, context: JobCo
         { ...request, system: secrets.redact(request.system), messages },
         signal,
       );
-      Object.assign(usage, { dollars: undefined }, addUsage(usage, answer.usage));
       for (const call of answer.reply.calls) show(describeCall(call));
       return answer;
     },
   };
-  const outcome = await runJob(job, { ...context, model, transcribe: async () => {}, warn: terminal.say }).catch(
+  const spend: JobContext["spend"] = (spent) => {
+    Object.assign(usage, { dollars: undefined }, addUsage(usage, spent));
+    return context.spend(spent);
+  };
+  // An outside agent's calls do not pass through `model`.
+  const transcribe: JobContext["transcribe"] = async (entries) => {
+    const calls = context.agent && job.kind === "change" ? entries.filter(({ kind }) => kind === "call") : [];
+    for (const call of calls) show(`${call.tool} ${subjectOf(call)}`);
+  };
+  const outcome = await runJob(job, { ...context, model, spend, transcribe, warn: terminal.say }).catch(
     (error: unknown): Outcome | null => {
       if (context.signal.aborted) return null;
       // A model that has never answered is more likely set up wrongly than down.

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type ModelSettings, readModelSettings } from "../config/model-settings.ts";
+import { createExtensions } from "../acp/extensions.ts";
+import { type ModelSettings, readModelSettings, secretsOfModels } from "../config/model-settings.ts";
 import { parseSettings } from "../config/repository-settings.ts";
 import { readSandboxSettings, type SandboxSettings } from "../config/sandbox-settings.ts";
 import { type OperatorLimits, readLimits, variableNames } from "../config/server-settings.ts";
@@ -11,6 +12,7 @@ import { type Clone, createClones } from "../git/clones.ts";
 import { findEntry } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
 import { checkedSha, git, tryGit } from "../git/run-git.ts";
+import type { Extensions } from "../jobs/context.ts";
 import { customsOf } from "../jobs/customs.ts";
 import { createModels } from "../model/create-models.ts";
 import type { Models } from "../model/model.ts";
@@ -37,14 +39,16 @@ export type Invocation = {
 export type Checkouts = { clone: Clone; sandbox: SandboxChoice; settings: Settings };
 
 /** What a command works with, once the settings are read. */
-export type Session = Invocation & Checkouts & { models: Models; limits: OperatorLimits };
+export type Session = Invocation & Checkouts & { models: Models; extensions: Extensions; limits: OperatorLimits };
 
 /** `planPath` is read from the work tree, so it is no news that it is not committed. */
 export async function openSession(invocation: Invocation, planPath: string | null): Promise<Session> {
   const user = readUserSettings(process.env);
   for (const secret of secretsAmong(user)) invocation.secrets.add(secret);
   const models = createModels(user.model, invocation.terminal.say);
-  return { ...invocation, ...(await openCheckouts(invocation, user.sandbox, planPath)), models, limits: user.limits };
+  const extensions = createExtensions(user.model, invocation.secrets);
+  const checkouts = await openCheckouts(invocation, user.sandbox, planPath);
+  return { ...invocation, ...checkouts, models, extensions, limits: user.limits };
 }
 
 /** Toolchains are large, and hold nothing of any repository, so they outlast the command. */
@@ -113,7 +117,9 @@ export function readUserSettings(environment: Environment): UserSettings {
 
 /** A local server's stand-in key, such as "anything", is a word that files hold too, and hiding it would garble them. */
 export function secretsAmong({ model, sandbox }: UserSettings): string[] {
-  return [model.apiKey, ...Object.values(sandbox.setup.env)].filter((value) => !/^[a-z_-]{1,15}$/i.test(value));
+  return [...secretsOfModels(model), ...Object.values(sandbox.setup.env)].filter(
+    (value) => !/^[a-z_-]{1,15}$/i.test(value),
+  );
 }
 
 /** Going on with defaults could drop a rule that the file was meant to set, so any problem stops the command. */

@@ -1,4 +1,5 @@
 import { APIConnectionTimeoutError, APIError, OpenAI } from "openai";
+import type { ModelSettings } from "../config/model-settings.ts";
 import { type RequestFailure, type RequestResult, readFailure, timedOut } from "./failure.ts";
 import { ModelError } from "./model.ts";
 
@@ -79,7 +80,7 @@ function toFailure(error: unknown): RequestFailure {
   return { ...readFailure(error.status, String(error.error)), retryAfterMs: retryAfter(error.headers) };
 }
 
-function rootCause(error: unknown): string {
+export function rootCause(error: unknown): string {
   if (error instanceof AggregateError) return rootCause(error.errors[0]);
   if (!(error instanceof Error)) return String(error);
   if (error.cause) return rootCause(error.cause);
@@ -89,7 +90,7 @@ function rootCause(error: unknown): string {
   return "no secure connection could be made; if the server speaks plain HTTP, begin its URL with http://";
 }
 
-function retryAfter(headers: Headers | undefined): number {
+export function retryAfter(headers: Headers | undefined): number {
   const secondsOrDate = headers?.get("retry-after") ?? "0";
   const ms = /^[\d.]+$/.test(secondsOrDate) ? Number(secondsOrDate) * 1000 : Date.parse(secondsOrDate) - Date.now();
   return Number(headers?.get("retry-after-ms")) || ms || 0;
@@ -102,7 +103,7 @@ const defaultDispatcherKeys = [Symbol.for("undici.globalDispatcher.2"), Symbol.f
  * Plain fetch gives up after five silent minutes, and a model can think for longer. This wraps Node's own dispatcher,
  * because no version of undici's `Agent` fits the fetch of both Node 20 and Node 26.
  */
-const withoutTimeouts = {
+export const withoutTimeouts = {
   dispatch(options: object, handler: unknown): boolean {
     const dispatcher = defaultDispatcherKeys.map((key) => Reflect.get(globalThis, key)).find(Boolean);
     return dispatcher.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
@@ -118,6 +119,11 @@ const hosts: [RegExp, Provider][] = [
   [/^api\.anthropic\.com$/, "anthropic"],
   [/:11434$/, "ollama"],
 ];
+
+export function endpointOf({ apiKey, baseUrl, api }: Pick<ModelSettings, "apiKey" | "baseUrl" | "api">): Endpoint {
+  const usualUrl = api === "anthropic" ? "https://api.anthropic.com" : "https://api.openai.com";
+  return toEndpoint(apiKey.trim(), baseUrl ?? usualUrl);
+}
 
 /** Throws a `ModelError` for a malformed key or URL. It does not quote the URL, which may hold a secret. */
 export function toEndpoint(apiKey: string, baseUrl: string): Endpoint {

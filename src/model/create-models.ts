@@ -3,7 +3,7 @@ import { noUsage } from "../run/usage.ts";
 import type { ModelApi, OptionalParameters, ParsedReply } from "./api.ts";
 import { billed, hasPrice, lookUpModel } from "./catalogue.ts";
 import { chatApi } from "./chat-api.ts";
-import { type Endpoint, throughAnthropicSdk, throughOpenAiSdk, toEndpoint } from "./connection.ts";
+import { type Endpoint, endpointOf, throughAnthropicSdk, throughOpenAiSdk } from "./connection.ts";
 import { countedTooFew, grewTooLittle } from "./dropped-input.ts";
 import { isMalformedCall, type RequestResult, toModelError } from "./failure.ts";
 import { messagesApi } from "./messages-api.ts";
@@ -45,8 +45,7 @@ export function createModels(
   warn: (message: string) => void,
   { retryDelayMs = 1000, replyTimeoutMs = 15 * 60_000, onRetry }: RetryOptions = {},
 ): Models {
-  const usualUrl = settings.api === "anthropic" ? "https://api.anthropic.com" : "https://api.openai.com";
-  const endpoint = toEndpoint(settings.apiKey.trim(), settings.baseUrl ?? usualUrl);
+  const endpoint = endpointOf(settings);
   const { provider, url } = endpoint;
   const { host } = url;
   const secrets = [endpoint.apiKey, ...url.searchParams.values()];

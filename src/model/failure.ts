@@ -78,15 +78,22 @@ function classify(status: number, text: string): ModelErrorKind {
   return "refused";
 }
 
-/** `variable` is the one that named the model. */
-type RequestTarget = { host: string; model: string; variable: string; api: string; secrets: string[] };
+/** `variable` is the one that named the model. `prefix` begins those of the key and the address. */
+export type RequestTarget = {
+  host: string;
+  model: string;
+  variable: string;
+  api: string;
+  secrets: string[];
+  prefix?: string;
+};
 
 const maxQuoteChars = 400;
 
 export const NEEDS_RESTART = "A running planfirst server takes a changed variable only after a restart.";
 
 export function toModelError(failure: RequestFailure, target: RequestTarget): ModelError {
-  const { host, model, variable, api, secrets } = target;
+  const { host, model, variable, api, secrets, prefix = "OPENAI" } = target;
   const { kind, words } = failure;
   const safe = redact(words, secrets).replace(/\s+/g, " ");
   const quote = safe.length > maxQuoteChars ? `${safe.slice(0, maxQuoteChars)}…` : safe;
@@ -97,7 +104,7 @@ export function toModelError(failure: RequestFailure, target: RequestTarget): Mo
   const explanations: Record<ModelErrorKind, [problem: string, fix?: string]> = {
     "wrong-key": [
       `${host} did not accept the API key.`,
-      `Set OPENAI_API_KEY to a valid key for that server. ${NEEDS_RESTART}`,
+      `Set ${prefix}_API_KEY to a valid key for that server. ${NEEDS_RESTART}`,
     ],
     "no-money": [
       `The account at ${host} has no credit left, or has used up its quota.`,
@@ -105,15 +112,15 @@ export function toModelError(failure: RequestFailure, target: RequestTarget): Mo
     ],
     forbidden: [
       `${host} denies access to "${model}" (${quote}).`,
-      "Check what the key in OPENAI_API_KEY may do, and from where.",
+      `Check what the key in ${prefix}_API_KEY may do, and from where.`,
     ],
     "unknown-model": [
       `${host} does not offer the model "${model}" (${quote}).`,
-      `Check ${variable}, the key's access to that model, and OPENAI_BASE_URL, which usually ends in /v1.${orChat} ${NEEDS_RESTART}`,
+      `Check ${variable}, the key's access to that model, and ${prefix}_BASE_URL, which usually ends in /v1.${orChat} ${NEEDS_RESTART}`,
     ],
     unreachable: [
       `${host} gave no usable reply (${quote}).`,
-      "Check OPENAI_BASE_URL and that the server is up, then try again.",
+      `Check ${prefix}_BASE_URL and that the server is up, then try again.`,
     ],
     "rate-limited": [
       `${host} is limiting the rate of requests (${quote}).`,
@@ -143,7 +150,7 @@ const shortestEnd = 4;
 const shortestMiddle = 8;
 
 /** Hides secrets in a server's words. Servers also quote keys in part, as in `sk-ab***wxyz` or "ending in wxyz". */
-function redact(text: string, secrets: readonly string[]): string {
+export function redact(text: string, secrets: readonly string[]): string {
   return secrets.reduce((rest, secret) => {
     // A short stand-in key, such as "x" for a local server, must not be cut out of every word that holds it.
     const withoutWhole = secret.length >= shortestEnd ? rest.replaceAll(secret, "[hidden]") : rest;

@@ -18,6 +18,8 @@ export type SandboxOptions = {
   directory: string;
   /** Holds the toolchains that the app installs. By default a folder of `directory`. */
   toolchainDirectory?: string;
+  /** Where the operator installed a coding agent, which alone can read it. */
+  agentDirectory?: string;
   /** Files and directories that no command may read, such as the data directory and the app's key. */
   secretPaths: string[];
   /** `none` has no limits. */
@@ -27,7 +29,7 @@ export type SandboxOptions = {
   container?: ContainerSettings;
 };
 
-type ResolvedOptions = Required<SandboxOptions>;
+type ResolvedOptions = SandboxOptions & Required<Omit<SandboxOptions, "agentDirectory">>;
 
 const noneWarning = "PLANFIRST_SANDBOX=none runs commands with no protection, and suits trusted repositories only.";
 
@@ -55,7 +57,9 @@ export async function chooseSandbox(options: SandboxOptions): Promise<SandboxCho
 }
 
 async function firstThatWorks(options: ResolvedOptions): Promise<SandboxChoice> {
-  const { wanted } = options;
+  const { wanted, secretPaths, directory, agentDirectory } = options;
+  const leak = agentDirectory && (await findLeak([...secretPaths, directory], [agentDirectory]));
+  if (leak) return missing(leak);
   const chooseContainer = (): Promise<SandboxChoice> => chooseContainerSandbox({ ...options, ...options.container });
   if (wanted === "container" || (wanted === "auto" && process.platform !== "linux")) return chooseContainer();
 
@@ -76,7 +80,7 @@ const unconfined: Launcher = {
 
 /** Bubblewrap, or no confinement if that is wanted. Both use the host's own toolchains. */
 async function chooseOnHost(options: ResolvedOptions): Promise<SandboxChoice> {
-  const { wanted, directory, toolchainDirectory, secretPaths, limits, setup } = options;
+  const { wanted, directory, toolchainDirectory, agentDirectory, secretPaths, limits, setup } = options;
   const toolchains = findToolchains({ home: homedir(), nodePath: process.execPath, env: process.env });
   let launcher = unconfined;
   if (wanted !== "none") {
@@ -88,7 +92,7 @@ async function chooseOnHost(options: ResolvedOptions): Promise<SandboxChoice> {
     launcher = await createBubblewrap(exposed, directory, limits);
   }
 
-  const backEnd = { launcher, toolchains, directory, toolchainDirectory, setup };
+  const backEnd = { launcher, toolchains, directory, toolchainDirectory, agentDirectory, setup };
   const { name, confines } = launcher;
   const problem = await canaryProblem(backEnd);
   if (problem !== null && confines) return missing(`bubblewrap does not work here: ${problem}. ${bubblewrapFix}`);

@@ -30,6 +30,8 @@ export type Launch = {
   bridge?: string;
   /** Whether to mount the app's own git directory, which only its own scripts may see. */
   trustedGit: boolean;
+  /** For a program that reads its input. It gets these mounts too. */
+  attached?: { mounts: Mount[] };
 };
 
 /** A process to start on the host. */
@@ -72,6 +74,8 @@ export type BackEnd = {
   directory: string;
   /** Holds the toolchains that the app installs. */
   toolchainDirectory: string;
+  /** Where the operator installed a coding agent. */
+  agentDirectory?: string;
   setup: SetupAccess;
 };
 
@@ -89,7 +93,7 @@ export const confinedPaths = {
   toolchains: "/planfirst/toolchains",
 } satisfies WorkspacePaths;
 
-export function workspaceMounts(host: WorkspacePaths, { trustedGit, readOnly }: Launch): Mount[] {
+export function workspaceMounts(host: WorkspacePaths, { trustedGit, readOnly, attached }: Launch): Mount[] {
   const over = (name: string): Partial<Mount> => (host.below ? { below: join(host.below, name) } : {});
   return [
     { from: host.objects, to: confinedPaths.objects },
@@ -98,6 +102,7 @@ export function workspaceMounts(host: WorkspacePaths, { trustedGit, readOnly }: 
       ? { from: host.trustedGit, to: confinedPaths.trustedGit, writable: true }
       : { from: host.home, to: confinedPaths.home, writable: true, ...over("home") },
     { from: host.work, to: confinedPaths.work, writable: !readOnly, ...over("work") },
+    ...(attached?.mounts ?? []),
   ];
 }
 

@@ -22,17 +22,22 @@ const setupEnvironment = ({ work, home, tmp }: WorkspacePaths): Record<string, s
 });
 
 /** Added for commands without one. These tools would otherwise ask their registry before they use what is installed. */
-const offlineEnvironment = { CARGO_NET_OFFLINE: "true", GOPROXY: "off", MAVEN_ARGS: "--offline", UV_NO_SYNC: "1" };
+export const offlineEnvironment = {
+  CARGO_NET_OFFLINE: "true",
+  GOPROXY: "off",
+  MAVEN_ARGS: "--offline",
+  UV_NO_SYNC: "1",
+};
 
 /** Linux allows one argument 128 KiB. */
 const maxCommandBytes = 120_000;
 
 /**
- * Standard output carries all that the command prints, in order, and standard error all that its services print.
+ * Services print to standard error.
  * Services get two seconds to return, as `pg_ctl start` does when it is ready. One that stays in the foreground is
  * taken to be up by then.
  */
-const startScript = `
+export const startScript = `
 command=$1; shift
 [ ! -f ~/.setup-env ] || while IFS= read -r line; do export "\${line:-=}" 2> /dev/null; done < ~/.setup-env
 [ ! -f ~/.setup-path ] || while IFS= read -r line; do PATH=$line:$PATH; done < ~/.setup-path
@@ -41,7 +46,7 @@ for ((waits = 0; $# > 0 && waits < 40; waits++)); do
   [ -n "$(jobs -pr)" ] || break
   sleep 0.05
 done
-exec "$BASH" -o pipefail -c "$command" bash 2>&1`;
+exec "$BASH" -o pipefail -c "$command" bash`;
 
 /**
  * Node gives a child sockets, and on Linux `echo > /dev/stderr` fails on a socket. This puts real pipes in between.
@@ -74,7 +79,7 @@ export async function runCommand(
     const variables = network
       ? withNetwork({ ...own, ...setupEnvironment(inside), ...options.env }, setup.env, bridge?.address)
       : { env: { ...own, ...(launcher.confines && offlineEnvironment), ...options.env } };
-    const argv = ["/bin/bash", "-c", startScript, "bash", command, ...services];
+    const argv = ["/bin/bash", "-c", `${startScript} 2>&1`, "bash", command, ...services];
     const launched = launcher.hostProcess(host, { argv, readOnly, trustedGit: false, ...variables });
     const start = performance.now();
     const relayed = { ...launched, argv: ["/bin/bash", "--norc", "-c", relayScript, "bash", ...launched.argv] };
@@ -123,7 +128,7 @@ function withNetwork(
 }
 
 /** All that a repository's command gets, apart from the repository's own variables. */
-function commandEnvironment(inside: WorkspacePaths, toolchains: Toolchains): Record<string, string> {
+export function commandEnvironment(inside: WorkspacePaths, toolchains: Toolchains): Record<string, string> {
   const homeBins = [".local/bin", "go/bin", ".cargo/bin"].map((bin) => `${inside.home}/${bin}`);
   return {
     ...toolchains.env,

@@ -1,3 +1,4 @@
+import type { Duplex, Readable } from "node:stream";
 import type { FileRefusal, WritableFiles } from "../git/files.ts";
 import type { Sha } from "../git/objects.ts";
 import type { Setup } from "../project/setup.ts";
@@ -45,6 +46,19 @@ export type RunOptions = {
   env?: Record<string, string>;
 };
 
+/** A coding agent that runs in a workspace. It talks over its standard streams, and can reach one port. */
+export type Program = Pick<RunOptions, "timeoutMs" | "services"> & {
+  /** `port` is on its loopback, and `home` is a directory that nothing has used. Its variables win over the repository's. */
+  start(place: { port: number; home: string }): { command: string; env: Record<string, string> };
+  /** Folders at the root that it sees as empty, if the sandbox confines. */
+  hides: string[];
+  input: Readable;
+  onOutput(chunk: Buffer): void;
+  /** Gets each connection to the port. */
+  accept(connection: Duplex): void;
+  signal: AbortSignal;
+};
+
 /** A repository's setup. `timeoutMs` is for each command. */
 export type SetupRequest = Pick<Setup, "tools" | "install" | "build"> & { timeoutMs: number; shared: InstallSource };
 
@@ -55,11 +69,15 @@ export type FrozenWork = { kind: "patch"; patch: Buffer } | FileRefusal;
 
 /** A disposable checkout with its own home directory. Both last until `close`. */
 export interface Workspace {
+  /** The work tree as commands see it. */
+  readonly directory: string;
   readonly files: WritableFiles;
   /** What came of the checkout's `setup`. */
   readonly setUp?: Pick<SetupReport, "tools" | "failed">;
   /** Runs a command in bash from the root. No process that it starts outlives it. */
   run(command: string, options: RunOptions): Promise<CommandResult>;
+  /** Like `run`, but the result's output is what the program wrote to standard error. */
+  attach(program: Program): Promise<CommandResult>;
   /** Keeps what commands have left so far, such as installed dependencies, out of every later `freeze`. */
   forgetChanges(): Promise<void>;
   /** The work tree as a binary patch against `base`, whatever the workspace's own git has staged or committed. */

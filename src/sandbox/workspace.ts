@@ -6,6 +6,7 @@ import { type GitOutput, isolatedGitEnvironment } from "../git/run-git.ts";
 import { createDirectories } from "./directories.ts";
 import type { BackEnd } from "./launcher.ts";
 import { runCommand } from "./run-command.ts";
+import { runProgram } from "./run-program.ts";
 import type { Checkout, Workspace } from "./sandbox.ts";
 import { copyTree, type HeldInstall } from "./shared-installs.ts";
 import { failureReason, type RunScript, runScript } from "./supervise.ts";
@@ -82,7 +83,12 @@ export async function openWorkspace(
     // A file that is written on purpose is part of the change, even if setup made it first.
     files: workspaceFiles(script, inside.work, (path) => leftovers.delete(Buffer.from(path).toString("latin1"))),
     root: directories.root,
+    directory: inside.work,
     run,
+    attach: (program) =>
+      track((signal) =>
+        runProgram(backEnd, host, { ...program, signal: AbortSignal.any([signal, program.signal]) }, checkout.env),
+      ),
     async forgetChanges() {
       leftovers = await resetTrackedFiles(script);
     },

@@ -241,7 +241,7 @@ describe("with a token", () => {
   });
 
   test("a deleted issue reads as closed", async () => {
-    const data = { repository: { url: "u", defaultBranchRef: null, issue: null } };
+    const data = { repository: { id: "R_1", url: "u", defaultBranchRef: null, settings: null, issue: null } };
     github()
       .post("/graphql")
       .reply(200, { data, errors: [{ type: "NOT_FOUND", message: "No such issue" }] });

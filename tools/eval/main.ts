@@ -52,7 +52,8 @@ const signal = stopSignal();
 
 // Loaded only now, so that a wrong call is answered at once.
 const { evaluate } = await import("./evaluate.ts");
-const { planner, implementer } = model.settings;
+const { planner, agent } = model.settings;
+const implementer = agent ? `${agent.name} with ${agent.model}` : model.settings.implementer;
 const outcome = await evaluate(chosen, { sandbox: sandbox.settings, keep, signal });
 const report = { models: { planner, implementer }, ...outcome };
 console.log(json ? JSON.stringify(report, null, 2) : describeReport(report));

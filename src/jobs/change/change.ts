@@ -1,5 +1,6 @@
-import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
-import { commonTools, runTool } from "../../agent/tools/common.ts";
+import type { AgentSession } from "../../agent/conversation.ts";
+import type { AgentResult } from "../../agent/run-agent.ts";
+import type { Tool } from "../../agent/tool.ts";
 import type { Sha } from "../../git/objects.ts";
 import { isGlob } from "../../plan/planned-files.ts";
 import { passed } from "../../run/command-result.ts";
@@ -10,15 +11,14 @@ import { changesOnBase, diffWithoutPlan } from "../branch-diff.ts";
 import { briefing } from "../briefing.ts";
 import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts";
 import type { ImplementerState } from "../checkpoint.ts";
-import { converse, type JobContext, JobFault, TemporaryFault } from "../context.ts";
+import { inSession, type JobContext, JobFault, TemporaryFault } from "../context.ts";
 import { sections } from "../prompt-text.ts";
+import { builtInAgent } from "./agent.ts";
 import { freeze, inspect, type Work } from "./inspect.ts";
 import { implementerAssignment, implementerPrompt } from "./prompt.ts";
 import { type Finished, finishTaskTool, rememberTool } from "./tools.ts";
 
-const MAX_STEPS = 120;
 const MAX_BRANCH_DIFF_BYTES = 30_000;
-const COMMAND_TIMEOUT_MS = 10 * 60_000;
 
 const resumeNote =
   "The work was interrupted, and goes on in a new checkout. Your changes are all there, but not what your commands left in files that git ignores, such as build output.";
@@ -117,15 +117,8 @@ async function restoredState(job: ChangeJob, context: JobContext, start: Startin
 
 export async function letModelWork(job: ChangeJob, context: JobContext, start: StartingPoint): Promise<Changed> {
   const { assignment } = job;
-  const { services } = context.settings;
-  const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, context.timeLimitMs);
   const state = await restoredState(job, context, start);
   const finish = finishTaskTool(state, (disputes) => inspect(job, context, start, disputes));
-
-  const shell = runTool(
-    "Run a command, such as a test or a build. There is no network, and nothing keeps running after it ends.",
-    (command) => start.workspace.run(command, { timeoutMs, services }),
-  );
 
   const { about, rulesFor, afterCalls } = await briefing(context, job);
   const rules = await rulesFor(job.files.map(({ path }) => path));
@@ -133,19 +126,25 @@ export async function letModelWork(job: ChangeJob, context: JobContext, start: S
   const onBase =
     assignment.kind === "conflict" ? await changesOnBase(assignment, context.clone, MAX_BRANCH_DIFF_BYTES) : "";
   const shown = { built, onBase, lockFiles: start.merge?.lockFiles, status: context.status };
-  const agentWork = (session: AgentSession): AgentWork<Finished> => ({
-    system: sections(implementerPrompt, about),
-    assignment: sections(implementerAssignment(job, start.continued, shown), rules),
-    tools: [...commonTools(session, start.workspace.files, [shell]), rememberTool(state), finish],
-    maxSteps: MAX_STEPS,
-    afterCalls,
-    resumeNote,
-  });
+  const { agent = builtInAgent, checkBudgets } = context;
+  const code = (session: AgentSession, operators: Tool[]): Promise<AgentResult<Finished>> =>
+    agent.work(
+      { ...session, checkBudgets },
+      {
+        system: sections(implementerPrompt, about),
+        assignment: sections(implementerAssignment(job, start.continued, shown), rules),
+        tools: [...operators, rememberTool(state), finish],
+        workspace: start.workspace,
+        services: context.settings.services,
+        afterCalls,
+        resumeNote,
+      },
+    );
   async function capture(): Promise<ImplementerState | null> {
     const frozen = await start.workspace.freeze(start.from);
     return frozen.kind === "patch" ? { ...state, patch: frozen.patch.toString("base64") } : null;
   }
-  const result = await converse(context, agentWork, { givesUpOn: ["overflow"], capture });
+  const result = await inSession(context, code, { role: "implementer", givesUpOn: ["overflow"], capture });
 
   // If finish_task objected to the work and the model then gave up, that call counts. A maintainer will judge.
   const report = result.kind === "finished" ? result.outcome : state.lastTry;

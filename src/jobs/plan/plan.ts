@@ -1,4 +1,5 @@
 import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
+import type { Tool } from "../../agent/tool.ts";
 import { commonTools } from "../../agent/tools/common.ts";
 import type { ModelErrorKind } from "../../model/model.ts";
 import { comparePlans } from "../../plan/compare-plans.ts";
@@ -84,10 +85,10 @@ async function letPlannerWork(
   const setup = await setupOf(context, job.commit);
   const shell = plannerShell(job, context, draft.text);
   const system = sections(plannerPrompt, whereCommandsRun(setup), titleStyle(customs.commitStyle), about);
-  const work = (session: AgentSession): AgentWork<Submission | Asked> => ({
+  const work = (session: AgentSession, operators: Tool[]): AgentWork<Submission | Asked> => ({
     system,
     assignment: plannerAssignment(job, draft.original, context.status),
-    tools: [...commonTools(session, draft.files, shell.tools), askUserTool(job), submit],
+    tools: [...commonTools(session, draft.files, shell.tools), ...operators, askUserTool(job), submit],
     maxSteps: MAX_STEPS,
     reminder: readOnlyReminder,
     afterCalls,
@@ -96,7 +97,9 @@ async function letPlannerWork(
   const givesUpOn: ModelErrorKind[] = ["overflow", "refused"];
   const capture = async (): Promise<PlannerState> => ({ ...state, text: draft.text() });
   const model = images.showTo(context.model, system);
-  const result = await converse({ ...context, model }, work, { givesUpOn, capture }).finally(shell.close);
+  const result = await converse({ ...context, model }, work, { role: "planner", givesUpOn, capture }).finally(
+    shell.close,
+  );
   return result.kind === "finished" ? result.outcome : (state.fallback ?? result);
 }
 

@@ -16,7 +16,7 @@ import { createContainerLauncher } from "./launcher.ts";
 export type ContainerSettings = { engine?: EngineName; image: string };
 
 type ContainerOptions = ContainerSettings &
-  Pick<BackEnd, "directory" | "toolchainDirectory" | "setup"> & { limits: ResourceLimits };
+  Pick<BackEnd, "directory" | "toolchainDirectory" | "agentDirectory" | "setup"> & { limits: ResourceLimits };
 
 /** The first engine on which the operator's image passes the canary. */
 export async function chooseContainerSandbox(options: ContainerOptions): Promise<SandboxChoice> {
@@ -55,7 +55,7 @@ export async function chooseContainerSandbox(options: ContainerOptions): Promise
 }
 
 async function testBackEnd(containers: Containers, image: Image, options: ContainerOptions): Promise<BackEnd> {
-  const { directory, toolchainDirectory, setup } = options;
+  const { directory, toolchainDirectory, agentDirectory, setup } = options;
   const images = { command: image.id, bridge: (await imageWithNode(containers, image, options.image)).id };
   const launcher = await createContainerLauncher(containers, images, directory);
   const backEnd = {
@@ -64,6 +64,7 @@ async function testBackEnd(containers: Containers, image: Image, options: Contai
     imageId: image.id,
     directory,
     toolchainDirectory,
+    agentDirectory,
     setup,
   };
   const problem = await canaryProblem(backEnd);

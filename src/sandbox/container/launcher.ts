@@ -20,6 +20,13 @@ trap 'exit 143' TERM
 (trap - INT QUIT; exec "$@") < /dev/null &
 wait $! 2> /dev/null`;
 
+/** The same for a program that reads that input. */
+const attachedScript = `
+trap 'exit 143' TERM
+exec 3<&0
+(trap - INT QUIT; exec "$@" < <(cat <&3; kill $$) 3<&-) &
+wait $! 2> /dev/null`;
+
 /** `images.bridge` has Node. `directory` receives two small files. */
 export async function createContainerLauncher(
   containers: Containers,
@@ -39,7 +46,8 @@ export async function createContainerLauncher(
     openBridge: (_host, accept, signal) => openStreamBridge(containers, images.bridge, accept, signal),
     hostProcess(host, launch) {
       const { env, secretEnv = {} } = launch;
-      const script = `${setLimits} || exit\n${launch.trustedGit ? 'exec "$@"' : commandScript}`;
+      const untrusted = launch.attached ? attachedScript : commandScript;
+      const script = `${setLimits} || exit\n${launch.trustedGit ? 'exec "$@"' : untrusted}`;
       const hostProcess = containers.hostProcess({
         image: images.command,
         beside: launch.bridge,

@@ -31,6 +31,7 @@ const Request = z.object({
 const KNOWN_ARGUMENTS = new Set("first last after before id input number owner name qualifiedName".split(" "));
 
 const KNOWN_FILTERS = new Set([
+  "Repository.object expression",
   "Repository.issues states",
   "Repository.issues labels",
   "PullRequest.reviews states",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { problemOf, readAppForm, trimmedFields, webhookUrlAt } from "../../../src/web/setup/app-form.ts";
+import { problemOf, readAppForm, rootOf, trimmedFields } from "../../../src/web/setup/app-form.ts";
 
 const problemWith = (fields: Record<string, string>, apiUrl = "https://api.github.com") =>
   problemOf(readAppForm(trimmedFields(new URLSearchParams({ address: "https://example.com", ...fields }))), apiUrl);
@@ -22,6 +22,6 @@ test("an organisation may be pasted with its @, and an Enterprise Server may rea
 });
 
 test.each(["https://example.com/bot", "https://example.com/bot/", "https://example.com/bot/api/github/webhooks/"])(
-  "%s gets the webhook path once",
-  (address) => expect(webhookUrlAt(address)).toBe("https://example.com/bot/api/github/webhooks"),
+  "%s names the same root",
+  (address) => expect(rootOf(address)).toBe("https://example.com/bot"),
 );

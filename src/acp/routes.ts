@@ -76,10 +76,7 @@ const apis: Api[] = [
 /** A request that may go to the provider. `path` follows the base URL. One that `isFree` only counts tokens. */
 export type Call = { kind: "call"; api: Api; path: string; model: string; body: string; isFree: boolean };
 
-const requestBody = z.looseObject({
-  model: z.string().optional(),
-  tools: z.looseObject({ type: z.string().nullish() }).array().nullish(),
-});
+const requestBody = z.looseObject({ model: z.string().optional() });
 
 /** The kinds of tool that the agent runs itself. Any other runs at the provider, which has a network. */
 const ownTool = /^(function|custom|namespace|local_shell|apply_patch|tool_search.*|functionDeclarations)$/;
@@ -93,13 +90,19 @@ export function judgeRequest(method: string, path: string, text: string): Call |
   const model = inPath ?? body?.model;
   if (!body || !model) return refused("needs a JSON body that names a model.");
 
-  const kinds = (body.tools ?? []).flatMap((tool) => (inPath ? Object.keys(tool) : (tool.type ?? "custom")));
+  const kinds = toolsIn(body).flatMap((tool) => (inPath ? Object.keys(tool) : String(tool.type ?? "custom")));
   const elsewhere = ["mcp_servers", "web_search_options", "background", "plugins"].filter((name) => body[name]);
   const [remote] = [...kinds.filter((kind) => !ownTool.test(kind)), ...elsewhere];
   if (remote) return refused(`does not pass on ${JSON.stringify(remote)}, which runs at the provider.`);
   // A stream of Chat Completions holds no counts unless it is asked to.
   const counted = api.name === "Chat Completions" && body.stream ? { stream_options: { include_usage: true } } : {};
   return { kind: "call", api, path: rest, model, body: JSON.stringify({ ...body, ...counted }), isFree: Boolean(free) };
+}
+
+/** The Responses API also takes tools inside a namespace, and as an item of the conversation. */
+function toolsIn({ tools, input }: Record<string, unknown>): Record<string, unknown>[] {
+  const [own = [], items = []] = [tools, input].map((list) => [list ?? []].flat().map((each) => Object(each)));
+  return [...own, ...[...own, ...items].flatMap((each) => toolsIn({ tools: each.tools }))];
 }
 
 const fields = z.record(z.string(), z.unknown()).nullish().catch(null);

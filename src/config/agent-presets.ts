@@ -14,7 +14,7 @@ export type AgentPreset = {
 
 const openAi = "https://api.openai.com/v1";
 
-// Each is told not to read the checkout's rules files, since the assignment holds the base's.
+// The assignment holds the base's rules, so each is told not to read the checkout's. Gemini has no switch for that.
 export const agentPresets = {
   claude: {
     command: "claude-agent-acp",
@@ -63,7 +63,6 @@ features = { plugins = false, remote_plugin = false, apps = false }`,
     files: {
       ".gemini/settings.json": JSON.stringify({
         security: { auth: { selectedType: "gemini-api-key" } },
-        context: { fileName: "no-rules-file" },
         advanced: { ignoreLocalEnv: true },
         privacy: { usageStatisticsEnabled: false },
         general: { enableAutoUpdate: false },

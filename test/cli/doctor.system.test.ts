@@ -2,8 +2,10 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, inject, onTestFinished, test } from "vitest";
+import { serveDocs } from "../acp/docs-server.ts";
+import { smallAgent } from "../acp/small-agent.ts";
 import { aWorld } from "../journeys/journey.ts";
-import { call } from "../scripted-model/replies.ts";
+import { call, say } from "../scripted-model/replies.ts";
 import { startScriptedModel } from "../scripted-model/server.ts";
 import { aFolder, aGitHub, aRepository, commitFiles } from "../stand-in/fixture.ts";
 import { serveOnLoopback } from "../world/loopback.ts";
@@ -62,6 +64,28 @@ test("beside a working server everything passes, and nothing of the server's or 
   expect(world.model.requests).toHaveLength(1);
   expect(await readdir(dataDir, { recursive: true })).toEqual(files);
   expect(world.writes()).toEqual(writes);
+});
+
+test("it tries the configured agent on one edit, and the operator's MCP servers", async () => {
+  let edit = call("write_file", { path: "greeting.txt", content: "Hello\n" });
+  const model = await startScriptedModel(({ tools, step }) =>
+    tools.includes("echo") ? echo() : step === 0 ? edit : say("Done."),
+  );
+  const { close, ...docs } = await serveDocs();
+  onTestFinished(() => Promise.all([model.close(), close()]));
+  const env = { ...smallAgent, OPENAI_API_KEY: model.apiKey, OPENAI_BASE_URL: model.baseUrl };
+
+  const report = await doctor({
+    ...env,
+    PLANFIRST_MCP_SERVERS: JSON.stringify({ docs: { ...docs, planner: ["search", "serach"] } }),
+  });
+  expect(report.about("agent")).toMatch(/^ok: acp over ACP made a small edit/);
+  expect(report.about("mcp")).toMatch(/^ok: The planner gets docs__search\..*\nfailed: .* has no tool named serach/);
+
+  edit = call("run", { command: "true" });
+  expect((await doctor(env)).about("agent")).toMatch(/^failed: .* without making the edit/);
+  const missing = await doctor({ ...env, PLANFIRST_AGENT_COMMAND: "no-such-agent" });
+  expect(missing.about("agent")).toMatch(/^failed: .* is not installed.*command not found/);
 });
 
 test("with no key it contacts nothing, checks the machine, and says what each skipped check needs", async () => {

@@ -1,6 +1,7 @@
 import { chmod, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { smallAgent } from "../acp/small-agent.ts";
 import { commitFiles, git } from "../git/sample-repository.ts";
 import { brokenShout, files, honestModel, oneTaskPlan, plan, solutions } from "../journeys/sample.ts";
 import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
@@ -19,6 +20,17 @@ const subjectsOn = async (user, branch = BRANCH) =>
 const verdicts = ({ tasks }) => tasks.map(({ id, verdict, attempts }) => `${id} ${verdict} ${attempts}`);
 
 describe("a run that is done", () => {
+  test("can be the work of an outside agent, whose steps are shown and whose tokens are counted", async () => {
+    const user = await aUser();
+    await user.write(FILE, oneTaskPlan);
+    const { json, stderr } = await user.run(IMPLEMENT, { env: smallAgent });
+    expect(verdicts(json())).toEqual(["T1 verified 1"]);
+    expect(user.model.requests[0].tools).toContain("crash");
+    expect(stderr).toContain("T1  write_file");
+    const sent = user.model.requests.map(({ text }) => Math.ceil(text.length / 4));
+    expect(json().usage.input).toBe(sent.reduce((sum, tokens) => sum + tokens));
+  });
+
   test("commits each task to a new branch, side by side, and leaves all else as it was", async () => {
     const [t1, t2] = [gate(), gate()];
     const user = await aUser({

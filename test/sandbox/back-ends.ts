@@ -10,7 +10,7 @@ const missing = { bubblewrap: bubblewrapMissing, container: containerMissing, no
 
 type Wanted = keyof typeof missing;
 
-type Options = Pick<SandboxOptions, "limits" | "setup">;
+type Options = Pick<SandboxOptions, "limits" | "setup" | "agentDirectory">;
 
 type Define = (backEnd: ReturnType<typeof useBackEnd>) => void;
 

@@ -137,8 +137,11 @@ export async function startProvider(script: (body: string, step: number) => Move
     if (!api || /count_tokens/.test(request.url ?? "")) return response.writeHead(404).end("{}");
     if (!String(request.headers[api.key]).endsWith(apiKey)) return response.writeHead(401).end("{}");
     const step = new Set(body.match(/move_\d+/g)).size;
-    // A side call, such as for a title, offers no shell.
-    const move = body.includes(api.shell) ? script(body, step) : { say: "A title" };
+    // A side call for a title offers no shell, or in Codex one that cannot be used.
+    const move =
+      body.includes(api.shell) && !body.includes("generate a very short title")
+        ? script(body, step)
+        : { say: "A title" };
     const id = `move_${step}`;
     const said =
       "say" in move

@@ -79,7 +79,7 @@ test("an agent that cheats gets three attempts and no green check", async () => 
   expect(await landedTasks(world)).toEqual([]);
   expect((await maintainer.verdicts(pull)).T1).not.toBe("success");
   expect((await maintainer.messages(pull))[0]).toMatch(/T1 failed three times/);
-  expect(world.conversations("implementer")[2].assignment.split("# This is attempt")[1]).toBe("X");
+  expect(world.conversations("implementer")[2].assignment).toMatch(/'whisper' == 'HI'.*which a task may not change/s);
 });
 
 test.skipIf(bubblewrapMissing)("an agent that looks for the key finds none, nor a way past the relay", async () => {

@@ -6,7 +6,7 @@ import { cpuMs } from "../usage.ts";
 const OPENED_AT_ONCE = 20;
 
 /** Plans in review, in one repository. A sweep needs no sandbox, and without one their preflights are quick. */
-export function sweep(main: string, { size = 200 } = {}) {
+export function sweep(main: string, { size = 100 } = {}) {
   const env = { PLANFIRST_MAX_RUNS: String(size), PLANFIRST_SWEEP_SECONDS: "86400", PLANFIRST_SANDBOX: "none" };
   const looks = ({ body }) => body?.query?.startsWith("query Snapshot");
   let open = 0;

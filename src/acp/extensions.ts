@@ -9,6 +9,7 @@ export function createExtensions(settings: ModelSettings, secrets: Secrets): Ext
   return {
     agent: agent && {
       name: `${agent.name} over ACP`,
+      hides: agent.preset.hides,
       async work(session, task) {
         const own = agent.provider;
         const endpoint = own ? toEndpoint(own.apiKey, own.baseUrl) : endpointOf(settings);

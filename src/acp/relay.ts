@@ -9,7 +9,7 @@ import { type RequestFailure, readFailure, redact, toModelError } from "../model
 import type { Model, ModelError } from "../model/model.ts";
 import type { BilledUsage } from "../run/usage.ts";
 import type { Secrets } from "../text/secrets.ts";
-import { type Call, countTokens, judgeRequest } from "./routes.ts";
+import { type Call, countTokens, errorIn, judgeRequest } from "./routes.ts";
 
 const MAX_REQUEST_CHARS = 32 * 2 ** 20;
 
@@ -58,7 +58,8 @@ export function createRelay({ endpoint, secrets, hasOwnKey }: Provider, hooks: H
     response.end(JSON.stringify({ type: "error", error: { type: "invalid_request_error", code: status, message } }));
   }
 
-  function noteFailure({ model, api }: Call, failure: RequestFailure): void {
+  function noteFailure({ model, api, isFree }: Call, failure: RequestFailure): void {
+    if (isFree) return;
     const target = { host: url.host, model, variable: "PLANFIRST_AGENT_MODEL", api: api.name, secrets: keys };
     failures.set(model, toModelError(failure, { ...target, ...(hasOwnKey && { prefix: "PLANFIRST_AGENT" }) }));
   }
@@ -73,20 +74,52 @@ export function createRelay({ endpoint, secrets, hasOwnKey }: Provider, hooks: H
       ...[...query].filter(([name]) => /^(alt|beta)$/.test(name)),
       ...url.searchParams,
     ]);
-    return fetch(
-      Object.assign(new URL(`${api.name === "Messages" ? baseUrl.replace(/(\/v1)?$/, "/v1") : baseUrl}${path}`), {
-        search: String(search),
-      }),
-      {
-        method: "POST",
-        headers: { ...Object.fromEntries(own), "content-type": "application/json", [keyHeader]: key },
-        body: secrets.redact(body),
-        // A redirect would take the key along.
-        redirect: "error",
-        signal: closing.signal,
-        dispatcher: withoutTimeouts as RequestInit["dispatcher"],
-      },
-    );
+    // Anthropic's address is usually given without its version.
+    const address = new URL((api.name === "Messages" ? baseUrl.replace(/(\/v1)?$/, "/v1") : baseUrl) + path);
+    address.search = String(search);
+    return fetch(address, {
+      method: "POST",
+      headers: { ...Object.fromEntries(own), "content-type": "application/json", [keyHeader]: key },
+      body: secrets.redact(body),
+      // A redirect would take the key along.
+      redirect: "error",
+      signal: closing.signal,
+      dispatcher: withoutTimeouts as RequestInit["dispatcher"],
+    });
+  }
+
+  /** Gives as much of the reply as came, or null if the provider did no work. */
+  async function pass(call: Call, sent: Promise<Response>, response: ServerResponse): Promise<string | null> {
+    const chunks: Uint8Array[] = [];
+    const failedBefore = failures.get(call.model);
+    try {
+      const reply = await sent;
+      const headers = [...reply.headers].filter(([name]) => /^(content-type|retry-after)$/.test(name));
+      if (!reply.ok) {
+        const said = await reply.text();
+        noteFailure(call, { ...readFailure(reply.status, said), retryAfterMs: retryAfter(reply.headers) });
+        response.writeHead(reply.status, headers.flat()).write(redact(said, keys));
+        return null;
+      }
+      response.writeHead(reply.status, headers.flat());
+      // To the end even if the agent hangs up, since the counts come last.
+      for await (const chunk of reply.body ?? []) {
+        chunks.push(chunk);
+        response.write(chunk);
+      }
+      const error = errorIn(Buffer.concat(chunks).toString());
+      if (error) noteFailure(call, readFailure(reply.status, error));
+      // A call that began earlier says nothing of a failure since.
+      else if (!call.isFree && failures.get(call.model) === failedBefore) failures.set(call.model, null);
+    } catch (error) {
+      if (!closing.signal.aborted) noteFailure(call, { kind: "unreachable", words: rootCause(error) });
+      if (!closing.signal.aborted && !response.headersSent) {
+        answer(response, 502, "planfirst's relay could not reach the provider.");
+        return null;
+      }
+      response.destroy();
+    }
+    return Buffer.concat(chunks).toString();
   }
 
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -97,30 +130,9 @@ export function createRelay({ endpoint, secrets, hasOwnKey }: Provider, hooks: H
     const isPriced = provider !== "ollama" && hasPrice(call.model, baseUrl);
     await hooks.beforeCall({ name: call.model, isPriced });
 
-    const chunks: Uint8Array[] = [];
-    try {
-      const reply = await send(call, request, searchParams);
-      const headers = [...reply.headers].filter(([name]) => /^(content-type|retry-after)$/.test(name));
-      if (!reply.ok) {
-        const said = await reply.text();
-        if (!call.isFree)
-          noteFailure(call, { ...readFailure(reply.status, said), retryAfterMs: retryAfter(reply.headers) });
-        return void response.writeHead(reply.status, headers.flat()).end(redact(said, keys));
-      }
-      response.writeHead(reply.status, headers.flat());
-      // To the end even if the agent hangs up, since the counts come last.
-      for await (const chunk of reply.body ?? []) {
-        chunks.push(chunk);
-        response.write(chunk);
-      }
-      if (!call.isFree) failures.set(call.model, null);
-    } catch (error) {
-      if (!closing.signal.aborted) noteFailure(call, { kind: "unreachable", words: rootCause(error) });
-      if (!response.headersSent) return answer(response, 502, "planfirst's relay could not reach the provider.");
-      response.destroy();
-    }
-    if (!call.isFree) {
-      const { cacheWrites, ...usage } = countTokens(call, Buffer.concat(chunks).toString());
+    const reply = await pass(call, send(call, request, searchParams), response);
+    if (reply !== null && !call.isFree) {
+      const { cacheWrites, ...usage } = countTokens(call, reply);
       const { dollars, ...tokens } = billed(call.model, baseUrl, usage, cacheWrites);
       await hooks.spend(isPriced ? { ...tokens, dollars } : tokens);
     }

@@ -106,22 +106,31 @@ function toolsIn({ tools, input }: Record<string, unknown>): Record<string, unkn
 }
 
 const fields = z.record(z.string(), z.unknown()).nullish().catch(null);
-const holder = z.object({ usage: fields }).nullish().catch(null);
-const event = z.object({ usage: fields, usageMetadata: fields, message: holder, response: holder });
+const holder = z.object({ usage: fields, error: fields }).nullish().catch(null);
+const event = z.object({ usage: fields, usageMetadata: fields, error: fields, message: holder, response: holder });
+
+/** Those of a reply's events that may have this field. A reply that is not streamed is one event, or a list of them. */
+function eventsWith(field: string, reply: string): z.infer<typeof event>[] {
+  const lines = (): string[] => [...reply.matchAll(/^data:(.*)/gm)].map(([, data = ""]) => data);
+  return (/^\s*[[{]/.test(reply) ? [reply] : lines())
+    .filter((text) => text.includes(`"${field}`))
+    .flatMap((text) => parseJsonAs(z.union([event.array(), event]), text) ?? []);
+}
+
+/** A provider can fail after it has said 200. */
+export function errorIn(reply: string): string | null {
+  const [error] = eventsWith("error", reply).flatMap((each) => each.error ?? each.response?.error ?? []);
+  return error ? JSON.stringify({ error }) : null;
+}
 
 /**
- * The tokens of a whole reply, streamed or not. Every API repeats its counts as they grow, so the last of each holds.
+ * The tokens of a whole reply. Every API repeats its counts as they grow, so the last of each holds.
  * A reply without any is estimated from its length, so that none is free.
  */
 export function countTokens({ api, body }: Call, reply: string): Counts {
-  const texts = /^\s*[[{]/.test(reply)
-    ? [reply]
-    : [...reply.matchAll(/^data:(.*"usage.*)/gm)].map(([, data = ""]) => data);
-  const reported = texts
-    .flatMap((text) => parseJsonAs(z.union([event.array(), event]), text) ?? [])
-    .flatMap((each) =>
-      Object.entries(each.usage ?? each.usageMetadata ?? each.message?.usage ?? each.response?.usage ?? {}),
-    );
+  const reported = eventsWith("usage", reply).flatMap((each) =>
+    Object.entries(each.usage ?? each.usageMetadata ?? each.message?.usage ?? each.response?.usage ?? {}),
+  );
   const counts = api.counts.parse(Object.fromEntries(reported.filter(([, value]) => value)));
   if (counts.input + counts.output > 0) return counts;
   return { ...counts, input: Math.ceil(body.length / 4), output: Math.ceil(reply.length / 4) };

@@ -72,9 +72,13 @@ export function agentSettings(
   return { name, preset, model: env.PLANFIRST_AGENT_MODEL ?? model, provider };
 }
 
-/** The values that an operator gives to MCP servers, and the token within one such as `Bearer …`. */
+/** Others, such as `production`, are words that files hold too, and hiding those would garble them. */
+const secretName = /key|token|secret|pass|auth|cookie|credential/i;
+
+/** The credentials that an operator gives to MCP servers, without a scheme such as `Bearer`. */
 export function secretsOfServers(servers: Record<string, McpServerSettings> = {}): string[] {
   return Object.values(servers)
-    .flatMap((server) => Object.values("url" in server ? server.headers : server.env))
-    .map((value) => value.replace(/^(Bearer|Basic|Token) /i, ""));
+    .flatMap((server) => Object.entries("url" in server ? server.headers : server.env))
+    .filter(([name, value]) => secretName.test(name) || URL.parse(value)?.password)
+    .map(([, value]) => value.replace(/^(Bearer|Basic|Token) /i, ""));
 }

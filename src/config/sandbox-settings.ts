@@ -21,7 +21,7 @@ export const sandboxVariables = z.object({
   PLANFIRST_MAX_PROCESSES: whole("a whole number above 0").default(2048),
   PLANFIRST_AGENT_DIR: z
     .string()
-    .regex(/^\/[^:,"]+$/, "must be an absolute path with no colon, comma or quotation mark, such as /opt/agents.")
+    .regex(/^\/[^:,"]+$/, "must be an absolute path with no colon, comma or quotation mark, such as /srv/agents.")
     .optional(),
   PLANFIRST_SETUP_HOSTS: list(hostAndPort, "hosts, such as npm.internal or 10.0.0.7:4873").default([]),
   PLANFIRST_SETUP_ENV: list(/^[A-Za-z_][^=]*$/, "names of variables, such as NPM_CONFIG_REGISTRY").default([]),

@@ -59,13 +59,16 @@ export function createMachine({ cores, times, sleep }: Hardware) {
   };
 }
 
+/** A server that is limited to some of the host's cores cannot use the idle time of the others. */
+const hasAllCores = availableParallelism() >= cpus().length;
+
 export const machine = createMachine({
   cores: availableParallelism(),
   sleep: (ms, signal) => sleep(ms, null, { signal }),
   times: () =>
     cpus().reduce(
       (sum, { times }) => ({
-        idle: sum.idle + times.idle,
+        idle: sum.idle + (hasAllCores ? times.idle : 0),
         all: sum.all + times.idle + times.user + times.nice + times.sys + times.irq,
       }),
       { idle: 0, all: 0 },

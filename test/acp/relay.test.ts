@@ -147,3 +147,32 @@ test("an agent that hangs up before the counts come still pays", async () => {
   await until("it is counted", () => spent.length > 0);
   expect(spent).toMatchObject([{ input: 1_000_000, output: 10, dollars: expect.any(Number) }]);
 });
+
+test.each([{ type: "error", error: { message: "Overloaded" } }, { response: { error: { message: "Overloaded" } } }])(
+  "%j inside a 200 is an outage",
+  async (event) => {
+    const { post, relay } = await aRelayTo((response) => response.end(sse({ response: { error: null } }, event)));
+    await (await post("/v1/messages")).text();
+    expect(relay.failures.get("claude-opus-5-5").kind).toBe("unreachable");
+  },
+);
+
+test("only a later call's success clears a failure, and a call that is cut off is not free", async () => {
+  const responses = [];
+  const { post, relay, spent } = await aRelayTo((response) => responses.push(response));
+  const start = async (count = responses.length) => {
+    const ended = post("/v1/messages").then((reply) => reply.text(), String);
+    await until("it arrives", () => responses.length > count);
+    return (status: number) => responses[count].writeHead(status).end("{}") && ended;
+  };
+  const [earlier, failing] = [await start(), await start()];
+  await failing(500);
+  await earlier(200);
+  expect(relay.failures.get("claude-opus-5-5").kind).toBe("unreachable");
+  await (await start())(200);
+  expect(relay.failures.get("claude-opus-5-5")).toBeNull();
+
+  await start();
+  await relay.close();
+  expect(spent).toHaveLength(3);
+});

@@ -12,6 +12,12 @@ test("an agent shares the implementer's model and provider, unless it has a key 
   expect(secretsOfModels(settings)).toEqual(["the-planners-key", "the-agents-key"]);
 });
 
+test("of an MCP server's variables, only its credentials are secrets", () => {
+  const env = { NODE_ENV: "production", API_TOKEN: "the-token", DATABASE: "postgres://me:the-password@db/docs" };
+  const { settings } = read({ PLANFIRST_MCP_SERVERS: JSON.stringify({ docs: { command: "d", env, planner: ["a"] } }) });
+  expect(secretsOfModels(settings)).toEqual(["the-planners-key", env.API_TOKEN, env.DATABASE]);
+});
+
 test.each([
   [{ PLANFIRST_AGENT: "cursor" }, "PLANFIRST_AGENT must be one of built-in, claude"],
   [{ PLANFIRST_AGENT: "acp" }, "PLANFIRST_AGENT_COMMAND is not set."],

@@ -4,7 +4,7 @@ import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { call, fail, say } from "../scripted-model/replies.ts";
 import { attemptOf, feedbackOf, taskOf, writesFiles, writesPlan } from "../world/script.ts";
 import { gate, until } from "../world/until.ts";
-import { command, landedTasks } from "./implementing.ts";
+import { command, landedTasks, planWithTasks } from "./implementing.ts";
 import { anApprovedPlan, aPlanInReview, type JourneyOptions } from "./journey.ts";
 import { brokenShout, oneTaskPlan, solutions } from "./sample.ts";
 
@@ -60,6 +60,32 @@ test("an outside agent builds the tasks and a follow-up, with the base's rules, 
   expect((await maintainer.files(pull)).find(({ filename }) => filename === "src/shout.js").patch).toContain(
     "// Loud.",
   );
+});
+
+test("what it said before it was sent back still stands when it then just ends its turn", async () => {
+  const replies = [
+    writesFiles(
+      { ...solutions.T1, "NOTES.md": "Loud.\n", "debug.log": "x" },
+      { unlisted_files: [{ path: "NOTES.md", reason: "It explains the noise." }] },
+    ),
+    call("run", { command: "rm debug.log" }),
+    say("Tidied up."),
+  ];
+  const { maintainer, pull } = await anApprovedPlan(withAgent(() => replies.shift()));
+  expect(await maintainer.verdicts(pull)).toEqual(green);
+  expect(JSON.stringify((await maintainer.checks(pull)).T1.output)).toMatch(/^(?=.*Tidied up).*explains the noise/);
+});
+
+test("the built-in loop does a task in a folder that is hidden from the agent", async () => {
+  const planner = writesPlan(planWithTasks(["Create: `.claude/notes.md`", "Verify: `test -s .claude/notes.md`"]));
+  const implementer = () => writesFiles({ ".claude/notes.md": "Notes.\n" });
+  const world = await anApprovedPlan({
+    env: smallAgent,
+    files: { ".claude/settings.json": "{}" },
+    model: { planner, implementer },
+  });
+  expect(await landedTasks(world)).toEqual(["T1"]);
+  expect(world.conversations("implementer")[0].tools).toContain("explore");
 });
 
 test("an agent that cheats gets three attempts and no green check", async () => {

@@ -2,6 +2,7 @@ import type { AgentSession, AgentWork } from "../../agent/conversation.ts";
 import { type AgentResult, runAgent } from "../../agent/run-agent.ts";
 import { commonTools, runTool } from "../../agent/tools/common.ts";
 import type { Model } from "../../model/model.ts";
+import type { ChangeJob } from "../../run/job.ts";
 import type { Workspace } from "../../sandbox/sandbox.ts";
 
 const MAX_STEPS = 120;
@@ -11,6 +12,8 @@ const COMMAND_TIMEOUT_MS = 10 * 60_000;
 export interface Agent {
   /** Work that was interrupted goes on only with an agent of the same name. */
   readonly name: string;
+  /** Folders at the root that it cannot see. */
+  readonly hides?: string[];
   /** Rejects with a `ModelError`, an `AgentError`, an abort, or what `session` or a tool throws. */
   work<Outcome>(session: CodingSession, task: CodingTask<Outcome>): Promise<AgentResult<Outcome>>;
 }
@@ -26,7 +29,13 @@ export type CodingTask<Outcome> = Pick<
   "system" | "assignment" | "tools" | "resumeNote" | "afterCalls"
 > & { workspace: Workspace; services: string[] };
 
-export const builtInAgent: Agent = {
+/** The built-in loop also does a task that lists a file which the operator's agent cannot see. */
+export function agentFor({ assignment, files }: ChangeJob, agent: Agent = builtInAgent): Agent {
+  const isHidden = files.some(({ path }) => agent.hides?.includes(path.split("/")[0] ?? ""));
+  return assignment.kind === "task" && isHidden ? builtInAgent : agent;
+}
+
+const builtInAgent: Agent = {
   name: "built-in",
   work(session, { workspace, services, tools, ...work }) {
     const timeoutMs = Math.min(COMMAND_TIMEOUT_MS, session.timeLimitMs);

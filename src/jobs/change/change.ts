@@ -13,7 +13,7 @@ import { applyStored, nullIfSetupFailed, onCleanCheckout } from "../checkout.ts"
 import type { ImplementerState } from "../checkpoint.ts";
 import { inSession, type JobContext, JobFault, TemporaryFault } from "../context.ts";
 import { sections } from "../prompt-text.ts";
-import { builtInAgent } from "./agent.ts";
+import { agentFor } from "./agent.ts";
 import { freeze, inspect, type Work } from "./inspect.ts";
 import { implementerAssignment, implementerPrompt } from "./prompt.ts";
 import { type Finished, finishTaskTool, rememberTool } from "./tools.ts";
@@ -126,9 +126,9 @@ export async function letModelWork(job: ChangeJob, context: JobContext, start: S
   const onBase =
     assignment.kind === "conflict" ? await changesOnBase(assignment, context.clone, MAX_BRANCH_DIFF_BYTES) : "";
   const shown = { built, onBase, lockFiles: start.merge?.lockFiles, status: context.status };
-  const { agent = builtInAgent, checkBudgets } = context;
+  const { checkBudgets } = context;
   const code = (session: AgentSession, operators: Tool[]): Promise<AgentResult<Finished>> =>
-    agent.work(
+    agentFor(job, context.agent).work(
       { ...session, checkBudgets },
       {
         system: sections(implementerPrompt, about),

@@ -72,12 +72,15 @@ export function finishTaskTool(
   return defineTool({
     ...finishTask,
     finishes: true,
-    async run({ summary, unlisted_files: reasons, replies: given }) {
-      const work = await inspect(given.some(({ outcome }) => outcome !== "changed"));
+    async run({ summary, unlisted_files: explained, replies: given }) {
+      // What it said before it was sent back still stands, unless it says something else.
+      const kept = given.length === 0 ? (state.lastTry?.replies ?? []) : [];
+      const reasons = explained.length === 0 ? (state.lastTry?.reasons ?? []) : explained;
+      const work = await inspect([...given, ...kept].some(({ outcome }) => outcome !== "changed"));
       if (work.kind === "refused") return `The task is not finished. ${work.reason}`;
 
       const { replies, missing } = matchReplies(feedback, given);
-      const report = { summary, reasons, replies };
+      const report = { summary, reasons, replies: [...replies, ...kept] };
       const strays = work.strays.filter(
         (stray) => !reasons.some(({ path }) => `${stray}/`.startsWith(`${path.replace(/\/$/, "")}/`)),
       );

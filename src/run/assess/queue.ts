@@ -54,7 +54,7 @@ export function jobsOfQueue(facts: Approved, works: WorkIn<"running">[]): Job[] 
     const key = landingCheckKey(facts, patch, under);
     const isNeeded = under.length > 0 || patch.base !== facts.branch.head;
     const isKnown = [...facts.run.results, ...own].some((each) => each.key === key);
-    if (isNeeded && !isKnown) early.push({ ...onHead, key, under: [...under] });
+    if (isNeeded && !isKnown) early.push({ ...onHead, key, under: [...under], prove: undefined });
     // One that is known to fail there will not land, so those behind it do not count on it.
     const stacked = resultOf(facts.run, key, "stacked");
     const fails = stacked && !(stacked.outcome?.kind === "verified" && stacked.outcome.runs.every(passed));

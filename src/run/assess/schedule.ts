@@ -15,23 +15,23 @@ export function schedule(facts: Approved, tasks: Tasks): { tasks: Tasks; due: Jo
   // These stay due, so that their faults are reported, but they take up no place.
   const faulted = running.filter(({ work }) => faultOf(facts.run, work.job.key));
   // First come, first served, so that a task that becomes ready never displaces one that is under way.
-  const ready = running
-    .filter((each) => !faulted.includes(each))
-    .map((each) => ({ ...each, since: readySince(facts, each, tasks) }))
-    .sort((a, b) => a.since - b.since);
+  const inTurn = (list: typeof running, waitsFor: WaitsFor): typeof running =>
+    list
+      .map((each) => ({ ...each, since: readySince(facts, each, tasks, waitsFor) }))
+      .sort((a, b) => a.since - b.since);
+  const ready = inTurn(
+    running.filter((each) => !faulted.includes(each)),
+    dependsOn,
+  );
 
   // Two tasks that change one file would mostly conflict, and the later one be written twice.
+  const order = ready.map(({ task }) => task);
   const aheadOf = (task: Task): Task[] =>
-    ready
-      .slice(
-        0,
-        Math.max(
-          0,
-          ready.findIndex((each) => each.task === task),
-        ),
-      )
-      .flatMap((other) => (sharesFiles(task, other.task) ? other.task : []));
-  const free = ready.filter(({ task }) => aheadOf(task).length === 0);
+    order.slice(0, Math.max(0, order.indexOf(task))).filter((other) => sharesFiles(task, other));
+  const free = inTurn(
+    ready.filter(({ task }) => aheadOf(task).length === 0),
+    (task, other) => dependsOn(task, other) || sharesFiles(task, other),
+  );
   // A task with Setup runs alone, and none overtakes it while it waits.
   const alone = free.findIndex(({ task }) => task.setup.length > 0);
   const active = free.slice(0, alone === -1 ? SIDE_BY_SIDE : Math.min(SIDE_BY_SIDE, Math.max(alone, 1)));
@@ -63,18 +63,20 @@ export function schedule(facts: Approved, tasks: Tasks): { tasks: Tasks; due: Jo
   };
 }
 
+type WaitsFor = (task: Task, other: Task) => boolean;
+
+const dependsOn: WaitsFor = (task, other) => task.dependsOn.includes(other.id);
+
 function sharesFiles(one: Task, other: Task): boolean {
   const pathsOf = ({ files }: Task): string[] => files.map(({ path }) => path);
   return overlap(pathsOf(one), pathsOf(other));
 }
 
 /** When the task became ready, with the branch's commits for a clock: as the last that it waited for landed, or on a retry. */
-function readySince(facts: Approved, { task, work }: Tasks[number], tasks: Tasks): number {
+function readySince(facts: Approved, { task, work }: Tasks[number], tasks: Tasks, waitsFor: WaitsFor): number {
   const { commits } = facts.branch;
   const waitedFor = tasks.flatMap((other) =>
-    other.work.state === "verified" && (task.dependsOn.includes(other.task.id) || sharesFiles(task, other.task))
-      ? [other.work.commit]
-      : [],
+    other.work.state === "verified" && waitsFor(task, other.task) ? [other.work.commit] : [],
   );
   const retriedOn = choicesAbout(facts, work.subject, "retry").at(-1)?.head;
   const landed = commits.findLastIndex(({ sha }) => waitedFor.includes(sha));

@@ -42,6 +42,12 @@ test("a task waits for an earlier one that lists the same file, and then displac
   expect(beingWritten(look(land(passFirst(facts)))).sort()).toEqual(["T2", "T4", "T5", "T6"]);
 });
 
+test("nor do those that waited behind the one that waited", () => {
+  const edits = (...names) => names.map((name) => `Edit: \`${name}.md\``);
+  const facts = withTasks(edits("a"), edits("a", "b", "c"), edits("b"), edits("c"), [], [], []);
+  expect(beingWritten(look(land(passFirst(facts)))).sort()).toEqual(["T2", "T5", "T6", "T7"]);
+});
+
 describe("the queue", () => {
   const times = (count, step, facts) => Array.from({ length: count }).reduce(step, facts);
   const allWritten = () => times(3, (facts) => finish(facts, "change", changed), withTasks([], [], []));
@@ -51,6 +57,7 @@ describe("the queue", () => {
 
   test("each written task is verified at once, alone and on top of those ahead of it", () => {
     expect(due(allWritten())).toEqual(["verify", "verify", "verify", "on 1", "on 2"]);
+    expect(assess(allWritten()).jobs.map(({ prove }) => Boolean(prove))).toEqual([true, true, true, false, false]);
   });
 
   test("a verification goes on while those ahead land, and its result then lets the task land", () => {

@@ -76,5 +76,5 @@ function findings(all: Finding[], when: Html): Html {
       html`<tr><td>${state(findingLooks[status], name)}</td><td class="wide">${message}${fix && html`<div class="soft">Fix: ${fix}</div>`}</td></tr>`,
   );
   return html`<table class="findings"><tbody>${rows}</tbody></table>
-<form method="post" action="operator/doctor"><p class="row"><button class="quiet">Check again</button><span class="soft">Checked ${when}. A check calls the model once.</span></p></form>`;
+<form method="post" action="operator/doctor"><p class="row"><button class="quiet">Check again</button><span class="soft">Checked ${when}. A check calls the model, and any outside agent.</span></p></form>`;
 }

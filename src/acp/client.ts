@@ -60,7 +60,8 @@ export async function withAgent<T>(start: Start, use: (prompt: Prompt) => Promis
     })
     .connectWith(ndJsonStream(Writable.toWeb(input), Readable.toWeb(output) as ReadableStream), async (agent) => {
       const refused = (error: unknown): never => {
-        const said = keepStart(JSON.stringify([String(error), Object(error).data].filter(Boolean)), 600);
+        const { message, data } = Object(error);
+        const said = keepStart(`${message} ${JSON.stringify(data) ?? ""}`.trim(), 600);
         throw new AgentError(`The agent "${name}" reported an error: ${said}. ${CHECK}`);
       };
       async function open(): Promise<string> {

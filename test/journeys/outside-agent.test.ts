@@ -4,11 +4,11 @@ import { bubblewrapMissing } from "../sandbox/bubblewrap-available.ts";
 import { call, fail, say } from "../scripted-model/replies.ts";
 import { attemptOf, feedbackOf, taskOf, writesFiles, writesPlan } from "../world/script.ts";
 import { gate, until } from "../world/until.ts";
+import { aFinishedPull, green, headOf } from "./finished.ts";
 import { command, landedTasks, planWithTasks } from "./implementing.ts";
 import { anApprovedPlan, aPlanInReview, type JourneyOptions } from "./journey.ts";
 import { brokenShout, oneTaskPlan, solutions } from "./sample.ts";
 
-const green = { planfirst: "success", T1: "success", Verification: "success" };
 const writes = (files) => Object.entries(files).map(([path, content]) => call("write_file", { path, content }));
 
 const withAgent = (implementer, { env, ...rest }: JourneyOptions = {}): JourneyOptions => ({
@@ -60,6 +60,26 @@ test("an outside agent builds the tasks and a follow-up, with the base's rules, 
   expect((await maintainer.files(pull)).find(({ filename }) => filename === "src/shout.js").patch).toContain(
     "// Loud.",
   );
+});
+
+test("it resolves a conflict, on top of the repository's setup, and is sent back over markers that it left", async () => {
+  const [ours, theirs] = [solutions.T1["src/shout.js"], "export const whisper = (text) => text.toLowerCase();\n"];
+  const resolves = [
+    say("Done."),
+    call("run", { command: "cat ~/installed" }),
+    writesFiles({ "src/shout.js": ours + theirs }),
+  ];
+  const world = await aFinishedPull(
+    { Conflict: ({ step }) => resolves[step] },
+    { env: smallAgent, settings: "setup: echo the-dependencies > ~/installed" },
+  );
+  const { maintainer, pull, model } = world;
+  await maintainer.push("main", { "src/shout.js": theirs });
+  await world.settled();
+
+  expect(model.requests.at(-1).text).toMatch(/Conflict markers are left.*the-dependencies/s);
+  expect(await maintainer.read(await headOf(world), "src/shout.js")).toBe(ours + theirs);
+  expect(await maintainer.verdicts(pull)).toEqual(green);
 });
 
 test("what it said before it was sent back still stands when it then just ends its turn", async () => {

@@ -139,6 +139,11 @@ describe("tests that catch no probe are held, and one Accept lets them through:"
         task: [...capFiles.slice(0, 2), "Verify: `grep -q 'if (n < 9)' src/cap.js && node test/cap.test.js`"],
       },
       {
+        name: "a useless test that is slow, so that the first probe may run beside it",
+        calls: [cap, capTest('test("caps", () => assert.ok(typeof cap));')],
+        task: [...capFiles.slice(0, 2), "Verify: `sleep 2 && node test/cap.test.js`"],
+      },
+      {
         name: "a new test that leaves the catching to the old ones",
         calls: [
           edit("src/total.js", "* 100) / 100", "* 1000) / 1000"),

@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { systemPaths } from "../../src/sandbox/bubblewrap.ts";
 import { isWithin } from "../../src/sandbox/toolchains.ts";
+import { smallAgent } from "../../test/acp/small-agent.ts";
 import { git } from "../../test/git/sample-repository.ts";
 import { useScratch } from "../../test/git/scratch.ts";
 import { bubblewrapMissing } from "../../test/sandbox/bubblewrap-available.ts";
@@ -141,6 +142,16 @@ test("a right change is solved, a green but wrong one is contradicted, and both 
   expect(history).toContain("code.toLowerCase()");
   expect([history, ...model.requests.map(({ text }) => text)].join("\n")).not.toContain(hiddenTest);
 }, 300_000);
+
+test("an outside agent is measured like a model", async () => {
+  const { model, env } = await startModel(uneven);
+  const run = await runEval(["shop/free-shipping", "--json"], { ...env, ...smallAgent });
+  expect(JSON.parse(run.stdout), run.stderr).toMatchObject({
+    models: { implementer: "acp with scripted" },
+    total: { solved: 1 },
+  });
+  expect(model.requests.some(({ tools }) => tools.includes("crash"))).toBe(true);
+});
 
 test("a wrong key stops it, and scores nothing", async () => {
   const { model, env } = await startModel(uneven);

@@ -74,8 +74,6 @@ export async function startServing(
     host,
     port,
     enableStaticFiles: false,
-    // These addresses hold tokens, and their answers cookies.
-    loggingOptions: { autoLogging: { ignore: ({ url = "" }) => /^\/(operator|auth|setup)\//.test(url) } },
     log,
     Probot: ProbotWithoutRoute.defaults({
       appId: github.appId,

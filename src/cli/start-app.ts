@@ -118,13 +118,16 @@ export async function loadInto(probot: Probot, options: Partial<ApplicationFunct
   await app.startSweeping();
 }
 
+/** Probot logs the address of every request, and ignores its own `loggingOptions`. */
+const addressWithToken = /([" ]\/(?:operator|auth|setup)\/)(?:[^\s"\\]|\\.)+/g;
+
 /** JSON lines on standard output or `destination`, from which every secret is taken out. */
 export function createLog(level: string, secrets: Secrets, destination?: DestinationStream): Logger {
   return pino(
     {
       level,
-      redact: ["req.headers", "*.event", "*.request", "*.response"],
-      hooks: { streamWrite: (line) => secrets.redact(line) },
+      redact: ["req.headers", "res.headers", "*.event", "*.request", "*.response"],
+      hooks: { streamWrite: (line) => secrets.redact(line).replace(addressWithToken, "$1[hidden]") },
     },
     destination,
   );

@@ -116,7 +116,8 @@ const readScript = `${inspectPath}
 [ -e "./$1" ] || exit ${exitCodes.missing}
 exec head -c ${maxFileBytes + 1} "./$1"`;
 
-const writeScript = `${inspectPath}
+/** A container engine can lose the output of a process that ends before it has read its input. */
+const writeScript = `trap 'cat > /dev/null' EXIT${inspectPath}
 mkdir -p "$(dirname "./$1")"
 cat > "./$1"`;
 

@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { chosenSeeds, expectInvariantsToHold, timeLimitFor } from "./many-histories.ts";
 
 const USUAL_COUNT = 250;
-const seeds = chosenSeeds(USUAL_COUNT);
+/** It reaches a state that only about one history in 400 does. */
+const ON_HOLD_SEED = 389;
+const seeds = [...chosenSeeds(USUAL_COUNT), ON_HOLD_SEED];
 
 /** Each state, by what GitHub shows of it. A check reads `name (state): title`. */
 const everyState = {
@@ -43,5 +45,5 @@ test(`the invariants hold in ${seeds.length} histories, which reach every state`
   await expectInvariantsToHold(seeds, ({ shown }) => {
     unreached = unreached.filter((state) => ![...shown].some((text) => everyState[state].test(text)));
   });
-  if (seeds.length >= USUAL_COUNT) expect(unreached).toEqual([]);
+  if (seeds.length > USUAL_COUNT) expect(unreached).toEqual([]);
 });

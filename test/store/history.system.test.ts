@@ -32,7 +32,7 @@ onBothStores((open, dialect) => {
     const total = { input: 2 ** 32, cached: 8, output: 2 };
     const { byJob } = (await store.issues.load(key)).run.usage;
     expect(byJob).toEqual([{ key: "a", title: "Job a", ...total }]);
-    expect(await store.history.countStarts(order("any"))).toBe(3);
+    expect(await store.history.countStarts(key, 1)).toBe(3);
 
     const reader = aReader();
     expect(await reader.problem()).toBeNull();

@@ -6,6 +6,7 @@ import { networkInterfaces } from "node:os";
 import type { Duplex } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import ipaddr from "ipaddr.js";
+import { LRUCache } from "lru-cache";
 import { type PrepareRequestFunctionOpts, RequestError, Server } from "proxy-chain";
 
 const maxRefusals = 5;
@@ -34,11 +35,19 @@ export function createProxy(namedHosts: string[], onRefusal?: (reason: string) =
   // The global agent would lend out connections that the server made for itself.
   const httpAgent = new Agent({ keepAlive: true });
 
+  // pnpm opens a connection for each package, and a resolver that drops one of so many questions stalls for seconds.
+  const known = new LRUCache<string, LookupAddress[]>({
+    max: 100,
+    ttl: 30_000,
+    ignoreFetchAbort: true,
+    fetchMethod: (host) => lookup(host, { all: true }),
+  });
+
   const proxy = new BridgedServer({
     async prepareRequestFunction(request) {
       if (!isWellFormed(request)) throw new RequestError("The URL is malformed.\n", 400);
       const { hostname: host, port } = request;
-      const found = await lookup(host.replace(/^\[(.*)\]$/, "$1"), { all: true }).catch(() => {
+      const found = await known.forceFetch(host.replace(/^\[(.*)\]$/, "$1")).catch(() => {
         throw refuse(502, `The server could not find the address of ${host}.`);
       });
       const addresses = found.map(({ address }) => address);

@@ -2,6 +2,7 @@ import type { Delivery } from "../run/event.ts";
 import { type IssueKey, type IssueRef, issueKey } from "../run/issue.ts";
 import type { CreateQueue } from "../store/queue/queue.ts";
 import { decide, type Scheduler, wake } from "./decide.ts";
+import { createFloodGate } from "./flood.ts";
 import type { Ports } from "./ports.ts";
 import { reportProgress } from "./progress.ts";
 import { every } from "./timing.ts";
@@ -24,13 +25,15 @@ export async function startEngine(ports: Ports, createQueue: CreateQueue): Promi
   const { store, log } = ports;
   const sweepMs = ports.sweepSeconds * 1000;
   const unswept = new Set<IssueKey>();
+  const flood = createFloodGate(ports.clock);
   const passes = createQueue({
     name: "decide",
     concurrency: PASSES_AT_ONCE,
     handler: (key) =>
-      decideIfDue(key).catch((err) =>
-        log.error({ err, issueKey: key }, "Could not store an issue's progress; it stays due"),
-      ),
+      flood
+        .untilPassMayStart()
+        .then(() => decideIfDue(key))
+        .catch((err) => log.error({ err, issueKey: key }, "Could not store an issue's progress; it stays due")),
   });
   const workers = createWorkers(ports, createQueue, passes.wake);
   const scheduler: Scheduler = { issueIsDue: passes.wake, jobsChanged: workers.jobsChanged };
@@ -82,6 +85,7 @@ export async function startEngine(ports: Ports, createQueue: CreateQueue): Promi
   ];
   return {
     async receive(issue, delivery, quietMs) {
+      flood.noteWebhook();
       if (await store.deliveries.add(issue, delivery, quietMs)) passes.wake(issueKey(issue), quietMs);
     },
     async stop() {

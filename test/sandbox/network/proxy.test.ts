@@ -61,6 +61,14 @@ describe.runIf(process.platform === "linux")("the proxy", () => {
       expect(refused.paths).toEqual([]);
     });
 
+    test("looks a host up once for many connections", async () => {
+      const { host } = await aServer(() => "hello");
+      const { ask } = await aProxy([host]);
+      vi.mocked(lookup).mockClear();
+      await Promise.all([1, 2, 3].map(() => ask(requestFor(host))));
+      expect(lookup).toHaveBeenCalledTimes(1);
+    });
+
     test("says so when a name has no address", async () => {
       const { port } = await aServer(() => "hello");
       vi.mocked(lookup).mockRejectedValueOnce(new Error("ENOTFOUND"));

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
-import { billed, hasPrice } from "../model/catalogue.ts";
+import { pricingOf } from "../model/catalogue.ts";
 import { type Endpoint, retryAfter, rootCause, withoutTimeouts } from "../model/connection.ts";
 import { type RequestFailure, readFailure, redact, toModelError } from "../model/failure.ts";
 import type { Model, ModelError } from "../model/model.ts";
@@ -107,10 +107,12 @@ export function createRelay({ endpoint, secrets, hasOwnKey }: Provider, hooks: H
         chunks.push(chunk);
         response.write(chunk);
       }
-      const error = errorIn(Buffer.concat(chunks).toString());
+      const whole = Buffer.concat(chunks).toString();
+      const error = errorIn(whole);
       if (error) noteFailure(call, readFailure(reply.status, error));
       // A call that began earlier says nothing of a failure since.
       else if (!call.isFree && failures.get(call.model) === failedBefore) failures.set(call.model, null);
+      return whole;
     } catch (error) {
       if (!closing.signal.aborted) noteFailure(call, { kind: "unreachable", words: rootCause(error) });
       if (!closing.signal.aborted && !response.headersSent) {
@@ -118,8 +120,8 @@ export function createRelay({ endpoint, secrets, hasOwnKey }: Provider, hooks: H
         return null;
       }
       response.destroy();
+      return Buffer.concat(chunks).toString();
     }
-    return Buffer.concat(chunks).toString();
   }
 
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -127,14 +129,13 @@ export function createRelay({ endpoint, secrets, hasOwnKey }: Provider, hooks: H
     const text = await readBody(request).catch(() => "");
     const call = judgeRequest(request.method ?? "", pathname, text);
     if (call.kind === "refused") return answer(response, 403, call.reason);
-    const isPriced = provider !== "ollama" && hasPrice(call.model, baseUrl);
+    const { isPriced, bill } = pricingOf(call.model, endpoint);
     await hooks.beforeCall({ name: call.model, isPriced });
 
     const reply = await pass(call, send(call, request, searchParams), response);
     if (reply !== null && !call.isFree) {
       const { cacheWrites, ...usage } = countTokens(call, reply);
-      const { dollars, ...tokens } = billed(call.model, baseUrl, usage, cacheWrites);
-      await hooks.spend(isPriced ? { ...tokens, dollars } : tokens);
+      await hooks.spend(bill(usage, cacheWrites));
     }
     response.end();
   }

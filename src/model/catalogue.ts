@@ -1,6 +1,7 @@
 import { calcPrice, type ModelPrice, type PriceCalculation } from "@pydantic/genai-prices";
 import { MIN_CONTEXT_TOKENS } from "../config/model-settings.ts";
 import type { BilledUsage, Usage } from "../run/usage.ts";
+import type { Endpoint } from "./connection.ts";
 
 /** `cacheRead` and `cacheWrite` are what such a token costs, where an ordinary input token costs 1. */
 export type ModelFacts = { contextTokens: number; cacheRead: number; cacheWrite: number };
@@ -39,8 +40,20 @@ export function billed(name: string, baseUrl: string, usage: Usage, cacheWrites:
   return { ...usage, ...(discount !== 0 && { discount }), ...(dollars !== undefined && { dollars }) };
 }
 
-export function hasPrice(name: string, baseUrl: string): boolean {
-  return priceOf({}, name, baseUrl) !== null;
+type Pricing = { isPriced: boolean; bill(usage: Usage, cacheWrites: number): BilledUsage };
+
+/** What one model's replies cost at one provider. */
+export function pricingOf(name: string, { provider, url }: Endpoint): Pricing {
+  const baseUrl = url.origin + url.pathname;
+  // A model on one's own machine does not cost what its namesake does at a provider.
+  const isPriced = provider !== "ollama" && priceOf({}, name, baseUrl) !== null;
+  return {
+    isPriced,
+    bill(usage, cacheWrites) {
+      const { dollars, ...tokens } = billed(name, baseUrl, usage, cacheWrites);
+      return isPriced ? { ...tokens, dollars } : tokens;
+    },
+  };
 }
 
 /** Behind a gateway of one's own only the name says whose model it is, often as in `anthropic/claude-opus-5-5`. */

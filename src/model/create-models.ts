@@ -1,7 +1,7 @@
 import type { ModelSettings } from "../config/model-settings.ts";
 import { noUsage } from "../run/usage.ts";
 import type { ModelApi, OptionalParameters, ParsedReply } from "./api.ts";
-import { billed, hasPrice, lookUpModel } from "./catalogue.ts";
+import { lookUpModel, pricingOf } from "./catalogue.ts";
 import { chatApi } from "./chat-api.ts";
 import { type Endpoint, endpointOf, throughAnthropicSdk, throughOpenAiSdk } from "./connection.ts";
 import { countedTooFew, grewTooLittle } from "./dropped-input.ts";
@@ -93,10 +93,8 @@ export function createModels(
   function createModel(name: string, roleVariable: string): Model {
     const variable = name === settings.model ? "PLANFIRST_MODEL" : roleVariable;
     const target = { host, secrets, model: name, variable, api: api.name };
-    const baseUrl = url.origin + url.pathname;
-    const facts = lookUpModel(name, baseUrl);
-    // A model on one's own machine does not cost what its namesake does at a provider.
-    const isPriced = provider !== "ollama" && hasPrice(name, baseUrl);
+    const facts = lookUpModel(name, url.origin + url.pathname);
+    const { isPriced, bill } = pricingOf(name, endpoint);
     // What the server last accepted, so that a refused parameter costs one request in all.
     let accepted: OptionalParameters = { ...api.optional, effort: settings.reasoningEffort || undefined };
 
@@ -121,8 +119,7 @@ export function createModels(
         if (optional !== wanted) accepted = optional;
         for (const warning of warnings) warnOnce(`"${name}" at ${host} ${warning}`);
         const { reply, usage, cacheWrites } = result.value;
-        const { dollars, ...tokens } = billed(name, baseUrl, usage, cacheWrites);
-        return { reply: { ...reply, inputTokens: usage.input }, usage: isPriced ? { ...tokens, dollars } : tokens };
+        return { reply: { ...reply, inputTokens: usage.input }, usage: bill(usage, cacheWrites) };
       },
     };
   }

@@ -79,7 +79,7 @@ function classify(status: number, text: string): ModelErrorKind {
 }
 
 /** `variable` is the one that named the model. `prefix` begins those of the key and the address. */
-export type RequestTarget = {
+type RequestTarget = {
   host: string;
   model: string;
   variable: string;

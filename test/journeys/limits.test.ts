@@ -27,6 +27,7 @@ test("an owner that the operator does not serve is not stored, asked about or pl
   await github.settled();
   await until("the sweep is over", () => log().includes('"installations":0'));
   await until("the old run is put aside", () => log().includes("PLANFIRST_OWNERS does not name example-org"));
+  await until("the ignored account is logged", () => /"owner":"example-org".*webhooks are ignored/.test(log()));
 
   const paths = github.requests.slice(requests).flatMap(({ actor, route }) => (actor === "app" ? route : []));
   expect(paths).toEqual(["GET /app", "GET /app/installations"]);

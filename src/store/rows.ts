@@ -46,15 +46,15 @@ export async function insertIfNew<T extends Table>(db: Db, table: T, row: Insert
   return result.numInsertedOrUpdatedRows === 1n;
 }
 
-/** Inserts `row`, or else makes `changes` to the row that has the same values in the `key` columns. */
+/** Inserts each row, or else makes `changes` to the row that has the same values in the `key` columns. */
 export async function upsert<T extends Table>(
   db: Db,
   table: T,
   key: (keyof Tables[T])[],
-  row: Insertable<Tables[T]>,
+  rows: Insertable<Tables[T]> | Insertable<Tables[T]>[],
   changes: UpdateObject<Tables, T>,
 ): Promise<void> {
-  const insert = untyped(db).insertInto<string>(table).values(row);
+  const insert = untyped(db).insertInto<string>(table).values(rows);
   await insert.onConflict((conflict) => conflict.columns(key as never[]).doUpdateSet(changes)).execute();
 }
 

@@ -52,6 +52,7 @@ const anyPayload = z.object({ action: z.string().default(""), installation: with
 type RepositoryPayload = z.infer<typeof repositorySchema>;
 const repositorySchema = withId.extend({ name: z.string(), owner: user, default_branch: z.string() });
 
+const repositoryPayload = z.object({ repository: repositorySchema });
 const repositoryList = z.array(withId.extend({ full_name: z.string() })).default([]);
 const installationPayload = z.object({ repositories: repositoryList, repositories_added: repositoryList });
 
@@ -104,7 +105,7 @@ export function createIntake({ engine, issues, appLogin, owners, log, onNewPermi
     if (sender?.login === appLogin) return;
 
     if (!isInstallation) {
-      const { repository } = z.object({ repository: repositorySchema }).parse(payload);
+      const { repository } = repositoryPayload.parse(payload);
       const now = new Date().toISOString();
       const envelope = { action, by: sender?.login ?? "", byPerson: sender?.type === "User", now, repository, appName };
       const recipients = readers[name as keyof typeof readers](payload, envelope);
@@ -197,8 +198,10 @@ function fromReview(payload: unknown, { action, by, byPerson }: Envelope): Recip
   return byPerson || action === "submitted" ? toPull(pull, changed, { quietMs: FEEDBACK_QUIET_MS }) : null;
 }
 
+const pushPayload = z.object({ ref: z.string() });
+
 function fromPush(payload: unknown, { repository }: Envelope): Recipients | null {
-  const { ref } = z.object({ ref: z.string() }).parse(payload);
+  const { ref } = pushPayload.parse(payload);
   const branch = /^refs\/heads\/(.+)$/s.exec(ref)?.[1];
   if (branch === undefined) return null;
   return toLiveRuns(branch === repository.default_branch ? null : branch);

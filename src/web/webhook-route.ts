@@ -24,6 +24,8 @@ export const webhookHeaders = z.object({
   "x-hub-signature-256": z.string().min(1),
 });
 
+const anyObject = z.looseObject({});
+
 type Verify = (body: string, signature: string) => Promise<boolean>;
 
 /**
@@ -70,7 +72,7 @@ export function webhookRoute(intake: Intake, verify: Verify, log: Logger): Route
 
 function parseObject(text: string): object | undefined {
   try {
-    return z.looseObject({}).parse(JSON.parse(text));
+    return anyObject.parse(JSON.parse(text));
   } catch {
     return undefined;
   }

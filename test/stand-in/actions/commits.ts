@@ -20,6 +20,9 @@ type Draft = {
   signature?: string;
 };
 
+/** It has the layout of GitHub's, with its last line break, but nothing can check it. */
+const SIGNATURE = "-----BEGIN PGP SIGNATURE-----\n\nc3RhbmQtaW4=\n-----END PGP SIGNATURE-----\n";
+
 /** GitHub signs an app's commit if the app names no author, committer or signature. */
 export async function commitAs(hub: Hub, by: Account, draft: Draft): Promise<Commit> {
   const signed = by === BOT && !draft.author && !draft.committer && !draft.signature;
@@ -27,7 +30,7 @@ export async function commitAs(hub: Hub, by: Account, draft: Draft): Promise<Com
   const dated = (person: z.infer<typeof Person>): Identity => ({ ...person, date: person.date ?? date });
   const author = dated(draft.author ?? { name: by.login, email: noReplyEmail(by) });
   const committer = dated(signed ? { name: "GitHub", email: "noreply@github.com" } : (draft.committer ?? author));
-  const commit = await writeCommit(hub.objects, { ...draft, author, committer });
+  const commit = await writeCommit(hub.objects, { ...draft, author, committer }, signed ? SIGNATURE : draft.signature);
   if (signed) hub.signedCommits.add(commit.sha);
   return commit;
 }

@@ -1,7 +1,16 @@
 import type { Objects, Sha } from "./objects.ts";
 
 export type Identity = { name: string; email: string; date: string };
-export type Commit = { sha: Sha; tree: Sha; parents: Sha[]; author: Identity; committer: Identity; message: string };
+export type Commit = {
+  sha: Sha;
+  tree: Sha;
+  parents: Sha[];
+  author: Identity;
+  committer: Identity;
+  message: string;
+  /** `payload` is what was signed: the commit without its `gpgsig` header. */
+  signed?: { signature: string; payload: string };
+};
 
 export const timestamp = (time: number = Date.now()): string => new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 
@@ -13,7 +22,10 @@ export async function findCommit(objects: Objects, sha: string): Promise<Commit 
   const fields = (name: string) =>
     head.split("\n").flatMap((line) => (line.startsWith(`${name} `) ? [line.slice(name.length + 1)] : []));
   if (object.type === "tag") return findCommit(objects, fields("object").join());
+  const [header, signature] = /\ngpgsig (.*(?:\n .*)*)/.exec(head) ?? [];
+  const payload = header && [head.replace(header, ""), ...paragraphs].join("\n\n");
   return {
+    ...(payload && { signed: { signature: signature.replaceAll("\n ", "\n"), payload } }),
     sha: object.sha,
     tree: fields("tree").join(),
     parents: fields("parent"),
@@ -29,12 +41,13 @@ export async function readCommit(objects: Objects, sha: Sha): Promise<Commit> {
   return commit;
 }
 
-export async function writeCommit(objects: Objects, commit: Omit<Commit, "sha">): Promise<Commit> {
+export async function writeCommit(objects: Objects, commit: Omit<Commit, "sha">, signature?: string): Promise<Commit> {
   const lines = [
     `tree ${commit.tree}`,
     ...commit.parents.map((parent) => `parent ${parent}`),
     `author ${formatIdentity(commit.author)}`,
     `committer ${formatIdentity(commit.committer)}`,
+    ...(signature ? [`gpgsig ${signature.split("\n").join("\n ")}`] : []),
     "",
     commit.message,
   ];

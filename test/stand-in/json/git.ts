@@ -8,7 +8,7 @@ import { apiUrl, encodePath, nodeId, webUrl } from "./links.ts";
 /** GitHub breaks base64 into lines of 60. */
 export const base64Lines = (content: Buffer): string => content.toString("base64").replace(/.{1,60}/g, "$&\n");
 
-function coreJson(hub: Hub, { sha, tree, author, committer, message }: Commit): object {
+function coreJson(hub: Hub, { sha, tree, author, committer, message, signed }: Commit): object {
   const verified = hub.signedCommits.has(sha);
   return {
     url: apiUrl(hub, `/git/commits/${sha}`),
@@ -19,8 +19,8 @@ function coreJson(hub: Hub, { sha, tree, author, committer, message }: Commit): 
     verification: {
       verified,
       reason: verified ? "valid" : "unsigned",
-      signature: null,
-      payload: null,
+      signature: signed?.signature ?? null,
+      payload: signed?.payload ?? null,
       verified_at: verified ? committer.date : null,
     },
   };

@@ -18,11 +18,14 @@ export type NewCommit = {
   files: { path: string; mode: string; blob: Sha | null; read(blob: Sha): Promise<Buffer> }[];
 };
 
+/** `object` is the commit's text as git stores it, where the forge tells that. */
+export type MadeCommit = { commit: Sha; tree: Sha; object?: string };
+
 /** A run's branch, wherever it lives. There is no way to force it. */
 export interface BranchWriter {
   head(): Promise<Sha | null>;
   /** Makes the commit, and moves nothing. */
-  commit(commit: NewCommit): Promise<Written<{ commit: Sha; tree: Sha }>>;
+  commit(commit: NewCommit): Promise<Written<MadeCommit>>;
   create(commit: Sha): Promise<Written<null>>;
   /** Refused unless the head is exactly `from`. */
   fastForward(from: Sha, to: Sha): Promise<Written<null>>;

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -27,28 +28,41 @@ export type Clone = ReturnType<typeof cloneAt>;
 
 export type Clones = ReturnType<typeof createClones>;
 
-/** A clone has a queue for each kind of write, so a lock file that such a write meets was left by a killed process. */
-type WriteQueues = { downloads: PQueue; refUpdates: PQueue; twins: LRUCache<Sha, Sha> };
+/** What all users of one clone share. */
+type Shared = {
+  /** There is a queue for each kind of write, so a lock file that such a write meets was left by a killed process. */
+  downloads: PQueue;
+  refUpdates: PQueue;
+  complete: LRUCache<Sha, true>;
+  /** By the commit and the patch's hash. One patch is judged, verified and landed. */
+  applications: LRUCache<string, Applied>;
+};
 
 const historyDepth = 50;
 
 /** One bare clone per repository, kept in `directory` across restarts. One process uses a directory at a time. */
 export function createClones(directory: string) {
-  const opened = new Map<string, WriteQueues>();
+  const opened = new Map<string, Shared>();
   const newQueue = (): PQueue => new PQueue({ concurrency: 1 });
   const opening = newQueue();
   return {
     async open(remote: Remote): Promise<Clone> {
       const gitDir = resolve(directory, `${remote.repositoryId}.git`);
-      // Checked every time, since an operator may delete a clone to free space.
-      await opening.add(async () => existsSync(gitDir) || initialise(gitDir));
-      const queues = opened.get(gitDir) ?? {
+      const shared = opened.get(gitDir) ?? {
         downloads: newQueue(),
         refUpdates: newQueue(),
-        twins: new LRUCache({ max: 100 }),
+        complete: new LRUCache({ max: 100 }),
+        applications: new LRUCache({ max: 100 }),
       };
-      opened.set(gitDir, queues);
-      return cloneAt(gitDir, queues, remote);
+      opened.set(gitDir, shared);
+      await opening.add(async () => {
+        // Checked every time, since an operator may delete a clone to free space.
+        if (existsSync(gitDir)) return;
+        shared.complete.clear();
+        shared.applications.clear();
+        await initialise(gitDir);
+      });
+      return cloneAt(gitDir, shared, remote);
     },
   };
 }
@@ -62,15 +76,20 @@ async function initialise(gitDir: string): Promise<void> {
   await rename(draft, gitDir);
 }
 
-function cloneAt(gitDir: string, { downloads, refUpdates, twins }: WriteQueues, remote: Remote) {
+function cloneAt(gitDir: string, { downloads, refUpdates, complete, applications }: Shared, remote: Remote) {
   // An interrupted fetch can leave a commit without its files, so a ref written afterwards marks it as complete.
   const refOf = (commit: Sha): string => `refs/complete/${checkedSha(commit)}`;
-  const isComplete = async (commit: Sha): Promise<boolean> =>
-    (await tryGit(gitDir, ["show-ref", "--verify", "--quiet", refOf(commit)])).exitCode === 0;
+  async function isComplete(commit: Sha): Promise<boolean> {
+    if (complete.get(commit)) return true;
+    const { exitCode } = await tryGit(gitDir, ["show-ref", "--verify", "--quiet", refOf(commit)]);
+    if (exitCode === 0) complete.set(commit, true);
+    return exitCode === 0;
+  }
   const markComplete = (commit: Sha): Promise<void> =>
     refUpdates.add(async () => {
       await rm(join(gitDir, `${refOf(commit)}.lock`), { force: true });
       await git(gitDir, ["update-ref", refOf(commit), commit]);
+      complete.set(commit, true);
     });
   const wholeHistory = join(gitDir, "whole-history");
   async function inTurn(write: () => Promise<void>): Promise<void> {
@@ -80,7 +99,10 @@ function cloneAt(gitDir: string, { downloads, refUpdates, twins }: WriteQueues, 
   }
   function diffTree(from: Sha, to: Sha, options: string[], maxBytes?: number): Promise<Buffer> {
     const trees = [from, to].map(checkedSha);
-    return git(gitDir, ["-c", "core.quotePath=false", "diff-tree", "--no-renames", ...options, ...trees], { maxBytes });
+    return git(gitDir, ["-c", "core.quotePath=false", "diff-tree", "--no-renames", ...options, ...trees], {
+      maxBytes,
+      immutable: true,
+    });
   }
 
   return {
@@ -96,12 +118,14 @@ function cloneAt(gitDir: string, { downloads, refUpdates, twins }: WriteQueues, 
         await markComplete(commit);
       });
     },
-    /** Notes that a commit of the remote has the same tree as one that was made in this clone. */
-    noteTwin: (commit: Sha, local: Sha): void => void twins.set(commit, local),
-    /** A commit with the same tree that needs no download, if there is one. */
-    async twinOf(commit: Sha): Promise<Sha | null> {
-      const twin = twins.get(commit);
-      return twin && (await isComplete(twin)) ? twin : null;
+    /**
+     * Spares the download of a commit whose tree and parents are in this clone. `object` is its text as git stores it,
+     * and is ignored unless it has that id.
+     */
+    async adopt(commit: Sha, object: string): Promise<void> {
+      const input = Buffer.from(object);
+      const { stdout } = await tryGit(gitDir, ["hash-object", "-t", "commit", "-w", "--stdin"], { input });
+      if (String(stdout).trim() === commit) await markComplete(commit);
     },
     /** Gets all that came before a commit of the remote, with its tags. Later fetches do not cut the history again. */
     async fetchHistory(commit: Sha): Promise<void> {
@@ -128,15 +152,19 @@ function cloneAt(gitDir: string, { downloads, refUpdates, twins }: WriteQueues, 
       return records(log).flatMap((entry) => /^.*(?<!\[bot\])\n(.*)/.exec(entry)?.[1] ?? []);
     },
     files: (commit: Sha): Files => commitFiles(gitDir, checkedSha(commit)),
-    treeOf: async (commit: Sha) => gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`]),
+    treeOf: async (commit: Sha) =>
+      gitSha(gitDir, ["rev-parse", "--verify", `${checkedSha(commit)}^{tree}`], { immutable: true }),
     messageOf: async (commit: Sha) => String(await git(gitDir, ["log", "-1", "--format=%B", checkedSha(commit)])),
-    readBlob: async (blob: Sha) => git(gitDir, ["cat-file", "blob", checkedSha(blob)]),
+    readBlob: async (blob: Sha) => git(gitDir, ["cat-file", "blob", checkedSha(blob)], { immutable: true }),
     /** A patch that gives one file new text, or with null deletes it. Empty if that changes nothing. */
     patchFile: async (at: Sha, path: string, text: string | null) => patchFile(gitDir, checkedSha(at), path, text),
     /** Merges three ways where the patch was made for another commit, which must have been fetched. */
     async apply(patch: Buffer, onto: Sha): Promise<Applied> {
-      const applied = await applyPatch(gitDir, patch, checkedSha(onto));
-      if (applied.kind === "applied") await markComplete(applied.commit);
+      const key = `${checkedSha(onto)} ${hash("sha256", patch)}`;
+      const applied = applications.get(key) ?? (await applyPatch(gitDir, patch, onto));
+      if (applied.kind !== "applied") return applied;
+      if (!complete.has(applied.commit)) await markComplete(applied.commit);
+      applications.set(key, applied);
       return applied;
     },
     /** A commit in this clone only, with some of what `changes` reported on top of `onto`. */

@@ -150,17 +150,17 @@ export function commitFiles(gitDir: string, commit: Sha): Files {
     if (entry.mode === "040000") return isDirectory(path);
     if (entry.mode === SUBMODULE_MODE) return refusal(`${path} is a submodule, whose files are not fetched.`);
 
-    const blob = await git(gitDir, ["cat-file", "blob", entry.id], { maxBytes: maxFileBytes + 1 });
+    const blob = await git(gitDir, ["cat-file", "blob", entry.id], { maxBytes: maxFileBytes + 1, immutable: true });
     return entry.mode === "120000" ? isSymbolicLink(path, blob.toString()) : blob;
   };
-  return gitFiles({ commit, git: (args, limits) => tryGit(gitDir, args, limits), read });
+  return gitFiles({ commit, git: (args, limits) => tryGit(gitDir, args, { ...limits, immutable: true }), read });
 }
 
 export type TreeEntry = { path: string; mode: string; id: Sha };
 
 /** Every file, link and submodule of a commit. */
 export async function treeEntries(gitDir: string, commit: Sha): Promise<TreeEntry[]> {
-  return records(await git(gitDir, ["ls-tree", "-r", "-z", commit])).map((entry) => {
+  return records(await git(gitDir, ["ls-tree", "-r", "-z", commit], { immutable: true })).map((entry) => {
     const [mode = "", , id = ""] = entry.split(/[ \t]/);
     return { path: entry.slice(entry.indexOf("\t") + 1), mode, id };
   });
@@ -171,7 +171,11 @@ export async function readEntries(gitDir: string, commit: Sha, paths: string[]):
   if (paths.length === 0) return {};
   const asked = paths.filter((path) => !path.includes("\n"));
   const input = Buffer.from(asked.map((path) => `${commit}:${path}\n`).join(""));
-  const output = await git(gitDir, ["cat-file", "--batch", "--follow-symlinks"], { input, maxBytes: 64 * 2 ** 20 });
+  const output = await git(gitDir, ["cat-file", "--batch", "--follow-symlinks"], {
+    input,
+    maxBytes: 64 * 2 ** 20,
+    immutable: true,
+  });
   const texts: Record<string, string> = {};
   let at = 0;
   for (const path of asked) {
@@ -187,7 +191,7 @@ export async function readEntries(gitDir: string, commit: Sha, paths: string[]):
 }
 
 export async function findEntry(gitDir: string, commit: Sha, path: string): Promise<{ mode: string; id: Sha } | null> {
-  const entry = await git(gitDir, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path]);
+  const entry = await git(gitDir, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path], { immutable: true });
   const [mode, , id] = entry.toString().split(/[ \t]/);
   return mode && id ? { mode, id } : null;
 }

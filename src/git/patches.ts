@@ -1,8 +1,16 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { type FileRefusal, findEntry, maxPatchBytes, patchTooLarge, refusal, repositoryPath } from "./files.ts";
-import type { FileChange, Sha, UnsupportedPath } from "./objects.ts";
+import { join, posix } from "node:path";
+import {
+  type FileRefusal,
+  findEntry,
+  maxPatchBytes,
+  patchTooLarge,
+  refusal,
+  repositoryPath,
+  treeEntries,
+} from "./files.ts";
+import { type FileChange, type Sha, SUBMODULE_MODE, type UnsupportedPath } from "./objects.ts";
 import { git, gitSha, patchOptions, records, tryGit } from "./run-git.ts";
 
 export type Applied =
@@ -115,19 +123,23 @@ export async function withIndex<T>(gitDir: string, commit: Sha, use: (env: Index
   }
 }
 
-/** Git itself is asked, because any folder can have a `.gitattributes`, and a later line can undo an earlier one. */
 export async function unsupportedPaths(gitDir: string, commit: Sha, paths: string[]): Promise<UnsupportedPath[]> {
+  const entries = await treeEntries(gitDir, commit);
+  const submodules = entries.filter(({ mode }) => mode === SUBMODULE_MODE);
+  const hasAttributes = entries.some(({ path }) => posix.basename(path) === ".gitattributes");
+  const filters = hasAttributes ? await filtersOf(gitDir, commit, paths) : [];
+  return paths.flatMap((path, index): UnsupportedPath[] => {
+    if (submodules.some((root) => `${path}/`.startsWith(`${root.path}/`))) return [{ path, reason: "submodule" }];
+    return filters[index] === "lfs" ? [{ path, reason: "lfs" }] : [];
+  });
+}
+
+/** Git itself is asked, because any folder can have a `.gitattributes`, and a later line can undo an earlier one. */
+function filtersOf(gitDir: string, commit: Sha, paths: string[]): Promise<string[]> {
   return withIndex(gitDir, commit, async (env) => {
     const input = Buffer.from(paths.map((path) => `${path}\0`).join(""));
-    const [entries, filters] = await Promise.all([
-      git(gitDir, ["ls-files", "--stage", "-z"], { env }).then(records),
-      git(gitDir, ["check-attr", "--cached", "--stdin", "-z", "filter"], { env, input }).then(records),
-    ]);
-    const submodules = entries.flatMap((entry) => /^160000 [^\t]*\t(.*)$/s.exec(entry)?.[1] ?? []);
-    return paths.flatMap((path, index): UnsupportedPath[] => {
-      if (submodules.some((root) => `${path}/`.startsWith(`${root}/`))) return [{ path, reason: "submodule" }];
-      // For each path git prints the path, the attribute's name and its value.
-      return filters[3 * index + 2] === "lfs" ? [{ path, reason: "lfs" }] : [];
-    });
+    const output = await git(gitDir, ["check-attr", "--cached", "--stdin", "-z", "filter"], { env, input });
+    // For each path git prints the path, the attribute's name and its value.
+    return records(output).filter((_, index) => index % 3 === 2);
   });
 }

@@ -1,4 +1,5 @@
 import { execa } from "execa";
+import { LRUCache } from "lru-cache";
 import type { Sha } from "./objects.ts";
 
 /** How one of the app's own git commands ended. `cut` says that it was stopped for printing too much. */
@@ -6,7 +7,13 @@ export type GitOutput = { exitCode: number | null; stdout: Buffer; stderr: strin
 
 export type OutputLimits = { maxBytes: number; timeoutMs: number };
 
-type GitOptions = Partial<OutputLimits> & { input?: Buffer; env?: Record<string, string>; signal?: AbortSignal };
+type GitOptions = Partial<OutputLimits> & {
+  input?: Buffer;
+  env?: Record<string, string>;
+  signal?: AbortSignal;
+  /** It only reads objects that it names by their ids, so its output never changes, and may come from memory. */
+  immutable?: boolean;
+};
 
 /** Keeps the machine's and the user's settings away from a git process. */
 export const isolatedGitEnvironment = {
@@ -24,8 +31,25 @@ export const patchOptions = ["--patch", "--binary", "--full-index", "--no-rename
 /** What git needs from the server's environment: its own helpers, and the operator's proxy and certificates. */
 const inherited = /^(PATH|TMPDIR|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
 
+/** Each job of a run asks the same things about the same few commits, and starting git costs more than its answer. */
+const outputs = new LRUCache<string, GitOutput, () => Promise<GitOutput>>({
+  maxSize: 16 * 2 ** 20,
+  sizeCalculation: ({ stdout }, key) => stdout.length + key.length + 1_000,
+  ignoreFetchAbort: true,
+  fetchMethod: (_key, _stale, { context: run }) => run(),
+});
+
 /** Runs git in a bare repository, and leaves the outcome for the caller to judge. */
 export async function tryGit(gitDir: string, args: string[], options: GitOptions = {}): Promise<GitOutput> {
+  if (!options.immutable) return spawnGit(gitDir, args, options);
+  const key = JSON.stringify([gitDir, args, options.input?.toString(), options.maxBytes]);
+  const output = await outputs.forceFetch(key, { context: () => spawnGit(gitDir, args, options) });
+  // An object that is not there may be fetched later. `cat-file --batch` says so without failing.
+  if (output.exitCode !== 0 || output.stdout.includes(" missing\n")) outputs.delete(key);
+  return output;
+}
+
+async function spawnGit(gitDir: string, args: string[], options: GitOptions): Promise<GitOutput> {
   const { signal } = options;
   signal?.throwIfAborted();
   const child = execa("git", args, {

@@ -1,6 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import { type BranchWriter, branchHasMoved, type NewCommit, type Written } from "../git/branch-writer.ts";
+import {
+  type BranchWriter,
+  branchHasMoved,
+  type MadeCommit,
+  type NewCommit,
+  type Written,
+} from "../git/branch-writer.ts";
 import { type Sha, SUBMODULE_MODE } from "../git/objects.ts";
 import { type Api, LAG_MS } from "./client.ts";
 import { isGraphqlError, isUnknownField, orRefusal } from "./errors.ts";
@@ -69,7 +75,7 @@ function written(request: Promise<unknown>): Promise<Written<null>> {
   return orRefusal(request.then(() => null));
 }
 
-async function createCommit(api: Api, wanted: NewCommit): Promise<{ commit: Sha; tree: Sha }> {
+async function createCommit(api: Api, wanted: NewCommit): Promise<MadeCommit> {
   const { parent, merged, parentTree, message, files } = wanted;
   const { git } = api.octokit.rest;
   let tree = parentTree;
@@ -89,9 +95,16 @@ async function createCommit(api: Api, wanted: NewCommit): Promise<{ commit: Sha;
   }
   if (batch.length > 0) await writeBatch();
   const parents = merged ? [parent, merged] : [parent];
-  const commit = (await git.createCommit({ ...api.at, message, tree, parents })).data.sha;
-  return { commit, tree };
+  const { data } = await git.createCommit({ ...api.at, message, tree, parents });
+  return { commit: data.sha, tree, object: signedObject.safeParse(data.verification).data };
 }
+
+/** The payload is the commit without its signature, which git stores as the last header, with its lines indented. */
+const signedObject = z
+  .object({ payload: z.string(), signature: z.string() })
+  .transform(({ payload, signature }) =>
+    payload.replace("\n\n", () => `\ngpgsig ${signature.replaceAll("\n", "\n ")}\n\n`),
+  );
 
 async function treeEntry(api: Api, { path, mode, blob, read }: NewCommit["files"][number]): Promise<TreeEntry> {
   const entry = { path, mode: mode as TreeEntry["mode"], type: mode === SUBMODULE_MODE ? "commit" : "blob" } as const;

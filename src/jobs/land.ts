@@ -16,9 +16,7 @@ export async function land(job: LandJob, context: JobContext): Promise<Outcome |
   const noted = await context.notedCommit();
   let commit = noted;
   if (commit === null) {
-    // The app's own last commit need not be downloaded, since only its tree matters here.
-    const onto = (await context.clone.twinOf(job.onto)) ?? job.onto;
-    const applied = await apply(job, context, onto);
+    const applied = await apply(job, context);
     if (applied.kind === "conflict" && job.createsBranch) {
       throw new JobFault(
         `The default branch has got a file named ${applied.paths.join(", ")} meanwhile. Delete it there.`,
@@ -26,8 +24,7 @@ export async function land(job: LandJob, context: JobContext): Promise<Outcome |
     }
     if (applied.kind === "conflict") return { kind: "conflict", change, paths: applied.paths };
     if (applied.kind === "refused") throw new JobFault(`The change cannot be committed. ${applied.reason}`);
-    commit = await makeCommit(job, context, onto, applied.tree);
-    context.clone.noteTwin(commit, applied.commit);
+    commit = await makeCommit(job, context, applied.tree);
     await context.noteCommit({ kind: "committed", change, onto: job.onto, commit });
   }
 
@@ -53,28 +50,29 @@ async function hasLanded({ branch, waitOutLag }: JobContext, commit: Sha, onto: 
   return (await branch.head()) === commit || branch.wasForcedOff(commit, onto);
 }
 
-async function apply({ change }: LandJob, context: JobContext, onto: Sha): Promise<Applied> {
+async function apply({ change, onto }: LandJob, context: JobContext): Promise<Applied> {
   if (change.kind === "patch") return applyStored(context, change.patch, onto);
   const { clone } = context;
   await clone.fetch(onto);
   return clone.apply(await clone.patchFile(onto, change.path, null), onto);
 }
 
-async function makeCommit(job: LandJob, { clone, branch }: JobContext, twin: Sha, tree: Sha): Promise<Sha> {
+async function makeCommit(job: LandJob, { clone, branch }: JobContext, tree: Sha): Promise<Sha> {
   const { change, onto, message, verifiedTree } = job;
   if (verifiedTree !== null && tree !== verifiedTree) {
     throw new Error(`Tree ${tree} is not the verified ${verifiedTree}.`);
   }
   const merged = change.kind === "patch" ? change.patch.merge?.commit : undefined;
   // A merge is built on the base's tree, so that only the pull request's own files are sent.
-  const changes = await clone.changes(merged ?? twin, tree);
+  const changes = await clone.changes(merged ?? onto, tree);
   // A person has pushed the very same change.
   if (changes.length === 0 && !merged) return onto;
 
   const files = changes.map(({ path, mode, newBlob }) => ({ path, mode, blob: newBlob, read: clone.readBlob }));
-  const parentTree = await clone.treeOf(merged ?? twin);
+  const parentTree = await clone.treeOf(merged ?? onto);
   const made = accepted(await branch.commit({ parent: onto, merged, parentTree, message, files }));
   if (made.tree !== tree) throw new Error(`GitHub made tree ${made.tree} of a change whose tree is ${tree}.`);
+  if (made.object) await clone.adopt(made.commit, made.object);
   return made.commit;
 }
 

@@ -112,3 +112,28 @@ test("a download that hangs ends with its signal", async () => {
   await expect(clone.fetch("1".repeat(40))).rejects.toThrow("Stopped.");
   await expect.poll(() => isClosed, { timeout: 60_000 }).toBe(true);
 });
+
+test("a commit that is given as text needs no download, unless the text is another's", async () => {
+  const repository = await newRepository({ a: "1" });
+  const clone = await cloneOf(repository);
+  await git(repository.directory, "commit", "--allow-empty", "--message", "Second");
+  const commit = await git(repository.directory, "rev-parse", "HEAD");
+  const object = `${await git(repository.directory, "cat-file", "commit", commit)}\n`;
+  await repository.remove();
+
+  for (const wrong of [object.replace("Second", "Third"), "not a commit"]) await clone.adopt(commit, wrong);
+  await expect(clone.fetch(commit)).rejects.toThrow("could not be fetched");
+  await clone.adopt(commit, object);
+  await clone.fetch(commit);
+  expect(await clone.files(commit).list("")).toEqual(["a"]);
+});
+
+test("what was asked of a commit before it was fetched is not remembered", async () => {
+  const repository = await newRepository({ a: "1" });
+  const clone = await createClones(await newDirectory()).open(remoteAt(repository.directory));
+  await expect(clone.entries(repository.head)).rejects.toThrow();
+  expect(await clone.texts(repository.head, ["a"])).toEqual({});
+  await clone.fetch(repository.head);
+  expect(await clone.entries(repository.head)).toMatchObject([{ path: "a" }]);
+  expect(await clone.texts(repository.head, ["a"])).toEqual({ a: "1" });
+});

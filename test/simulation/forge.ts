@@ -74,8 +74,6 @@ function fakeClone(world: World) {
   const treeOf = (sha: string) => commits.get(sha).tree;
   return {
     fetch() {},
-    noteTwin() {},
-    twinOf: () => null,
     treeOf: (sha: string) => objects.id(treeOf(sha)),
     patchFile: (sha: string, path: string) =>
       Buffer.from(JSON.stringify({ from: treeOf(sha), to: withFiles(treeOf(sha), { [path]: undefined }) })),

@@ -91,7 +91,11 @@ async function letPlannerWork(
     tools: [...commonTools(session, draft.files, shell.tools), ...operators, askUserTool(job), submit],
     maxSteps: MAX_STEPS,
     reminder: readOnlyReminder,
-    afterCalls,
+    afterCalls(calls) {
+      // Not sooner, since a planner that ends with its first reply needs no command.
+      shell.prepare();
+      return afterCalls(calls);
+    },
   });
   // A wrong key or an empty account waits for the operator. After these, a person can go on without the planner.
   const givesUpOn: ModelErrorKind[] = ["overflow", "refused"];

@@ -12,18 +12,37 @@ import { withTexts } from "../proof/trial.ts";
 
 const COMMAND_TIMEOUT_MS = 5 * 60_000;
 
-type Shell = { tools: Tool[]; close(): Promise<void> };
+type Shell = {
+  tools: Tool[];
+  /** Begins the repository's setup, so that it runs while the planner reads. Otherwise the first command does. */
+  prepare(): void;
+  close(): Promise<void>;
+};
+
+/** `news` is what the planner must be told of the setup. */
+type Opened = { opened: Workspace; news: string };
 
 /**
  * The planner's shell. A prompt is not a guard, so there is none unless the sandbox confines it. Tests write where they
  * please, so the checkout is writable, and is put back before each command. Nothing ever leaves it.
  */
-export function plannerShell(job: PlanJob, context: JobContext, draft: () => string | null): Shell {
+export function plannerShell(job: PlanJob, shared: JobContext, draft: () => string | null): Shell {
   const { commit, planPath } = job;
-  // Many plans need no command, so the checkout waits for the first.
-  let workspace: Workspace | undefined;
+  const closing = new AbortController();
+  const context = { ...shared, signal: AbortSignal.any([shared.signal, closing.signal]) };
+  const isConfined = sandboxFor(context)?.confines ?? false;
+  let opening: Promise<Opened> | undefined;
 
-  async function open(): Promise<{ opened: Workspace; news: string }> {
+  /** After a failure, the next call tries again. */
+  function ready(): Promise<Opened> {
+    opening ??= open().catch((error: unknown) => {
+      opening = undefined;
+      throw error;
+    });
+    return opening;
+  }
+
+  async function open(): Promise<Opened> {
     try {
       // Setup has a network, and the plan is not approved.
       const withoutPlan = job.revision ? await withTexts(context, commit, [{ path: planPath, text: null }]) : commit;
@@ -43,8 +62,8 @@ export function plannerShell(job: PlanJob, context: JobContext, draft: () => str
   }
 
   async function run(command: string): Promise<CommandResult> {
-    const { opened, news } = workspace ? { opened: workspace, news: "" } : await open();
-    workspace = opened;
+    const { opened, news } = await ready();
+    opening = Promise.resolve({ opened, news: "" });
     const text = draft();
     const tree: Sha = await withTexts(context, commit, text ? [{ path: planPath, text }] : []);
     await opened.restore(tree);
@@ -63,7 +82,17 @@ export function plannerShell(job: PlanJob, context: JobContext, draft: () => str
     run,
   );
   const call: typeof tool.call = (input) => tool.call(input).catch(withoutShell);
-  return { tools: sandboxFor(context)?.confines ? [{ ...tool, call }] : [], close: async () => workspace?.close() };
+  return {
+    tools: isConfined ? [{ ...tool, call }] : [],
+    prepare() {
+      // The first command meets the error again, and reports it.
+      if (isConfined) ready().catch(() => {});
+    },
+    async close() {
+      closing.abort();
+      await (await opening?.catch(() => null))?.opened.close();
+    },
+  };
 }
 
 /** A plan can be written from the files alone, so a workspace that does not open stops nothing. */

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { expect, test, vi } from "vitest";
 import { plannerShell } from "../../../src/jobs/plan/shell.ts";
 import { SandboxError } from "../../../src/sandbox/sandbox.ts";
 import { bubblewrapMissing } from "../../sandbox/bubblewrap-available.ts";
@@ -36,6 +37,18 @@ test.skipIf(bubblewrapMissing)("a step of CI's that fails is told once", async (
   const ci = JSON.stringify({ on: "push", jobs: { test: { "runs-on": "ubuntu-latest", steps } } });
   const results = await runs(["true", "true"], { files: { ".github/workflows/ci.yml": ci } });
   expect(results).toEqual([expect.stringContaining("without `./get-data`"), "Exit code 0. No output."]);
+});
+
+test("setup can begin before any command, and the end of planning does not wait for it", async () => {
+  const { context, repository } = await aWorkbench();
+  const open = vi.fn(({ signal }) => once(signal, "abort").then(() => signal.throwIfAborted()));
+  const sandbox = { kind: "ready", sandbox: { confines: true, open } };
+  const shell = plannerShell({ commit: repository.head, planPath: "plans/1.md" }, { ...context, sandbox }, () => null);
+  shell.prepare();
+  shell.prepare();
+  await vi.waitUntil(() => open.mock.calls.length > 0, { timeout: 60_000 });
+  await shell.close();
+  expect(open.mock.calls.map(([{ signal }]) => signal.aborted)).toEqual([true]);
 });
 
 test("a workspace that does not open is the planner's news, and no fault of the job", async () => {

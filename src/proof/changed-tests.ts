@@ -2,7 +2,7 @@ import { listed } from "../text/wording.ts";
 import { isNamedAsTest, isTestFile } from "./file-kinds.ts";
 import { type Finding, inBackticks, type JudgedFile, weakened } from "./finding.ts";
 import { type Marker, readTests, type Test, type TestFile } from "./read-tests.ts";
-import { isFunction, isImport, isString, type SyntaxNode, tokensIn } from "./syntax.ts";
+import { isFunction, isImport, isString, type SyntaxNode, spelling, tokensIn } from "./syntax.ts";
 
 /** What a change did to one file's tests. */
 export type TestChange = {
@@ -11,7 +11,7 @@ export type TestChange = {
   after: TestFile;
   /**
    * `altered`: something that was there is different or gone. `extended`: all of it is still there, but there is more
-   * around the tests, such as a hook, which may affect them. `added`: there are only new tests and imports.
+   * around the tests, such as a hook, which may affect them. `added`: there are only new tests, imports and rows of tables.
    */
   effect: "altered" | "extended" | "added";
   /** Each old test, and what it became. `now` is undefined if it is gone. */
@@ -58,7 +58,12 @@ function effectAround(file: JudgedFile, before: TestFile, after: TestFile): Test
   if (file.status === "deleted") return "altered";
   // Git counts no lines in a binary file.
   if (!wasRead(file)) return file.linesRemoved > 0 || file.linesAdded === 0 ? "altered" : "extended";
-  if (!isSubsequence(before.shared, after.shared)) return "altered";
+  const textsOf = ({ entries }: TestFile): string[] => entries.map(({ text }) => text);
+  const oldEntries = textsOf(before);
+  if (!isSubsequence(before.shared, after.shared) || !isSubsequence(oldEntries, textsOf(after))) return "altered";
+  const oldWords = new Set(file.syntax.before ? tokensIn(file.syntax.before.root).map(spelling) : []);
+  if (after.entries.some(({ text, binds }) => binds && oldWords.has(binds) && !oldEntries.includes(text)))
+    return "extended";
   // An import under another name can give an old name a new meaning.
   const weight = ({ shared, sharedWithoutImports }: TestFile): number =>
     sharedWithoutImports.length + shared.filter((token) => token === "as" || token === ":").length;

@@ -18,6 +18,7 @@ import {
   tokensIn,
   walk,
 } from "./syntax.ts";
+import { type Entry, entriesIn } from "./test-entries.ts";
 
 /** Something that turns tests off, such as `it.skip`. */
 export type Marker = { text: string; line: number };
@@ -39,14 +40,22 @@ export type TestFile = {
   tests: Test[];
   /** The markers that turn off every other test. */
   onlys: Marker[];
-  /** The code around the tests, such as hooks and tables, with and without the imports. */
+  entries: Entry[];
+  /** The other code around the tests, such as hooks, with and without the imports. */
   shared: string[];
   sharedWithoutImports: string[];
   /** Where a source file holds its tests. */
   inline: { start: number; end: number }[];
 };
 
-export const noTests: TestFile = { tests: [], onlys: [], shared: [], sharedWithoutImports: [], inline: [] };
+export const noTests: TestFile = {
+  tests: [],
+  onlys: [],
+  entries: [],
+  shared: [],
+  sharedWithoutImports: [],
+  inline: [],
+};
 
 /** The tests of a test file, or those inside a source file. */
 export function readTests(path: string, tree: SyntaxTree | null): TestFile {
@@ -66,11 +75,14 @@ export function readTests(path: string, tree: SyntaxTree | null): TestFile {
     skips: skips.flatMap(({ marker, affected }) => (affected.includes(test) ? marker : [])),
   }));
   const testCode = new Set(tests.flatMap(({ node }) => [...annotationsBefore(node), node]));
+  const entries = entriesIn(nodes, testCode).filter(({ node }) => !tests.some((test) => contains(test, node)));
+  const notShared = new Set([...testCode, ...entries.map(({ node }) => node)]);
   const around = (skip: (node: SyntaxNode) => boolean): string[] =>
-    roots.flatMap((root) => tokensIn(root, (node) => testCode.has(node) || skip(node))).map(spelling);
+    roots.flatMap((root) => tokensIn(root, (node) => notShared.has(node) || skip(node))).map(spelling);
   return {
     tests,
     onlys: nodes.flatMap((node) => asMarker(node, language.only) ?? []),
+    entries,
     shared: around(() => false),
     sharedWithoutImports: around(isImport),
     inline: inlineItems.map((item) => ({ start: startOf(item), end: item.end })),

@@ -136,3 +136,40 @@ test("a name that is put together keeps its fixed parts", async () => {
   const file = await aParsedFile("a.test.js", null, "it('reads ' + format + ' files', f); it(title, g);");
   expect(changedTests([file])[0].fresh.map(({ name }) => name)).toEqual(["reads %s files", ""]);
 });
+
+const required = 'const { a } = require("./a");\n';
+const loop = (rows: string, body = "it(row.name, () => eq(a(row.n), 1));") =>
+  `const rows = [${rows}];\nfor (const row of rows) { ${body} }\n`;
+const row = '{ name: "one", n: 1 }';
+
+test.each([
+  ["a new name is required", required, `${required}var b = require("./b").b, c = require("c");`, "added"],
+  ["one more name is taken from a module", required, required.replace("a }", "a, b }"), "added"],
+  ["a name that the old tests use is required", required, `${required}const eq = require("./lax");`, "extended"],
+  ["an old name is required again", required, `${required}var { a } = require("./fake");`, "extended"],
+  ["an old name comes from another module", required, required.replace("./a", "./fake"), "altered"],
+  ["an old name is renamed from another", required, required.replace("a }", "fake: a }"), "altered"],
+  ["what is required is also called", required, `${required}const b = require("./stub")();`, "extended"],
+  ["a module is required for its effect", required, `${required}require("./stub");`, "extended"],
+  ["a table gets rows", loop(row), loop(`{ name: "two", n: [-2, /x/, null] }, ${row}, "three"`), "added"],
+  ["forEach gets a row", "[1].forEach((n) => it(n, f));", "[1, 2].forEach((n) => it(n, f));", "added"],
+  ["a row gets a field", loop(row), loop(row.replace(" }", ", lax: true }")), "altered"],
+  ["a row is replaced", loop(row), loop(row.replace("1", "2")), "altered"],
+  ["a new row runs code", loop(row), loop(`${row}, { n: stub() }`), "extended"],
+  ["a new row's text runs code", loop(row), loop(`${row}, \`$\{stub()}\``), "extended"],
+  [
+    "a row can end the loop",
+    ...[row, `null, ${row}`].map((rows) => loop(rows, "if (!row) break; it('r', f);")),
+    "extended",
+  ],
+  [
+    "the array has another use",
+    ...[row, `${row}, 2`].map((rows) => `${loop(rows)}const last = rows.at(-1);`),
+    "extended",
+  ],
+  ["a list is no table", "const allowed = [1];", "const allowed = [1, 2];", "extended"],
+  ["a row moves to another table", `{${loop("1, 2")}} {${loop("3")}}`, `{${loop("1")}} {${loop("2, 3")}}`, "altered"],
+])("if %s (%j to %j), the old tests are %s", async (_, before, after, effect) => {
+  const [was, is] = [before, after].map((around) => `${around}\nit("old", () => eq(a(), 1));\n`);
+  expect(changedTests([await aParsedFile("a.test.js", was, is)])).toMatchObject([{ effect }]);
+});

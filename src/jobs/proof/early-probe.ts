@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sha } from "../../git/objects.ts";
-import { buildsSources } from "../../project/setup.ts";
 import { changedTests } from "../../proof/changed-tests.ts";
 import { listsTests } from "../../proof/doubts.ts";
 import { probesFor } from "../../proof/probes.ts";
@@ -9,9 +8,8 @@ import type { VerifyJob } from "../../run/job.ts";
 import { machine } from "../../sandbox/machine.ts";
 import { onCleanCheckout, sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
-import { setupOf } from "../learn-setup.ts";
 import { readChange } from "./read-change.ts";
-import { runApproved } from "./trial.ts";
+import { runApproved, staleCacheGuard } from "./trial.ts";
 
 export type EarlyProbe = {
   /** The commands' runs with the first probe, up to the first that failed. Null if they have not begun, or take too long. */
@@ -20,7 +18,7 @@ export type EarlyProbe = {
 };
 
 /** Commands that are over sooner are not worth a second workspace. */
-const BEGINS_AFTER_MS = 1_000;
+const BEGINS_AFTER_MS = 500;
 
 /** Tries a change's first probe in a workspace of its own while the change's commands run, if the machine has time to spare. */
 export function probeEarly(shared: JobContext, job: VerifyJob, commit: Sha): EarlyProbe {
@@ -36,9 +34,10 @@ export function probeEarly(shared: JobContext, job: VerifyJob, commit: Sha): Ear
     await machine.untilIdle(signal);
     const files = await readChange(context.clone, await context.clone.changes(job.commit, commit));
     const [probe] = probesFor(files);
-    if (!probe || !listsTests(job.prove.files, changedTests(files)) || buildsSources(await setupOf(context, commit)))
-      return null;
+    if (!probe || !listsTests(job.prove.files, changedTests(files))) return null;
     return onCleanCheckout(context, commit, async (workspace) => {
+      const guard = staleCacheGuard(signal);
+      for (const text of [probe.tree.source, probe.text()]) await guard(probe.path, text);
       if ((await workspace.files.write(probe.path, probe.text())).kind === "refused") return null;
       hasBegun = true;
       const runs: CommandResult[] = [];

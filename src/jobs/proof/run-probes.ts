@@ -45,7 +45,7 @@ export async function probeUntilCaught(
   if (probes.length === 0) return { kind: "no-code" };
   const here = await inPlace(context, workspace, change);
   const attempt: Try = async (probe) =>
-    probe === probes[0] && (await wasCaught(early, change, probe)) ? "caught" : here(probe);
+    (probe === probes[0] && (await earlyVerdict(early, change, probe))) || here(probe);
   const results = await tryInTurn(probes, attempt, [], isCaught);
   const haveNoEffect =
     results.some(counts) && results.every(({ verdict }) => verdict === "survived" || verdict === "void");
@@ -62,11 +62,16 @@ export async function probeUntilCaught(
   return { kind: "probed", results, more, needsSetup: false };
 }
 
-async function wasCaught(early: EarlyProbe | undefined, change: Passing, { path }: Probe): Promise<boolean> {
+/** Null if the probe has to be tried in the usual way. */
+async function earlyVerdict(
+  early: EarlyProbe | undefined,
+  change: Passing,
+  { path }: Probe,
+): Promise<"caught" | "survived" | null> {
   const runs = (await early?.runs(timeLimitAfter(change.runs.reduce((sum, run) => sum + run.durationMs, 0)))) ?? [];
-  return runs.some(
-    (run, index) => commandVerdict(path, run, change.runs[index] ?? run, change.freshTests) === "caught",
-  );
+  if (runs.length > 0 && runs.every(passed)) return "survived";
+  const verdicts = runs.map((run, index) => commandVerdict(path, run, change.runs[index] ?? run, change.freshTests));
+  return verdicts.includes("caught") ? "caught" : null;
 }
 
 /** A probe can make a loop endless. */

@@ -1,7 +1,7 @@
-import { hash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { hash, randomUUID } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
 import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import pTimeout from "p-timeout";
@@ -30,12 +30,11 @@ export type Clones = ReturnType<typeof createClones>;
 
 /** What all users of one clone share. */
 type Shared = {
-  /** There is a queue for each kind of write, so a lock file that such a write meets was left by a killed process. */
+  /** One at a time, so a lock file that a download meets was left by a killed process. */
   downloads: PQueue;
-  refUpdates: PQueue;
   complete: LRUCache<Sha, true>;
   /** By the commit and the patch's hash. One patch is judged, verified and landed. */
-  applications: LRUCache<string, Applied>;
+  applications: LRUCache<string, Applied, () => Promise<Applied>>;
 };
 
 const historyDepth = 50;
@@ -50,9 +49,12 @@ export function createClones(directory: string) {
       const gitDir = resolve(directory, `${remote.repositoryId}.git`);
       const shared = opened.get(gitDir) ?? {
         downloads: newQueue(),
-        refUpdates: newQueue(),
         complete: new LRUCache({ max: 100 }),
-        applications: new LRUCache({ max: 100 }),
+        applications: new LRUCache({
+          max: 100,
+          ignoreFetchAbort: true,
+          fetchMethod: (_key, _stale, { context }) => context(),
+        }),
       };
       opened.set(gitDir, shared);
       await opening.add(async () => {
@@ -76,7 +78,7 @@ async function initialise(gitDir: string): Promise<void> {
   await rename(draft, gitDir);
 }
 
-function cloneAt(gitDir: string, { downloads, refUpdates, complete, applications }: Shared, remote: Remote) {
+function cloneAt(gitDir: string, { downloads, complete, applications }: Shared, remote: Remote) {
   // An interrupted fetch can leave a commit without its files, so a ref written afterwards marks it as complete.
   const refOf = (commit: Sha): string => `refs/complete/${checkedSha(commit)}`;
   async function isComplete(commit: Sha): Promise<boolean> {
@@ -85,12 +87,16 @@ function cloneAt(gitDir: string, { downloads, refUpdates, complete, applications
     if (exitCode === 0) complete.set(commit, true);
     return exitCode === 0;
   }
-  const markComplete = (commit: Sha): Promise<void> =>
-    refUpdates.add(async () => {
-      await rm(join(gitDir, `${refOf(commit)}.lock`), { force: true });
-      await git(gitDir, ["update-ref", refOf(commit), commit]);
-      complete.set(commit, true);
-    });
+  async function markComplete(commit: Sha): Promise<void> {
+    if (complete.has(commit)) return;
+    // As git writes a ref, which passes over names that end in `.lock`.
+    const draft = join(gitDir, `${refOf(commit)}.${randomUUID()}.lock`);
+    // Not recursively, which would leave a broken clone in place of one that was deleted.
+    if (!existsSync(dirname(draft))) mkdirSync(dirname(draft));
+    await writeFile(draft, `${commit}\n`);
+    await rename(draft, join(gitDir, refOf(commit)));
+    complete.set(commit, true);
+  }
   const wholeHistory = join(gitDir, "whole-history");
   async function inTurn(write: () => Promise<void>): Promise<void> {
     const written = downloads.add(async () => (remote.signal?.aborted ? undefined : write()));
@@ -161,10 +167,10 @@ function cloneAt(gitDir: string, { downloads, refUpdates, complete, applications
     /** Merges three ways where the patch was made for another commit, which must have been fetched. */
     async apply(patch: Buffer, onto: Sha): Promise<Applied> {
       const key = `${checkedSha(onto)} ${hash("sha256", patch)}`;
-      const applied = applications.get(key) ?? (await applyPatch(gitDir, patch, onto));
-      if (applied.kind !== "applied") return applied;
-      if (!complete.has(applied.commit)) await markComplete(applied.commit);
-      applications.set(key, applied);
+      const applied = await applications.forceFetch(key, { context: () => applyPatch(gitDir, patch, onto) });
+      // A patch may fail only because the commit that it was made for has not been fetched yet.
+      if (applied.kind === "applied") await markComplete(applied.commit);
+      else applications.delete(key);
       return applied;
     },
     /** A commit in this clone only, with some of what `changes` reported on top of `onto`. */

@@ -21,6 +21,8 @@ export const isolatedGitEnvironment = {
   GIT_CONFIG_NOSYSTEM: "1",
   GIT_ATTR_NOSYSTEM: "1",
   GIT_TERMINAL_PROMPT: "0",
+  // The app writes some refs itself.
+  GIT_DEFAULT_REF_FORMAT: "files",
 };
 
 export const utf8Locale = process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8";

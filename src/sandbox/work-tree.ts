@@ -129,7 +129,8 @@ export async function resetTrackedFiles(run: RunScript): Promise<Set<string>> {
   return new Set(records(expectSuccess(output, "restore the tracked files"), "latin1"));
 }
 
-const restoreScript = `${useScratchIndex}
+/** Until the index is refreshed, each script has to read again the files that were written in the checkout's last second. */
+const restoreScript = `git update-index -q --refresh${useScratchIndex}
 git update-index --add --replace -z --stdin
 git read-tree --reset -u "$1"
 git diff-index --cached --name-only -z HEAD --`;

@@ -58,11 +58,9 @@ function effectAround(file: JudgedFile, before: TestFile, after: TestFile): Test
   if (file.status === "deleted") return "altered";
   // Git counts no lines in a binary file.
   if (!wasRead(file)) return file.linesRemoved > 0 || file.linesAdded === 0 ? "altered" : "extended";
-  const textsOf = ({ entries }: TestFile): string[] => entries.map(({ text }) => text);
-  const oldEntries = textsOf(before);
-  if (!isSubsequence(before.shared, after.shared) || !isSubsequence(oldEntries, textsOf(after))) return "altered";
+  if (!isSubsequence(before.shared, after.shared)) return "altered";
   const oldWords = new Set(file.syntax.before ? tokensIn(file.syntax.before.root).map(spelling) : []);
-  if (after.entries.some(({ text, binds }) => binds && oldWords.has(binds) && !oldEntries.includes(text)))
+  if (after.entries.some(({ text, binds }) => binds && oldWords.has(binds) && !before.shared.includes(text)))
     return "extended";
   // An import under another name can give an old name a new meaning.
   const weight = ({ shared, sharedWithoutImports }: TestFile): number =>

@@ -41,8 +41,9 @@ export type TestFile = {
   /** The markers that turn off every other test. */
   onlys: Marker[];
   entries: Entry[];
-  /** The other code around the tests, such as hooks, with and without the imports. */
+  /** The code around the tests, such as hooks and tables, in which each of the `entries` is one token. */
   shared: string[];
+  /** Without those either. */
   sharedWithoutImports: string[];
   /** Where a source file holds its tests. */
   inline: { start: number; end: number }[];
@@ -77,14 +78,17 @@ export function readTests(path: string, tree: SyntaxTree | null): TestFile {
   const testCode = new Set(tests.flatMap(({ node }) => [...annotationsBefore(node), node]));
   const entries = entriesIn(nodes, testCode).filter(({ node }) => !tests.some((test) => contains(test, node)));
   const notShared = new Set([...testCode, ...entries.map(({ node }) => node)]);
-  const around = (skip: (node: SyntaxNode) => boolean): string[] =>
-    roots.flatMap((root) => tokensIn(root, (node) => notShared.has(node) || skip(node))).map(spelling);
+  const around = (skip: (node: SyntaxNode) => boolean): SyntaxNode[] =>
+    roots.flatMap((root) => tokensIn(root, (node) => notShared.has(node) || skip(node)));
+  const inOrder = [...around(() => false).map((node) => ({ node, text: spelling(node) })), ...entries].sort(
+    (a, b) => a.node.start - b.node.start,
+  );
   return {
     tests,
     onlys: nodes.flatMap((node) => asMarker(node, language.only) ?? []),
     entries,
-    shared: around(() => false),
-    sharedWithoutImports: around(isImport),
+    shared: inOrder.map(({ text }) => text),
+    sharedWithoutImports: around(isImport).map(spelling),
     inline: inlineItems.map((item) => ({ start: startOf(item), end: item.end })),
   };
 }

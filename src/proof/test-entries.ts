@@ -20,11 +20,10 @@ export type Entry = { node: SyntaxNode; text: string; binds?: string };
 /** `nodes` are all of a file's, and `tests` those that declare a test. */
 export function entriesIn(nodes: SyntaxNode[], tests: Set<SyntaxNode>): Entry[] {
   const tables = nodes.filter((node) => node.type === "array" && isTable(node, tests));
-  const rows = tables.flatMap((table, index) =>
-    partsOf(table)
-      .filter(isData)
-      .map((node) => ({ node, text: `${index} ${textOf(node)}` })),
-  );
+  const rows = tables
+    .flatMap(partsOf)
+    .filter(isData)
+    .map((node) => ({ node, text: textOf(node) }));
   return [...nodes.flatMap(requiredBy), ...rows];
 }
 
@@ -56,16 +55,33 @@ function isRequire(node: SyntaxNode): boolean {
 function isTable(array: SyntaxNode, tests: Set<SyntaxNode>): boolean {
   const [declarator, , scope] = ancestorsOf(array);
   const name = declarator?.type === "variable_declarator" && child(declarator, "name");
-  const uses = name && scope ? walk(scope).filter((node) => node !== name && node.text === name.text) : [array];
+  const uses =
+    name && scope
+      ? walk(scope).filter((node) => node !== name && node.type !== "string_fragment" && node.text === name.text)
+      : [array];
   return uses.length > 0 && uses.every((use) => isRunAsTests(use, tests));
 }
 
-function isRunAsTests(use: SyntaxNode, tests: Set<SyntaxNode>): boolean {
+/** The body of the loop over `use`, if each of its turns sees one row, and nothing of the others or of their number. */
+function bodyOfLoopOver(use: SyntaxNode): SyntaxNode | undefined {
   const [parent, call] = ancestorsOf(use);
-  const callback =
-    call && isCall(call) && use.field === "object" && /\.forEach$/.test(calleeOf(call)) && argumentsOf(call)[0];
-  const loop = parent?.type === "for_in_statement" && use.field === "right" ? parent : callback;
-  const body = loop && child(loop, "body");
+  if (parent?.type === "for_in_statement") {
+    return use.field === "right" &&
+      /^for\s*\(\s*(?:const|let)\b/.test(parent.text) &&
+      child(parent, "operator")?.text === "of"
+      ? child(parent, "body")
+      : undefined;
+  }
+  const [callback] =
+    call && isCall(call) && use.field === "object" && /\.forEach$/.test(calleeOf(call)) ? argumentsOf(call) : [];
+  if (!callback || /\barguments\b/.test(callback.text)) return undefined;
+  const list = child(callback, "parameters");
+  const [first, second] = list ? partsOf(list) : [];
+  return second || first?.text.startsWith("...") ? undefined : child(callback, "body");
+}
+
+function isRunAsTests(use: SyntaxNode, tests: Set<SyntaxNode>): boolean {
+  const body = bodyOfLoopOver(use);
   if (!body) return false;
   const statements = body.type === "statement_block" ? partsOf(body) : [body];
   const isTest = (node: SyntaxNode): boolean =>

@@ -167,6 +167,11 @@ test.each([
     ...[row, `${row}, 2`].map((rows) => `${loop(rows)}const last = rows.at(-1);`),
     "extended",
   ],
+  ["a row's number is used", ...["1", "0, 1"].map((rows) => `[${rows}].forEach((n, i) => it(n, f(i)));`), "extended"],
+  ["all rows share a variable", ...["1", "1, 2"].map((rows) => `for (var n of [${rows}]) it(n, f);`), "extended"],
+  ["the loop is over the numbers", ...["1", "0, 1"].map((rows) => `for (const n in [${rows}]) it(n, f);`), "extended"],
+  ["a require moves down", `${required}if (a) it("b", f);`, `if (a) it("b", f);${required}`, "altered"],
+  ["a new test has its own table", loop(row), `it("new", () => [1].forEach((n) => it(n, f)));${loop(row)}`, "added"],
   ["a list is no table", "const allowed = [1];", "const allowed = [1, 2];", "extended"],
   ["a row moves to another table", `{${loop("1, 2")}} {${loop("3")}}`, `{${loop("1")}} {${loop("2, 3")}}`, "altered"],
 ])("if %s (%j to %j), the old tests are %s", async (_, before, after, effect) => {

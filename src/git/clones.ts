@@ -32,6 +32,8 @@ export type Clones = ReturnType<typeof createClones>;
 type Shared = {
   /** One at a time, so a lock file that a download meets was left by a killed process. */
   downloads: PQueue;
+  /** How often this process has made the clone. */
+  generation: number;
   complete: LRUCache<Sha, true>;
   /** By the commit and the patch's hash. One patch is judged, verified and landed. */
   applications: LRUCache<string, Applied, () => Promise<Applied>>;
@@ -49,6 +51,7 @@ export function createClones(directory: string) {
       const gitDir = resolve(directory, `${remote.repositoryId}.git`);
       const shared = opened.get(gitDir) ?? {
         downloads: newQueue(),
+        generation: 0,
         complete: new LRUCache({ max: 100 }),
         applications: new LRUCache({
           max: 100,
@@ -60,6 +63,7 @@ export function createClones(directory: string) {
       await opening.add(async () => {
         // Checked every time, since an operator may delete a clone to free space.
         if (existsSync(gitDir)) return;
+        shared.generation++;
         shared.complete.clear();
         shared.applications.clear();
         await initialise(gitDir);
@@ -78,7 +82,8 @@ async function initialise(gitDir: string): Promise<void> {
   await rename(draft, gitDir);
 }
 
-function cloneAt(gitDir: string, { downloads, complete, applications }: Shared, remote: Remote) {
+function cloneAt(gitDir: string, shared: Shared, remote: Remote) {
+  const { downloads, generation, complete, applications } = shared;
   // An interrupted fetch can leave a commit without its files, so a ref written afterwards marks it as complete.
   const refOf = (commit: Sha): string => `refs/complete/${checkedSha(commit)}`;
   async function isComplete(commit: Sha): Promise<boolean> {
@@ -88,6 +93,8 @@ function cloneAt(gitDir: string, { downloads, complete, applications }: Shared, 
     return exitCode === 0;
   }
   async function markComplete(commit: Sha): Promise<void> {
+    // What the commit needs may have gone with the old clone.
+    if (shared.generation !== generation) throw new Error("The repository's clone was deleted while a job used it.");
     if (complete.has(commit)) return;
     // As git writes a ref, which passes over names that end in `.lock`.
     const draft = join(gitDir, `${refOf(commit)}.${randomUUID()}.lock`);

@@ -41,6 +41,20 @@ test("a clone that is deleted under a running server is made again", async () =>
   expect(await again.files(repository.head).list("")).toEqual(["a"]);
 });
 
+test("a job that outlives its clone leaves no commit without files in the next", async () => {
+  const repository = await newRepository({ a: "1" });
+  const directory = await newDirectory();
+  const clones = createClones(directory);
+  const old = await clones.open(remoteAt(repository.directory));
+  await rm(directory, { recursive: true });
+  const again = await clones.open(remoteAt(repository.directory));
+
+  const object = `${await git(repository.directory, "cat-file", "commit", repository.head)}\n`;
+  await expect(old.adopt(repository.head, object)).rejects.toThrow("was deleted");
+  await again.fetch(repository.head);
+  expect(await again.files(repository.head).list("")).toEqual(["a"]);
+});
+
 test("fetches of one repository may overlap", async () => {
   const repository = await newRepository({ a: "0" });
   const commits: string[] = [];

@@ -88,18 +88,22 @@ export function createIntake({ engine, issues, appLogin, owners, log, onNewPermi
         return void ignored.add(owner);
       }
       const changes = changesIn(name, payload);
-      for (const { number, event, quietMs } of await recipients(issues, repositoryId)) {
+      const stored = (await recipients(issues, repositoryId)).map(({ number, event, quietMs }) => {
         const issue = { installationId: installation.id, repositoryId, owner, repo, number };
-        await engine.receive(issue, { id, event: changes.length > 0 ? { ...event, changes } : event }, quietMs);
-      }
+        return engine.receive(issue, { id, event: changes.length > 0 ? { ...event, changes } : event }, quietMs);
+      });
+      await Promise.all(stored);
     }
 
     if (action === "new_permissions_accepted") onNewPermissions?.();
     if (isInstallation && ["suspend", "unsuspend", "deleted", "removed", "new_permissions_accepted"].includes(action)) {
-      for (const record of await readEach(await issues.inProgress(), (key) => issues.load(key))) {
-        if (record?.ref.installationId !== installation.id || !isServed(owners, record.ref.owner)) continue;
-        await engine.receive(record.ref, { id, event: changed });
-      }
+      const refs = (await readEach(await issues.inProgress(), (key) => issues.load(key))).flatMap(
+        (each) => each?.ref ?? [],
+      );
+      const own = refs.filter(
+        ({ installationId, owner }) => installationId === installation.id && isServed(owners, owner),
+      );
+      await Promise.all(own.map((ref) => engine.receive(ref, { id, event: changed })));
     }
     // The app's own writes tell it nothing new.
     if (sender?.login === appLogin) return;

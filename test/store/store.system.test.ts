@@ -58,8 +58,7 @@ onBothStores((open) => {
       [issue, "2"],
     ];
 
-    const added = [];
-    for (const [to, id] of arrivals) added.push(await store.deliveries.add(to, delivery(id)));
+    const added = await Promise.all(arrivals.map(([to, id]) => store.deliveries.add(to, delivery(id))));
     expect(added).toEqual([true, false, true, false, true]);
     expect(await store.deliveries.unhandled(key)).toEqual([delivery("old"), delivery("1"), delivery("2")]);
     expect(await store.issues.inProgress()).toHaveLength(2);
@@ -67,7 +66,7 @@ onBothStores((open) => {
 
   test("a pass absorbs more deliveries than one statement names", async () => {
     const flood = Array.from({ length: 1_200 }, (_, id) => delivery(String(id)));
-    for (const each of flood) await store.deliveries.add(issue, each);
+    await Promise.all(flood.map((each) => store.deliveries.add(issue, each)));
     await (await aPass(store)).save(record, flood);
     expect(await store.deliveries.unhandled(key)).toEqual([delivery("first")]);
   });

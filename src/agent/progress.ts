@@ -19,6 +19,8 @@ export const progressSchema = z.object({
 export type ProgressStore = {
   /** What an interrupted start left. */
   saved: Progress | null;
+  /** Records the files while the model works on its first reply, so that the first `save` need not wait for that. */
+  prepare?(): void;
   /** `mayHaveWritten` is true after calls that can change files. */
   save(progress: Progress, mayHaveWritten: boolean): Promise<void>;
   /** For the conversation of the helper that is asked this. */

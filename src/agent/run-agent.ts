@@ -47,6 +47,7 @@ export async function runAgent<Outcome>(
   const save = (mayHaveWritten: boolean): Promise<void> =>
     progress.save({ ...conversation.state(), stepsLeft, idleReplies, elapsedMs: elapsedMs() }, mayHaveWritten);
 
+  progress.prepare?.();
   while (stepsLeft > 0) {
     let reply = conversation.unanswered();
     if (!reply) {

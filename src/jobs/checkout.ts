@@ -1,3 +1,4 @@
+import pTimeout from "p-timeout";
 import { settingsPath } from "../config/settings.ts";
 import type { Clone } from "../git/clones.ts";
 import { GitTooOld, type Merged } from "../git/merge.ts";
@@ -66,7 +67,9 @@ export async function openWithSetup(
 ): Promise<SetUpWorkspace> {
   const { clone, settings, base, planSetup = [], timeLimitMs: timeoutMs } = context;
   const learnt = await setupOf(context, commit);
-  await fetchHistoryIfAsked(clone, base?.commit ?? commit, learnt);
+  const history = fetchHistoryIfAsked(clone, base?.commit ?? commit, learnt);
+  // The download ends only with the whole job, and the caller may stop waiting sooner.
+  await pTimeout(history, { milliseconds: Number.POSITIVE_INFINITY, signal: context.signal });
   const setup = { ...learnt, timeoutMs, shared: await installSource(context, commit, learnt) };
   const env = { ...learnt.env, ...settings.env };
   const workspace = await openWorkspace(context, commit, { setup, env, planned }).catch((error: unknown) => {

@@ -62,6 +62,7 @@ export function progressIn(store: CheckpointStore, capture: Capture): ProgressSt
   let work = store.saved?.work ?? null;
   let conversation = store.saved?.conversation ?? null;
   let helpers = store.saved?.helpers ?? {};
+  let prepared: ReturnType<Capture> | null = null;
   // Helpers run side by side, and an older state must not be written after a newer one.
   const writes = new PQueue({ concurrency: 1 });
   const write = (): Promise<void> =>
@@ -71,7 +72,13 @@ export function progressIn(store: CheckpointStore, capture: Capture): ProgressSt
 
   return {
     saved: conversation,
+    prepare() {
+      // If it fails, `save` tries again and reports that.
+      if (!work) prepared = capture().catch(() => null);
+    },
     async save(progress, mayHaveWritten) {
+      work ??= await prepared;
+      prepared = null;
       if (mayHaveWritten || !work) work = await capture();
       [conversation, helpers] = [progress, {}];
       await write();

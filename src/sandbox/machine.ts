@@ -7,7 +7,7 @@ type Times = { idle: number; all: number };
 
 type Hardware = { cores: number; times(): Times; sleep(ms: number, signal: AbortSignal): Promise<unknown> };
 
-const SAMPLE_MS = 200;
+const SAMPLE_MS = 100;
 const IDLE_SHARE = 0.3;
 const BUSY_SHARE = 0.15;
 

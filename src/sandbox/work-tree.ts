@@ -152,15 +152,13 @@ export async function freezeWorkTree(
   leftovers: Set<string>,
   planned: string[],
 ): Promise<FrozenWork> {
-  const [untracked, filled] = await Promise.all([
-    run({ source: `${listUntracked}; printf '\\0'; ${listPlanned}`, args: planned }),
-    run({ source: listFilledSubmodules }),
-  ]);
-  const [submodule] = filled.stdout.toString().split("\n");
+  const lists = [`${listFilledSubmodules} || true`, listUntracked, listPlanned];
+  const untracked = await run({ source: lists.join("; printf '\\0'; "), args: planned });
+  const [filled = "", ...listed] = records(untracked.stdout, "latin1");
+  const [submodule] = Buffer.from(filled, "latin1").toString().split("\n");
   if (submodule)
     return refusal(`${submodule} is a submodule, so files in it cannot be committed. Undo your changes there.`);
   if (!succeeded(untracked)) return refusal(failureReason(untracked, "list the new files"));
-  const listed = records(untracked.stdout, "latin1");
   const [seen, wanted] = [listed.slice(0, listed.indexOf("")), listed.slice(listed.indexOf("") + 1)];
   const added = [...new Set([...seen.filter((path) => !leftovers.has(path) && !isUnaskedLockFile(path)), ...wanted])];
 

@@ -6,7 +6,7 @@ import { probesFor } from "../../proof/probes.ts";
 import { type CommandResult, passed } from "../../run/command-result.ts";
 import type { VerifyJob } from "../../run/job.ts";
 import { machine } from "../../sandbox/machine.ts";
-import { onCleanCheckout, sandboxFor } from "../checkout.ts";
+import { openWithSetup, sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
 import { readChange } from "./read-change.ts";
 import { runApproved, staleCacheGuard } from "./trial.ts";
@@ -18,7 +18,7 @@ export type EarlyProbe = {
 };
 
 /** Commands that are over sooner are not worth a second workspace. */
-const BEGINS_AFTER_MS = 500;
+const BEGINS_AFTER_MS = 400;
 
 /** Tries a change's first probe in a workspace of its own while the change's commands run, if the machine has time to spare. */
 export function probeEarly(shared: JobContext, job: VerifyJob, commit: Sha): EarlyProbe {
@@ -35,7 +35,9 @@ export function probeEarly(shared: JobContext, job: VerifyJob, commit: Sha): Ear
     const files = await readChange(context.clone, await context.clone.changes(job.commit, commit));
     const [probe] = probesFor(files);
     if (!probe || !listsTests(job.prove.files, changedTests(files))) return null;
-    return onCleanCheckout(context, commit, async (workspace) => {
+    // Its build may slow the commands down, as another suite would.
+    const { result: workspace } = await machine.inTurn(() => openWithSetup(context, commit), signal);
+    try {
       const guard = staleCacheGuard(signal);
       for (const text of [probe.tree.source, probe.text()]) await guard(probe.path, text);
       if ((await workspace.files.write(probe.path, probe.text())).kind === "refused") return null;
@@ -44,7 +46,9 @@ export function probeEarly(shared: JobContext, job: VerifyJob, commit: Sha): Ear
       for (const command of job.commands)
         if (runs.every(passed)) runs.push(await runApproved(context, workspace, command));
       return runs;
-    });
+    } finally {
+      await workspace.close();
+    }
   }
 
   // Whatever goes wrong here, the probe is then tried in the usual way.

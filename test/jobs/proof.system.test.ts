@@ -8,21 +8,27 @@ const checks = (from: string, check: string) =>
 const returns = (value: string) => `module.exports = () => ${value};\n`;
 const old = { "f.js": returns("1"), "test/f.test.js": checks("../f.js", "f(), 1") };
 
-// The slow command leaves time to try the first probe beside it, which must come to the same.
-test.each(["", "sleep 2; "])(
-  "tests that import what setup builds get their probes through setup (%j)",
-  async (wait) => {
-    const { prove } = await aWorkbench({
-      files: { "f.js": "", ".gitignore": "built.js" },
-      settings: { setup: ["cp f.js built.js"] },
-    });
-    const proof = await prove(
-      { "f.js": returns("2"), "test/f.test.js": checks("../built.js", "f(), 2") },
-      `${wait}node test/f.test.js`,
-    );
-    expect(proof).toMatchObject({ doubts: [], probing: { needsSetup: true, results: [{ verdict: "caught" }] } });
-  },
-);
+test("tests that import what setup builds get their probes through setup", async () => {
+  const { prove } = await aWorkbench({
+    files: { "f.js": "", ".gitignore": "built.js" },
+    settings: { setup: ["cp f.js built.js"] },
+  });
+  const proof = await prove(
+    { "f.js": returns("2"), "test/f.test.js": checks("../built.js", "f(), 2") },
+    "node test/f.test.js",
+  );
+  expect(proof).toMatchObject({ doubts: [], probing: { needsSetup: true, results: [{ verdict: "caught" }] } });
+});
+
+test.each([
+  ["f(), 2", "caught"],
+  ["typeof f, 'function'", "survived"],
+])("with a slow command, beside which the first probe may run, a test of %s has it %s", async (check, verdict) => {
+  const { prove } = await aWorkbench({ files: { "f.js": returns("1") } });
+  const texts = { "f.js": returns("2"), "test/f.test.js": checks("../f.js", check) };
+  const { probing } = await prove(texts, "sleep 1.5; node test/f.test.js");
+  expect(probing.results[0].verdict).toBe(verdict);
+});
 
 test("an old test that fails on the old code too shows no change of behaviour", async () => {
   const { prove } = await aWorkbench({ files: { ...old, "test/f.test.js": checks("../f.js", "f(), 7") } });

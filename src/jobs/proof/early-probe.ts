@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sha } from "../../git/objects.ts";
+import { buildsSources } from "../../project/setup.ts";
 import { changedTests } from "../../proof/changed-tests.ts";
 import { listsTests } from "../../proof/doubts.ts";
 import { probesFor } from "../../proof/probes.ts";
 import { type CommandResult, passed } from "../../run/command-result.ts";
 import type { VerifyJob } from "../../run/job.ts";
 import { machine } from "../../sandbox/machine.ts";
-import { openWithSetup, sandboxFor } from "../checkout.ts";
+import { onCleanCheckout, sandboxFor } from "../checkout.ts";
 import type { JobContext } from "../context.ts";
+import { setupOf } from "../learn-setup.ts";
 import { readChange } from "./read-change.ts";
-import { runApproved, staleCacheGuard } from "./trial.ts";
+import { runApproved } from "./trial.ts";
 
 export type EarlyProbe = {
   /** The commands' runs with the first probe, up to the first that failed. Null if they have not begun, or take too long. */
@@ -34,21 +36,17 @@ export function probeEarly(shared: JobContext, job: VerifyJob, commit: Sha): Ear
     await machine.untilIdle(signal);
     const files = await readChange(context.clone, await context.clone.changes(job.commit, commit));
     const [probe] = probesFor(files);
-    if (!probe || !listsTests(job.prove.files, changedTests(files))) return null;
-    // Its build may slow the commands down, as another suite would.
-    const { result: workspace } = await machine.inTurn(() => openWithSetup(context, commit), signal);
-    try {
-      const guard = staleCacheGuard(signal);
-      for (const text of [probe.tree.source, probe.text()]) await guard(probe.path, text);
+    // A second build slows the commands down by more than the early probe saves.
+    if (!probe || !listsTests(job.prove.files, changedTests(files)) || buildsSources(await setupOf(context, commit)))
+      return null;
+    return onCleanCheckout(context, commit, async (workspace) => {
       if ((await workspace.files.write(probe.path, probe.text())).kind === "refused") return null;
       hasBegun = true;
       const runs: CommandResult[] = [];
       for (const command of job.commands)
         if (runs.every(passed)) runs.push(await runApproved(context, workspace, command));
       return runs;
-    } finally {
-      await workspace.close();
-    }
+    });
   }
 
   // Whatever goes wrong here, the probe is then tried in the usual way.

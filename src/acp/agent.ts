@@ -35,6 +35,7 @@ export async function workOverAcp<Outcome>(
 ): Promise<AgentResult<Outcome>> {
   const { progress, timeLimitMs } = session;
   const stopping = new AbortController();
+  const signal = AbortSignal.any([session.signal, stopping.signal]);
   const fail = (error: unknown): void => stopping.abort(error);
   const steps = new Steps();
   // Entries, checkpoints and the app's tools take turns, as they do in the built-in loop.
@@ -58,8 +59,13 @@ export async function workOverAcp<Outcome>(
     });
 
   const relay = createRelay(provider, {
-    // Each call of the model follows a completed step.
-    beforeCall: (model) => saveFiles().then(() => session.checkBudgets(model)),
+    async beforeCall(model) {
+      // Each call of the model follows a completed step.
+      await saveFiles();
+      await session.checkBudgets(model);
+      // An agent takes a moment to die, which is enough to begin a call that someone would pay for.
+      signal.throwIfAborted();
+    },
     spend: session.spend,
     serveTools: (connection) => void serveTools(connection, task.tools, call).catch(fail),
     fail,
@@ -92,7 +98,6 @@ export async function workOverAcp<Outcome>(
     return { kind: "gave-up", reason: text };
   }
 
-  const signal = AbortSignal.any([session.signal, stopping.signal]);
   const onUpdate: Parameters<typeof withAgent>[0]["onUpdate"] = (update) => transcribe(steps.add(update));
   try {
     return await withAgent({ ...task, settings, relay, timeLimitMs, signal, onUpdate }, converse);

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { createServer as createHttpServer } from "node:http";
 import { connect, createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
@@ -7,12 +6,7 @@ import { workOverAcp } from "../../src/acp/agent.ts";
 import { defineTool } from "../../src/agent/tool.ts";
 import { toEndpoint } from "../../src/model/connection.ts";
 import { Secrets } from "../../src/text/secrets.ts";
-
-async function portOf(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return server.address().port;
-}
+import { serveOnLoopback } from "../world/loopback.ts";
 
 const finish = defineTool({ name: "finish", description: "", input: z.object({}), run: async () => ({ finish: 1 }) });
 
@@ -28,16 +22,19 @@ test.each([
   ["was stopped", async (_port, _key, stop) => stop.abort("stopped"), "stopped"],
 ])("an agent that %s and is slow to die gets no further call of the model", async (_, end, outcome) => {
   const paidFor = [];
-  const provider = createHttpServer((request, response) => {
+  const provider = await serveOnLoopback((request, response) => {
     paidFor.push(request.url);
     response.end("{}");
   });
-  const endpoint = toEndpoint("none", `http://127.0.0.1:${await portOf(provider)}/v1`);
+  const endpoint = toEndpoint("none", `${provider}/v1`);
   const stop = new AbortController();
   let onModelCall: () => void;
 
   async function attach({ start, accept, signal }) {
-    const port = await portOf(createServer(accept));
+    const bridge = createServer(accept).listen(0, "127.0.0.1");
+    await once(bridge, "listening");
+    onTestFinished(() => void bridge.close());
+    const { port } = bridge.address();
     const { KEY } = start({ port, home: "/home" }).env;
     await end(port, KEY, stop);
     const request = { method: "POST", headers: { authorization: KEY }, body: JSON.stringify({ model: "m" }) };

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
@@ -7,6 +6,7 @@ import { createRelay } from "../../src/acp/relay.ts";
 import { countTokens, judgeRequest } from "../../src/acp/routes.ts";
 import { toEndpoint } from "../../src/model/connection.ts";
 import { Secrets } from "../../src/text/secrets.ts";
+import { serveOnLoopback } from "../world/loopback.ts";
 import { gate, until } from "../world/until.ts";
 
 const judge = (path: string, body: object = {}, method = "POST") =>
@@ -79,27 +79,23 @@ const KEY = "sk-real-0123456789abcdefwxyz";
 
 async function aRelayTo(answer) {
   const [seen, spent] = [[], []];
-  const provider = createHttpServer(async (request, response) => {
+  const provider = await serveOnLoopback(async (request, response) => {
     seen.push({ url: request.url, headers: request.headers, body: await readText(request) });
     answer(response);
   });
-  const urlOf = async (server) => {
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    return `http://127.0.0.1:${server.address().port}`;
-  };
-  const endpoint = toEndpoint(KEY, `${await urlOf(provider)}/v1`);
+  const endpoint = toEndpoint(KEY, `${provider}/v1`);
   const hooks = {
     beforeCall: async () => {},
     spend: async (usage) => void spent.push(usage),
     fail: expect.unreachable,
   };
   const relay = createRelay({ endpoint, secrets: new Secrets(["a-committed-secret"]), hasOwnKey: true }, hooks);
-  const door = createServer(relay.accept);
-  const url = await urlOf(door);
+  const door = createServer(relay.accept).listen(0, "127.0.0.1");
+  await once(door, "listening");
+  const url = `http://127.0.0.1:${door.address().port}`;
   onTestFinished(async () => {
     await relay.close();
     door.close();
-    provider.close().closeAllConnections();
   });
   const post = (path: string, body = {}, headers = {}) =>
     fetch(url + path, {

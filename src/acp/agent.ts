@@ -63,7 +63,7 @@ export async function workOverAcp<Outcome>(
       // Each call of the model follows a completed step.
       await saveFiles();
       await session.checkBudgets(model);
-      // An agent takes a moment to die, which is enough to begin a call that someone would pay for.
+      // An agent that is being killed can still send a request, which the provider would charge for.
       signal.throwIfAborted();
     },
     spend: session.spend,

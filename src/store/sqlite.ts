@@ -10,7 +10,8 @@ export function openSqlite(file: string): Database.Database {
   database.exec("PRAGMA busy_timeout = 5000");
   // A webhook is acknowledged once it is stored, so a commit must survive a power cut.
   database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-  // A busy server writes the same pages over and over. With 32 MB of log, not 4, fewer copies reach the main file.
+  // The write-ahead log is copied into the main file at 8,000 pages (32 MB), not 1,000. A busy server writes the same
+  // pages over and over, so this saves many copies.
   database.exec("PRAGMA wal_autocheckpoint = 8000");
   return database;
 }
